@@ -1,0 +1,131 @@
+//! Fixed-point numbers, whose sums do not depend on the order of adding.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Pair;
+
+const SCALE: i128 = 1_000_000;
+const PLACES: usize = 6;
+/// Far above any real sum, and far enough below `i128::MAX` that sums of these cannot overflow.
+const MAX_WHOLE_DIGITS: usize = 21;
+
+/// A number with up to six decimals, as a string so that no JSON library rounds it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+#[schemars(extend("pattern" = r"^-?[0-9]{1,21}(\.[0-9]+)?$"))]
+pub struct Decimal(i128);
+
+impl Decimal {
+    pub const ZERO: Decimal = Decimal(0);
+
+    pub fn whole(value: impl Into<i128>) -> Self {
+        Self(value.into() * SCALE)
+    }
+
+    /// `None` for what is not finite or has too many digits.
+    pub fn from_f64(value: f64) -> Option<Self> {
+        Self::parse(format!("{value:.PLACES$}").as_bytes())
+    }
+
+    /// Reads `-12.5`. Decimals past the sixth are dropped.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
+        let point = digits.iter().position(|&byte| byte == b'.').unwrap_or(digits.len());
+        let (whole, fraction) = (&digits[..point], digits.get(point + 1..).unwrap_or_default());
+        if whole.is_empty() || whole.len() > MAX_WHOLE_DIGITS || !whole.iter().chain(fraction).all(u8::is_ascii_digit) {
+            return None;
+        }
+        let padded = fraction.iter().chain(std::iter::repeat(&b'0')).take(PLACES);
+        Some(Self(sign * whole.iter().chain(padded).fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'))))
+    }
+
+    pub fn to_f64(self) -> f64 {
+        self.0 as f64 / SCALE as f64
+    }
+
+    /// `None` if the number has a fraction.
+    pub fn to_whole(self) -> Option<i128> {
+        (self.0 % SCALE == 0).then_some(self.0 / SCALE)
+    }
+}
+
+/// The count of millionths, which is all that a ratio or a sign needs.
+impl From<Decimal> for i128 {
+    fn from(value: Decimal) -> i128 {
+        value.0
+    }
+}
+
+impl std::ops::AddAssign for Decimal {
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+impl std::ops::Sub for Decimal {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
+impl std::ops::AddAssign for Pair<Decimal> {
+    fn add_assign(&mut self, other: Self) {
+        self.base += other.base;
+        self.diff += other.diff;
+    }
+}
+
+impl Pair<Decimal> {
+    /// Diff minus base.
+    pub fn change(self) -> Decimal {
+        self.diff - self.base
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sign, size) = (if self.0 < 0 { "-" } else { "" }, self.0.abs());
+        let text = format!("{sign}{}.{:0PLACES$}", size / SCALE, size % SCALE);
+        f.pad(text.trim_end_matches('0').trim_end_matches('.'))
+    }
+}
+
+impl From<Decimal> for String {
+    fn from(value: Decimal) -> String {
+        value.to_string()
+    }
+}
+
+impl TryFrom<String> for Decimal {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(text.as_bytes()).ok_or("expected a decimal number of at most 21 whole digits, such as \"12.5\"")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_round_trips() {
+        for (text, shown) in [("12.500000", "12.5"), ("-0.25", "-0.25"), ("100", "100"), ("0", "0"), ("1.0000009", "1")]
+        {
+            assert_eq!(Decimal::parse(text.as_bytes()).unwrap().to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn what_is_no_number_is_refused() {
+        for text in ["", "-", ".5", "1.2.3", "1e5", "12x", "1234567890123456789012"] {
+            assert_eq!(Decimal::parse(text.as_bytes()), None, "{text}");
+        }
+        assert_eq!(Decimal::from_f64(f64::NAN), None);
+    }
+}

@@ -1,0 +1,238 @@
+//! What one job found for one collection.
+
+use std::cmp::Ordering;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Method, OneSided, Pair, Side, Tier, Tiers, worth_a_diff};
+
+const KEPT_FAILURES: usize = 100;
+/// For each tier and direction.
+const KEPT_MOVERS: usize = 20;
+/// A smaller change in instructions executed is within what varies from run to run.
+const LEAST_MOVE: i128 = 50;
+
+/// What was measured.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// The code produced.
+    #[default]
+    Asm,
+    /// The work the compiler did.
+    Throughput,
+    /// The compiler's counters alone. Only the sum of the two tiers is used.
+    Metrics,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Asm => "asm",
+            Kind::Throughput => "throughput",
+            Kind::Metrics => "metrics",
+        }
+    }
+}
+
+/// What a measurement was made from, which tells what it can know. The first knows most.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// A row for every context that SuperPMI replayed.
+    Superpmi,
+    /// Two sets of listings: no misses or failures, but noise and one-sided methods.
+    Listings,
+    /// One of superpmi.py's summaries: no tier for a changed method, and failures as counts alone.
+    SuperpmiSummary,
+    /// Any other tool.
+    #[default]
+    Other,
+}
+
+/// One kind of result for one collection on one platform.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Measurement {
+    pub kind: Kind,
+    /// The target, as `<os>-<arch>`.
+    pub platform: String,
+    pub collection: String,
+    #[serde(default)]
+    pub origin: Origin,
+    /// Set on asm figures from a throughput run. They give way to those from an asm run.
+    #[serde(default)]
+    pub by_product: bool,
+    pub totals: Tiers,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context_numbers: Option<ContextNumbers>,
+    /// The smallest contexts on which only the diff compiler failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<Failure>,
+    /// For `asm`, every changed method.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub methods: Vec<Method>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub one_sided: Vec<OneSided>,
+    /// How many methods may keep their diff text, if that is bounded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff_limit: Option<u32>,
+    /// For `throughput`, the contexts that moved most.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub movers: Vec<Mover>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<Caveat>,
+}
+
+/// Enough about the context numbers seen, which count from 1, to find gaps and overlaps once shards are merged.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ContextNumbers {
+    pub distinct: u32,
+    pub highest: u32,
+    /// The sum of the distinct numbers.
+    pub sum: u64,
+}
+
+/// A context on which only the diff compiler failed.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Failure {
+    /// The size of the base's code, if it made any.
+    pub bytes: Option<u32>,
+    pub context: u32,
+    pub name: String,
+}
+
+impl Failure {
+    /// Smallest first, and those of unknown size last.
+    pub fn by_size(&self, other: &Failure) -> Ordering {
+        (self.bytes.is_none(), self).cmp(&(other.bytes.is_none(), other))
+    }
+
+    pub fn keep_smallest(failures: &mut Vec<Failure>) {
+        failures.sort_by(Failure::by_size);
+        failures.truncate(KEPT_FAILURES);
+    }
+}
+
+/// A context that took the compiler more or less work.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Mover {
+    pub context: u32,
+    pub name: String,
+    pub tier: Tier,
+    pub instructions: Pair<u64>,
+}
+
+impl Mover {
+    /// The size of a move in percent, or `None` for one that is not worth naming.
+    pub fn strength(instructions: Pair<u64>) -> Option<f64> {
+        instructions.percent().filter(|_| instructions.delta().abs() >= LEAST_MOVE).map(f64::abs)
+    }
+
+    /// Which of the four rankings, by tier and direction, a move competes in.
+    pub fn class(tier: Tier, instructions: Pair<u64>) -> usize {
+        tier as usize * 2 + usize::from(instructions.delta() > 0)
+    }
+
+    /// Strongest first, in a total order.
+    pub fn by_strength(&self, other: &Mover) -> Ordering {
+        let strength = |mover: &Mover| Mover::strength(mover.instructions).unwrap_or(0.0);
+        strength(other).total_cmp(&strength(self)).then_with(|| self.cmp(other))
+    }
+
+    /// Returns the strength that a later move must reach to be kept, for each class.
+    pub fn keep_strongest(movers: &mut Vec<Mover>) -> [f64; 4] {
+        let (mut counts, mut floors) = ([0; 4], [0.0; 4]);
+        movers.sort_by(Mover::by_strength);
+        movers.retain(|mover| {
+            let class = Mover::class(mover.tier, mover.instructions);
+            counts[class] += 1;
+            if counts[class] == KEPT_MOVERS {
+                floors[class] = Mover::strength(mover.instructions).unwrap_or(0.0);
+            }
+            counts[class] <= KEPT_MOVERS
+        });
+        floors
+    }
+}
+
+/// Something seen in the raw input that a reader of the report should know.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "code", rename_all = "kebab-case")]
+pub enum Caveat {
+    /// A listing file is empty or absent on one side.
+    OneSidedFile { file: String, lacking: Side },
+    /// A listing file holds no listing on either side.
+    EmptyFile { file: String },
+    /// Many methods are on one side only, and names were compared as spelled.
+    UnfoldedNames,
+    /// The last row has no newline, so its last value may be cut.
+    UnterminatedRow { line: u64 },
+    /// A changed context's listings could not be read, or do not belong to its row.
+    UnusableListing { context: u32, reason: String },
+    /// The log says that a worker's rows were dropped.
+    LostWorker,
+}
+
+impl Measurement {
+    /// Puts every list in its one order and within its bound, so that equal results are equal values.
+    pub fn normalize(&mut self) {
+        self.methods.sort_by(|a, b| a.identity().cmp(&b.identity()));
+        self.one_sided.sort();
+        self.caveats.sort();
+        self.caveats.dedup();
+        Failure::keep_smallest(&mut self.failures);
+        Mover::keep_strongest(&mut self.movers);
+    }
+
+    pub fn one_sided_counts(&self) -> Pair<usize> {
+        Pair::of(|side| self.one_sided.iter().filter(|method| method.side == side).count())
+    }
+
+    /// The methods that may keep their diff text, as indices.
+    pub fn diffs_to_keep(&self) -> Vec<usize> {
+        let listed: Vec<usize> = (0..self.methods.len()).filter(|&at| self.methods[at].has_listings()).collect();
+        let Some(limit) = self.diff_limit.filter(|&limit| listed.len() > limit as usize) else { return listed };
+        let keep = worth_a_diff(&listed.iter().map(|&at| &self.methods[at]).collect::<Vec<_>>(), limit);
+        listed.into_iter().zip(keep).filter_map(|(at, keep)| keep.then_some(at)).collect()
+    }
+
+    /// Joins the shards of one collection into what the unsplit run would have given, but for `context_numbers`.
+    pub fn join(&mut self, shards: impl IntoIterator<Item = Measurement>) {
+        for shard in shards {
+            self.origin = self.origin.max(shard.origin);
+            self.diff_limit = self.diff_limit.max(shard.diff_limit);
+            self.totals.add(&shard.totals);
+            self.failures.extend(shard.failures);
+            self.methods.extend(shard.methods);
+            self.one_sided.extend(shard.one_sided);
+            self.movers.extend(shard.movers);
+            self.caveats.extend(shard.caveats);
+        }
+        self.normalize();
+        let keep = self.diffs_to_keep();
+        for (_, method) in self.methods.iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_err()) {
+            method.diff = None;
+        }
+    }
+
+    /// What makes this measurement contradict itself, if anything. A job file may come from any program.
+    pub fn inconsistency(&self) -> Option<String> {
+        let impossible = Tier::BOTH.into_iter().find_map(|tier| self.totals.tier(tier).inconsistency());
+        if let Some(reason) = impossible {
+            return Some(reason.to_owned());
+        }
+        let (totals, rows) = (self.totals.overall(), self.methods.len() as u64);
+        if self.kind != Kind::Asm && (rows > 0 || !self.one_sided.is_empty()) {
+            Some(format!("a {} result lists methods", self.kind.name()))
+        } else if self.kind == Kind::Asm && totals.changed != rows {
+            Some(format!("{} contexts changed, but {rows} methods are listed", totals.changed))
+        } else if self.failures.len() as u64 > totals.newly_failed {
+            Some("more failures are listed than counted".to_owned())
+        } else if self.context_numbers.is_some_and(|numbers| numbers.distinct > numbers.highest) {
+            Some("more distinct context numbers than the highest".to_owned())
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The row that a job keeps for each method that changed.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Diff, Pair, Side, Tier};
+
+/// A compared context whose code changed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Method {
+    /// Empty if the compiler reported none.
+    pub name: Box<str>,
+    /// The context's number, or for listings the method's position in its base file.
+    pub context: u32,
+    /// The listing file, for a collection made of listings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<Box<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tier: Option<Tier>,
+    pub bytes: Pair<u32>,
+    /// The other metrics that moved in this method.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub metrics: Box<[MetricChange]>,
+    /// Present when both listings were seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Box<Signature>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Box<Diff>>,
+}
+
+/// `[metric, [base, diff]]`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MetricChange(pub Box<str>, pub Pair<f64>);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Direction {
+    Smaller,
+    Larger,
+    SameSize,
+}
+
+impl Direction {
+    pub const ALL: [Direction; 3] = [Direction::Smaller, Direction::Larger, Direction::SameSize];
+}
+
+impl Method {
+    pub fn delta(&self) -> i64 {
+        i64::from(self.bytes.diff) - i64::from(self.bytes.base)
+    }
+
+    /// The larger of the two sizes, by which samples rank.
+    pub fn size(&self) -> u32 {
+        self.bytes.base.max(self.bytes.diff)
+    }
+
+    pub fn direction(&self) -> Direction {
+        match self.delta().cmp(&0) {
+            Ordering::Less => Direction::Smaller,
+            Ordering::Greater => Direction::Larger,
+            Ordering::Equal => Direction::SameSize,
+        }
+    }
+
+    /// The name, or what stands for it.
+    pub fn label(&self) -> Cow<'_, str> {
+        if self.name.is_empty() { format!("context {}", self.context).into() } else { Cow::Borrowed(&self.name) }
+    }
+
+    /// Orders the methods of one collection the same way whatever order they were read in.
+    pub fn identity(&self) -> (Option<&str>, u32, &str, Pair<u32>) {
+        (self.file.as_deref(), self.context, &self.name, self.bytes)
+    }
+
+    /// Smallest first, in a total order.
+    pub fn by_size(&self, other: &Method) -> Ordering {
+        (self.size(), &self.name).cmp(&(other.size(), &other.name)).then_with(|| self.identity().cmp(&other.identity()))
+    }
+
+    /// Largest change first, in a total order.
+    pub fn by_change(&self, other: &Method) -> Ordering {
+        other.delta().abs().cmp(&self.delta().abs()).then_with(|| self.by_size(other))
+    }
+
+    /// Whether a diff could be made, whether or not it is kept.
+    pub fn has_listings(&self) -> bool {
+        self.signature.is_some() || self.diff.is_some()
+    }
+}
+
+/// How a method's instructions changed, without regard to registers, constants or order.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Signature {
+    /// Sorted by shape.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub edits: Box<[Edit]>,
+    /// What did change, when there are no edits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remark: Option<Remark>,
+}
+
+/// `[shape, count, role]`: the diff has `count` more instructions of a shape such as `cmp reg, imm`, or fewer if it
+/// is negative.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Edit(pub Box<str>, pub i32, pub EditRole);
+
+impl Edit {
+    pub fn mnemonic(&self) -> &str {
+        self.0.split(' ').next().unwrap_or_default()
+    }
+}
+
+/// How much an edit says about the cause of a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum EditRole {
+    Major,
+    /// A call to one of the runtime's helpers. It is major too.
+    Helper,
+    /// A move, jump or frame adjustment, which follows from almost any change.
+    Minor,
+}
+
+/// What changed in a method that has the same instruction shapes on both sides. The first that applies is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Remark {
+    Constants,
+    Data,
+    CallForm,
+    StackLayout,
+    RegistersOrOrder,
+    Alignment,
+    CalleeSignature,
+    Addresses,
+    Labels,
+    Tables,
+    /// Nothing in the listings' code: the compiler's binary comparison saw a change that the text does not show.
+    Unseen,
+}
+
+/// A method that only one side's listings have.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct OneSided {
+    pub side: Side,
+    pub file: String,
+    pub name: String,
+    pub tier: Tier,
+    pub bytes: u32,
+}
+
+impl OneSided {
+    /// Negative for a method that is gone.
+    pub fn delta(&self) -> i64 {
+        i64::from(self.bytes) * if self.side == Side::Base { -1 } else { 1 }
+    }
+}

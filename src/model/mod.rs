@@ -1,0 +1,28 @@
+//! The job file's types, and their sums. The wing that makes jobs and the wing that reports on them meet only here.
+//!
+//! Doc comments on serialized types become the descriptions in `jit-report schema job`.
+
+mod decimal;
+mod diff;
+mod job;
+mod measurement;
+mod method;
+mod metric;
+mod pair;
+pub mod platform;
+mod previous;
+mod provenance;
+mod retention;
+mod totals;
+
+pub use decimal::Decimal;
+pub use diff::{Diff, DiffBasis, DiffLine};
+pub use job::{Inputs, JOB_FORMAT, JOB_VERSION, Job, Problem, Shard, Sourced};
+pub use measurement::{Caveat, ContextNumbers, Failure, Kind, Measurement, Mover, Origin};
+pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, Remark, Signature};
+pub use metric::{Better, Metric, PERFSCORE};
+pub use pair::{Pair, Side};
+pub use previous::{CollectionChanges, Commits, PercentRange, Previous, SUMMARY_FORMAT, SUMMARY_VERSION};
+pub use provenance::{Provenance, same_commit};
+pub use retention::{DEFAULT_KEPT_DIFFS, worth_a_diff};
+pub use totals::{Scope, Tier, Tiers, Totals, geomean, perfscore_log_ratio};

@@ -1,0 +1,133 @@
+//! A value for each of the two compilers.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One of the two compilers compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Base,
+    Diff,
+}
+
+impl Side {
+    pub const BOTH: [Side; 2] = [Side::Base, Side::Diff];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Side::Base => "base",
+            Side::Diff => "diff",
+        }
+    }
+
+    pub fn other(self) -> Side {
+        match self {
+            Side::Base => Side::Diff,
+            Side::Diff => Side::Base,
+        }
+    }
+}
+
+/// A value for each compiler, as `[base, diff]`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
+#[serde(from = "(T, T)")]
+#[schemars(rename = "Pair_of_{T}")]
+pub struct Pair<T> {
+    pub base: T,
+    pub diff: T,
+}
+
+impl<T> From<(T, T)> for Pair<T> {
+    fn from((base, diff): (T, T)) -> Self {
+        Self { base, diff }
+    }
+}
+
+impl<T: Serialize> Serialize for Pair<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.base, &self.diff).serialize(serializer)
+    }
+}
+
+impl<T> Pair<T> {
+    pub const fn new(base: T, diff: T) -> Self {
+        Self { base, diff }
+    }
+
+    pub fn of(mut value: impl FnMut(Side) -> T) -> Self {
+        Self::new(value(Side::Base), value(Side::Diff))
+    }
+
+    pub fn map<U>(self, mut f: impl FnMut(T) -> U) -> Pair<U> {
+        Pair::new(f(self.base), f(self.diff))
+    }
+
+    pub fn try_map<U, E>(self, mut f: impl FnMut(T) -> Result<U, E>) -> Result<Pair<U>, E> {
+        Ok(Pair::new(f(self.base)?, f(self.diff)?))
+    }
+
+    pub fn as_ref(&self) -> Pair<&T> {
+        Pair::new(&self.base, &self.diff)
+    }
+
+    pub fn differs(&self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.base != self.diff
+    }
+}
+
+impl<T> Pair<Option<T>> {
+    pub fn both(self) -> Option<Pair<T>> {
+        self.base.zip(self.diff).map(Pair::from)
+    }
+}
+
+impl<T> std::ops::Index<Side> for Pair<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        match side {
+            Side::Base => &self.base,
+            Side::Diff => &self.diff,
+        }
+    }
+}
+
+impl<T> std::ops::IndexMut<Side> for Pair<T> {
+    fn index_mut(&mut self, side: Side) -> &mut T {
+        match side {
+            Side::Base => &mut self.base,
+            Side::Diff => &mut self.diff,
+        }
+    }
+}
+
+impl<T: Copy + Into<i128>> Pair<T> {
+    /// Diff minus base.
+    pub fn delta(self) -> i128 {
+        self.diff.into() - self.base.into()
+    }
+
+    /// The change in percent of the base. `None` when the base is 0, where no percentage is true.
+    pub fn percent(self) -> Option<f64> {
+        let base: i128 = self.base.into();
+        (base != 0).then(|| self.delta() as f64 * 100.0 / base.abs() as f64)
+    }
+}
+
+impl Pair<u64> {
+    pub fn is_zero(self) -> bool {
+        self == Self::default()
+    }
+}
+
+/// Saturates, since a job file can hold any number.
+impl std::ops::AddAssign for Pair<u64> {
+    fn add_assign(&mut self, other: Self) {
+        self.base = self.base.saturating_add(other.base);
+        self.diff = self.diff.saturating_add(other.diff);
+    }
+}

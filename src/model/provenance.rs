@@ -1,0 +1,69 @@
+//! Which two compilers were compared.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Pair, Side};
+
+/// Which two compilers were compared, as far as is known.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Provenance {
+    pub commits: Pair<Option<String>>,
+    /// The commit that the base should have been built from.
+    pub wanted_base_commit: Option<String>,
+    /// Set when the search for a baseline said that it did not find the wanted one.
+    pub baseline_substituted: bool,
+    /// How many JIT commits the base is older than the wanted one.
+    pub commits_behind: Option<u32>,
+    pub jit_ee_guid: Option<String>,
+    /// JIT options as typed, such as `JitDoCSE=0`.
+    pub options: Pair<Vec<String>>,
+    /// The native compiler that built each JIT.
+    pub compilers: Pair<Option<String>>,
+    /// Whether each JIT is known to be built with native profile-guided optimization.
+    pub native_pgo: Pair<bool>,
+}
+
+impl Provenance {
+    /// Takes from `other` what this one does not say.
+    pub fn or(mut self, other: &Provenance) -> Provenance {
+        // What `other` says of its baseline is no longer true if this one names a different baseline.
+        let agree = |ours: &Option<String>, theirs: &Option<String>| {
+            ours.as_ref().zip(theirs.as_ref()).is_none_or(|(ours, theirs)| same_commit(ours, theirs))
+        };
+        if agree(&self.commits.base, &other.commits.base) && agree(&self.wanted_base_commit, &other.wanted_base_commit)
+        {
+            self.commits_behind = self.commits_behind.or(other.commits_behind);
+        }
+        self.baseline_substituted |= other.baseline_substituted;
+        self.wanted_base_commit = self.wanted_base_commit.or_else(|| other.wanted_base_commit.clone());
+        self.jit_ee_guid = self.jit_ee_guid.or_else(|| other.jit_ee_guid.clone());
+        for side in Side::BOTH {
+            self.commits[side] = self.commits[side].take().or_else(|| other.commits[side].clone());
+            self.compilers[side] = self.compilers[side].take().or_else(|| other.compilers[side].clone());
+            self.native_pgo[side] |= other.native_pgo[side];
+            if self.options[side].is_empty() {
+                self.options[side].clone_from(&other.options[side]);
+            }
+        }
+        self
+    }
+
+    pub fn is_stale(&self) -> bool {
+        let commits = self.commits.base.as_ref().zip(self.wanted_base_commit.as_ref());
+        self.baseline_substituted || commits.is_some_and(|(used, wanted)| !same_commit(used, wanted))
+    }
+}
+
+/// Whether two hashes name one commit, though one may be abbreviated.
+pub fn same_commit(one: &str, other: &str) -> bool {
+    const SHORTEST: usize = 4;
+    let shared = one.len().min(other.len());
+    let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    one == other
+        || (shared >= SHORTEST
+            && is_hash(one)
+            && is_hash(other)
+            && one[..shared].eq_ignore_ascii_case(&other[..shared]))
+}

@@ -1,0 +1,184 @@
+//! SuperPMI's details CSV: one row per context, read on every core.
+
+mod cell;
+mod header;
+mod row;
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::ProgressBar;
+use memchr::{memchr_iter, memrchr_iter};
+use rayon::prelude::*;
+
+pub use header::Header;
+pub use row::{MetricSums, Outcome, Row};
+
+use super::blocks::{Block, Blocks, Framing};
+use super::files::{self, MIB};
+use crate::error::{Error, Result};
+
+const ROWS: Framing = Framing {
+    last_boundary: last_row_end,
+    limit: MIB,
+    record: "end of line",
+    advice: "a quote is left open, or this is not a details CSV",
+};
+
+/// Sums rows. Each thread has its own, and sees an arbitrary share of the rows.
+pub trait RowSink: Send {
+    fn add(&mut self, row: &Row<'_>) -> Result<(), String>;
+}
+
+pub struct Details {
+    blocks: Blocks,
+    pub header: Header,
+}
+
+/// What the threads made of a file.
+pub struct Scanned<S> {
+    pub sinks: Vec<S>,
+    /// The last line's number, if it has no newline.
+    pub unterminated_line: Option<u64>,
+}
+
+/// A fault and its offset, by which the first in the file is picked whichever thread found it.
+type Fault = (u64, Error);
+
+impl Details {
+    /// `None` if the file has text but no line that could be the header.
+    pub fn open(path: &Path, progress: &ProgressBar) -> Result<Option<Details>> {
+        let (mut blocks, mut block) = (Blocks::open(path, progress)?, Block::default());
+        blocks.fill(
+            &mut block,
+            &Framing { last_boundary: |text| memchr::memrchr(b'\n', text).map(|at| at + 1), ..ROWS },
+        )?;
+        if block.bytes().trim_ascii().is_empty() {
+            return Err(Error::in_file(
+                path,
+                "the file is empty: the replay that should have written it gave no result",
+            ));
+        }
+        let mut end = 0;
+        for (line, number) in block.bytes().split_inclusive(|&byte| byte == b'\n').zip(1..) {
+            end += line.len();
+            if let Some(header) = Header::parse(line).map_err(|reason| Error::at_line(path, number, reason))? {
+                blocks.unread(&block, end);
+                return Ok(Some(Details { blocks, header }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn scan<S: RowSink>(self, new_sink: impl Fn(&Header) -> S + Sync) -> Result<Scanned<S>> {
+        let Details { blocks, header } = self;
+        let path = blocks.path().to_owned();
+        let (blocks, stop) = (Mutex::new(blocks), AtomicBool::new(false));
+        let work = |_| -> Result<(S, Option<u64>), Fault> {
+            let (mut sink, mut block, mut unterminated) = (new_sink(&header), Block::default(), None);
+            while !stop.load(Ordering::Relaxed) {
+                let filled = blocks.lock().expect("no reader panics").fill(&mut block, &ROWS);
+                let read =
+                    filled.map_err(|error| (u64::MAX, error)).and_then(|()| rows(&path, &block, &header, &mut sink));
+                read.inspect_err(|_| stop.store(true, Ordering::Relaxed))?;
+                match block.bytes().last() {
+                    None => break,
+                    Some(b'\n' | b'\r') => {}
+                    Some(_) => {
+                        unterminated =
+                            last_line_has_values(&block, &header).then_some(block.offset + block.bytes().len() as u64)
+                    }
+                }
+            }
+            Ok((sink, unterminated))
+        };
+        let outcomes: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).map(work).collect();
+        if let Some((_, error)) =
+            outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).min_by_key(|fault| fault.0)
+        {
+            return Err(error.clone());
+        }
+        let (sinks, ends): (Vec<S>, Vec<Option<u64>>) = outcomes.into_iter().flatten().unzip();
+        let unterminated_line = ends.into_iter().flatten().next().map(|end| files::line_at(&path, end)).transpose()?;
+        Ok(Scanned { sinks, unterminated_line })
+    }
+}
+
+fn rows(path: &Path, block: &Block, header: &Header, sink: &mut impl RowSink) -> Result<(), Fault> {
+    let text = block.bytes();
+    let mut reader = reader(text, header.separator);
+    loop {
+        let before = reader.position() as usize;
+        // The first record's position, and any after blank lines, is that of the preceding line end.
+        let start = || before + text[before.min(text.len())..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        let fault = |reason: String| {
+            let offset = block.offset + start() as u64;
+            (offset, files::error_at(path, offset, reason))
+        };
+        let Some(record) = reader.read_byte_record().map_err(|cause| fault(cause.to_string()))? else { return Ok(()) };
+        let is_cut = || !text.ends_with(b"\n") && text.ends_with(record.as_slice());
+        if record.as_slice().len() as u64 > ROWS.limit {
+            return Err((block.offset, ROWS.refusal(path, block.offset + start() as u64)));
+        }
+        if let Some(row) = Row::parse(&record, header, is_cut).map_err(fault)? {
+            sink.add(&row).map_err(fault)?;
+        }
+    }
+}
+
+fn reader(text: &[u8], separator: u8) -> simd_csv::ZeroCopyReader<&[u8]> {
+    let mut builder = simd_csv::ZeroCopyReaderBuilder::with_capacity(text.len().clamp(1, 32 << 10));
+    builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+}
+
+fn last_line_has_values(block: &Block, header: &Header) -> bool {
+    let line = block.bytes().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    !header.is_blank(line)
+}
+
+/// The end of the last line that is not inside quotes.
+fn last_row_end(text: &[u8]) -> Option<usize> {
+    let (mut quotes, mut end) = (memchr_iter(b'"', text).count(), text.len());
+    memrchr_iter(b'\n', text).find_map(|newline| {
+        quotes -= memchr_iter(b'"', &text[newline..end]).count();
+        end = newline;
+        quotes.is_multiple_of(2).then_some(newline + 1)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        /// simd-csv is young, so it is held against the `csv` crate.
+        #[test]
+        fn fields_are_what_the_csv_crate_wrote(
+            table in prop::collection::vec(prop::collection::vec("[a-z,;\"\n é]{0,40}", 2..6), 1..8),
+            crlf: bool,
+        ) {
+            let ending = if crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+            let mut writer = csv::WriterBuilder::new().flexible(true).terminator(ending).from_writer(Vec::new());
+            table.iter().for_each(|row| writer.write_record(row).unwrap());
+            let text = writer.into_inner().unwrap();
+            prop_assert_eq!(last_row_end(&text), Some(text.len()));
+
+            let (mut reader, mut read) = (reader(&text, b','), Vec::new());
+            while let Some(record) = reader.read_byte_record().unwrap() {
+                read.push(record.unescaped_iter().map(|field| String::from_utf8(field.into_owned()).unwrap()).collect::<Vec<_>>());
+            }
+            prop_assert_eq!(read, table);
+        }
+    }
+
+    #[test]
+    fn a_block_does_not_end_inside_quotes() {
+        assert_eq!(last_row_end(b"1,a\n2,\"b\nc"), Some(4));
+        assert_eq!(last_row_end(b"2,\"b\nc"), None);
+    }
+}

@@ -1,0 +1,112 @@
+//! Method names: their tier suffix, and the spellings that drift between releases.
+
+use crate::model::Tier;
+
+const TIERS: [(&str, Tier); 13] = [
+    ("FullOpts", Tier::FullOpts),
+    ("Tier0", Tier::MinOpts),
+    ("Instrumented Tier0", Tier::MinOpts),
+    ("MinOpts", Tier::MinOpts),
+    ("Tier1", Tier::FullOpts),
+    ("Instrumented Tier1", Tier::FullOpts),
+    ("Tier1-OSR", Tier::FullOpts),
+    ("Instrumented Tier1-OSR", Tier::FullOpts),
+    ("Debug", Tier::MinOpts),
+    ("Tier0-FullOpts", Tier::FullOpts),
+    ("Tier0-MinOpts", Tier::MinOpts),
+    ("Tier0-FullOpts-MinOpts", Tier::MinOpts),
+    ("Unknown", Tier::FullOpts),
+];
+
+/// .NET 10 prints declared types where earlier JITs printed their machine type.
+const RESPELLED: [(&str, &str); 7] = [
+    ("bool", "ubyte"),
+    ("byte", "ubyte"),
+    ("sbyte", "ubyte"),
+    ("char", "ushort"),
+    ("nint", "long"),
+    ("nuint", "ulong"),
+    ("ptr", "ulong"),
+];
+
+/// An old name can end in `)`, so only a known tier is taken off.
+pub fn split_tier(name: &[u8]) -> (&[u8], Option<Tier>) {
+    let with_tier = name.strip_suffix(b")").and_then(|rest| {
+        TIERS.iter().find_map(|(spelled, tier)| {
+            Some((rest.strip_suffix(spelled.as_bytes())?.strip_suffix(b" (")?, Some(*tier)))
+        })
+    });
+    with_tier.unwrap_or((name, None))
+}
+
+/// A word with its type in the older spelling.
+pub fn fold_type(word: &str) -> &str {
+    RESPELLED.iter().find(|(new, _)| *new == word).map_or(word, |(_, old)| old)
+}
+
+/// The name with every type in the older spelling.
+pub fn fold_types(name: &str) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let pieces = name.split_inclusive(|c| !is_word(c)).flat_map(|piece| {
+        let (word, mark) = piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len());
+        [fold_type(word), mark]
+    });
+    pieces.collect()
+}
+
+/// The name without the numbers that the C# compiler gives to lambdas, local functions, closures and iterators.
+pub fn fold_generated_numbers(name: &str) -> String {
+    let (mut folded, mut in_number) = (String::with_capacity(name.len()), false);
+    for c in name.chars() {
+        let follows_stem =
+            || [">b__", ">d__", "__DisplayClass", "|", ">9__", ">o__"].iter().any(|stem| folded.ends_with(stem));
+        in_number = if in_number { c.is_ascii_digit() || c == '_' } else { c.is_ascii_digit() && follows_stem() };
+        if !in_number {
+            folded.push(c);
+        }
+    }
+    folded
+}
+
+/// `Type:Method`, without the namespace, type arguments or signature that differ between releases and instantiations.
+pub fn short_callee(name: &str) -> String {
+    let mut depth = 0_u32;
+    let outside_brackets = |c: &char| {
+        let was_outside = depth == 0;
+        depth = match c {
+            '[' => depth + 1,
+            ']' => depth.saturating_sub(1),
+            _ => depth,
+        };
+        was_outside && depth == 0
+    };
+    let plain: String = name.chars().filter(outside_brackets).take_while(|&c| c != '(').collect();
+    let after_last_dot = |text: &'_ str| text.rsplit('.').next().unwrap_or_default().to_owned();
+    let short = match plain.split_once(':') {
+        Some((class, method)) => format!("{}:{method}", after_last_dot(class)),
+        // Renamed in .NET 10.
+        None => plain.replace("CORINFO_HELP_NEWARR_1_OBJ", "CORINFO_HELP_NEWARR_1_PTR"),
+    };
+    fold_generated_numbers(short.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_known_tier_is_a_suffix() {
+        assert_eq!(split_tier(b"A:F() (Instrumented Tier0)"), (&b"A:F()"[..], Some(Tier::MinOpts)));
+        assert_eq!(split_tier(b"A:F (int)"), (&b"A:F (int)"[..], None));
+    }
+
+    #[test]
+    fn respellings_fold_together() {
+        assert_eq!(fold_types("A[char]:boolean(nint,ptr):bool:this"), "A[ushort]:boolean(long,ulong):ubyte:this");
+        assert_eq!(
+            fold_generated_numbers("A+<>c__DisplayClass3_0`1:<F2>g__G|12_0(int)"),
+            "A+<>c__DisplayClass`1:<F2>g__G|(int)"
+        );
+        assert_eq!(short_callee("System.Collections.List`1[System.__Canon]:.ctor[int](int):this"), "List`1:.ctor");
+    }
+}

@@ -1,0 +1,90 @@
+//! Finding files, and opening them as text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use walkdir::WalkDir;
+
+use crate::error::{Error, Result};
+
+pub const MIB: u64 = 1 << 20;
+
+/// UTF-8 from what may be UTF-16 or start with a byte-order mark.
+pub fn decode<R: Read>(bytes: R) -> impl Read + use<R> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// The file as UTF-8, and its size on disk.
+pub fn open(path: &Path) -> Result<(impl Read + Send + use<>, u64)> {
+    let file = File::open(path).map_err(Error::cannot("open", path))?;
+    let size = file.metadata().map_err(Error::cannot("open", path))?.len();
+    Ok((decode(file), size))
+}
+
+/// All of a file that may be no larger than `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let (reader, size) = open(path)?;
+    read_within(reader, size, limit).map_err(|reason| Error::in_file(path, reason))
+}
+
+/// Refuses on the `claimed` size without reading, and again if the claim was false.
+pub fn read_within(reader: impl Read, claimed: u64, limit: u64) -> Result<Vec<u8>, String> {
+    let too_large = || format!("larger than the limit of {} MiB", limit / MIB);
+    if claimed > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(claimed as usize + 1);
+    reader.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| format!("cannot read: {cause}"))?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The line that holds a byte of the decoded text. Readers track offsets, and pay for lines only to report a fault.
+pub fn line_at(path: &Path, offset: u64) -> Result<u64> {
+    let mut reader = open(path)?.0.take(offset);
+    let (mut buffer, mut line) = (vec![0; 1 << 16], 1);
+    loop {
+        match reader.read(&mut buffer).map_err(Error::cannot("read", path))? {
+            0 => return Ok(line),
+            count => line += memchr::memchr_iter(b'\n', &buffer[..count]).count() as u64,
+        }
+    }
+}
+
+pub fn error_at(path: &Path, offset: u64, message: impl std::fmt::Display) -> Error {
+    // A pipe cannot be read a second time.
+    match path.is_file().then(|| line_at(path, offset)) {
+        Some(Ok(line)) => Error::at_line(path, line, message),
+        _ => Error::in_file(path, format_args!("at byte {offset}: {message}")),
+    }
+}
+
+/// The files in a folder, down to `depth` levels, in name order. What cannot be entered is an error among them.
+pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<PathBuf>> {
+    let entries = WalkDir::new(folder).follow_links(true).max_depth(depth).into_iter();
+    let mut found: Vec<_> = entries
+        .filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
+        .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(Error::cannot("search", folder)))
+        .collect();
+    found.sort_by_cached_key(|path| path.as_ref().ok().map(|path| path.as_os_str().to_owned()));
+    found.into_iter()
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// `text` less a suffix in any letter case.
+pub fn strip_suffix<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
+    let (stem, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+    end.eq_ignore_ascii_case(suffix).then_some(stem)
+}
+
+/// The start of a piece of input, short enough for a message.
+pub fn excerpt(text: impl AsRef<[u8]>) -> String {
+    const SHOWN: usize = 160;
+    let text = text.as_ref();
+    let more = if text.len() > SHOWN { "..." } else { "" };
+    format!("{}{more}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
+}
