@@ -1,0 +1,87 @@
+//! jit-analyze's sums and text: listings of one name are added up, file by file.
+
+mod export;
+mod summary;
+mod sums;
+mod text;
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+pub use export::{json, tsv};
+pub use summary::{Summary, SummaryOptions};
+pub use text::{TextOptions, markdown, text};
+
+use crate::compare::{Coverage, FilePair, Rules};
+use crate::error::{Error, Result};
+use crate::model::Pair;
+use crate::read::dotnet::metrics::{LISTING_METRICS, ListingMetric};
+use sums::FileSums;
+
+pub struct Analysis<'a> {
+    /// What was measured, which may be more than was asked for.
+    metrics: Vec<&'static ListingMetric>,
+    files: Vec<FileSums<'a>>,
+}
+
+/// A metric by its name in any letter case.
+pub fn find_metric(name: &str) -> Result<&'static ListingMetric, String> {
+    let found = LISTING_METRICS.iter().find(|metric| metric.name.eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| format!("the metrics are {}", names(LISTING_METRICS.iter())))
+}
+
+fn names<'a>(metrics: impl Iterator<Item = &'a ListingMetric>) -> String {
+    metrics.map(|metric| metric.name).collect::<Vec<_>>().join(", ")
+}
+
+impl<'a> Analysis<'a> {
+    /// With `every_metric`, those not `wanted` are measured too, where the listings have them.
+    pub fn new(
+        pairs: &'a [FilePair],
+        wanted: &[&'static ListingMetric],
+        every_metric: bool,
+        rules: Rules,
+        progress: &ProgressBar,
+    ) -> Result<Self> {
+        FilePair::announce(pairs, progress);
+        let metrics: Vec<_> = if every_metric { LISTING_METRICS.iter().collect() } else { wanted.to_vec() };
+        let files: Vec<Result<_>> =
+            pairs.par_iter().map(|pair| FileSums::new(pair, &metrics, wanted, rules, progress)).collect();
+        let analysis = Analysis { files: files.into_iter().collect::<Result<_>>()?, metrics };
+        if analysis.compared().next().is_none() {
+            let reason = "no file has listings on both sides, so nothing was compared";
+            return Err(pairs[0]
+                .paths
+                .base
+                .first()
+                .or(pairs[0].paths.diff.first())
+                .map_or(Error::new(reason), |path| Error::in_file(path, reason)));
+        }
+        Ok(analysis)
+    }
+
+    fn compared(&self) -> impl Iterator<Item = &FileSums<'a>> {
+        self.files.iter().filter(|file| file.coverage == Coverage::Whole)
+    }
+
+    fn column_of(&self, metric: &ListingMetric) -> usize {
+        self.metrics.iter().position(|measured| measured.name == metric.name).expect("every wanted metric is measured")
+    }
+
+    /// What to do about methods that may be one-sided only because their names are spelled differently.
+    pub fn advice(&self, rules: Rules) -> Option<String> {
+        let count = |side| {
+            self.compared().flat_map(|file| &file.differing).filter(|(_, sums)| sums.only_in() == Some(side)).count()
+        };
+        let Pair { base, diff } = Pair::of(count);
+        rules.should_suggest_folding(Pair::new(base, diff)).then(|| {
+            format!("{base} methods are only in the base and {diff} only in the diff. If the two JITs spell names differently, --fold-names pairs them.")
+        })
+    }
+
+    /// The files that were compared, and are in no summary's top list.
+    pub fn beyond_top(&self, summaries: &[Summary<'_>]) -> Vec<&'a FilePair> {
+        let is_top = |file: &FileSums<'_>| summaries.iter().any(|summary| summary.lists_file(&file.pair.names.base));
+        self.compared().filter(|file| !is_top(file)).map(|file| file.pair).collect()
+    }
+}

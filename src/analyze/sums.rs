@@ -1,0 +1,115 @@
+//! One pair of files, summed by method name.
+
+use foldhash::HashMap;
+use indicatif::ProgressBar;
+
+use crate::compare::{self, Change, Coverage, FilePair, Match, Rules};
+use crate::error::{Error, Result};
+use crate::model::{Decimal, Pair, Side};
+use crate::read::dotnet::listing::Listing;
+use crate::read::dotnet::metrics::{LISTING_METRICS, ListingMetric};
+use crate::read::files::excerpt;
+
+/// For each metric measured, its sums. `None` where a listing lacks it.
+pub type Values = Box<[Option<Pair<Decimal>>]>;
+
+/// All the listings of one name in one file.
+pub struct NameSums {
+    pub listings: Pair<u32>,
+    /// How many of them changed or have no partner.
+    pub changed: u32,
+    pub values: Values,
+}
+
+pub struct FileSums<'a> {
+    pub pair: &'a FilePair,
+    pub coverage: Coverage,
+    pub has_text_diffs: bool,
+    /// The names for which anything differs, in name order.
+    pub differing: Vec<(String, NameSums)>,
+    /// How many other names there are, and their sums.
+    pub unchanged: (u64, Values),
+}
+
+impl NameSums {
+    pub fn only_in(&self) -> Option<Side> {
+        Side::BOTH.into_iter().find(|side| self.listings[side.other()] == 0)
+    }
+
+    fn add(&mut self, metrics: &[&ListingMetric], listings: Pair<Option<&Listing<'_>>>, are_identical: bool) {
+        Side::BOTH.into_iter().for_each(|side| self.listings[side] += u32::from(listings[side].is_some()));
+        for (metric, sums) in metrics.iter().zip(&mut self.values) {
+            let value =
+                |listing: Option<&Listing<'_>>| listing.map_or(Some(Decimal::ZERO), |listing| metric.of(listing));
+            let base = value(listings.base);
+            add(sums, Pair::new(base, if are_identical { base } else { value(listings.diff) }).both());
+        }
+    }
+}
+
+fn add(sums: &mut Option<Pair<Decimal>>, more: Option<Pair<Decimal>>) {
+    match (sums.as_mut(), more) {
+        (Some(sums), Some(more)) => *sums += more,
+        _ => *sums = None,
+    }
+}
+
+impl<'a> FileSums<'a> {
+    /// Fails if a listing lacks one of the `wanted` metrics, since counting it as 0 would make up a change.
+    pub fn new(
+        pair: &'a FilePair,
+        metrics: &[&ListingMetric],
+        wanted: &[&ListingMetric],
+        rules: Rules,
+        progress: &ProgressBar,
+    ) -> Result<Self> {
+        let zeros = || vec![Some(Pair::default()); metrics.len()].into_boxed_slice();
+        let required: Vec<usize> =
+            (0..metrics.len()).filter(|&at| wanted.iter().any(|metric| metric.name == metrics[at].name)).collect();
+        let (mut names, mut has_text_diffs, mut lack) = (HashMap::<Box<[u8]>, NameSums>::default(), false, None);
+        let coverage = compare::compare_files(pair, rules, progress, |matches| {
+            for found in matches {
+                let (listings, change) = match found {
+                    Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
+                    Match::OneSided(own, listing) => (Pair::of(|side| (side == *own).then_some(listing)), None),
+                };
+                let Some(named) = listings.diff.or(listings.base) else { continue };
+                let sums = names.entry(named.header_name().into()).or_insert_with(|| NameSums {
+                    listings: Pair::default(),
+                    changed: 0,
+                    values: zeros(),
+                });
+                sums.add(metrics, listings, change == Some(&Change::Identical));
+                sums.changed += u32::from(matches!(change, None | Some(Change::Changed(_))));
+                has_text_diffs |= change != Some(&Change::Identical);
+                if let (None, Some(&at)) = (&lack, required.iter().find(|&&at| sums.values[at].is_none())) {
+                    lack = lacking(metrics[at], listings, pair);
+                }
+            }
+        })?;
+        if let Some(error) = lack {
+            return Err(error);
+        }
+        let (mut differing, mut unchanged) = (Vec::new(), (0, zeros()));
+        for (name, sums) in names {
+            if sums.changed > 0 || sums.values.iter().flatten().any(Pair::differs) {
+                differing.push((String::from_utf8_lossy(&name).into_owned(), sums));
+            } else {
+                unchanged.0 += 1;
+                unchanged.1.iter_mut().zip(sums.values).for_each(|(sums, more)| add(sums, more));
+            }
+        }
+        differing.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(FileSums { pair, coverage, has_text_diffs, differing, unchanged })
+    }
+}
+
+fn lacking(metric: &ListingMetric, listings: Pair<Option<&Listing<'_>>>, pair: &FilePair) -> Option<Error> {
+    Side::BOTH.into_iter().find_map(|side| {
+        let listing = listings[side].filter(|listing| metric.of(listing).is_none())?;
+        let available = super::names(LISTING_METRICS.iter().filter(|other| other.of(listing).is_some()));
+        let reason =
+            format!("the listing of {} has no {}. It has {available}", excerpt(listing.header_name()), metric.name);
+        Some(Error::in_file(pair.paths[side].first()?, reason))
+    })
+}

@@ -1,0 +1,133 @@
+//! Details CSVs into measurements.
+
+use std::path::{Path, PathBuf};
+
+use super::tally::{Figures, Tally};
+use super::{NAME_THE_PLATFORM, Options};
+use crate::compare::attach_sidecar;
+use crate::error::{Error, Result};
+use crate::model::{Caveat, Job, Kind, Measurement, Origin, Pair, Tier};
+use crate::read::details::Details;
+use crate::read::files;
+
+pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
+    let found = find(paths)?;
+    options.progress.set_length(found.iter().filter_map(|(path, _)| path.metadata().ok()).map(|file| file.len()).sum());
+    let (mut job, mut count) = (Job::default(), 0);
+    for (path, is_required) in found {
+        match Details::open(&path, &options.progress)? {
+            Some(details) => measure(&path, details, options, &mut job)?,
+            None if is_required => {
+                let reason = "no line is the header of a details CSV (Context, ..., Base result, Diff result, MinOpts, \
+                              Has diff, ...): it is cut off or another kind of file. For listings, use --base and --diff";
+                return Err(Error::at_line(&path, 1, reason));
+            }
+            None => continue,
+        }
+        count += 1;
+    }
+    match count {
+        0 => {
+            let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+            Err(Error::new(format_args!(
+                "no details CSV in {}. For listings, use --base and --diff",
+                places.join(", ")
+            )))
+        }
+        2.. if options.collection.is_some() => {
+            Err(Error::new(format_args!("--collection names one collection, and there are {count} CSVs")))
+        }
+        _ => Ok(job),
+    }
+}
+
+/// Each CSV, and whether it must be a details file: it was named outright, or is named like one.
+fn find(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push((path.clone(), true));
+            continue;
+        }
+        for file in files::walk(path, usize::MAX) {
+            let file = file?;
+            let name = files::name_of(&file);
+            if let Some(stem) = files::strip_suffix(&name, ".csv") {
+                found.push((file, collection_name(&name) != stem));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// `libraries.pmi.mch_details.csv` is `libraries.pmi`.
+fn collection_name(file_name: &str) -> &str {
+    let suffixes = [".csv", "_details", ".details", ".mch"];
+    suffixes.iter().fold(file_name, |name, suffix| files::strip_suffix(name, suffix).unwrap_or(name))
+}
+
+fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> Result<()> {
+    let file_name = files::name_of(path);
+    let collection = collection_name(options.collection.as_deref().unwrap_or(&file_name));
+    let folder = path.parent().map(files::name_of).unwrap_or_default();
+    let platform = options.platform(&[collection, &file_name, &folder], None);
+    let metrics = details.header.metrics.clone();
+    let scanned = details.scan(Tally::new)?;
+    let (found, figures) = Tally::total(scanned.sinks, &metrics);
+    let found = Measurement {
+        platform: platform.ok_or_else(|| Error::in_file(path, NAME_THE_PLATFORM))?,
+        collection: collection.to_owned(),
+        origin: Origin::Superpmi,
+        caveats: scanned.unterminated_line.map(|line| Caveat::UnterminatedRow { line }).into_iter().collect(),
+        ..found
+    };
+    let (has_asm, has_throughput) = kinds(&found, figures, options).map_err(|reason| Error::in_file(path, reason))?;
+    job.results.extend(has_throughput.then(|| throughput_part(&found)));
+    if has_asm {
+        let by_product = figures.instructions && options.kind.is_none();
+        let mut asm = Measurement { by_product, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..found };
+        Tier::BOTH.into_iter().for_each(|tier| asm.totals.tier_mut(tier).instructions = Pair::default());
+        attach_sidecar(&mut asm, path, collection_name(&file_name), options.rules)?;
+        job.results.push(asm);
+        job.metrics.extend(metrics);
+    }
+    Ok(())
+}
+
+/// Whether the file yields an asm result, and a throughput result.
+fn kinds(found: &Measurement, figures: Figures, options: &Options) -> Result<(bool, bool), &'static str> {
+    let compared = found.totals.overall().compared > 0;
+    match options.kind {
+        Some(Kind::Throughput) if compared && !figures.instructions => Err(
+            "every instruction count is 0, so this is no throughput run: use the -details file of superpmi.py tpdiff",
+        ),
+        Some(Kind::Asm) if compared && !figures.sizes && figures.instructions => {
+            Err("every code size is 0, so this is no asm run: use the -details file of superpmi.py asmdiffs")
+        }
+        Some(kind) => Ok((kind == Kind::Asm, kind == Kind::Throughput)),
+        // A shard that compared nothing cannot tell what its siblings measured, and must not be missing from either kind.
+        None => {
+            Ok((figures.sizes || !figures.instructions, figures.instructions || (options.shard.is_some() && !compared)))
+        }
+    }
+}
+
+fn throughput_part(found: &Measurement) -> Measurement {
+    let mut totals = found.totals.clone();
+    for tier in Tier::BOTH {
+        let totals = totals.tier_mut(tier);
+        (totals.bytes, totals.perfscore_log_nanos, totals.metrics) = Default::default();
+    }
+    Measurement {
+        kind: Kind::Throughput,
+        platform: found.platform.clone(),
+        collection: found.collection.clone(),
+        origin: found.origin,
+        totals,
+        context_numbers: found.context_numbers,
+        failures: found.failures.clone(),
+        movers: found.movers.clone(),
+        caveats: found.caveats.clone(),
+        ..Measurement::default()
+    }
+}

@@ -1,0 +1,82 @@
+//! Turns one job's raw inputs into a job file.
+
+mod details;
+mod kept_diffs;
+mod listings;
+mod tally;
+
+use std::path::PathBuf;
+
+use indicatif::ProgressBar;
+
+use crate::compare::Rules;
+use crate::error::{Error, Result};
+use crate::model::{DEFAULT_KEPT_DIFFS, Job, Kind, Pair, Provenance, Shard, platform};
+
+pub use listings::measure_listings;
+
+#[derive(Debug, Clone)]
+pub enum Source {
+    /// Details CSVs, or folders to search for them.
+    Details(Vec<PathBuf>),
+    /// Two listing files or trees.
+    Listings(Pair<PathBuf>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub platform: Option<String>,
+    pub host: Option<String>,
+    pub collection: Option<String>,
+    pub kind: Option<Kind>,
+    pub shard: Option<Shard>,
+    pub attempt: u32,
+    pub provenance: Provenance,
+    pub rules: Rules,
+    pub extension: String,
+    pub kept_diffs: u32,
+    pub progress: ProgressBar,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            platform: None,
+            host: None,
+            collection: None,
+            kind: None,
+            shard: None,
+            attempt: 1,
+            provenance: Provenance::default(),
+            rules: Rules::default(),
+            extension: ".dasm".to_owned(),
+            kept_diffs: DEFAULT_KEPT_DIFFS,
+            progress: ProgressBar::hidden(),
+        }
+    }
+}
+
+impl Options {
+    /// The platform that the flag names, else the first that `names` or `otherwise` give.
+    fn platform(&self, names: &[&str], otherwise: Option<String>) -> Option<String> {
+        let named = || names.iter().find_map(|name| platform::find_in(name));
+        self.platform.as_deref().map(platform::normalize).or_else(named).or(otherwise)
+    }
+}
+
+const NAME_THE_PLATFORM: &str = "nothing says which platform this is for: name it, as in --platform linux-x64";
+
+pub fn collect(source: &Source, options: &Options) -> Result<Job> {
+    let mut job = match source {
+        Source::Details(paths) => details::measure_all(paths, options)?,
+        Source::Listings(_) if options.kind == Some(Kind::Throughput) => {
+            return Err(Error::new("listings hold no throughput: --kind throughput needs a details CSV"));
+        }
+        Source::Listings(roots) => listings::measure_trees(roots.as_ref().map(PathBuf::as_path), options)?,
+    };
+    job.results.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));
+    job.metrics.sort();
+    job.metrics.dedup();
+    let host = options.host.as_deref().map(|host| host.trim().to_lowercase());
+    Ok(Job { host, shard: options.shard, attempt: options.attempt, provenance: options.provenance.clone(), ..job })
+}

@@ -1,0 +1,69 @@
+//! Adds signatures and diffs to the changed contexts of a SuperPMI run, from wherever their listings are kept.
+
+use rayon::prelude::*;
+
+use super::hunks::{CONTEXT_LINES, MAX_LINES};
+use super::{Rules, diff, signature};
+use crate::model::{Caveat, Diff, DiffBasis, DiffLine, Measurement, Method, Pair, Side};
+use crate::read::dotnet::line::Line;
+use crate::read::dotnet::listing::Listing;
+use crate::read::listings::only_listing;
+
+/// `fetch` gives a context's two files, if there are any. Those that keep their diff are fetched twice, so that no
+/// more than a few are in memory at once.
+pub fn attach_listings(
+    result: &mut Measurement,
+    rules: Rules,
+    fetch: impl Fn(&Method) -> Result<Option<Pair<Vec<u8>>>, String> + Sync,
+) {
+    let with_listings = |method: &mut Method, action: &dyn Fn(&mut Method, Pair<&Listing<'_>>)| {
+        let Some(texts) = fetch(method)? else { return Ok(()) };
+        let listings = Pair::of(|side: Side| {
+            only_listing(&texts[side]).map_err(|reason| format!("{} side: {reason}", side.name()))
+        });
+        action(method, listings.try_map(|listing| listing)?.as_ref());
+        Ok(())
+    };
+    let sign = |method: &mut Method| {
+        let signed = with_listings(method, &|method, listings| {
+            method.signature = Some(Box::new(signature(listings)));
+            if method.name.is_empty() {
+                method.name = listings.diff.name_and_tier().0.into();
+            }
+        });
+        signed.err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
+    };
+    result.caveats.par_extend(result.methods.par_iter_mut().filter_map(sign));
+    let keep = result.diffs_to_keep();
+    let kept = result.methods.par_iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_ok());
+    result.caveats.par_extend(kept.filter_map(|(_, method)| {
+        let made = with_listings(method, &|method, listings| method.diff = Some(Box::new(diff(listings, rules, &[]))));
+        made.err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
+    }));
+}
+
+/// The example that superpmi.py embeds in its summary, without the comment lines that crowd it.
+pub fn excerpt_diff(text: &str) -> Option<Diff> {
+    if text.trim() == "No diffs found?" {
+        return Some(Diff { basis: DiffBasis::Identical, ..Diff::default() });
+    }
+    let all: Vec<DiffLine<'_>> = text
+        .lines()
+        .filter_map(|line| match line.trim_end().split_at_checked(1)? {
+            ("-", rest) => Some(DiffLine::Removed(rest)),
+            ("+", rest) => Some(DiffLine::Added(rest)),
+            (" ", rest) => Some(DiffLine::Same(rest)),
+            ("@", _) => Some(DiffLine::Gap(0)),
+            _ => None,
+        })
+        .collect();
+    let is_code = |line: &DiffLine<'_>| match *line {
+        DiffLine::Removed(text) | DiffLine::Added(text) | DiffLine::Same(text) => Line::parse(text).is_some(),
+        DiffLine::Gap(_) => true,
+    };
+    let code: Vec<DiffLine<'_>> = all.iter().copied().filter(is_code).collect();
+    let is_cut = text.trim_end().ends_with("\n...");
+    let versions = [(code, DiffBasis::Code), (all, DiffBasis::Comments)];
+    let (lines, basis) = versions.into_iter().find(|(lines, _)| lines.iter().any(|line| line.is_change()))?;
+    Some(Diff::new(&lines, if is_cut { DiffBasis::Excerpt } else { basis }, CONTEXT_LINES, MAX_LINES))
+}

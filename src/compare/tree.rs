@@ -1,0 +1,73 @@
+//! Pairs the files of two trees by their relative paths.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use wildmatch::WildMatch;
+
+use crate::error::{Error, Result};
+use crate::model::{Pair, Side};
+use crate::read::files;
+
+/// Which files of a folder are listings.
+pub struct Search<'a> {
+    pub extension: &'a str,
+    /// A pattern with `*` and `?` for the name less its extension.
+    pub filter: Option<&'a str>,
+    pub recursive: bool,
+    /// Treats all the files of a side as one.
+    pub concatenate: bool,
+}
+
+pub struct FilePair {
+    /// The relative paths with `/` between their parts. They differ only for two single files.
+    pub names: Pair<String>,
+    /// None for a side that lacks the file, and several where files are read end to end as one.
+    pub paths: Pair<Vec<PathBuf>>,
+}
+
+impl FilePair {
+    pub fn all_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.base.iter().chain(&self.paths.diff)
+    }
+
+    /// Tells a visible progress bar how much there is to read.
+    pub fn announce(pairs: &[FilePair], progress: &ProgressBar) {
+        if !progress.is_hidden() {
+            let paths = pairs.iter().flat_map(FilePair::all_paths);
+            progress.set_length(paths.filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum());
+        }
+    }
+}
+
+/// In name order. Two single files pair whatever their names.
+pub fn pair_files(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair>> {
+    let are_folders =
+        roots.try_map(|root| root.metadata().map(|found| found.is_dir()).map_err(Error::cannot("open", root)))?;
+    if are_folders == Pair::new(false, false) {
+        return Ok(vec![FilePair { names: roots.map(files::name_of), paths: roots.map(|root| vec![root.to_owned()]) }]);
+    } else if are_folders.differs() {
+        return Err(Error::new("--base and --diff must both be files, or both be folders"));
+    }
+    let pattern = format!("{}{}", search.filter.unwrap_or("*"), search.extension);
+    let matcher = WildMatch::new_case_insensitive(&pattern);
+    let list = |root| files::walk(root, if search.recursive { usize::MAX } else { 1 }).collect::<Result<Vec<_>>>();
+    let mut found = Pair::from(rayon::join(|| list(roots.base), || list(roots.diff))).try_map(|paths| paths)?;
+    let mut pairs = BTreeMap::<String, Pair<Vec<PathBuf>>>::new();
+    for side in Side::BOTH {
+        for path in found[side].drain(..).filter(|path| matcher.matches(&files::name_of(path))) {
+            let parts: Vec<_> =
+                path.strip_prefix(roots[side]).unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
+            let name = parts.join("/");
+            pairs.entry(if search.concatenate { files::name_of(roots.base) } else { name }).or_default()[side]
+                .push(path);
+        }
+    }
+    if pairs.is_empty() {
+        let advice = if search.recursive { "--file-extension" } else { "--recursive or --file-extension" };
+        let (base, diff) = (roots.base.display(), roots.diff.display());
+        return Err(Error::new(format_args!("no file matches {pattern} in {base} or {diff}: see {advice}")));
+    }
+    Ok(pairs.into_iter().map(|(name, paths)| FilePair { names: Pair::new(name.clone(), name), paths }).collect())
+}

@@ -1,0 +1,68 @@
+//! A JSON file that no name explains: a job file, a summary of superpmi.py, or neither.
+
+use std::path::Path;
+
+use memchr::memmem;
+use serde::de::IgnoredAny;
+
+use super::{Found, Loaded, platform_of, summary};
+use crate::error::{Error, Result};
+use crate::model::{JOB_FORMAT, JOB_VERSION, Job, Measurement, platform};
+use crate::read::json::{self, Envelope, MAX_JSON_BYTES};
+use crate::read::{files, superpmi_summary};
+
+pub(super) fn load(found: &Found) -> Result<Loaded> {
+    let path = &found.path;
+    let text = files::read(path, MAX_JSON_BYTES)?;
+    let mentions = |word: &str| memmem::find(&text, word.as_bytes()).is_some();
+    if superpmi_summary::is_placeholder(&text) && !text.trim_ascii().is_empty() {
+        return Ok(Loaded::Placeholder);
+    }
+    if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions("\"Successful compiles\"")) {
+        return summary::load_alone(path, &text);
+    }
+    let error = match parse(path, &text) {
+        Ok(job) => return Ok(Loaded::Job(Box::new(job))),
+        Err(error) => error,
+    };
+    // A crashed job leaves an empty or cut file, which must not pass for an unrelated one.
+    let may_be_ours = || match serde_json::from_slice::<IgnoredAny>(&text) {
+        Ok(_) => {
+            serde_json::from_slice(&text).is_ok_and(|envelope: Envelope| envelope.format.as_deref() == Some(JOB_FORMAT))
+        }
+        Err(cause) => cause.is_eof() || text.contains(&0) || mentions("jit-report/") || platform_of(path).is_some(),
+    };
+    if found.is_named || may_be_ours() { Err(error) } else { Ok(Loaded::Unrelated) }
+}
+
+fn parse(path: &Path, text: &[u8]) -> Result<Job> {
+    // A newer file may have any shape, so its version explains a failure better than the field that tripped.
+    let mut job: Job = json::parse(path, text).or_else(|error| {
+        json::parse::<Envelope>(path, text)?.require(path, JOB_FORMAT, JOB_VERSION)?;
+        Err(error)
+    })?;
+    Envelope { format: Some(job.format.clone()), version: Some(job.version.into()) }.require(
+        path,
+        JOB_FORMAT,
+        JOB_VERSION,
+    )?;
+    if job.results.is_empty() {
+        return Err(Error::in_file(path, "the job has no results"));
+    }
+    job.host = job.host.map(|host| host.trim().to_lowercase());
+    job.results.iter_mut().try_for_each(|result| admit(path, result))?;
+    Ok(job)
+}
+
+/// Checks a result from outside, and puts it in the form that merging compares.
+pub(super) fn admit(path: &Path, result: &mut Measurement) -> Result<()> {
+    if let Some(reason) = result.inconsistency() {
+        return Err(Error::in_file(
+            path,
+            format_args!("collection \"{}\": {reason}", files::excerpt(&result.collection)),
+        ));
+    }
+    result.platform = platform::normalize(&result.platform);
+    result.normalize();
+    Ok(())
+}

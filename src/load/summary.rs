@@ -1,0 +1,201 @@
+//! One summary of superpmi.py into a job. What the format cannot give stays unknown.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use super::{Loaded, job_file, platform_of};
+use crate::compare::{self, Rules};
+use crate::error::{Error, Result};
+use crate::model::{
+    DEFAULT_KEPT_DIFFS, Decimal, Job, Kind, Measurement, Method, MetricChange, Mover, Origin, PERFSCORE, Pair,
+    Provenance, Tier, Tiers, Totals, platform,
+};
+use crate::read::archive::Archive;
+use crate::read::dotnet::{metrics, names};
+use crate::read::superpmi_summary::{
+    self as format, AsmEntry, AsmRow, Entries, Group, Groups, MetricsEntry, ThroughputEntry,
+};
+use crate::read::{files, json};
+
+/// What the file's name and neighbours say about it.
+#[derive(Default)]
+pub(super) struct Setting<'a> {
+    pub kind: Option<Kind>,
+    pub platform: Option<&'a str>,
+    pub zip: Option<&'a Path>,
+}
+
+/// A summary from a local run, such as `diff_summary.json`.
+pub(super) fn load_alone(path: &Path, text: &[u8]) -> Result<Loaded> {
+    load(path, text, &Setting::default(), &mut |_| ()).map(|job| Loaded::Job(Box::new(job)))
+}
+
+pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
+    json::refuse_deep_nesting(path, text)?;
+    let kind = setting.kind.map_or_else(|| format::kind_of(path, text), Ok)?;
+    let summary = format::parse(path, text, kind)?;
+    let provenance = Provenance {
+        options: summary.options,
+        native_pgo: summary.builds.as_ref().map(|build| build.as_ref().is_some_and(|(_, native_pgo)| *native_pgo)),
+        compilers: summary.builds.map(|build| build.map(|(compiler, _)| compiler)),
+        ..Provenance::default()
+    };
+    let mut results: Vec<Measurement> = match summary.entries {
+        Entries::Asm(entries) => {
+            let archive =
+                setting.zip.map(Archive::open).and_then(|opened| opened.map_err(&mut *report).ok()).map(Mutex::new);
+            entries.into_iter().map(|entry| asm(entry, path, archive.as_ref(), report)).collect::<Result<_>>()?
+        }
+        Entries::Throughput(entries) => entries.into_iter().map(throughput).collect(),
+        Entries::Metrics(entries) => entries.into_iter().map(metric_sums).collect(),
+    };
+    if results.is_empty() {
+        return Err(Error::in_file(path, "the summary lists no collection"));
+    }
+    for result in &mut results {
+        let named = setting
+            .platform
+            .map(str::to_owned)
+            .or_else(|| platform::find_in(&result.collection))
+            .or_else(|| platform_of(path));
+        let advice = "nothing says which platform this is for: put that in the file's name, as in linux-x64.json";
+        result.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
+        job_file::admit(path, result)?;
+    }
+    let names = results
+        .iter()
+        .flat_map(|result| Tier::BOTH.into_iter().flat_map(|tier| result.totals.tier(tier).metrics.keys()));
+    Ok(Job { provenance, metrics: names.map(|name| metrics::describe(name)).collect(), results, ..Job::default() })
+}
+
+fn measurement(kind: Kind, collection: &str, totals: Tiers) -> Measurement {
+    let collection = files::strip_suffix(collection, ".mch").unwrap_or(collection).to_owned();
+    let mut result =
+        Measurement { kind, collection, origin: Origin::SuperpmiSummary, totals, ..Measurement::default() };
+    // With counts alone, the diff failed where the base did not if it failed more often.
+    for tier in Tier::BOTH {
+        let totals = result.totals.tier_mut(tier);
+        totals.newly_failed = totals.failed.diff.saturating_sub(totals.failed.base);
+    }
+    result
+}
+
+fn tiers(kind: Kind, groups: Pair<&Groups>) -> Tiers {
+    let totals = |group: Pair<&Group>| {
+        let attempted =
+            group.map(|group| u64::from(group.successful) + u64::from(group.missing) + u64::from(group.failing));
+        let mut totals = Totals {
+            contexts: attempted.base.max(attempted.diff),
+            compared: group.diff.compared.into(),
+            changed: group.diff.changed.into(),
+            missed: group.map(|group| group.missing.into()),
+            failed: group.map(|group| group.failing.into()),
+            ..Totals::default()
+        };
+        if kind == Kind::Throughput {
+            totals.instructions = group.map(|group| group.instructions);
+            return totals;
+        }
+        totals.bytes = group.map(|group| group.bytes);
+        let scores = group.map(|group| group.perfscore.and_then(Decimal::from_f64)).both();
+        if let Some((scores, geomean)) = scores.zip(group.diff.perfscore_geomean.filter(|ratio| *ratio > 0.0)) {
+            totals.metrics.insert(PERFSCORE.to_owned(), scores);
+            totals.set_perfscore_geomean(geomean);
+        }
+        totals
+    };
+    Tiers {
+        minopts: totals(groups.map(|groups| &groups.minopts)),
+        fullopts: totals(groups.map(|groups| &groups.fullopts)),
+    }
+}
+
+fn method(row: AsmRow) -> Method {
+    let scores = Pair::new(row.base_perfscore, row.diff_perfscore)
+        .map(|score| score.map(|score| score.0).filter(|score| score.is_finite()));
+    Method {
+        name: row.name.into(),
+        context: row.context.0,
+        bytes: Pair::new(row.base_bytes.0, row.diff_bytes.0),
+        metrics: scores
+            .both()
+            .filter(Pair::differs)
+            .map(|scores| MetricChange(PERFSCORE.into(), scores))
+            .into_iter()
+            .collect(),
+        ..Method::default()
+    }
+}
+
+fn asm(
+    entry: AsmEntry,
+    path: &Path,
+    archive: Option<&Mutex<Archive>>,
+    report: &mut dyn FnMut(Error),
+) -> Result<Measurement> {
+    let mut result = measurement(Kind::Asm, &entry.collection, tiers(Kind::Asm, Pair::new(&entry.base, &entry.diff)));
+    result.methods = entry.rows.into_iter().map(method).collect();
+    result.diff_limit = Some(DEFAULT_KEPT_DIFFS);
+    let collection = result.collection.clone();
+    match archive {
+        Some(archive) => attach_zip(&mut result, archive).unwrap_or_else(report),
+        None => compare::attach_sidecar(&mut result, path, &collection, Rules::default())?,
+    }
+    for example in entry.examples {
+        let is_its_row = |method: &&mut Method| method.context == example.row.context.0 && method.diff.is_none();
+        let Some(method) = result.methods.iter_mut().find(is_its_row) else { continue };
+        method.diff = compare::excerpt_diff(&example.text).map(Box::new);
+        if let Some((_, name)) = example.label.split_once(" - ").filter(|_| method.name.is_empty()) {
+            method.name = String::from_utf8_lossy(names::split_tier(name.as_bytes()).0).into();
+        }
+    }
+    Ok(result)
+}
+
+fn attach_zip(result: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> {
+    let lock = || archive.lock().expect("no reader panics");
+    let ranked = lock()
+        .folders()
+        .filter_map(|folder| Some((compare::folder_rank(folder, &result.collection)?, folder.to_owned())))
+        .max();
+    let Some((_, folder)) = ranked else { return Ok(()) };
+    let damage = Mutex::new(None);
+    compare::attach_listings(result, Rules::default(), |method| {
+        Ok(lock().listings(&folder, method.context).unwrap_or_else(|error| {
+            let mut first = damage.lock().expect("no reader panics");
+            *first = first.take().filter(|(context, _)| *context < method.context).or(Some((method.context, error)));
+            None
+        }))
+    });
+    damage.into_inner().expect("no reader panics").map_or(Ok(()), |(_, error)| Err(error))
+}
+
+fn throughput(entry: ThroughputEntry) -> Measurement {
+    let movers = entry.rows.iter().filter_map(|row| {
+        let (instructions, tier) =
+            (Pair::new(row.base.0, row.diff.0), if row.minopts.0 { Tier::MinOpts } else { Tier::FullOpts });
+        Mover::strength(instructions).map(|_| Mover { context: row.context.0, name: String::new(), tier, instructions })
+    });
+    let totals = tiers(Kind::Throughput, Pair::new(&entry.base, &entry.diff));
+    Measurement { movers: movers.collect(), ..measurement(Kind::Throughput, &entry.collection, totals) }
+}
+
+fn metric_sums(entry: MetricsEntry) -> Measurement {
+    let sums = Pair::new(&entry.base, &entry.diff);
+    let count = |key: &str| sums.map(|sums| u64::from(sums.get(key).copied().unwrap_or(0.0) as u32));
+    let (successful, missed, failed) =
+        (count("Successful compiles"), count("Missing compiles"), count("Failing compiles"));
+    let attempted = Pair::of(|side| successful[side] + missed[side] + failed[side]);
+    let sum = |name: &String| {
+        Some((metrics::describe(name).name, sums.map(|sums| Decimal::from_f64(*sums.get(name)?)).both()?))
+    };
+    let totals = Totals {
+        contexts: attempted.base.max(attempted.diff),
+        compared: successful.base.min(successful.diff),
+        missed,
+        failed,
+        metrics: entry.names.iter().filter_map(sum).collect(),
+        ..Totals::default()
+    };
+    measurement(Kind::Metrics, &entry.collection, Tiers { fullopts: totals, ..Tiers::default() })
+}
