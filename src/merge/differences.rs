@@ -1,0 +1,82 @@
+//! How two results under one key disagree. Only what both can know is compared.
+
+use crate::model::{Measurement, Method, Origin, Scope, Side, Tier, Totals};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Difference {
+    /// A field, and its two values.
+    Figure(String, String, String),
+    /// A list that differs though the totals may not.
+    List(&'static str),
+    /// The number of shards that each file claims. `None` is an unsharded result.
+    Sharding(Vec<Option<u32>>),
+}
+
+pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference> {
+    // superpmi.py adds floats in row order, so its last digits are its own.
+    let is_exact = one.origin != Origin::SuperpmiSummary && other.origin != Origin::SuperpmiSummary;
+    let same_origin = one.origin == other.origin;
+    let in_scope = |scope: Scope| {
+        let theirs = figures(&other.totals.sum(scope), is_exact, same_origin);
+        let ours = figures(&one.totals.sum(scope), is_exact, same_origin).into_iter();
+        let prefix = if scope == Scope::Overall { String::new() } else { format!("{} ", scope.name()) };
+        let differing = ours.filter_map(|(field, value)| {
+            let (_, rival) = theirs.iter().find(|(name, rival)| *name == field && *rival != value)?;
+            Some(Difference::Figure(format!("{prefix}{field}"), value, rival.clone()))
+        });
+        Some(differing.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+    };
+    let mut found = in_scope(Scope::Overall).or_else(|| in_scope(Scope::Tier(Tier::MinOpts))).unwrap_or_default();
+    let same_methods = one.methods.len() == other.methods.len()
+        && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, same_origin));
+    let lists = [
+        ("changed methods", !same_methods),
+        ("one-sided methods", one.one_sided != other.one_sided),
+        ("failing methods", same_origin && one.failures != other.failures),
+        ("contexts that moved most", same_origin && one.movers != other.movers),
+        (
+            "context numbers",
+            one.context_numbers.zip(other.context_numbers).is_some_and(|(ours, theirs)| ours != theirs),
+        ),
+        ("files compared", one.origin == Origin::Listings && one.caveats != other.caveats),
+    ];
+    found.extend(lists.into_iter().filter(|(_, differs)| *differs).map(|(list, _)| Difference::List(list)));
+    found
+}
+
+fn figures(totals: &Totals, is_exact: bool, same_origin: bool) -> Vec<(String, String)> {
+    let counts = [
+        ("contexts", totals.contexts),
+        ("compared", totals.compared),
+        ("changed", totals.changed),
+        ("noise_only", totals.noise_only),
+    ];
+    let mut figures: Vec<_> = counts.iter().map(|(field, count)| ((*field).to_owned(), count.to_string())).collect();
+    figures.extend(same_origin.then(|| ("newly_failed".to_owned(), totals.newly_failed.to_string())));
+    for side in Side::BOTH {
+        let name = side.name();
+        figures.extend([
+            (format!("{name}_bytes"), totals.bytes[side].to_string()),
+            (format!("{name}_instructions"), totals.instructions[side].to_string()),
+            (format!("missed_{name}"), totals.missed[side].to_string()),
+            (format!("failed_{name}"), totals.failed[side].to_string()),
+        ]);
+        figures.extend(totals.metrics.iter().map(|(metric, sums)| {
+            let value = if is_exact { sums[side].to_string() } else { format!("{:.2}", sums[side].to_f64()) };
+            (format!("{name} {metric}"), value)
+        }));
+    }
+    figures
+}
+
+fn agree(one: &Method, other: &Method, same_origin: bool) -> bool {
+    fn where_both<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
+        one.zip(other).is_none_or(|(one, other)| one == other)
+    }
+    let names = [one, other].map(|method| Some(&method.name).filter(|name| !name.is_empty()));
+    (&one.file, one.context, one.bytes) == (&other.file, other.context, other.bytes)
+        && where_both(names[0], names[1])
+        && where_both(one.tier, other.tier)
+        && where_both(one.signature.as_ref(), other.signature.as_ref())
+        && (!same_origin || one.metrics == other.metrics)
+}

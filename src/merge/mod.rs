@@ -1,0 +1,175 @@
+//! Jobs into a run: duplicates count once, retries win, shards are joined, and what disagrees is set aside.
+
+mod differences;
+mod shards;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::model::{Inputs, Kind, Measurement, Metric, Problem, Provenance, Shard, Sourced};
+pub use differences::Difference;
+pub use shards::Numbering;
+
+/// Results under one key are about the same thing, shard by shard.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub platform: String,
+    pub kind: Kind,
+    /// `None` for asm: the code produced does not depend on the host.
+    pub host: Option<String>,
+    pub collection: String,
+}
+
+/// One collection's result, with all its shards.
+#[derive(Debug)]
+pub struct Merged {
+    pub host: Option<String>,
+    pub result: Measurement,
+    pub missing_shards: Vec<Shard>,
+    pub numbering: Numbering,
+    /// Of every job that counts toward it.
+    pub provenance: Vec<Arc<Provenance>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Conflict {
+    pub key: Key,
+    pub shard: Option<Shard>,
+    pub sources: Vec<String>,
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Debug, Default)]
+pub struct Run {
+    /// In key order.
+    pub results: Vec<Merged>,
+    pub conflicts: Vec<Conflict>,
+    pub problems: Vec<Problem>,
+    pub metrics: BTreeMap<String, Metric>,
+}
+
+impl Run {
+    /// Adds what is known of the run as a whole. It fills in what a job left out, and where a job says otherwise both
+    /// stand, so that the disagreement shows.
+    pub fn attribute(&mut self, known: &Provenance) {
+        for merged in &mut self.results {
+            let both_ways =
+                |job: &Arc<Provenance>| [Provenance::clone(job).or(known), known.clone().or(job)].map(Arc::new);
+            merged.provenance = merged.provenance.iter().flat_map(both_ways).collect();
+            merged.provenance.dedup();
+        }
+    }
+}
+
+/// One result, with what its job said about it.
+struct Entry {
+    source: Arc<str>,
+    shard: Option<Shard>,
+    attempt: u32,
+    provenance: Vec<Arc<Provenance>>,
+    result: Measurement,
+}
+
+/// The outcome does not depend on the order of the jobs.
+pub fn merge(inputs: Inputs) -> Run {
+    let mut run = Run { problems: inputs.problems, ..Run::default() };
+    run.problems.sort();
+    run.problems.dedup();
+    let mut groups = BTreeMap::<Key, Vec<Entry>>::new();
+    let mut metrics = Vec::new();
+    for Sourced { source, job } in inputs.jobs {
+        let (source, provenance): (Arc<str>, _) = (source.into(), Arc::new(job.provenance));
+        metrics.extend(job.metrics);
+        for result in job.results {
+            let host = job.host.clone().filter(|_| result.kind != Kind::Asm);
+            let key = Key {
+                platform: result.platform.clone(),
+                kind: result.kind,
+                host,
+                collection: result.collection.clone(),
+            };
+            let entry = Entry {
+                source: source.clone(),
+                shard: job.shard,
+                attempt: job.attempt,
+                provenance: vec![provenance.clone()],
+                result,
+            };
+            groups.entry(key).or_default().push(entry);
+        }
+    }
+    // Of two descriptions of one metric, the one that gives a direction is written last.
+    metrics.sort_by(|a, b| (b.better, &a.unit).cmp(&(a.better, &b.unit)));
+    run.metrics = metrics.into_iter().map(|metric| (metric.name.clone(), metric)).collect();
+    drop_throughput_placeholders(&mut groups);
+    let merged: Vec<_> = groups.into_par_iter().map(|(key, entries)| merge_key(&key, entries)).collect();
+    for (result, conflicts) in merged {
+        run.results.extend(result);
+        run.conflicts.extend(conflicts);
+    }
+    run
+}
+
+/// A shard that compared nothing files an empty throughput result in case its siblings measured that. If none did,
+/// its asm result says all there is to say.
+fn drop_throughput_placeholders(groups: &mut BTreeMap<Key, Vec<Entry>>) {
+    let is_blank = |entry: &Entry| entry.shard.is_some() && entry.result.totals.overall().compared == 0;
+    let has_asm = |key: &Key| groups.contains_key(&Key { kind: Kind::Asm, host: None, ..key.clone() });
+    let blank = groups
+        .iter()
+        .filter(|(key, entries)| key.kind == Kind::Throughput && entries.iter().all(is_blank) && has_asm(key));
+    for key in blank.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+        groups.remove(&key);
+    }
+}
+
+fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflict>) {
+    let is_asm_run = |entry: &Entry| {
+        !entry.result.by_product && (entry.shard.is_none() || entry.result.totals.overall().compared > 0)
+    };
+    if entries.iter().any(is_asm_run) {
+        entries.retain(|entry| !entry.result.by_product);
+    }
+    entries.sort_by(|a, b| a.source.cmp(&b.source));
+    let conflict = |shard, entries: &[&Entry], differences| {
+        let sources = entries.iter().map(|entry| entry.source.to_string()).collect();
+        Conflict { key: key.clone(), shard, sources, differences }
+    };
+    let mut by_count = BTreeMap::new();
+    entries.iter().for_each(|entry| _ = by_count.entry(entry.shard.map(|shard| shard.count)).or_insert(entry));
+    if by_count.len() > 1 {
+        let (counts, examples): (Vec<_>, Vec<_>) = by_count.into_iter().unzip();
+        return (None, vec![conflict(None, &examples, vec![Difference::Sharding(counts)])]);
+    }
+    let mut by_shard = BTreeMap::<Option<Shard>, Vec<Entry>>::new();
+    entries.into_iter().for_each(|entry| by_shard.entry(entry.shard).or_default().push(entry));
+    let reported: Vec<Shard> = by_shard.keys().flatten().copied().collect();
+    let (mut winners, mut conflicts) = (Vec::new(), Vec::new());
+    for (shard, mut rivals) in by_shard {
+        let latest = rivals.iter().map(|entry| entry.attempt).max();
+        rivals.retain(|entry| Some(entry.attempt) == latest);
+        // Of results that agree, the one that knows most is kept.
+        rivals.sort_by_cached_key(|entry| (entry.result.origin, std::cmp::Reverse(detail(&entry.result))));
+        let mut disagreements =
+            rivals[1..].iter().map(|rival| (rival, differences::between(&rivals[0].result, &rival.result)));
+        if let Some((rival, differences)) = disagreements.find(|(_, differences)| !differences.is_empty()) {
+            conflicts.push(conflict(shard, &[&rivals[0], rival], differences));
+            continue;
+        }
+        let mut winner = rivals.swap_remove(0);
+        winner.provenance.extend(rivals.into_iter().flat_map(|rival| rival.provenance));
+        winners.push(winner);
+    }
+    (shards::join(key, winners, &reported), conflicts)
+}
+
+fn detail(result: &Measurement) -> (usize, usize, usize) {
+    let count = |has: fn(&crate::model::Method) -> bool| result.methods.iter().filter(|method| has(method)).count();
+    (
+        count(|method| method.signature.is_some()),
+        count(|method| method.diff.is_some()),
+        result.totals.overall().metrics.len(),
+    )
+}

@@ -1,0 +1,99 @@
+//! The figures of one row of an asm table.
+
+use crate::merge::Merged;
+use crate::model::{Direction, Method, Origin, Pair, Scope, Totals};
+
+/// Changed methods by direction, with savings and growth apart.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Split {
+    pub smaller: u64,
+    pub larger: u64,
+    pub same_size: u64,
+    /// Positive, like `added`.
+    pub saved: u64,
+    pub added: u64,
+}
+
+impl Split {
+    pub fn of<'a>(methods: impl IntoIterator<Item = &'a Method>) -> Split {
+        let mut split = Split::default();
+        for method in methods {
+            let bytes = method.delta().unsigned_abs();
+            match method.direction() {
+                Direction::Smaller => (split.smaller, split.saved) = (split.smaller + 1, split.saved + bytes),
+                Direction::Larger => (split.larger, split.added) = (split.larger + 1, split.added + bytes),
+                Direction::SameSize => split.same_size += 1,
+            }
+        }
+        split
+    }
+
+    pub fn methods(&self) -> u64 {
+        self.smaller + self.larger + self.same_size
+    }
+
+    pub fn net(&self) -> i128 {
+        Pair::new(self.saved, self.added).delta()
+    }
+}
+
+/// Methods that only one side has, by that side.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct OneSidedCounts {
+    pub methods: Pair<u64>,
+    pub bytes: Pair<u64>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Counts {
+    pub totals: Totals,
+    /// `None` for a tier, where a source does not say which tier a changed method has.
+    pub split: Option<Split>,
+    /// `None` unless listings were compared, which are also the only source of noise.
+    pub one_sided: Option<OneSidedCounts>,
+    /// Whether anything was replayed, without which there are no misses or failures to count.
+    pub is_replayed: bool,
+    /// Over the collections that have a PerfScore.
+    pub perfscore_geomean: Option<f64>,
+}
+
+impl Counts {
+    /// `None` if there are no results.
+    pub(super) fn over(results: &[&Merged], scope: Scope) -> Option<Counts> {
+        let (mut counts, mut scored) = (Counts::default(), Totals::default());
+        let mut is_split_known = true;
+        for Merged { result, .. } in results {
+            let totals = result.totals.sum(scope);
+            counts.totals.add(&totals);
+            if result.totals.overall().perfscore().is_some() {
+                scored.add(&totals);
+            }
+            counts.is_replayed |= result.origin != Origin::Listings;
+            let has_tiers = || {
+                result.origin != Origin::SuperpmiSummary && result.methods.iter().all(|method| method.tier.is_some())
+            };
+            is_split_known &= scope == Scope::Overall || has_tiers();
+            if result.origin == Origin::Listings || !result.one_sided.is_empty() {
+                let one_sided = counts.one_sided.get_or_insert_default();
+                for method in result.one_sided.iter().filter(|method| scope.includes(Some(method.tier))) {
+                    one_sided.methods[method.side] += 1;
+                    one_sided.bytes[method.side] += u64::from(method.bytes);
+                }
+            }
+        }
+        let methods =
+            results.iter().flat_map(|merged| &merged.result.methods).filter(|method| scope.includes(method.tier));
+        counts.split = is_split_known.then(|| Split::of(methods));
+        counts.perfscore_geomean = scored.perfscore_geomean();
+        (!results.is_empty()).then_some(counts)
+    }
+
+    /// The one-sided methods, if there are any.
+    pub fn unpaired(&self) -> Option<OneSidedCounts> {
+        self.one_sided.filter(|one_sided| !one_sided.methods.is_zero())
+    }
+
+    pub fn has_diffs(&self) -> bool {
+        self.totals.changed > 0 || self.totals.bytes.differs() || self.unpaired().is_some()
+    }
+}

@@ -1,0 +1,89 @@
+//! A platform's metrics other than code size, each judged by its own direction.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::changed::Changed;
+use crate::merge::{Merged, Run};
+use crate::model::{Better, Decimal, Kind, PERFSCORE, Pair, geomean, perfscore_log_ratio};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Judgement {
+    Worse,
+    Better,
+    /// It did not move, or the metric has no direction.
+    Neutral,
+}
+
+impl Judgement {
+    pub fn of(better: Better, delta: f64) -> Judgement {
+        match better {
+            Better::Lower | Better::Higher if delta != 0.0 && (delta < 0.0) == (better == Better::Lower) => {
+                Judgement::Better
+            }
+            Better::Lower | Better::Higher if delta != 0.0 => Judgement::Worse,
+            _ => Judgement::Neutral,
+        }
+    }
+}
+
+pub struct MetricMove<'a> {
+    pub name: &'a str,
+    pub unit: Option<&'a str>,
+    pub better: Better,
+    pub sums: Pair<Decimal>,
+    /// Also true where changes in collections or methods cancel in the sum.
+    pub moved: bool,
+}
+
+impl MetricMove<'_> {
+    pub fn judgement(&self) -> Judgement {
+        Judgement::of(self.better, self.sums.change().to_f64())
+    }
+}
+
+/// Every metric that was measured: PerfScore first, then what got worse.
+pub(super) fn measured<'a>(results: &[&'a Merged], run: &'a Run) -> Vec<MetricMove<'a>> {
+    let mut metrics = BTreeMap::<&str, MetricMove<'a>>::new();
+    let mut counted = BTreeSet::new();
+    // A metrics run repeats what an asm run has, and the asm run comes first.
+    for Merged { result, .. } in results.iter().filter(|merged| merged.result.kind != Kind::Throughput) {
+        let totals = result.totals.overall();
+        let in_methods: BTreeSet<&str> =
+            result.methods.iter().flat_map(|method| &method.metrics).map(|change| &*change.0).collect();
+        for name in result.totals.minopts.metrics.keys().chain(result.totals.fullopts.metrics.keys()) {
+            let (sums, described) = (totals.metrics[name], run.metrics.get(name));
+            if (name == PERFSCORE && totals.perfscore().is_none()) || !counted.insert((&result.collection, name)) {
+                continue;
+            }
+            let metric = metrics.entry(name).or_insert_with(|| MetricMove {
+                name,
+                unit: described.and_then(|metric| metric.unit.as_deref()),
+                better: described.map(|metric| metric.better).unwrap_or_default(),
+                sums: Pair::default(),
+                moved: false,
+            });
+            metric.sums += sums;
+            metric.moved |= sums.differs() || in_methods.contains(name.as_str());
+        }
+    }
+    let mut metrics: Vec<_> = metrics.into_values().collect();
+    metrics.sort_by_key(|metric| (metric.name != PERFSCORE, metric.judgement()));
+    metrics
+}
+
+/// The change in PerfScore over the changed methods alone: its sum, and its geometric mean as a ratio.
+pub(super) fn perfscore_in_diffs(methods: &[Changed<'_>]) -> Option<(f64, f64)> {
+    let (mut sum, mut logs, mut count) = (Decimal::ZERO, 0_i128, 0_u64);
+    for of_one in methods
+        .chunk_by(|a, b| std::ptr::eq(a.of, b.of))
+        .filter(|methods| methods[0].of.result.totals.overall().perfscore().is_some())
+    {
+        count += of_one.len() as u64;
+        for change in of_one.iter().flat_map(|changed| &changed.method.metrics).filter(|change| &*change.0 == PERFSCORE)
+        {
+            sum += Decimal::from_f64(change.1.diff - change.1.base).unwrap_or_default();
+            logs += i128::from(perfscore_log_ratio(change.1));
+        }
+    }
+    geomean(logs, count).map(|ratio| (sum.to_f64(), ratio))
+}

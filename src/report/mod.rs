@@ -1,0 +1,203 @@
+//! Every decision about a run: verdicts, warnings, ranges, patterns, samples and gates. It is a pure function.
+
+mod changed;
+mod completeness;
+mod counts;
+mod gates;
+mod histogram;
+mod metrics;
+mod mix;
+mod observations;
+mod patterns;
+mod platform;
+mod previous;
+mod provenance;
+mod samples;
+mod throughput;
+mod verdict;
+mod warning;
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+pub use changed::{Changed, Ranking};
+pub use counts::{Counts, Split};
+pub use gates::{FailOn, Gate, Reading, Trip};
+pub use histogram::Bin;
+pub use metrics::{Judgement, MetricMove};
+pub use mix::Mix;
+pub use observations::Observation;
+pub use patterns::{Pattern, PatternKind};
+pub use platform::{CollectionCounts, Platform};
+pub use previous::SincePrevious;
+pub use provenance::Compared;
+pub use samples::Sample;
+pub use throughput::{Point, Range, Throughput};
+pub use verdict::Verdict;
+pub use warning::{Cause, Warning};
+
+use crate::merge::{Merged, Run};
+use crate::model::{CollectionChanges, Failure, Kind, Previous, Scope, Tier};
+
+#[derive(Debug)]
+pub struct Settings {
+    /// Normalized platform names.
+    pub expected: Vec<String>,
+    pub max_missed_percent: f64,
+    pub fail_on: FailOn,
+    pub previous: Option<Previous>,
+}
+
+pub const DEFAULT_MAX_MISSED_PERCENT: f64 = 10.0;
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            expected: Vec::new(),
+            max_missed_percent: DEFAULT_MAX_MISSED_PERCENT,
+            fail_on: FailOn::default(),
+            previous: None,
+        }
+    }
+}
+
+pub struct Report<'a> {
+    pub verdict: Verdict,
+    /// The gravest first.
+    pub warnings: Vec<Warning<'a>>,
+    /// In name order.
+    pub platforms: Vec<Platform<'a>>,
+    /// Over all platforms. `None` if no code was compared.
+    pub counts: Option<Counts>,
+    /// Over all platforms.
+    pub throughput: Option<Range<'a>>,
+    /// A tier that moved while the overall range did not.
+    pub hidden_throughput: Option<(Tier, Range<'a>)>,
+    /// Smallest first.
+    pub failures: Vec<(&'a Merged, &'a Failure)>,
+    pub compared: Compared<'a>,
+    pub changed: Vec<Changed<'a>>,
+    /// The largest first.
+    pub patterns: Vec<Pattern<'a>>,
+    /// For each of `changed`, its place in `patterns`.
+    pub pattern_of: Vec<Option<u32>>,
+    pub mix: Mix<'a>,
+    pub samples: Vec<Sample<'a>>,
+    pub observations: Vec<(Observation<'a>, Vec<&'a str>)>,
+    pub histogram: Vec<Bin>,
+    pub since_previous: Option<SincePrevious<'a>>,
+    pub trips: Vec<Trip<'a>>,
+    /// Whether the run should fail its pipeline.
+    pub fails: bool,
+    /// The results that compare code.
+    pub asm: Vec<&'a Merged>,
+}
+
+pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
+    let (compared, warnings) = doubts(run, settings);
+    let names: BTreeSet<&str> = run
+        .results
+        .iter()
+        .map(|merged| merged.result.platform.as_str())
+        .chain(warnings.iter().filter_map(|warning| warning.platform))
+        .collect();
+    let asm: Vec<&Merged> = run.results.iter().filter(|merged| merged.result.kind == Kind::Asm).collect();
+    let changed = Changed::all(&asm);
+    let (platforms, (patterns, pattern_of)) = rayon::join(
+        || names.into_par_iter().map(|name| Platform::new(name, run, &warnings)).collect::<Vec<_>>(),
+        || patterns::cover(&changed),
+    );
+    let verdict = Verdict::of_run(platforms.iter().map(|platform| platform.verdict), &warnings);
+    let range = |scope| {
+        Range::spanning(platforms.iter().flat_map(|platform| &platform.throughput).filter_map(|host| host.range(scope)))
+    };
+    let throughput = range(Scope::Overall);
+    let moved_tier =
+        || Tier::BOTH.into_iter().find_map(|tier| Some((tier, range(Scope::Tier(tier)).filter(Range::moved)?)));
+    let mut report = Report {
+        verdict,
+        counts: Counts::over(&asm, Scope::Overall),
+        hidden_throughput: throughput.filter(|range| !range.moved()).and_then(|_| moved_tier()),
+        throughput,
+        failures: failures(&platforms),
+        mix: Mix::new(&changed),
+        samples: samples::choose(&changed, &patterns, &pattern_of),
+        observations: observations::find(&platforms),
+        histogram: histogram::bins(&changed),
+        trips: settings.fail_on.trips(&platforms, &warnings),
+        since_previous: None,
+        fails: false,
+        warnings,
+        platforms,
+        compared,
+        changed,
+        patterns,
+        pattern_of,
+        asm,
+    };
+    report.fails = settings.fail_on.fails_on(verdict) || !report.trips.is_empty();
+    report.since_previous = settings.previous.as_ref().map(|previous| SincePrevious::new(&report, previous));
+    report
+}
+
+fn doubts<'a>(run: &'a Run, settings: &'a Settings) -> (Compared<'a>, Vec<Warning<'a>>) {
+    let mut warnings = completeness::warnings(run, settings);
+    let compared = Compared::new(run, &mut warnings);
+    warnings.sort_by_key(|warning| warning.cause.rank());
+    (compared, warnings)
+}
+
+/// The warnings that hold whatever the other jobs of the run find, and whatever limits it is judged by.
+pub fn warnings_of_one_job<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'a>> {
+    let depends_on_run = |cause: &Cause<'_>| {
+        matches!(
+            cause,
+            Cause::MissingShards(_)
+                | Cause::NoAsmResult
+                | Cause::NothingCompared
+                | Cause::TooFewCompared { .. }
+                | Cause::UnsizedDiffs(_)
+        )
+    };
+    doubts(run, settings).1.into_iter().filter(|warning| !depends_on_run(&warning.cause)).collect()
+}
+
+fn failures<'a>(platforms: &[Platform<'a>]) -> Vec<(&'a Merged, &'a Failure)> {
+    let results = platforms.iter().flat_map(|platform| &platform.failing);
+    let mut failures: Vec<_> =
+        results.flat_map(|&merged| merged.result.failures.iter().map(move |failure| (merged, failure))).collect();
+    failures.sort_by(|a, b| a.1.by_size(b.1));
+    failures
+}
+
+impl<'a> Report<'a> {
+    /// How many changed methods belong to a pattern, which takes their listings.
+    pub fn with_listings(&self) -> u64 {
+        self.patterns.iter().map(|pattern| pattern.split.methods()).sum()
+    }
+
+    pub fn newly_failed(&self) -> u64 {
+        self.platforms.iter().map(|platform| platform.newly_failed).sum()
+    }
+
+    pub fn count_platforms(&self, wanted: impl Fn(&Platform<'_>) -> bool) -> usize {
+        self.platforms.iter().filter(|platform| wanted(platform)).count()
+    }
+
+    /// What a later run needs in order to compare itself with this one.
+    pub fn collection_changes(&self) -> Vec<CollectionChanges<'a>> {
+        let changes = |merged: &&'a Merged| CollectionChanges {
+            platform: merged.result.platform.as_str().into(),
+            name: merged.result.collection.as_str().into(),
+            complete: !self.warnings.iter().any(|warning| warning.leaves_gap_in(&merged.result)),
+            changed_methods: merged
+                .result
+                .methods
+                .iter()
+                .map(|method| (method.label(), method.bytes.base, method.bytes.diff))
+                .collect(),
+        };
+        self.asm.iter().map(changes).collect()
+    }
+}

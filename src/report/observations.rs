@@ -1,0 +1,61 @@
+//! What deserves a second look, because the net figure would mislead.
+
+use super::platform::Platform;
+use super::provenance::{Values, group};
+
+/// Changes smaller than this are not worth a remark, however they compare.
+const LEAST_BYTES: u64 = 16;
+/// A geometric mean nearer to 1 than this prints as no change.
+const LEAST_RATIO: f64 = 0.00005;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Observation<'a> {
+    OneMethodDominates {
+        method: std::borrow::Cow<'a, str>,
+        bytes: i64,
+        net: i128,
+    },
+    /// `perfscore` is the geometric mean over the changed methods.
+    SizeAndPerfScoreDisagree {
+        net: i128,
+        perfscore: f64,
+    },
+    ChangesCancel {
+        saved: u64,
+        added: u64,
+    },
+}
+
+/// Each with the platforms on which it holds.
+pub(super) fn find<'a>(platforms: &[Platform<'a>]) -> Values<'a, Observation<'a>> {
+    group(
+        platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|found| (found, platform.name))),
+        PartialEq::eq,
+    )
+}
+
+fn of_platform<'a>(platform: &Platform<'a>) -> Vec<Observation<'a>> {
+    let Some(split) = platform.overall().and_then(|counts| counts.split) else { return Vec::new() };
+    let (net, mut found) = (split.net(), Vec::new());
+    // Against a net that is small because changes cancel, any method would look dominant.
+    let gross = if net < 0 { split.saved } else { split.added };
+    let leaders =
+        platform.rankings.iter().filter(|ranking| !ranking.by_percent).map(|ranking| ranking.methods[0].method);
+    for method in leaders.filter(|method| i128::from(method.delta().signum()) == net.signum()) {
+        let bytes = method.delta().unsigned_abs();
+        if split.smaller + split.larger > 1 && bytes >= LEAST_BYTES && bytes * 2 > gross {
+            found.push(Observation::OneMethodDominates { method: method.label(), bytes: method.delta(), net });
+        }
+    }
+    if let Some((sum, perfscore)) = platform.perfscore_in_diffs {
+        let opposes = |change: f64| change * (net as f64) < 0.0;
+        if opposes(sum) && opposes(perfscore - 1.0) && (perfscore - 1.0).abs() >= LEAST_RATIO {
+            found.push(Observation::SizeAndPerfScoreDisagree { net, perfscore });
+        }
+    }
+    let cancelled = split.saved.min(split.added);
+    if cancelled >= LEAST_BYTES && u128::from(cancelled) >= 2 * net.unsigned_abs() {
+        found.push(Observation::ChangesCancel { saved: split.saved, added: split.added });
+    }
+    found
+}

@@ -1,0 +1,119 @@
+//! Everything about one platform.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+
+use super::changed::{Changed, Ranking};
+use super::counts::Counts;
+use super::metrics::{self, MetricMove};
+use super::throughput::Throughput;
+use super::verdict::Verdict;
+use super::warning::Warning;
+use crate::merge::{Merged, Run};
+use crate::model::{Kind, OneSided, Scope, Totals, platform};
+
+const ONE_SIDED_SHOWN: usize = 10;
+
+pub struct CollectionCounts<'a> {
+    pub name: &'a str,
+    /// The name less its platform, which its counterparts on other platforms share.
+    pub family: &'a str,
+    /// In the order of [`Scope::ALL`].
+    pub counts: [Counts; 3],
+}
+
+pub struct Platform<'a> {
+    pub name: &'a str,
+    pub verdict: Verdict,
+    /// In the order of [`Scope::ALL`]. `None` without an asm result.
+    pub counts: Option<[Counts; 3]>,
+    pub collections: Vec<CollectionCounts<'a>>,
+    pub throughput: Vec<Throughput<'a>>,
+    /// Contexts, misses and failures of the asm run, or of another if there is none. `None` if nothing was replayed.
+    pub replay: Option<Totals>,
+    /// For each collection with new failures, the result that has most.
+    pub(super) failing: Vec<&'a Merged>,
+    pub newly_failed: u64,
+    pub metrics: Vec<MetricMove<'a>>,
+    /// The change in the sum, and the geometric mean, over the changed methods alone.
+    pub perfscore_in_diffs: Option<(f64, f64)>,
+    pub rankings: Vec<Ranking<'a>>,
+    /// One method may be recorded many times.
+    pub distinct_changed: usize,
+    /// The largest of them.
+    pub one_sided: Vec<&'a OneSided>,
+}
+
+impl<'a> Platform<'a> {
+    pub(super) fn new(name: &'a str, run: &'a Run, warnings: &[Warning<'_>]) -> Self {
+        let results: Vec<&Merged> = run.results.iter().filter(|merged| merged.result.platform == name).collect();
+        let of_kind = |kind| results.iter().copied().filter(|merged| merged.result.kind == kind).collect::<Vec<_>>();
+        let (asm, throughput) = (of_kind(Kind::Asm), of_kind(Kind::Throughput));
+        let by_scope = |results: &[&Merged]| {
+            let [overall, minopts, fullopts] = Scope::ALL.map(|scope| Counts::over(results, scope));
+            Some([overall?, minopts?, fullopts?])
+        };
+        let (counts, changed, failing) = (by_scope(&asm), Changed::all(&asm), failing(&results));
+        let collection = |&merged: &&'a Merged| {
+            let name = merged.result.collection.as_str();
+            let family = platform::stem(name);
+            let has_twin = asm
+                .iter()
+                .any(|other| other.result.collection != name && platform::stem(&other.result.collection) == family);
+            Some(CollectionCounts { name, family: if has_twin { name } else { family }, counts: by_scope(&[merged])? })
+        };
+        let first_run =
+            results.chunk_by(|a, b| (a.result.kind, &a.host) == (b.result.kind, &b.host)).next().unwrap_or_default();
+        let mut one_sided: Vec<&OneSided> = asm.iter().flat_map(|merged| &merged.result.one_sided).collect();
+        one_sided.sort_by_key(|method| std::cmp::Reverse(method.bytes));
+        one_sided.truncate(ONE_SIDED_SHOWN);
+        let verdict = match &counts {
+            _ if !failing.is_empty() => Verdict::Failed,
+            _ if warnings.iter().any(|warning| warning.platform == Some(name) && warning.cause.is_gap()) => {
+                Verdict::Incomplete
+            }
+            Some([overall, ..]) if overall.has_diffs() => Verdict::Diffs,
+            Some(_) => Verdict::NoDiffs,
+            None => Verdict::ThroughputOnly,
+        };
+        Platform {
+            name,
+            verdict,
+            counts,
+            collections: asm.iter().filter_map(collection).collect(),
+            throughput: throughput.chunk_by(|a, b| a.host == b.host).map(Throughput::new).collect(),
+            replay: Counts::over(first_run, Scope::Overall)
+                .filter(|counts| counts.is_replayed)
+                .map(|counts| counts.totals),
+            newly_failed: failing.iter().map(|merged| merged.result.totals.overall().newly_failed).sum(),
+            failing,
+            metrics: metrics::measured(&results, run),
+            perfscore_in_diffs: metrics::perfscore_in_diffs(&changed),
+            rankings: Changed::rankings(&changed),
+            distinct_changed: changed.iter().map(|changed| changed.method.label()).collect::<HashSet<_>>().len(),
+            one_sided,
+        }
+    }
+
+    pub fn overall(&self) -> Option<&Counts> {
+        self.counts.as_ref().map(|[overall, ..]| overall)
+    }
+
+    pub fn has_diffs(&self) -> bool {
+        self.overall().is_some_and(Counts::has_diffs)
+    }
+}
+
+/// Asm and throughput runs replay the same contexts, so adding their failures would count each twice.
+fn failing<'a>(results: &[&'a Merged]) -> Vec<&'a Merged> {
+    let failures = |merged: &Merged| merged.result.totals.overall().newly_failed;
+    let mut worst = BTreeMap::<&str, &Merged>::new();
+    for &merged in results.iter().filter(|merged| failures(merged) > 0) {
+        let known = worst.entry(&merged.result.collection).or_insert(merged);
+        if failures(merged) > failures(known) {
+            *known = merged;
+        }
+    }
+    worst.into_values().collect()
+}

@@ -1,0 +1,90 @@
+//! What was compared, over all jobs, and whether that can be trusted.
+
+use std::collections::BTreeSet;
+
+use super::warning::{Cause, Warning};
+use crate::merge::Run;
+use crate::model::{Commits, Kind, Pair, Provenance, Side, same_commit};
+
+/// Each distinct value, with the platforms that gave it.
+pub type Values<'a, T> = Vec<(T, Vec<&'a str>)>;
+
+pub struct Compared<'a> {
+    pub commits: Pair<Values<'a, &'a str>>,
+    pub guids: Values<'a, &'a str>,
+    pub compilers: Pair<Values<'a, &'a str>>,
+    /// Only those that are not empty.
+    pub options: Pair<Values<'a, &'a [String]>>,
+}
+
+impl<'a> Compared<'a> {
+    pub(super) fn new(run: &'a Run, warnings: &mut Vec<Warning<'a>>) -> Self {
+        let jobs: BTreeSet<(&str, Kind, &Provenance)> = run
+            .results
+            .iter()
+            .flat_map(|merged| {
+                merged.provenance.iter().map(|job| (merged.result.platform.as_str(), merged.result.kind, &**job))
+            })
+            .collect();
+        let named = |value: &dyn Fn(&'a Provenance) -> Option<&'a str>, same: fn(&str, &str) -> bool| {
+            group(jobs.iter().filter_map(|&(platform, _, job)| Some((value(job)?, platform))), |a, b| same(a, b))
+        };
+        let compared = Compared {
+            commits: Pair::of(|side| named(&|job| job.commits[side].as_deref(), same_commit)),
+            guids: named(&|job| job.jit_ee_guid.as_deref(), str::eq_ignore_ascii_case),
+            compilers: Pair::of(|side| named(&|job| job.compilers[side].as_deref(), |a, b| a == b)),
+            options: Pair::of(|side| {
+                let options = jobs.iter().map(|&(platform, _, job)| (job.options[side].as_slice(), platform));
+                group(options.filter(|(options, _)| !options.is_empty()), PartialEq::eq)
+            }),
+        };
+        let disagreements = [
+            ("base commit", &compared.commits.base),
+            ("diff commit", &compared.commits.diff),
+            ("JIT/EE GUID", &compared.guids),
+        ];
+        let mut causes: Vec<Cause<'a>> = disagreements
+            .into_iter()
+            .filter(|(_, values)| values.len() > 1)
+            .map(|(what, values)| Cause::MixedBuilds(what, values.clone()))
+            .collect();
+        let options: BTreeSet<_> = jobs.iter().map(|(_, kind, job)| (kind, &job.options)).collect();
+        if options.iter().zip(options.iter().skip(1)).any(|(one, next)| one.0 == next.0) {
+            causes.push(Cause::MixedOptions);
+        }
+        for cause in jobs.iter().flat_map(|(_, _, job)| doubts(job)) {
+            if !causes.contains(&cause) {
+                causes.push(cause);
+            }
+        }
+        warnings.extend(causes.into_iter().map(Warning::of_run));
+        compared
+    }
+
+    pub fn commit_names(&self) -> Commits {
+        let names = self.commits.as_ref().map(|values| values.iter().map(|(commit, _)| (*commit).to_owned()).collect());
+        Commits { base_commits: names.base, diff_commits: names.diff }
+    }
+}
+
+fn doubts(job: &Provenance) -> impl Iterator<Item = Cause<'_>> {
+    let (used, wanted) = (job.commits.base.as_deref(), job.wanted_base_commit.as_deref());
+    let stale = job.is_stale().then_some(Cause::StaleBaseline { used, wanted, behind: job.commits_behind });
+    let compilers =
+        job.compilers.as_ref().map(Option::as_deref).both().filter(Pair::differs).map(Cause::DifferentCompilers);
+    let native_pgo = Side::BOTH.into_iter().filter(|&side| job.native_pgo[side]).map(Cause::NativePgo);
+    stale.into_iter().chain(compilers).chain(native_pgo)
+}
+
+/// `pairs` must come platform by platform.
+pub(super) fn group<'a, T>(pairs: impl Iterator<Item = (T, &'a str)>, same: impl Fn(&T, &T) -> bool) -> Values<'a, T> {
+    let mut values: Values<'a, T> = Vec::new();
+    for (value, platform) in pairs {
+        match values.iter_mut().find(|(known, _)| same(known, &value)) {
+            Some((_, platforms)) if platforms.last() == Some(&platform) => {}
+            Some((_, platforms)) => platforms.push(platform),
+            None => values.push((value, vec![platform])),
+        }
+    }
+    values
+}

@@ -1,0 +1,40 @@
+//! The one word that says whether to act.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::warning::Warning;
+
+/// What a run, or one platform of it, amounts to. The first that applies wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The diff compiler failed on a context on which the base did not.
+    Failed,
+    /// Something is missing, so diffs may have gone unseen.
+    Incomplete,
+    /// A method changed, or exists on one side only.
+    Diffs,
+    /// Code was compared, and none changed.
+    NoDiffs,
+    /// No code was compared: only the compiler's own work was measured.
+    ThroughputOnly,
+}
+
+impl Verdict {
+    /// The first that any platform has. A gap that belongs to no platform makes the run incomplete too.
+    pub(super) fn of_run(platforms: impl Iterator<Item = Verdict>, warnings: &[Warning<'_>]) -> Verdict {
+        let gap = warnings.iter().any(|warning| warning.cause.is_gap()).then_some(Verdict::Incomplete);
+        platforms.chain(gap).min_by_key(|&verdict| verdict as u8).unwrap_or(Verdict::Incomplete)
+    }
+}
+
+/// The word that the summary JSON uses, such as `no-diffs`.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
