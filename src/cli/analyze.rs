@@ -1,0 +1,166 @@
+//! `jit-report analyze`, which takes jit-analyze's flags and keeps its exit codes.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::output::{self, Outputs};
+use super::shared_flags::ListingFlags;
+use crate::analyze::{self, Analysis, Summary, SummaryOptions, TextOptions};
+use crate::compare::{self, FilePair, Search};
+use crate::error::{Error, Result};
+use crate::model::{Decimal, Inputs, Pair};
+use crate::read::dotnet::metrics::ListingMetric;
+use crate::render::{self, Note};
+use crate::report::{self, Settings};
+use crate::{collect, merge};
+
+/// jit-analyze's code for a net change, in either direction.
+const NET_CHANGE: u8 = 255;
+
+/// Compare two sets of listings, in place of jit-analyze
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  jit-report analyze --base base.dasm --diff diff.dasm --html report.html
+  jit-report analyze -r -b dasmset/base -d dasmset/diff -m CodeSize,PerfScore --md summary.md
+
+Exit codes: 0 for a net change of zero, 255 for any other, and 2 if it could not run.
+A copy of this program named jit-analyze runs this command.")]
+pub struct Flags {
+    /// The base JIT's listings: a file or a folder
+    #[arg(short, long, value_name = "PATH")]
+    base: PathBuf,
+    /// The diff JIT's listings: a file or a folder
+    #[arg(short, long, value_name = "PATH")]
+    diff: PathBuf,
+    /// Search subfolders too
+    #[arg(short, long)]
+    recursive: bool,
+    /// The length of each top list. 0 prints totals only
+    #[arg(short, long, value_name = "N", default_value_t = 20)]
+    count: usize,
+    /// Name every method that only one side has
+    #[arg(short, long)]
+    warn: bool,
+    /// CodeSize, PrologSize, PerfScore, InstrCount, AllocSize, ExtraAllocBytes, DebugClauseCount, DebugVarCount,
+    /// SpillCount, SpillWeight, ResolutionCount or ResolutionWeight
+    #[arg(short, long, visible_alias = "metric", value_name = "M,M,...", value_delimiter = ',', default_value = "CodeSize", value_parser = analyze::find_metric)]
+    metrics: Vec<&'static ListingMetric>,
+    /// A line to print above the summary
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+    /// Leave one-sided methods out of the totals
+    #[arg(long)]
+    no_reconcile: bool,
+    /// Only files whose names, less the extension, match this pattern with * and ?
+    #[arg(long, value_name = "PATTERN")]
+    filter: Option<String>,
+    /// Write every difference as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write every metric of each method that moved, separated by tabs
+    #[arg(long, value_name = "FILE")]
+    tsv: Option<PathBuf>,
+    /// Write the summary as Markdown
+    #[arg(long, value_name = "FILE")]
+    md: Option<PathBuf>,
+    /// Write the full HTML report
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Do not list what has text diffs but no metric diffs
+    #[arg(long)]
+    skip_text_diff: bool,
+    /// Once all output is written, delete the compared listings that are in no top list of files
+    #[arg(long)]
+    retain_only_top_files: bool,
+    /// Show this as the base's total, when only some listings are present
+    #[arg(long, value_name = "N", requires = "override_total_diff_metric", value_parser = total)]
+    override_total_base_metric: Option<Decimal>,
+    /// Show this as the diff's total
+    #[arg(long, value_name = "N", requires = "override_total_base_metric", value_parser = total)]
+    override_total_diff_metric: Option<Decimal>,
+    /// Only methods with diffs have listings, so do not count unchanged ones
+    #[arg(long)]
+    is_diffs_only: bool,
+    /// Only some methods with diffs have listings, so do not count methods
+    #[arg(long)]
+    is_subset_of_diffs: bool,
+    /// Treat all the files of a side as one
+    #[arg(long)]
+    concat_files: bool,
+    #[command(flatten)]
+    listings: ListingFlags,
+}
+
+fn total(text: &str) -> Result<Decimal, &'static str> {
+    text.parse().ok().and_then(Decimal::from_f64).ok_or("expected a number")
+}
+
+pub fn run(flags: Flags) -> Result<u8> {
+    let search = Search {
+        extension: &flags.listings.file_extension,
+        filter: flags.filter.as_deref(),
+        recursive: flags.recursive,
+        concatenate: flags.concat_files,
+    };
+    let pairs = compare::pair_files(Pair::new(&flags.base, &flags.diff), &search)?;
+    let analysis = Analysis::new(
+        &pairs,
+        &flags.metrics,
+        flags.tsv.is_some(),
+        flags.listings.rules(),
+        &output::progress("Comparing"),
+    )?;
+    let options = SummaryOptions { count: flags.count, reconcile: !flags.no_reconcile };
+    let summaries: Vec<Summary<'_>> =
+        flags.metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();
+    let text_options = TextOptions {
+        note: flags.note.as_deref(),
+        filter: flags.filter.as_deref(),
+        totals: Pair::new(flags.override_total_base_metric, flags.override_total_diff_metric).both(),
+        warn: flags.warn,
+        skip_text_diff: flags.skip_text_diff,
+        is_diffs_only: flags.is_diffs_only,
+        is_subset_of_diffs: flags.is_subset_of_diffs,
+    };
+    let mut outputs = Outputs::default();
+    flags.md.iter().try_for_each(|path| outputs.add(path, analyze::markdown(&analysis, &summaries, &text_options)))?;
+    flags.tsv.iter().try_for_each(|path| outputs.add(path, analyze::tsv(&analysis, &summaries)))?;
+    flags.json.iter().try_for_each(|path| outputs.add_json(path, analyze::json(&analysis, &summaries)))?;
+    flags.html.iter().try_for_each(|path| outputs.add(path, page(&pairs, &flags)?))?;
+    outputs.spare(pairs.iter().flat_map(FilePair::all_paths))?;
+    let stdout_is_taken = outputs.prints();
+    outputs.write()?;
+    if !stdout_is_taken {
+        output::print_text(&analyze::text(&analysis, &summaries, &text_options))?;
+    }
+    if let Some(advice) = analysis.advice(flags.listings.rules()) {
+        output::print_notice(false, &advice);
+    }
+    // Like jit-analyze, it deletes nothing when there are no top lists, or no folders to thin out.
+    if flags.retain_only_top_files && flags.count > 0 && flags.base.is_dir() && !flags.concat_files {
+        let paths: Vec<&PathBuf> = analysis.beyond_top(&summaries).into_iter().flat_map(FilePair::all_paths).collect();
+        let failures =
+            paths.iter().filter_map(|path| std::fs::remove_file(path).map_err(Error::cannot("delete", path)).err());
+        let deleted = paths.len() - failures.inspect(|error| output::print_notice(false, &error.to_string())).count();
+        if !stdout_is_taken {
+            output::print_text(&format!("Deleted {deleted} .dasm files.\n"))?;
+        }
+    }
+    Ok(if summaries.iter().any(|summary| summary.totals.differs()) { NET_CHANGE } else { 0 })
+}
+
+fn page(pairs: &[FilePair], flags: &Flags) -> Result<String> {
+    let (rules, kept_diffs) = (flags.listings.rules(), flags.listings.keep_diffs);
+    let mut job = collect::measure_listings(
+        pairs,
+        &collect::Options { rules, kept_diffs, progress: output::progress("Diffing"), ..Default::default() },
+    )?;
+    job.results
+        .iter_mut()
+        .filter(|result| result.platform.is_empty())
+        .for_each(|result| result.platform = "local".to_owned());
+    let (run, settings) = (merge::merge(Inputs::of(job)), Settings::default());
+    Ok(render::page(&report::judge(&run, &settings), flags.note.as_deref().map(Note::new).as_ref()))
+}

@@ -1,0 +1,99 @@
+//! `jit-report collect`.
+
+use std::path::PathBuf;
+
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
+
+use super::output::{self, Outputs};
+use super::shared_flags::{ListingFlags, ProvenanceFlags};
+use crate::collect::{self, Options, Source};
+use crate::error::Result;
+use crate::merge;
+use crate::model::{Inputs, Kind, Pair, Shard};
+use crate::render;
+use crate::report::{self, Settings};
+
+/// Turn one job's details CSVs or listings into a job file
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  jit-report collect spmi/results --log setup.log -o jobs/linux-x64.json
+  jit-report collect part2.mch.csv --platform linux-x64 --collection aspnet.run --shard 2/4 -o jobs/aspnet-2.json
+  jit-report collect --base dasm/base --diff dasm/diff -o job.json")]
+pub struct Flags {
+    /// SuperPMI details CSVs, or folders that hold them, with any asm.<collection> listings beside them
+    #[arg(value_name = "PATH", required_unless_present_any = ["base", "diff"], conflicts_with_all = ["base", "diff"])]
+    paths: Vec<PathBuf>,
+    /// The base JIT's listings: a file or a tree
+    #[arg(long, value_name = "PATH", requires = "diff")]
+    base: Option<PathBuf>,
+    /// The diff JIT's listings: a file or a tree
+    #[arg(long, value_name = "PATH", requires = "base")]
+    diff: Option<PathBuf>,
+    /// Where to write the job file, or - for standard output
+    #[arg(short, long, value_name = "JOB.json")]
+    output: PathBuf,
+    /// The target, such as linux-x64 [default: from file names or the listings]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    platform: Option<String>,
+    /// Where the job ran. Throughput from different hosts is shown apart
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    host: Option<String>,
+    /// The collection's name [default: from the file's name]
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    collection: Option<String>,
+    /// Keep only this kind of result [default: each that the CSV has figures for]
+    #[arg(long, ignore_case = true)]
+    kind: Option<KindFlag>,
+    /// This job is part I of N, counted from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Which try this is. Of differing results, the highest wins
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    attempt: u32,
+    #[command(flatten)]
+    listings: ListingFlags,
+    #[command(flatten)]
+    provenance: ProvenanceFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum KindFlag {
+    Asm,
+    Throughput,
+}
+
+pub fn run(flags: Flags) -> Result<u8> {
+    let roots = Pair::new(flags.base, flags.diff);
+    let source = roots.clone().both().map_or_else(|| Source::Details(flags.paths.clone()), Source::Listings);
+    let options = Options {
+        platform: flags.platform,
+        host: flags.host,
+        collection: flags.collection,
+        kind: flags.kind.map(|kind| match kind {
+            KindFlag::Asm => Kind::Asm,
+            KindFlag::Throughput => Kind::Throughput,
+        }),
+        shard: flags.shard,
+        attempt: flags.attempt,
+        provenance: flags.provenance.resolve()?,
+        rules: flags.listings.rules(),
+        extension: flags.listings.file_extension,
+        kept_diffs: flags.listings.keep_diffs,
+        progress: output::progress("Reading"),
+    };
+    let job = collect::collect(&source, &options)?;
+    drop(options);
+    let mut outputs = Outputs::default();
+    outputs.add_json(&flags.output, job.to_json())?;
+    outputs.spare(flags.paths.iter().chain(&roots.base).chain(&roots.diff))?;
+    outputs.write()?;
+    // The report will warn too, but the cause is easiest to mend here.
+    let run = merge::merge(Inputs::of(job));
+    let settings = Settings::default();
+    for warning in report::warnings_of_one_job(&run, &settings) {
+        output::print_notice(false, &render::Notice::of(&warning).message);
+    }
+    Ok(0)
+}

@@ -1,0 +1,113 @@
+//! Flags, files, exit codes and CI annotations.
+
+mod analyze;
+mod ci;
+mod collect;
+mod demo;
+mod output;
+mod shared_flags;
+mod summarize;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+
+use crate::error::Result;
+use crate::{model, render};
+
+/// A `--fail-on` condition holds.
+const FOUND_PROBLEMS: u8 = 1;
+const COULD_NOT_RUN: u8 = 2;
+/// Under this name the program is its `analyze` command.
+const ALIAS: &str = "jit-analyze";
+
+/// One report of what a change to a JIT did to code and throughput on every platform.
+#[derive(Parser)]
+#[command(
+    name = "jit-report",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  jit-report demo
+  jit-report collect spmi/linux-x64 -o jobs/linux-x64.json
+  jit-report summarize jobs --markdown report.md --html report.html
+  jit-report analyze --base base.dasm --diff diff.dasm --html report.html
+
+Exit codes: 0 done; 1 failed, incomplete, or a --fail-on condition holds; 2 could not run."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Collect(collect::Flags),
+    Summarize(summarize::Flags),
+    Analyze(analyze::Flags),
+    Demo(demo::Flags),
+    /// Print the JSON Schema of a job file or of the summary
+    Schema {
+        format: Format,
+    },
+    /// Print a completion script for a shell
+    #[command(after_help = "Examples:
+  jit-report completions powershell >> $PROFILE
+  jit-report completions bash > ~/.local/share/bash-completion/completions/jit-report")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Job,
+    Summary,
+}
+
+/// Runs the `jit-report` command in this process. `args` starts with the program's name.
+///
+/// It prints to standard output and standard error, and returns the command's exit code.
+pub fn run_command_line(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    let outcome = match parse(args.into_iter().map(Into::into).collect()) {
+        Ok(command) => run(command),
+        Err(usage) => Ok(output::print_usage(&usage)),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        output::print_notice(true, &error.to_string());
+        COULD_NOT_RUN
+    }))
+}
+
+fn parse(args: Vec<OsString>) -> Result<Command, clap::Error> {
+    if args
+        .first()
+        .and_then(|program| Path::new(program).file_stem())
+        .is_some_and(|name| name.eq_ignore_ascii_case(ALIAS))
+    {
+        let command =
+            <analyze::Flags as clap::Args>::augment_args(clap::Command::new(ALIAS).version(env!("CARGO_PKG_VERSION")));
+        return analyze::Flags::from_arg_matches(&command.try_get_matches_from(args)?).map(Command::Analyze);
+    }
+    Cli::try_parse_from(args).map(|cli| cli.command)
+}
+
+fn run(command: Command) -> Result<u8> {
+    let text = match command {
+        Command::Collect(flags) => return collect::run(flags),
+        Command::Summarize(flags) => return summarize::run(flags),
+        Command::Analyze(flags) => return analyze::run(flags),
+        Command::Demo(flags) => return demo::run(&flags),
+        Command::Schema { format: Format::Job } => format!("{:#}\n", schemars::schema_for!(model::Job).as_value()),
+        Command::Schema { format: Format::Summary } => format!("{:#}\n", render::summary_schema().as_value()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "jit-report", &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        }
+    };
+    output::print_verbatim(&text).map(|()| 0)
+}

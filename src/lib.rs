@@ -1,0 +1,45 @@
+//! One report of what a change to a JIT did to code and throughput on every platform.
+//!
+//! Each platform's job [`Collect`]s its raw results into a [`Job`]. [`Summarize`] merges the jobs into a [`Report`],
+//! which has a [`Verdict`] and renders as Markdown, HTML or JSON.
+//!
+//! ```
+//! use jit_report::{Collect, Summarize, Target, Verdict};
+//!
+//! let job = Collect::details(["fixtures/demo/linux-x64"]).run()?;
+//! let report = Summarize::new().job("linux", job).expect("linux-x64").run();
+//!
+//! assert_eq!(report.verdict(), Verdict::Diffs);
+//! assert!(report.to_markdown(Target::GitHub)?.contains("Diffs found on 1 of 1 platform"));
+//! # Ok::<(), jit_report::Error>(())
+//! ```
+//!
+//! What is exported here keeps working in every later release. The command has more options, and
+//! [`run_command_line`] reaches them all. To read figures, parse [`Report::to_json`].
+
+mod analyze;
+mod api;
+mod cli;
+mod collect;
+mod compare;
+mod error;
+mod escape;
+mod load;
+mod merge;
+mod model;
+mod read;
+mod render;
+mod report;
+
+pub use api::{Collect, Job, Report, Summarize};
+pub use cli::run_command_line;
+pub use error::Error;
+pub use render::Target;
+pub use report::Verdict;
+
+/// Property tests give the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,65 @@
+//! What was compared, and what the figures rest on.
+
+use crate::model::Side;
+use crate::render::document::{Block, Frame, Part, Priority};
+use crate::render::figures::{commit, count, counted, list, names};
+use crate::render::text::{Text, name, text};
+use crate::report::Report;
+
+/// Names the commits in the open, so that an updated comment shows which push it is about.
+pub fn commits_line(report: &Report<'_>) -> Text {
+    let commits = report.compared.commits.as_ref().map(|values| list(values.iter().map(|(hash, _)| commit(hash)), 3));
+    match (commits.base.is_empty(), commits.diff.is_empty()) {
+        (true, true) => Text::default(),
+        (true, false) => text!["Compared ", commits.diff, " with a base whose commit was not recorded."],
+        (false, true) => text!["Compared with base ", commits.base, "."],
+        (false, false) => text!["Compared ", commits.diff, " with base ", commits.base, "."],
+    }
+}
+
+pub fn details(report: &Report<'_>) -> Part {
+    let compared = &report.compared;
+    let mut items = Vec::new();
+    for side in Side::BOTH {
+        let label = if side == Side::Base { "Base " } else { "Diff " };
+        let commits = values(report, &compared.commits[side], name).unwrap_or("not recorded".into());
+        items.push(text![label, "commit: ", commits]);
+        items.extend(
+            values(report, &compared.options[side], |options| list(options.iter().map(name), 30))
+                .map(|options| text![label, "JIT options: ", options]),
+        );
+        items.extend(
+            values(report, &compared.compilers[side], name)
+                .map(|compilers| text![label, "JIT built with: ", compilers]),
+        );
+    }
+    items.extend(values(report, &compared.guids, name).map(|guids| text!["JIT/EE GUID: ", guids]));
+    for platform in &report.platforms {
+        let basis = platform.counts.as_ref().map(|[overall, minopts, fullopts]| {
+            let tiers = text![
+                " (",
+                count(minopts.totals.compared),
+                " MinOpts, ",
+                count(fullopts.totals.compared),
+                " FullOpts) in "
+            ];
+            text![counted(overall.totals.compared, "context"), tiers, counted(platform.collections.len(), "collection")]
+        });
+        let basis = basis.or_else(|| platform.replay.as_ref().map(|replay| counted(replay.compared, "context")));
+        items.extend(basis.map(|basis| text![name(platform.name), " is based on ", basis]));
+    }
+    let pieces = items
+        .into_iter()
+        .enumerate()
+        .map(|(turn, item)| Part::piece(Priority::Main, turn, "detail", [Block::Item(item)]));
+    Part::group(Frame::Fold("Details".into()), [Part::group(Frame::List, pieces)])
+}
+
+/// Each value, with its platforms unless all have it.
+fn values<T: Copy>(report: &Report<'_>, values: &[(T, Vec<&str>)], show: impl Fn(T) -> Text) -> Option<Text> {
+    let is_common = |platforms: &[&str]| values.len() == 1 && platforms.len() == report.platforms.len();
+    let shown = values.iter().map(|(value, platforms)| {
+        text![show(*value), (!is_common(platforms)).then(|| text![" (on ", names(platforms), ")"])]
+    });
+    (!values.is_empty()).then(|| list(shown, 8))
+}

@@ -1,0 +1,70 @@
+//! What the report says, as texts and blocks that every format draws in its own way.
+
+mod alerts;
+mod details;
+mod headline;
+mod overview;
+mod patterns;
+mod platform;
+mod previous;
+mod samples;
+mod throughput;
+mod warnings;
+
+pub(super) use alerts::alerts;
+pub use alerts::{Notice, notices, trip};
+pub(super) use details::{commits_line, details};
+pub(super) use headline::{headline, lead};
+pub(super) use overview::{missed, platform_table, remarks, result, throughput_cell};
+pub(super) use patterns::{edit, example, mix, pattern_line, patterns_intro};
+pub(super) use platform::platforms;
+pub(super) use previous::since_previous;
+pub(super) use samples::{repro_command, samples};
+pub(super) use warnings::warning;
+
+use super::document::{Block, Frame, Part, Priority};
+use super::note::Note;
+use crate::report::Report;
+
+/// So much of a note counts as part of the first screen.
+const NOTE_LEAD_BYTES: usize = 2000;
+
+/// Everything below the headline.
+pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bool) -> Vec<Part> {
+    let line = |priority, text: super::text::Text| {
+        (!text.is_empty()).then(|| Part::piece(priority, 0, "line", [Block::Paragraph(text)]))
+    };
+    let table = platform_table(report);
+    let mut parts = Vec::new();
+    parts.extend(line(Priority::Overview, lead(report)));
+    parts.extend(alerts(report, alerts::SHOWN_PER_CODE));
+    parts.extend(
+        (!table.rows.is_empty()).then(|| Part::piece(Priority::Overview, 0, "platform table", [Block::Table(table)])),
+    );
+    parts.extend(line(Priority::Overview, commits_line(report)));
+    parts.push(remark_list(report));
+    parts.push(patterns::patterns(report, short));
+    parts.extend(note.map(|note| authored(note)));
+    if !short {
+        parts.extend([since_previous(report), samples(report), platforms(report), details(report)]);
+    }
+    parts
+}
+
+pub(super) fn remark_list(report: &Report<'_>) -> Part {
+    let items = remarks(report)
+        .into_iter()
+        .enumerate()
+        .map(|(turn, text)| Part::piece(Priority::Lead, turn, "remark", [Block::Item(text)]));
+    Part::group(Frame::List, items)
+}
+
+fn authored(note: &Note) -> Part {
+    let (mut parts, mut bytes) = (Vec::new(), 0);
+    for (turn, block) in note.blocks.iter().enumerate() {
+        bytes += block.len();
+        let priority = if bytes <= NOTE_LEAD_BYTES { Priority::Lead } else { Priority::Detail };
+        parts.push(Part::piece(priority, turn, "note block", [Block::Authored(block.clone())]));
+    }
+    Part::group(Frame::Note, parts)
+}

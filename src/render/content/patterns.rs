@@ -1,0 +1,134 @@
+//! "What changed": the edits that many methods share.
+
+use super::samples::diff_blocks;
+use crate::model::Remark;
+use crate::render::document::{Block, Frame, Part, Priority};
+use crate::render::figures::{count, counted, delta_bytes, list, names, rough_share, signed, split_bytes};
+use crate::render::text::{Text, Tone, name, text};
+use crate::report::{Pattern, PatternKind, Report};
+
+const ON_FIRST_SCREEN: usize = 5;
+const SHOWN: usize = 15;
+const MIX_SHOWN: usize = 15;
+
+pub(super) fn patterns(report: &Report<'_>, short: bool) -> Part {
+    let mut pieces =
+        report.patterns.iter().take(if short { ON_FIRST_SCREEN } else { SHOWN }).enumerate().map(|(turn, pattern)| {
+            let (summary, body) = (pattern_line(pattern, report), example(pattern, report));
+            let block = if short { Block::Item(summary) } else { Block::Fold { summary, is_open: false, body } };
+            let priority = if turn == 0 || short {
+                Priority::Lead
+            } else if turn < ON_FIRST_SCREEN {
+                Priority::Main
+            } else {
+                Priority::Extra
+            };
+            Part::piece(priority, turn, "pattern", [block])
+        });
+    let mut parts: Vec<Part> = patterns_intro(report)
+        .map(|intro| Part::piece(Priority::Lead, 0, "line", [Block::Paragraph(intro)]))
+        .into_iter()
+        .collect();
+    if short {
+        parts.push(Part::group(Frame::List, pieces));
+    } else {
+        parts.extend(pieces.by_ref().take(ON_FIRST_SCREEN));
+        parts.push(Part::group(Frame::Fold("Less common patterns".into()), pieces));
+        parts.extend(mix(report).map(|fold| Part::piece(Priority::Detail, 0, "instruction mix", [fold])));
+    }
+    Part::tallied(Frame::Section("What changed"), parts, "pattern", report.patterns.len() as u64)
+}
+
+/// Says what the shares are of, where that is not all changed methods.
+pub fn patterns_intro(report: &Report<'_>) -> Option<Text> {
+    let (listed, changed) = (report.with_listings(), report.changed.len() as u64);
+    match listed {
+        _ if listed == changed => None,
+        0 => Some(text![
+            "No changed method has listings, so there are no patterns. They are read from ",
+            name("asm.<collection>/{base,diff}"),
+            " or the pipeline's zips."
+        ]),
+        _ => Some(text![
+            "These count only the ",
+            count(listed),
+            " with listings, of ",
+            counted(changed, "changed method"),
+            "."
+        ]),
+    }
+}
+
+/// `171 methods (100%), -363 bytes: dec reg became inc reg, cmp reg, reg`.
+pub fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
+    let (methods, listed) = (pattern.split.methods(), report.with_listings());
+    let of = (listed < report.changed.len() as u64).then(|| text![" of the ", count(listed), " with listings"]);
+    text![
+        counted(methods, "method").toned(Tone::Strong),
+        " (",
+        rough_share(methods, listed),
+        of,
+        "), ",
+        delta_bytes(pattern.split.net()),
+        ": ",
+        edit(&pattern.kind)
+    ]
+}
+
+pub fn edit(kind: &PatternKind<'_>) -> Text {
+    let shapes = |shapes: &[&str]| Text::join(shapes.iter().map(name), ", ");
+    match kind {
+        PatternKind::Edits { removed, added } if removed.is_empty() => text!["more ", shapes(added)],
+        PatternKind::Edits { removed, added } if added.is_empty() => text!["fewer ", shapes(removed)],
+        PatternKind::Edits { removed, added } => text![shapes(removed), " became ", shapes(added)],
+        PatternKind::Remark(remark) => Text::from(match remark {
+            Remark::Constants => "the same instructions with other constants or offsets",
+            Remark::Data => "the same instructions with other data",
+            Remark::CallForm => "direct calls became indirect, or the reverse",
+            Remark::StackLayout => "the same instructions with another stack layout",
+            Remark::RegistersOrOrder => "registers or order only",
+            Remark::Alignment => "loop alignment only",
+            Remark::CalleeSignature => "a callee's signature or instantiation only",
+            Remark::Addresses => "addresses or wide constants only",
+            Remark::Labels => "labels or jump targets only",
+            Remark::Tables => "unwind or exception tables only",
+            Remark::Unseen => "nothing that the listings' code shows",
+        }),
+    }
+}
+
+pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
+    let place = (report.platforms.len() > 1).then(|| text![" on ", names(&pattern.platforms)]);
+    let figures = text!["Bytes saved / added: ", split_bytes(pattern.split), place, "."];
+    let Some(example) = &pattern.example else {
+        return vec![Block::Paragraph(text![
+            figures,
+            " None of its diffs was kept: raise ",
+            name("collect --keep-diffs"),
+            "."
+        ])];
+    };
+    let method = example.changed.method;
+    let smallest = text![
+        " The smallest is ",
+        name(method.label()),
+        ", ",
+        count(method.bytes.base),
+        " → ",
+        counted(method.bytes.diff, "byte"),
+        "."
+    ];
+    [Block::Paragraph(text![figures, smallest])].into_iter().chain(diff_blocks(example)).collect()
+}
+
+pub fn mix(report: &Report<'_>) -> Option<Block> {
+    let line = |label: &'static str, counts: &[(&str, i64)]| {
+        let changes = list(counts.iter().map(|&(what, change)| text![name(what), " ", signed(change)]), MIX_SHOWN);
+        (!counts.is_empty()).then(|| Block::Paragraph(text![Text::from(label).toned(Tone::Strong), " ", changes]))
+    };
+    let body: Vec<Block> = [line("By mnemonic:", &report.mix.mnemonics), line("By helper call:", &report.mix.helpers)]
+        .into_iter()
+        .flatten()
+        .collect();
+    (!body.is_empty()).then(|| Block::Fold { summary: "Net change in instruction mix".into(), is_open: false, body })
+}

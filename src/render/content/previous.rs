@@ -1,0 +1,89 @@
+//! The difference from the last push.
+
+use crate::model::Side;
+use crate::render::document::{Block, Frame, Part, Priority, Table};
+use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, list};
+use crate::render::text::{Text, Tone, name, text};
+use crate::report::{Report, SincePrevious};
+
+/// For the first screen.
+pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
+    let label = text![
+        Text::from("Since the last push").toned(Tone::Strong),
+        since.previous_commit.map(|hash| text![" (", commit(hash), ")"]),
+        ": "
+    ];
+    let methods = text![
+        counted(since.new.count, "new diff"),
+        ", ",
+        count(since.gone.count),
+        " gone, ",
+        count(since.remaining.count),
+        " remaining."
+    ];
+    let bytes = match since.net_bytes.differs() {
+        true => {
+            text![" Net size went from ", delta(since.net_bytes.base), " to ", delta_bytes(since.net_bytes.diff), "."]
+        }
+        false => text![" Net size is still ", delta_bytes(since.net_bytes.diff), "."],
+    };
+    let throughput = since.throughput.both().map(|ranges| match ranges.map(figures::range) {
+        ranges if ranges.differs() => text![" Throughput was ", ranges.base, ", and is now ", ranges.diff, "."],
+        ranges => text![" Throughput is still ", ranges.diff, "."],
+    });
+    let mut lines = vec![text![label, methods, bytes, throughput]];
+    lines.extend(since.baselines.map(|commits| {
+        text![
+            "The two runs had different baselines (",
+            commit(commits.base),
+            " then, ",
+            commit(commits.diff),
+            " now), so not all of that is this push's doing."
+        ]
+    }));
+    let places = |side: Side, when: &'static str| {
+        let places =
+            since.coverage[side].iter().map(|(platform, collection)| text![name(collection), " on ", name(platform)]);
+        (!since.coverage[side].is_empty()).then(|| text![when, list(places, 3)])
+    };
+    let coverage = Text::join(
+        [places(Side::Base, "only the last run covered "), places(Side::Diff, "only this run covers ")],
+        "; ",
+    );
+    let unknown = (since.unknown > 0).then(|| {
+        text![
+            counted(since.unknown, "earlier diff"),
+            " could not be checked, and ",
+            if since.unknown == 1 { "is" } else { "are" },
+            " not counted as gone."
+        ]
+    });
+    let coverage = (!coverage.is_empty())
+        .then(|| text!["The two runs differ in coverage: ", coverage, ". Net size is over what both have."]);
+    lines.extend(Some(Text::join([coverage, unknown], " ")).filter(|line| !line.is_empty()));
+    lines
+}
+
+pub fn since_previous(report: &Report<'_>) -> Part {
+    let groups = report
+        .since_previous
+        .iter()
+        .flat_map(|since| [("New", &since.new), ("Remaining", &since.remaining), ("Gone", &since.gone)]);
+    let folds = groups.filter(|(_, group)| group.count > 0).enumerate().map(|(turn, (title, group))| {
+        let rows = group.shown.iter().map(|entry| {
+            let deltas = entry.delta.map(|change| Text::from(change.map(delta)));
+            vec![name(&entry.name), name(&entry.platform), name(&entry.collection), deltas.base, deltas.diff]
+        });
+        let table = Table::new(&["Method", "Platform", "Collection"], &["Bytes then", "Bytes now"], rows)
+            .without_empty_columns();
+        let summary =
+            text![title, ": ", count(group.shown.len()), " of ", count(group.count), " shown, regressions first"];
+        Part::piece(
+            Priority::Detail,
+            turn,
+            "table",
+            [Block::Fold { summary, is_open: false, body: vec![Block::Table(table)] }],
+        )
+    });
+    Part::group(Frame::Section("Since the last push"), folds)
+}

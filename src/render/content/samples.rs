@@ -1,0 +1,107 @@
+//! Sample diffs, and the commands that reproduce them.
+
+use crate::merge::Merged;
+use crate::model::{DiffBasis, Kind, Origin, Side};
+use crate::render::document::{Block, CodeLine, Frame, Part, Priority};
+use crate::render::figures::{count, counted, delta_bytes, names};
+use crate::render::text::{Text, name, text};
+use crate::report::{Report, Sample};
+
+const CONTEXT_LINES: usize = 3;
+const MAX_LINES: usize = 50;
+const ESSENTIAL: usize = 3;
+
+pub fn samples(report: &Report<'_>) -> Part {
+    let pieces = report.samples.iter().enumerate().map(|(turn, sample)| {
+        let (method, of) = (sample.changed.method, sample.changed.of);
+        let change = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
+        let summary =
+            text![change, " (", count(method.bytes.base), " → ", count(method.bytes.diff), ") ", name(method.label())];
+        let place = name(method.file.as_deref().unwrap_or(&of.result.collection));
+        let repeats =
+            (sample.repeats > 1).then(|| text![" Changed in ", count(sample.repeats), " contexts of this name."]);
+        let same = (sample.platforms.len() > 1).then_some("the same diff ");
+        let place = text![
+            method.tier.map(|tier| text![tier.name(), ", "]),
+            place,
+            ", ",
+            same,
+            "on ",
+            names(&sample.platforms),
+            ".",
+            repeats
+        ];
+        let body = [Block::Paragraph(place)].into_iter().chain(diff_blocks(sample)).collect();
+        Part::piece(
+            if turn < ESSENTIAL { Priority::Main } else { Priority::Detail },
+            turn,
+            "sample diff",
+            [Block::Fold { summary, is_open: false, body }],
+        )
+    });
+    Part::tallied(Frame::Section("Sample diffs"), pieces, "sample diff", report.changed.len() as u64)
+}
+
+/// The diff, what is cut from it or why it shows no code, and how to get it again.
+pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
+    let diff = sample.diff.narrowed(CONTEXT_LINES, MAX_LINES);
+    let lines = CodeLine::of(&diff);
+    let basis = match diff.basis {
+        DiffBasis::Code => "",
+        DiffBasis::Comments => {
+            "The instructions read the same and only comments differ, so the change is probably in GC or debug information."
+        }
+        DiffBasis::Identical => {
+            "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information."
+        }
+        DiffBasis::Excerpt => "This is superpmi.py's excerpt, which was cut short.",
+    };
+    let omitted = (diff.omitted > 0).then(|| text![counted(diff.omitted, "more changed line"), " not shown."]);
+    let remark = Some(Text::join([basis.into(), Text::from(omitted)], " ")).filter(|text| !text.is_empty());
+    let command = repro_command(sample.changed.of, &sample.changed.method.context.to_string());
+    [
+        (!lines.is_empty()).then_some(Block::Diff(lines, sample.index)),
+        remark.map(Block::Paragraph),
+        command.map(Block::Command),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// `None` for a result that did not come from SuperPMI.
+pub fn repro_command(of: &Merged, context: &str) -> Option<Text> {
+    let result =
+        Some(&of.result).filter(|result| matches!(result.origin, Origin::Superpmi | Origin::SuperpmiSummary))?;
+    let verb = if result.kind == Kind::Throughput { "tpdiff" } else { "asmdiffs" };
+    let mut words =
+        vec![format!("superpmi.py {verb} -f {} -c {context}", argument(&format!("{}.mch", result.collection)))];
+    words.extend(
+        result
+            .platform
+            .split_once('-')
+            .map(|(os, arch)| format!("-target_os {} -target_arch {}", argument(os), argument(arch))),
+    );
+    if let Some(job) = of.provenance.first() {
+        words.extend(job.commits.base.as_ref().map(|commit| format!("-base_git_hash {}", argument(commit))));
+        for side in Side::BOTH {
+            words.extend(
+                job.options[side].iter().map(|option| format!("-{}_jit_option {}", side.name(), argument(option))),
+            );
+        }
+    }
+    Some(name(words.join(" ")))
+}
+
+/// The command is pasted into bash, PowerShell or cmd, and its parts may come from a fork. What any of them would
+/// expand inside double quotes becomes `?`.
+fn argument(text: &str) -> String {
+    if !text.is_empty()
+        && !text.starts_with(['-', '#'])
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._=#:/+-".contains(c))
+    {
+        return text.to_owned();
+    }
+    let is_live = |c: char| c.is_control() || "\"$`\\%!^“”„".contains(c);
+    format!("\"{}\"", text.replace(is_live, "?"))
+}

@@ -1,0 +1,192 @@
+//! The wording of each warning: what is wrong, where, and what to do.
+
+use crate::merge::{Conflict, Difference};
+use crate::model::Side;
+use crate::render::figures::{commit, count, counted, limit, list, names, ordinal, share};
+use crate::render::text::{Text, name, text};
+use crate::report::{Cause, Warning};
+
+pub fn warning(warning: &Warning<'_>) -> Text {
+    let place = Text::join([warning.collection.map(name), warning.platform.map(name)], " on ");
+    match &warning.cause {
+        Cause::NoInputs => text![
+            "No job file or superpmi.py summary was found, so nothing was compared. Details CSVs and listings go through ",
+            name("jit-report collect"),
+            " first."
+        ],
+        Cause::MissingPlatform => {
+            text![place, " was expected and gave no result. Its job may have crashed or timed out."]
+        }
+        Cause::MissingShards(shards) => {
+            let missing = list(shards.iter().map(|shard| text![ordinal(shard.index), "/", ordinal(shard.count)]), 8);
+            text![place, " lacks ", if shards.len() == 1 { "shard " } else { "shards " }, missing, "."]
+        }
+        Cause::MissingWorkItems(kind, numbers) => {
+            let items = text![
+                if numbers.len() == 1 { "work item " } else { "work items " },
+                list(numbers.iter().map(|&number| ordinal(number)), 8)
+            ];
+            text![place, " has no ", kind.map(|kind| text![kind.name(), " "]), "summary from ", items, "."]
+        }
+        Cause::Unreadable(error) => text!["An input could not be read and is not counted: ", name(error)],
+        Cause::Placeholder(file) => {
+            text![name(file), " is a placeholder: its job gave no result, which is not the same as no diffs."]
+        }
+        Cause::NoAsmResult if warning.collection.is_some() => {
+            text![place, " has no asm result, though the platform's other collections have."]
+        }
+        Cause::NoAsmResult => text![place, " has no asm result, though other platforms have."],
+        Cause::NothingCompared => text!["Nothing was compared in ", place, "."],
+        Cause::Conflict(conflict) => self::conflict(conflict, place),
+        Cause::TooFewCompared { left_out, of, limit_percent } => text![
+            "In ",
+            place,
+            ", ",
+            count(*left_out),
+            " of ",
+            counted(*of, "context"),
+            " (",
+            share(*left_out, *of),
+            ") were missed, failed or are absent. The limit is ",
+            limit(*limit_percent),
+            " (",
+            name("--max-missed"),
+            ")."
+        ],
+        Cause::AbsentContexts { absent, of } => text![
+            place,
+            " has no row for ",
+            count(*absent),
+            " of ",
+            counted(*of, "context"),
+            " (",
+            share(*absent, *of),
+            "). A worker may have crashed or reached its failure limit."
+        ],
+        Cause::LostWorker => {
+            text!["The log of ", place, " says that a worker crashed, so its contexts are absent from the totals."]
+        }
+        Cause::OneSidedFiles { lacking, files } => text![
+            "In ",
+            place,
+            ", ",
+            names(files),
+            if files.len() == 1 { " is" } else { " are" },
+            " empty or absent on the ",
+            lacking.name(),
+            " side, and so not compared."
+        ],
+        Cause::StaleBaseline { used, wanted, behind } => {
+            let age = behind.map_or("not the one wanted for this change".into(), |behind| {
+                text![counted(behind, "JIT commit"), " older than this change's base"]
+            });
+            let commits = Text::join(
+                [used.map(|used| text!["used ", commit(used)]), wanted.map(|wanted| text!["wanted ", commit(wanted)])],
+                ", ",
+            );
+            text![
+                "The baseline is ",
+                age,
+                (!commits.is_empty()).then(|| text![" (", commits, ")"]),
+                ". Other people's JIT changes may show up here as diffs."
+            ]
+        }
+        Cause::MixedBuilds(what, values) => {
+            let shown = |value: &str| if what.ends_with("commit") { commit(value) } else { name(value) };
+            let values =
+                list(values.iter().map(|(value, platforms)| text![shown(value), " (", names(platforms), ")"]), 5);
+            text!["The jobs disagree on the ", *what, ": ", values, ". Their figures do not describe one comparison."]
+        }
+        Cause::DifferentCompilers(compilers) => text![
+            "The base JIT was built with ",
+            name(compilers.base),
+            " and the diff JIT with ",
+            name(compilers.diff),
+            ". Throughput may reflect that, and not the change."
+        ],
+        Cause::NativePgo(side) => text![
+            "The ",
+            side.name(),
+            " JIT was built with native PGO, which skews throughput. Build it with ",
+            name("-p:NoPgoOptimize=true"),
+            "."
+        ],
+        Cause::MixedOptions => "The jobs ran with different JIT options. Details lists them.".into(),
+        Cause::OneSidedMethods { methods, suggest_folding } => {
+            let sides = Side::BOTH
+                .into_iter()
+                .filter(|&side| methods[side] > 0)
+                .map(|side| text![counted(methods[side], "method"), " only in the ", side.name()]);
+            let advice = text![" If the two JITs spell names differently, ", name("--fold-names"), " pairs them."];
+            text![
+                place,
+                " has ",
+                Text::join(sides, " and "),
+                ", counted apart from the changed ones.",
+                suggest_folding.then_some(advice)
+            ]
+        }
+        Cause::UnsizedDiffs(changed) => text![
+            "In ",
+            place,
+            ", the code of ",
+            counted(*changed, "context"),
+            " differs. Only an asm run can say how."
+        ],
+        Cause::OverlappingShards => {
+            text!["Shards of ", place, " hold the same context numbers, so some contexts may count twice."]
+        }
+        Cause::RepeatedContexts(rows) => {
+            text![place, " repeats a context number in ", counted(*rows, "row"), ". Each row counts."]
+        }
+        Cause::UnterminatedRow(line) => text![
+            "The CSV of ",
+            place,
+            " ends without a newline, so the last value on line ",
+            ordinal(*line),
+            " may be cut."
+        ],
+        Cause::EmptyFiles(files) => text!["In ", place, ", neither side of ", names(files), " holds a listing."],
+        Cause::UnusableListings { count, context, reason } => {
+            text![
+                "In ",
+                place,
+                ", the listings of ",
+                counted(*count, "context"),
+                " could not be used. For context ",
+                ordinal(*context),
+                ": ",
+                name(reason)
+            ]
+        }
+    }
+}
+
+fn conflict(conflict: &Conflict, place: Text) -> Text {
+    let difference = |difference: &Difference| match difference {
+        Difference::Figure(field, one, other) => text![name(field), " (", name(one), " against ", name(other), ")"],
+        Difference::List(list) => text!["the ", *list],
+        Difference::Sharding(counts) => {
+            let counts = counts.iter().map(|shards| shards.map_or("unsharded".into(), count));
+            text!["the number of shards (", Text::join(counts, " against "), ")"]
+        }
+    };
+    let remedy = match conflict.differences[0] {
+        Difference::Sharding(_) => text!["Remove the files of the earlier run."],
+        _ => text!["Remove the file that is wrong, or collect the retry with a higher ", name("--attempt"), "."],
+    };
+    let shard = conflict.shard.map(|shard| text![", shard ", ordinal(shard.index), "/", ordinal(shard.count), ","]);
+    text![
+        "The ",
+        conflict.key.kind.name(),
+        " results for ",
+        place,
+        shard,
+        " in ",
+        Text::join(conflict.sources.iter().take(8).map(name), " and "),
+        " differ in ",
+        list(conflict.differences.iter().map(difference), 5),
+        ", so neither is counted. ",
+        remedy
+    ]
+}

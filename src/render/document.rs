@@ -1,0 +1,155 @@
+//! The blocks that a report is made of, in a form that the Markdown and the page both draw.
+
+use super::text::Text;
+use crate::escape;
+use crate::model::{Diff, DiffLine};
+
+pub enum Block {
+    Paragraph(Text),
+    Caption(Text),
+    /// A line of the list or alert that holds it.
+    Item(Text),
+    Table(Table),
+    /// With the method's place in the report's list of changed methods.
+    Diff(Vec<CodeLine>, usize),
+    Command(Text),
+    Fold {
+        summary: Text,
+        is_open: bool,
+        body: Vec<Block>,
+    },
+    /// Markdown that has been made inert.
+    Authored(String),
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<Text>>,
+    pub total: Option<Vec<Text>>,
+}
+
+pub struct Column {
+    pub title: Text,
+    pub is_figure: bool,
+}
+
+impl Table {
+    /// The `labels` columns are aligned left, and the `figures` after them right.
+    pub fn new(labels: &[&'static str], figures: &[&'static str], rows: impl IntoIterator<Item = Vec<Text>>) -> Table {
+        let column = |is_figure| move |&title: &&'static str| Column { title: title.into(), is_figure };
+        Table {
+            columns: labels.iter().map(column(false)).chain(figures.iter().map(column(true))).collect(),
+            rows: rows.into_iter().collect(),
+            total: None,
+        }
+    }
+
+    pub fn without_empty_columns(mut self) -> Table {
+        for at in (0..self.columns.len()).rev() {
+            if self.rows.iter().chain(&self.total).all(|row| row[at].is_empty()) {
+                self.columns.remove(at);
+                self.rows.iter_mut().chain(&mut self.total).for_each(|row| _ = row.remove(at));
+            }
+        }
+        self
+    }
+
+    /// Each row's cells with whether they are figures, and whether it is the total.
+    pub fn body(&self) -> impl Iterator<Item = (Vec<(&Text, bool)>, bool)> {
+        let rows = self.rows.iter().map(|row| (row, false)).chain(self.total.iter().map(|row| (row, true)));
+        rows.map(|(row, is_total)| {
+            (row.iter().zip(self.columns.iter().map(|column| column.is_figure)).collect(), is_total)
+        })
+    }
+}
+
+/// A line of a diff, on one line whatever the input held.
+pub struct CodeLine {
+    /// `-`, `+`, a space, or `@` for lines not shown.
+    pub mark: char,
+    pub code: String,
+}
+
+impl CodeLine {
+    /// Leaves out the gaps at either end.
+    pub fn of(diff: &Diff) -> Vec<CodeLine> {
+        const MAX_CHARS: usize = 1000;
+        let mut lines: Vec<DiffLine<'_>> = diff.lines().skip_while(|line| matches!(line, DiffLine::Gap(_))).collect();
+        lines.pop_if(|line| matches!(line, DiffLine::Gap(_)));
+        let line = |mark, code: &str| {
+            let cut = code.char_indices().nth(MAX_CHARS).map(|(end, _)| format!("{}…", &code[..end]));
+            CodeLine { mark, code: escape::visible(cut.as_deref().unwrap_or(code)).into_owned() }
+        };
+        let lines = lines.into_iter().map(|source| match source {
+            DiffLine::Same(code) => line(' ', code),
+            DiffLine::Removed(code) => line('-', code),
+            DiffLine::Added(code) => line('+', code),
+            DiffLine::Gap(0) => line('@', "@ unchanged lines @@"),
+            DiffLine::Gap(1) => line('@', "@ 1 unchanged line @@"),
+            DiffLine::Gap(count) => line('@', &format!("@ {count} unchanged lines @@")),
+        });
+        lines.collect()
+    }
+}
+
+/// What survives when the Markdown must be cut, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    Warning,
+    Overview,
+    /// The rest of the first screen.
+    Lead,
+    Main,
+    Detail,
+    Extra,
+}
+
+/// Blocks that are kept or left out together.
+pub struct Piece {
+    pub priority: Priority,
+    /// Within a priority, every first turn comes before any second, which is fair to all platforms.
+    pub turn: usize,
+    /// A singular noun, by which the report says what it left out.
+    pub noun: &'static str,
+    pub blocks: Vec<Block>,
+}
+
+pub enum Frame {
+    Section(&'static str),
+    Fold(Text),
+    /// `true` for what fails the run.
+    Alert {
+        is_grave: bool,
+    },
+    List,
+    /// The author's note. Once a block of it is cut, so are those after it.
+    Note,
+}
+
+/// Parts in a frame, which is left out if they all are.
+pub struct Group {
+    pub frame: Frame,
+    pub parts: Vec<Part>,
+    /// Makes the group say how many of its pieces with this noun are shown, out of this many.
+    pub tally: Option<(&'static str, u64)>,
+}
+
+pub enum Part {
+    Piece(Piece),
+    Group(Group),
+}
+
+impl Part {
+    pub fn piece(priority: Priority, turn: usize, noun: &'static str, blocks: impl IntoIterator<Item = Block>) -> Part {
+        Part::Piece(Piece { priority, turn, noun, blocks: blocks.into_iter().collect() })
+    }
+
+    pub fn group(frame: Frame, parts: impl IntoIterator<Item = Part>) -> Part {
+        Part::Group(Group { frame, parts: parts.into_iter().collect(), tally: None })
+    }
+
+    pub fn tallied(frame: Frame, parts: impl IntoIterator<Item = Part>, noun: &'static str, total: u64) -> Part {
+        Part::Group(Group { frame, parts: parts.into_iter().collect(), tally: Some((noun, total)) })
+    }
+}

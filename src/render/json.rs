@@ -1,0 +1,335 @@
+//! The summary JSON. Its fields are a contract: they are added to, and never renamed or removed.
+//!
+//! Doc comments here become the descriptions in `jit-report schema summary`.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::content;
+use crate::model::{Better, CollectionChanges, Commits, Decimal, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, Scope};
+use crate::report::{self, PatternKind, Report, Verdict};
+
+/// The whole run. A figure that the inputs cannot give is null.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "jit-report summary")]
+struct Summary<'a> {
+    #[schemars(extend("const" = SUMMARY_FORMAT))]
+    format: &'static str,
+    #[schemars(extend("const" = SUMMARY_VERSION))]
+    version: u32,
+    verdict: Verdict,
+    /// For people. Its wording may change, like that of every message.
+    headline: String,
+    warnings: Vec<Warning<'a>>,
+    /// The `--fail-on` conditions that hold.
+    tripped_gates: Vec<Trip<'a>>,
+    /// The smallest contexts on which only the diff compiler failed.
+    failures: Vec<Failure<'a>>,
+    compared: Compared<'a>,
+    /// Over all platforms.
+    throughput: Option<PercentRange>,
+    platforms: Vec<Platform<'a>>,
+    /// By number of methods. Each changed method that has listings is in exactly one.
+    patterns: Vec<Pattern<'a>>,
+    /// In the order shown.
+    samples: Vec<Sample<'a>>,
+    since_previous: Option<SincePrevious>,
+    collections: Vec<CollectionChanges<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Warning<'a> {
+    code: &'static str,
+    message: String,
+    platform: Option<&'a str>,
+    collection: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Trip<'a> {
+    gate: String,
+    platform: Option<&'a str>,
+    message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Failure<'a> {
+    platform: &'a str,
+    collection: &'a str,
+    context: u32,
+    method: Option<&'a str>,
+}
+
+/// Every distinct value that a job gave.
+#[derive(Serialize, JsonSchema)]
+struct Compared<'a> {
+    #[serde(flatten)]
+    commits: Commits,
+    jit_ee_guids: Vec<&'a str>,
+    base_compilers: Vec<&'a str>,
+    diff_compilers: Vec<&'a str>,
+    base_options: Vec<&'a [String]>,
+    diff_options: Vec<&'a [String]>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Platform<'a> {
+    name: &'a str,
+    verdict: Verdict,
+    asm: Option<ByScope<Counts>>,
+    /// One entry for each host.
+    throughput: Vec<Throughput<'a>>,
+    /// Every metric measured other than code size, summed over compared contexts.
+    metrics: Vec<Metric<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ByScope_of_{T}")]
+struct ByScope<T> {
+    overall: T,
+    minopts: T,
+    fullopts: T,
+}
+
+impl<T> From<[T; 3]> for ByScope<T> {
+    fn from([overall, minopts, fullopts]: [T; 3]) -> Self {
+        Self { overall, minopts, fullopts }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Counts {
+    compared: u64,
+    /// `improved + regressed + same_size`.
+    changed: u64,
+    improved: Option<u64>,
+    regressed: Option<u64>,
+    same_size: Option<u64>,
+    /// Listings only.
+    noise_only: Option<u64>,
+    /// Positive, like `regressed_bytes`.
+    improved_bytes: Option<u64>,
+    regressed_bytes: Option<u64>,
+    /// Over all compared contexts, like `diff_bytes`.
+    base_bytes: u64,
+    diff_bytes: u64,
+    /// Listings only, like the next three.
+    only_in_base: Option<u64>,
+    only_in_diff: Option<u64>,
+    only_in_base_bytes: Option<u64>,
+    only_in_diff_bytes: Option<u64>,
+    missed_base: Option<u64>,
+    missed_diff: Option<u64>,
+    failed_base: Option<u64>,
+    failed_diff: Option<u64>,
+    /// A ratio, over all compared contexts.
+    perfscore_geomean: Option<f64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Throughput<'a> {
+    host: Option<&'a str>,
+    #[serde(flatten)]
+    ranges: ByScope<Option<PercentRange>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Metric<'a> {
+    name: &'a str,
+    better: Better,
+    base: Decimal,
+    diff: Decimal,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Pattern<'a> {
+    /// Instruction shapes. Both lists are empty where the shapes did not change.
+    removed: &'a [&'a str],
+    added: &'a [&'a str],
+    description: String,
+    methods: u64,
+    delta_bytes: i64,
+    improved_bytes: u64,
+    regressed_bytes: u64,
+    platforms: &'a [&'a str],
+    /// The smallest of its methods whose diff was kept.
+    example: Option<Cow<'a, str>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Sample<'a> {
+    method: Cow<'a, str>,
+    base_bytes: u32,
+    diff_bytes: u32,
+    platforms: &'a [&'a str],
+    collection: &'a str,
+    /// How many changed contexts of one platform have this name.
+    repeats: usize,
+}
+
+/// Changed methods, matched by platform, collection and name.
+#[derive(Serialize, JsonSchema)]
+struct SincePrevious {
+    new: u64,
+    gone: u64,
+    remaining: u64,
+    /// Changed before, and not compared now.
+    unknown: u64,
+    /// Over the collections that both runs have, like `delta_bytes`.
+    previous_delta_bytes: i64,
+    delta_bytes: i64,
+    same_baseline: bool,
+    same_coverage: bool,
+}
+
+pub fn summary_schema() -> schemars::Schema {
+    schemars::generate::SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<Summary<'_>>()
+}
+
+pub fn summary_json(report: &Report<'_>) -> String {
+    fn values<T: Copy>(values: &[(T, Vec<&str>)]) -> Vec<T> {
+        values.iter().map(|(value, _)| *value).collect()
+    }
+    let compared = &report.compared;
+    let summary = Summary {
+        format: SUMMARY_FORMAT,
+        version: SUMMARY_VERSION,
+        verdict: report.verdict,
+        headline: content::headline(report).plain(),
+        warnings: report.warnings.iter().map(warning).collect(),
+        tripped_gates: report
+            .trips
+            .iter()
+            .map(|trip| Trip {
+                gate: trip.gate.to_string(),
+                platform: trip.platform,
+                message: content::trip(trip).plain(),
+            })
+            .collect(),
+        failures: report
+            .failures
+            .iter()
+            .map(|(of, failure)| Failure {
+                platform: &of.result.platform,
+                collection: &of.result.collection,
+                context: failure.context,
+                method: Some(failure.name.as_str()).filter(|name| !name.is_empty()),
+            })
+            .collect(),
+        compared: Compared {
+            commits: compared.commit_names(),
+            jit_ee_guids: values(&compared.guids),
+            base_compilers: values(&compared.compilers.base),
+            diff_compilers: values(&compared.compilers.diff),
+            base_options: values(&compared.options.base),
+            diff_options: values(&compared.options.diff),
+        },
+        throughput: report.throughput.map(|range| range.percents()),
+        platforms: report.platforms.iter().map(platform).collect(),
+        patterns: report.patterns.iter().map(pattern).collect(),
+        samples: report.samples.iter().map(sample).collect(),
+        since_previous: report.since_previous.as_ref().map(since_previous),
+        collections: report.collection_changes(),
+    };
+    serde_json::to_string(&summary).expect("the summary has only string keys") + "\n"
+}
+
+fn warning<'a>(warning: &report::Warning<'a>) -> Warning<'a> {
+    Warning {
+        code: warning.cause.code(),
+        message: content::warning(warning).plain(),
+        platform: warning.platform,
+        collection: warning.collection,
+    }
+}
+
+fn platform<'a>(platform: &report::Platform<'a>) -> Platform<'a> {
+    let throughput = |host: &report::Throughput<'a>| Throughput {
+        host: host.host,
+        ranges: Scope::ALL.map(|scope| host.range(scope).map(|range| range.percents())).into(),
+    };
+    let metric = |metric: &report::MetricMove<'a>| Metric {
+        name: metric.name,
+        better: metric.better,
+        base: metric.sums.base,
+        diff: metric.sums.diff,
+    };
+    Platform {
+        name: platform.name,
+        verdict: platform.verdict,
+        asm: platform.counts.as_ref().map(|scopes| scopes.each_ref().map(counts).into()),
+        throughput: platform.throughput.iter().map(throughput).collect(),
+        metrics: platform.metrics.iter().map(metric).collect(),
+    }
+}
+
+fn counts(counts: &report::Counts) -> Counts {
+    let report::Counts { totals, split, one_sided, .. } = counts;
+    let replayed = |count: u64| counts.is_replayed.then_some(count);
+    Counts {
+        compared: totals.compared,
+        changed: totals.changed,
+        improved: split.map(|split| split.smaller),
+        regressed: split.map(|split| split.larger),
+        same_size: split.map(|split| split.same_size),
+        noise_only: one_sided.map(|_| totals.noise_only),
+        improved_bytes: split.map(|split| split.saved),
+        regressed_bytes: split.map(|split| split.added),
+        base_bytes: totals.bytes.base,
+        diff_bytes: totals.bytes.diff,
+        only_in_base: one_sided.map(|one_sided| one_sided.methods.base),
+        only_in_diff: one_sided.map(|one_sided| one_sided.methods.diff),
+        only_in_base_bytes: one_sided.map(|one_sided| one_sided.bytes.base),
+        only_in_diff_bytes: one_sided.map(|one_sided| one_sided.bytes.diff),
+        missed_base: replayed(totals.missed.base),
+        missed_diff: replayed(totals.missed.diff),
+        failed_base: replayed(totals.failed.base),
+        failed_diff: replayed(totals.failed.diff),
+        perfscore_geomean: counts.perfscore_geomean,
+    }
+}
+
+fn pattern<'a>(pattern: &'a report::Pattern<'a>) -> Pattern<'a> {
+    let (removed, added): (&[&str], &[&str]) = match &pattern.kind {
+        PatternKind::Edits { removed, added } => (removed, added),
+        PatternKind::Remark(_) => (&[], &[]),
+    };
+    Pattern {
+        removed,
+        added,
+        description: content::edit(&pattern.kind).plain(),
+        methods: pattern.split.methods(),
+        delta_bytes: pattern.split.net() as i64,
+        improved_bytes: pattern.split.saved,
+        regressed_bytes: pattern.split.added,
+        platforms: &pattern.platforms,
+        example: pattern.example.as_ref().map(|example| example.changed.method.label()),
+    }
+}
+
+fn sample<'a>(sample: &'a report::Sample<'a>) -> Sample<'a> {
+    let method = sample.changed.method;
+    Sample {
+        method: method.label(),
+        base_bytes: method.bytes.base,
+        diff_bytes: method.bytes.diff,
+        platforms: &sample.platforms,
+        collection: sample.changed.collection(),
+        repeats: sample.repeats,
+    }
+}
+
+fn since_previous(since: &report::SincePrevious<'_>) -> SincePrevious {
+    SincePrevious {
+        new: since.new.count,
+        gone: since.gone.count,
+        remaining: since.remaining.count,
+        unknown: since.unknown,
+        previous_delta_bytes: since.net_bytes.base,
+        delta_bytes: since.net_bytes.diff,
+        same_baseline: since.baselines.is_none(),
+        same_coverage: since.coverage.base.is_empty() && since.coverage.diff.is_empty(),
+    }
+}

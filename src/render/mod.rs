@@ -1,0 +1,21 @@
+//! Wording, escaping and fitting a budget. Every decision and figure comes from the report.
+
+mod content;
+mod document;
+mod figures;
+mod fit;
+mod json;
+mod markdown;
+mod note;
+mod page;
+mod target;
+mod terminal;
+mod text;
+
+pub use content::{Notice, notices};
+pub use json::{summary_json, summary_schema};
+pub use markdown::{MarkdownOptions, Marker, ReportUrl, markdown};
+pub use note::Note;
+pub use page::page;
+pub use target::Target;
+pub use terminal::terminal;

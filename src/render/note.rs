@@ -1,0 +1,95 @@
+//! The author's note: Markdown that formats, but runs nothing, loads nothing and notifies no one.
+
+use comrak::nodes::{AstNode, NodeCode, NodeCodeBlock, NodeValue};
+use comrak::{Arena, Options};
+
+use crate::escape;
+
+/// Quotes and lists nested deeper than this are flattened to their text, so that drawing them is quick.
+const MAX_DEPTH: usize = 24;
+/// Below the report's own headings, so that a note cannot pass for the verdict.
+const TOP_HEADING: u8 = 4;
+
+#[derive(Debug, Clone)]
+pub struct Note {
+    /// Each closes all that it opens, so the note can be cut between any two.
+    pub(super) blocks: Vec<String>,
+    pub(super) html: String,
+}
+
+impl Note {
+    pub fn new(markdown: &str) -> Note {
+        let mut options = Options::default();
+        (options.extension.table, options.extension.strikethrough, options.extension.tasklist) = (true, true, true);
+        options.render.prefer_fenced = true;
+        let lines: Vec<_> = markdown.lines().map(escape::visible).collect();
+        let arena = Arena::new();
+        let root = comrak::parse_document(&arena, &lines.join("\n"), &options);
+        let mut pending = vec![(root, 0)];
+        while let Some((node, depth)) = pending.pop() {
+            disarm(&arena, node, depth);
+            pending.extend(node.children().map(|child| (child, depth + 1)));
+        }
+        let mut html = String::new();
+        comrak::format_html(root, &options, &mut html).expect("a string takes any write");
+        let block = |block| {
+            let (alone, mut text) = (arena.alloc(NodeValue::Document.into()), String::new());
+            alone.append(block);
+            comrak::format_commonmark(alone, &options, &mut text).expect("a string takes any write");
+            text.trim_end().to_owned()
+        };
+        Note {
+            blocks: root
+                .children()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .map(block)
+                .filter(|text| !text.is_empty())
+                .collect(),
+            html,
+        }
+    }
+}
+
+fn disarm<'a>(arena: &'a Arena<'a>, node: &'a AstNode<'a>, depth: usize) {
+    let code = |literal: String| NodeValue::Code(NodeCode::new(literal));
+    let fenced = |literal: String| NodeValue::CodeBlock(Box::new(NodeCodeBlock::fenced("", literal)));
+    let take_text = || {
+        let text =
+            node.descendants().filter_map(|inner| inner.data().value.text().map(str::to_owned)).collect::<String>();
+        node.children().collect::<Vec<_>>().into_iter().for_each(AstNode::detach);
+        text
+    };
+    let is_web = |url: &str| {
+        ["http://", "https://"]
+            .iter()
+            .any(|scheme| url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
+    };
+    let value = node.data().value.clone();
+    node.data_mut().value = match value {
+        NodeValue::BlockQuote | NodeValue::List(_) if depth > MAX_DEPTH => fenced(take_text()),
+        NodeValue::Emph(_) | NodeValue::Strong(_) if depth > MAX_DEPTH => code(take_text()),
+        NodeValue::HtmlBlock(block) => fenced(block.literal),
+        NodeValue::HtmlInline(tag) => code(tag.replace('\n', " ")),
+        NodeValue::Link(link) | NodeValue::Image(link) if is_web(&link.url) => NodeValue::Link(link),
+        NodeValue::Link(link) | NodeValue::Image(link) => code(format!("{} ({})", take_text(), link.url)),
+        NodeValue::Heading(mut heading) => {
+            heading.level = (heading.level + TOP_HEADING - 1).min(6);
+            NodeValue::Heading(heading)
+        }
+        NodeValue::Text(text) => {
+            // Only code formatting stops a mention, a link to an issue, or a GitLab quick action.
+            for (at, word) in text.split_inclusive(' ').enumerate() {
+                let is_live =
+                    word.contains(['@', '#', '$']) || word.starts_with("GH-") || (at == 0 && word.starts_with('/'));
+                let (live, rest) =
+                    word.split_at(if is_live { word.trim_end_matches([' ', '.', ',']).len() } else { 0 });
+                let parts =
+                    [(!live.is_empty()).then(|| code(live.to_owned())), Some(NodeValue::Text(rest.to_owned().into()))];
+                parts.into_iter().flatten().for_each(|part| node.insert_before(arena.alloc(part.into())));
+            }
+            return node.detach();
+        }
+        other => other,
+    };
+}

@@ -1,0 +1,193 @@
+//! The geometry of the page's charts. Every figure that one draws is in its text too.
+
+use std::collections::BTreeSet;
+
+use crate::model::Scope;
+use crate::render::figures::{self, count, counted, delta, delta_bytes, signed};
+use crate::render::text::{Text, name, text};
+use crate::report::{CollectionCounts, Report, Split, Throughput};
+
+/// The fragment that sets the method list's filters.
+pub fn link(filters: &[(&str, &str)]) -> String {
+    let encode = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"-._".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    let pairs: Vec<_> =
+        filters.iter().map(|(key, value)| format!("{key}={}", value.bytes().map(encode).collect::<String>())).collect();
+    format!("#{}", pairs.join("&"))
+}
+
+/// `part` of `whole` as a length of at most `full`, and visible unless it is 0.
+pub fn scaled(part: u64, whole: u64, full: f64) -> f64 {
+    if part == 0 { 0.0 } else { tenths((part as f64 / whole as f64 * full).max(1.0)) }
+}
+
+fn tenths(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
+}
+
+/// Bars left and right of the middle of a width of 100, on a scale that all platforms share.
+pub struct ByteBars {
+    pub saved: Text,
+    pub added: Text,
+    pub left: f64,
+    pub saved_width: f64,
+    pub added_width: f64,
+}
+
+impl ByteBars {
+    pub fn new(split: Split, report: &Report<'_>) -> Self {
+        let splits = report.platforms.iter().filter_map(|platform| platform.overall()?.split);
+        let most = splits.map(|split| split.saved.max(split.added)).max().unwrap_or(0);
+        let (saved_width, added_width) = (scaled(split.saved, most, 50.0), scaled(split.added, most, 50.0));
+        Self {
+            saved: delta(-i128::from(split.saved)),
+            added: delta(split.added),
+            left: tenths(50.0 - saved_width),
+            saved_width,
+            added_width,
+        }
+    }
+}
+
+/// The axis that all throughput ranges share, with 0 in the middle of a width of 100.
+pub struct Axis {
+    reach: f64,
+    pub low: Text,
+    pub high: Text,
+}
+
+pub struct RangeBar {
+    pub from: f64,
+    pub to: f64,
+    /// Each collection's place, and whether it got slower.
+    pub points: Vec<(f64, bool)>,
+}
+
+impl Axis {
+    /// A change too small to matter must not fill the axis.
+    const LEAST_REACH: f64 = 0.1;
+
+    pub fn spanning(report: &Report<'_>) -> Option<Axis> {
+        let range = report.throughput?;
+        let widest = range.min.percent.abs().max(range.max.percent.abs()).max(Self::LEAST_REACH);
+        let decade = 10_f64.powf(widest.log10().floor());
+        let reach = (widest / decade).ceil() * decade;
+        Some(Axis { reach, low: figures::percent(-reach), high: figures::percent(reach) })
+    }
+
+    pub fn bar(&self, host: &Throughput<'_>) -> Option<RangeBar> {
+        // The margin keeps a point at either end whole.
+        let place = |percent: f64| tenths(50.0 + percent / self.reach * 47.0);
+        let range = host.range(Scope::Overall)?;
+        let points = host.points(Scope::Overall).map(|point| (place(point.percent), point.percent > 0.0)).collect();
+        Some(RangeBar { from: place(range.min.percent), to: place(range.max.percent), points })
+    }
+}
+
+pub struct HeatMap {
+    pub platforms: Vec<Text>,
+    pub rows: Vec<(Text, Vec<Cell>)>,
+}
+
+pub struct Cell {
+    pub text: Text,
+    /// What a reader who cannot see the map needs, and the filter that a click sets.
+    pub link: Option<(Text, String)>,
+    pub class: String,
+}
+
+impl HeatMap {
+    pub fn new(report: &Report<'_>) -> Option<HeatMap> {
+        let all = || report.platforms.iter().flat_map(|platform| &platform.collections);
+        let strength =
+            |collection: &CollectionCounts<'_>| collection.counts[0].totals.bytes.percent().map_or(0.0, f64::abs);
+        let strongest = all().map(strength).fold(f64::MIN_POSITIVE, f64::max);
+        let cell = |platform: &str, collection: &CollectionCounts<'_>| {
+            let totals = &collection.counts[0].totals;
+            if totals.changed == 0 {
+                return Cell { text: "no diffs".into(), link: None, class: "unchanged".to_owned() };
+            }
+            let (change, level) =
+                (totals.bytes.delta(), ((strength(collection) / strongest).sqrt() * 4.0).ceil().max(1.0));
+            let label = text![
+                name(collection.name),
+                " on ",
+                name(platform),
+                ": ",
+                delta_bytes(change),
+                " in ",
+                counted(totals.changed, "method")
+            ];
+            Cell {
+                text: signed(change),
+                link: Some((label, link(&[("platform", platform), ("collection", collection.name)]))),
+                class: if change == 0 {
+                    "level".to_owned()
+                } else {
+                    format!("{}-{level}", if change < 0 { "saved" } else { "grown" })
+                },
+            }
+        };
+        let families: BTreeSet<&str> = all().map(|collection| collection.family).collect();
+        let platforms = || report.platforms.iter().filter(|platform| !platform.collections.is_empty());
+        let row = |family: &str| {
+            let cells = platforms().map(|platform| {
+                match platform.collections.iter().find(|collection| collection.family == family) {
+                    Some(collection) => cell(platform.name, collection),
+                    None => Cell { text: "not run".into(), link: None, class: "absent".to_owned() },
+                }
+            });
+            (name(family), cells.collect())
+        };
+        let platforms = platforms().map(|platform| name(platform.name)).collect();
+        (!report.changed.is_empty()).then(|| HeatMap { platforms, rows: families.into_iter().map(row).collect() })
+    }
+}
+
+pub struct Histogram {
+    pub bars: Vec<Bar>,
+}
+
+pub struct Bar {
+    /// The change nearest to 0 that the bin holds.
+    pub from: Text,
+    pub methods: Text,
+    pub label: Text,
+    pub link: Option<String>,
+    /// Of 100, like `top`.
+    pub height: f64,
+    pub top: f64,
+    pub class: &'static str,
+}
+
+impl Histogram {
+    pub fn new(report: &Report<'_>) -> Option<Histogram> {
+        let most = report.histogram.iter().map(|bin| bin.methods).max().filter(|&most| most > 0)?;
+        let bars = report.histogram.iter().map(|bin| {
+            let (low, high) = (*bin.bytes.start(), *bin.bytes.end());
+            let (near, far) = if high < 0 { (high, low) } else { (low, high) };
+            let span = match far.abs() {
+                0 => "the same size".into(),
+                i64::MAX => text![signed(near), " bytes or beyond"],
+                _ => text![signed(near), " to ", signed(far), " bytes"],
+            };
+            let bound = |value: i64| if value.abs() == i64::MAX { String::new() } else { value.to_string() };
+            let height = scaled(bin.methods, most, 100.0);
+            Bar {
+                from: signed(near),
+                methods: count(bin.methods),
+                label: text![counted(bin.methods, "method"), ": ", span],
+                link: (bin.methods > 0).then(|| link(&[("bytes", &format!("{}..{}", bound(low), bound(high)))])),
+                height,
+                top: tenths(100.0 - height),
+                class: ["saved", "level", "grown"][(near.signum() + 1) as usize],
+            }
+        });
+        Some(Histogram { bars: bars.collect() })
+    }
+}

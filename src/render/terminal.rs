@@ -1,0 +1,62 @@
+//! The short summary for a terminal. Whoever prints it strips the colours where they are not wanted.
+
+use anstyle::{AnsiColor, Style};
+use askama::Template;
+
+use super::content;
+use super::document::Table;
+use super::text::{Text, Tone};
+use crate::report::Report;
+
+const PATTERNS: usize = 3;
+
+#[derive(Template)]
+#[template(path = "terminal.txt", escape = "none")]
+struct Terminal {
+    headline: Text,
+    lead: Text,
+    table: Vec<String>,
+    remarks: Vec<Text>,
+    patterns: Vec<Text>,
+    more_patterns: usize,
+}
+
+/// Warnings and failures are not in it, since they go to standard error.
+pub fn terminal(report: &Report<'_>) -> String {
+    let terminal = Terminal {
+        headline: content::headline(report).toned(Tone::Strong),
+        lead: content::lead(report),
+        table: aligned(&content::platform_table(report)),
+        remarks: content::remarks(report),
+        patterns: report.patterns.iter().take(PATTERNS).map(|pattern| content::pattern_line(pattern, report)).collect(),
+        more_patterns: report.patterns.len().saturating_sub(PATTERNS),
+    };
+    terminal.to_string()
+}
+
+fn paint(text: &Text) -> String {
+    let style = |tone| match tone {
+        Some(Tone::Good) => AnsiColor::Green.on_default(),
+        Some(Tone::Bad) => AnsiColor::Red.on_default(),
+        Some(Tone::Quiet) => Style::new().dimmed(),
+        Some(Tone::Strong) => Style::new().bold(),
+        Some(Tone::Plain) => Style::new(),
+        None => AnsiColor::Cyan.on_default(),
+    };
+    text.runs("; ").into_iter().map(|(run, tone)| format!("{0}{run}{0:#}", style(tone))).collect()
+}
+
+fn aligned(table: &Table) -> Vec<String> {
+    let titles: Vec<Text> = table.columns.iter().map(|column| column.title.clone().toned(Tone::Quiet)).collect();
+    let rows = || [&titles].into_iter().chain(&table.rows).filter(|_| !table.rows.is_empty());
+    let width = |cell: &Text| cell.plain().chars().count();
+    let widths: Vec<usize> = (0..titles.len()).map(|at| rows().map(|row| width(&row[at])).max().unwrap_or(0)).collect();
+    let line = |row: &Vec<Text>| {
+        let cells = row.iter().zip(&widths).zip(&table.columns).map(|((cell, full), column)| {
+            let pad = " ".repeat(full - width(cell));
+            if column.is_figure { pad + &paint(cell) } else { paint(cell) + &pad }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows().map(line).collect()
+}

@@ -1,0 +1,129 @@
+//! A line of text that remembers which parts are ours and which came from the input.
+//!
+//! [`Text`] has no `Display`, so a template can print it only through a function that escapes it for its place. A
+//! `String` does not convert into it, so input can enter only through [`name`].
+
+use crate::escape;
+
+/// Longer than any real method name. It bounds what a hostile job file can put in one place.
+const MAX_NAME_CHARS: usize = 4000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Good,
+    Bad,
+    Quiet,
+    Strong,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Span {
+    Words(&'static str, Tone),
+    /// Made of numbers that we formatted.
+    Figure(String, Tone),
+    /// From the input. It is always shown as code, where nothing links, notifies or formats.
+    Name(String),
+    /// A new line within a table's cell.
+    Break,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Text(Vec<Span>);
+
+/// Joins string literals, spans, texts and optional texts.
+macro_rules! text {
+    ($($part:expr),* $(,)?) => { $crate::render::text::Text::concat([$($crate::render::text::Text::from($part)),*]) };
+}
+pub(super) use text;
+
+pub fn name(name: impl AsRef<str>) -> Text {
+    let name = name.as_ref();
+    let shown = match name.char_indices().nth(MAX_NAME_CHARS) {
+        Some((end, _)) => format!("{}…", escape::visible(&name[..end])),
+        None if name.trim().is_empty() => "(unnamed)".to_owned(),
+        None => escape::visible(name).into_owned(),
+    };
+    Span::Name(shown).into()
+}
+
+impl Text {
+    pub fn concat(parts: impl IntoIterator<Item = Text>) -> Text {
+        Text(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+
+    /// Leaves out the parts that are empty.
+    pub fn join(parts: impl IntoIterator<Item = impl Into<Text>>, separator: impl Into<Text>) -> Text {
+        let (mut joined, separator) = (Vec::new(), separator.into());
+        for part in parts.into_iter().map(Into::into).filter(|part| !part.is_empty()) {
+            if !joined.is_empty() {
+                joined.extend(separator.0.iter().cloned());
+            }
+            joined.extend(part.0);
+        }
+        Text(joined)
+    }
+
+    pub fn toned(mut self, tone: Tone) -> Text {
+        for span in &mut self.0 {
+            if let Span::Words(_, own) | Span::Figure(_, own) = span {
+                *own = tone;
+            }
+        }
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The text in runs of one tone, with `None` as the tone of a name.
+    pub fn runs(&self, line_break: &str) -> Vec<(String, Option<Tone>)> {
+        let mut runs: Vec<(String, Option<Tone>)> = Vec::new();
+        for span in &self.0 {
+            let (piece, tone) = match span {
+                Span::Words(words, tone) => (*words, Some(*tone)),
+                Span::Figure(figure, tone) => (figure.as_str(), Some(*tone)),
+                Span::Name(name) => (name.as_str(), None),
+                Span::Break => (line_break, Some(Tone::Plain)),
+            };
+            match runs.last_mut() {
+                Some((run, last)) if *last == tone => run.push_str(piece),
+                _ => runs.push((piece.to_owned(), tone)),
+            }
+        }
+        runs
+    }
+
+    /// With no markup, and no control characters.
+    pub fn plain(&self) -> String {
+        self.runs("; ").into_iter().map(|(run, _)| run).collect()
+    }
+
+    /// For an element's content. `wrap` gives the tags around a run of each tone.
+    pub fn html(&self, wrap: impl Fn(Tone) -> (&'static str, &'static str)) -> String {
+        let marked = self.runs("\n").into_iter().map(|(run, tone)| {
+            let (open, close) = tone.map_or(("<code>", "</code>"), &wrap);
+            format!("{open}{}{close}", escape::html(&run).replace('\n', "<br>"))
+        });
+        marked.collect()
+    }
+}
+
+impl From<Span> for Text {
+    fn from(span: Span) -> Text {
+        Text(vec![span])
+    }
+}
+
+impl From<&'static str> for Text {
+    fn from(words: &'static str) -> Text {
+        if words.is_empty() { Text::default() } else { Span::Words(words, Tone::Plain).into() }
+    }
+}
+
+impl<T: Into<Text>> From<Option<T>> for Text {
+    fn from(text: Option<T>) -> Text {
+        text.map(Into::into).unwrap_or_default()
+    }
+}
