@@ -28,11 +28,17 @@ impl Rules {
         !self.fold_names && one_sided.base.min(one_sided.diff) >= MANY
     }
 
+    /// Where one JIT is older than .NET 10 and the other is not, a callee's spelling differs though the call does not.
+    pub(super) fn between(self, listings: Pair<&Listing<'_>>) -> Rules {
+        let respelled =
+            listings.map(Listing::spells_declared_types).both().is_some_and(|spellings| spellings.differs());
+        Rules { fold_names: self.fold_names || respelled, ..self }
+    }
+
     /// The line with its callee's name folded, if it has one and names are folded.
     pub(super) fn folded_call(self, line: &Line<'_>) -> Option<String> {
         let code = || line.code.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-        (self.fold_names && line.call()?.callee.is_some())
-            .then(|| names::fold_generated_numbers(&names::fold_types(&code())))
+        (self.fold_names && line.call()?.callee.is_some()).then(|| names::fold(&code()))
     }
 }
 
@@ -47,7 +53,7 @@ pub(super) fn compare(listings: Pair<&Listing<'_>>, rules: Rules) -> Code {
     if listings.map(|listing| listing.bytes).differs() {
         return Code::Changed;
     }
-    let decoded = listings.map(Listing::decode);
+    let (rules, decoded) = (rules.between(listings), listings.map(Listing::decode));
     if differs_early(decoded.as_ref(), rules) {
         return Code::Changed;
     }

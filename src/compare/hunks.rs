@@ -32,7 +32,7 @@ struct Method<'a> {
 ///
 /// `real_moves` are numbers that look like moved addresses, and are known to be changes.
 pub fn diff(listings: Pair<&Listing<'_>>, rules: Rules, real_moves: &[Pair<u64>]) -> Diff {
-    let decoded = listings.map(Listing::decode);
+    let (rules, decoded) = (rules.between(listings), listings.map(Listing::decode));
     let lines = comparable_lines(decoded.as_ref());
     let values = Pair::of(|side| decoded[side].values(&lines[side]));
     let method = Method { narrow: decoded.base.has_narrow_addresses(&lines.base), lines, values, rules, real_moves };
@@ -49,10 +49,9 @@ pub fn diff(listings: Pair<&Listing<'_>>, rules: Rules, real_moves: &[Pair<u64>]
         let rows = rows(lines.as_ref().map(Vec::len), &align(lines.clone()), |side, at| lines[side][at], |_, _| false);
         finish(rows, if same_code { DiffBasis::Comments } else { DiffBasis::Code })
     };
-    of_code(false)
-        .or_else(|| of_code(true))
-        .or_else(of_text)
-        .unwrap_or(Diff { basis: DiffBasis::Identical, ..Diff::default() })
+    let empty = |basis| Diff { basis, ..Diff::default() };
+    let of_size = || (listings.base.bytes != listings.diff.bytes).then(|| empty(DiffBasis::Encoding));
+    of_code(false).or_else(of_size).or_else(|| of_code(true)).or_else(of_text).unwrap_or(empty(DiffBasis::Identical))
 }
 
 impl<'a> Method<'a> {

@@ -70,8 +70,7 @@ impl Pairing {
     /// Pairs what is left where exactly one name on each side has the same folded spelling.
     pub fn pair_respelled(&mut self) -> Vec<Pair<Listing<'static>>> {
         // Types come first, so that two lambdas of one method are not made ambiguous by dropping their numbers.
-        let folds: [fn(&str) -> String; 2] =
-            [names::fold_types, |name| names::fold_generated_numbers(&names::fold_types(name))];
+        let folds: [fn(&str) -> String; 2] = [names::fold_types, names::fold];
         let mut pairs = Vec::new();
         for fold in folds {
             let mut spellings = HashMap::<String, Pair<Vec<Box<[u8]>>>>::default();

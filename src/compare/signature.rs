@@ -25,7 +25,10 @@ pub fn signature(listings: Pair<&Listing<'_>>) -> Signature {
         .filter(|(_, (count, _))| *count != 0)
         .map(|(shape, (count, role))| Edit(shape.into(), count, role))
         .collect();
-    Signature { remark: edits.is_empty().then(|| remark(decoded.as_ref(), &lines)), edits }
+    Signature {
+        remark: edits.is_empty().then(|| remark(decoded.as_ref(), &lines, listings.base.bytes != listings.diff.bytes)),
+        edits,
+    }
 }
 
 /// The lines that one side has more often, and by how many. Most lines cancel before they cost a parse.
@@ -50,7 +53,7 @@ fn surplus_lines<'a>(decoded: Pair<&'a Decoded<'_>>) -> Vec<(Line<'a>, i32)> {
 }
 
 /// Names the weightiest difference between two listings that have the same shapes.
-fn remark(decoded: Pair<&Decoded<'_>>, surplus: &[(Line<'_>, i32)]) -> Remark {
+fn remark(decoded: Pair<&Decoded<'_>>, surplus: &[(Line<'_>, i32)], sizes_differ: bool) -> Remark {
     let lines = comparable_lines(decoded);
     let values = Pair::of(|side| decoded[side].values(&lines[side]));
     let narrow = decoded.base.has_narrow_addresses(&lines.base);
@@ -100,6 +103,8 @@ fn remark(decoded: Pair<&Decoded<'_>>, surplus: &[(Line<'_>, i32)]) -> Remark {
         Remark::RegistersOrOrder
     } else if differ_in(&|line| line.is_alignment(), blank_label) {
         Remark::Alignment
+    } else if sizes_differ {
+        Remark::Encoding
     } else if differ_in(&is_named_call, blank_label) {
         Remark::CalleeSignature
     } else if numbers_differ(&may_move) {

@@ -38,8 +38,9 @@ impl Decimal {
         if whole.is_empty() || whole.len() > MAX_WHOLE_DIGITS || !whole.iter().chain(fraction).all(u8::is_ascii_digit) {
             return None;
         }
-        let padded = fraction.iter().chain(std::iter::repeat(&b'0')).take(PLACES);
-        Some(Self(sign * whole.iter().chain(padded).fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'))))
+        let digits = |digits: &[u8]| digits.iter().fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
+        let fraction = &fraction[..fraction.len().min(PLACES)];
+        Some(Self(sign * (digits(whole) * SCALE + digits(fraction) * 10_i128.pow((PLACES - fraction.len()) as u32))))
     }
 
     pub fn to_f64(self) -> f64 {

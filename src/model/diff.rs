@@ -12,6 +12,8 @@ pub enum DiffBasis {
     Code,
     /// Comments, because the code reads the same.
     Comments,
+    /// Nothing, because the code reads the same though its size differs.
+    Encoding,
     /// Nothing, because the two listings are the same.
     Identical,
     /// An example that another tool had already cut short, by an unknown amount.

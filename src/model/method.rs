@@ -120,8 +120,10 @@ pub enum EditRole {
     Major,
     /// A call to one of the runtime's helpers. It is major too.
     Helper,
-    /// A move, jump or frame adjustment, which follows from almost any change.
+    /// A move or frame adjustment, which follows from almost any change.
     Minor,
+    /// A jump within the method, which says least.
+    Jump,
 }
 
 /// What changed in a method that has the same instruction shapes on both sides. The first that applies is given.
@@ -134,6 +136,8 @@ pub enum Remark {
     StackLayout,
     RegistersOrOrder,
     Alignment,
+    /// The text is the same and the size is not.
+    Encoding,
     CalleeSignature,
     Addresses,
     Labels,

@@ -145,7 +145,7 @@ struct Metric<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct Pattern<'a> {
-    /// Instruction shapes. Both lists are empty where the shapes did not change.
+    /// Instruction shapes. Both lists are empty where no edit is common to its methods, and `description` tells.
     removed: &'a [&'a str],
     added: &'a [&'a str],
     description: String,
@@ -294,7 +294,7 @@ fn counts(counts: &report::Counts) -> Counts {
 fn pattern<'a>(pattern: &'a report::Pattern<'a>) -> Pattern<'a> {
     let (removed, added): (&[&str], &[&str]) = match &pattern.kind {
         PatternKind::Edits { removed, added } => (removed, added),
-        PatternKind::Remark(_) => (&[], &[]),
+        _ => (&[], &[]),
     };
     Pattern {
         removed,

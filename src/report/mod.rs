@@ -106,7 +106,7 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     let changed = Changed::all(&asm);
     let (platforms, (patterns, pattern_of)) = rayon::join(
         || names.into_par_iter().map(|name| Platform::new(name, run, &warnings)).collect::<Vec<_>>(),
-        || patterns::cover(&changed),
+        || patterns::find(&changed),
     );
     let verdict = Verdict::of_run(platforms.iter().map(|platform| platform.verdict), &warnings);
     let range = |scope| {

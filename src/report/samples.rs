@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::changed::Changed;
 use super::patterns::Pattern;
-use crate::model::{Diff, DiffBasis, Direction};
+use crate::model::{Diff, Direction};
 
 const SAMPLES: usize = 8;
 
@@ -30,8 +30,7 @@ pub(super) fn choose<'a>(
     let examples: HashSet<_> =
         patterns.iter().filter_map(|pattern| Some(pattern.example.as_ref()?.changed.method.label())).collect();
     let is_new = |at: usize| !examples.contains(&changed[at].method.label());
-    let shows_code =
-        |at: usize| changed[at].method.diff.as_ref().is_some_and(|diff| diff.basis != DiffBasis::Identical);
+    let shows_code = |at: usize| changed[at].method.diff.as_ref().is_some_and(|diff| !diff.text.is_empty());
     let (mut chosen, mut names) = (Vec::<usize>::new(), HashSet::default());
     let mut pick = |chosen: &mut Vec<usize>, wanted: &dyn Fn(usize) -> bool| {
         let is_open = chosen.len() < SAMPLES;

@@ -74,8 +74,10 @@ pub fn boolean(cell: &[u8]) -> Result<bool, String> {
 }
 
 pub fn word<T: Copy>(cell: &[u8], choices: &[(&str, T)]) -> Option<T> {
-    let cell = bare(cell);
-    choices.iter().find(|(word, _)| cell.eq_ignore_ascii_case(word.as_bytes())).map(|&(_, value)| value)
+    let as_written = choices.iter().find(|(word, _)| cell == word.as_bytes());
+    as_written
+        .or_else(|| choices.iter().find(|(word, _)| bare(cell).eq_ignore_ascii_case(word.as_bytes())))
+        .map(|&(_, value)| value)
 }
 
 pub fn expected(what: &str, cell: &[u8]) -> String {

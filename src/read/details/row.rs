@@ -3,7 +3,7 @@
 use simd_csv::ZeroCopyByteRecord;
 
 use super::{Header, cell};
-use crate::model::{Decimal, MetricChange, Pair, Side, Tier};
+use crate::model::{Decimal, MetricChange, Pair, Tier};
 
 /// The largest collections hold under a million contexts. The bound keeps the set of those seen under 13 MB.
 const MAX_CONTEXT: u64 = 100_000_000;
@@ -31,7 +31,7 @@ pub struct Row<'a> {
 
 /// Sums of the header's metrics, in its order. Whole numbers are kept apart because they add faster.
 pub struct MetricSums {
-    whole: Vec<Pair<u64>>,
+    whole: Vec<Pair<u128>>,
     rest: Vec<Pair<Decimal>>,
 }
 
@@ -42,7 +42,7 @@ impl MetricSums {
 
     pub fn sums(&self) -> impl Iterator<Item = Pair<Decimal>> {
         self.whole.iter().zip(&self.rest).map(|(whole, &rest)| {
-            let mut sum = whole.map(Decimal::whole);
+            let mut sum = whole.map(|sum| Decimal::whole(sum as i128));
             sum += rest;
             sum
         })
@@ -106,19 +106,23 @@ impl<'a> Row<'a> {
 
     /// Adds this row's metrics to `sums`, and returns its PerfScore if the file has that.
     pub fn add_metrics(&self, sums: &mut MetricSums) -> Result<Option<Pair<f64>>, String> {
+        // This loop sees nine tenths of a file's cells, nearly all of them small whole numbers.
+        let plain = |column: usize| self.record.get(column).and_then(cell::plain_integer);
         let mut perfscore = None;
         for (at, (columns, whole)) in self.header.metric_columns.iter().zip(&mut sums.whole).enumerate() {
-            let plain = columns.map(|column| self.record.get(column).and_then(cell::plain_integer)).both();
-            let added = plain.and_then(|plain| Pair::of(|side: Side| whole[side].checked_add(plain[side])).both());
-            match added {
-                Some(added) if Some(at) != self.header.perfscore => *whole = added,
-                _ => {
-                    let values = self.metric(at)?;
-                    sums.rest[at] += values;
-                    if Some(at) == self.header.perfscore {
-                        perfscore = Some(values.map(Decimal::to_f64));
-                    }
-                }
+            let is_perfscore = Some(at) == self.header.perfscore;
+            if !is_perfscore
+                && let Some(base) = plain(columns.base)
+                && let Some(diff) = plain(columns.diff)
+            {
+                whole.base += u128::from(base);
+                whole.diff += u128::from(diff);
+                continue;
+            }
+            let values = self.metric(at)?;
+            sums.rest[at] += values;
+            if is_perfscore {
+                perfscore = Some(values.map(Decimal::to_f64));
             }
         }
         Ok(perfscore)

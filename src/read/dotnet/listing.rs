@@ -149,9 +149,19 @@ impl<'a> Listing<'a> {
         lines.take_while(|line| line.starts_with(b"; ")).take(8)
     }
 
+    fn target_line(&self) -> Option<&[u8]> {
+        self.preamble().find(|line| line.starts_with(b"; Emitting "))
+    }
+
+    /// Whether the JIT is .NET 10's or later, which prints `bool` where earlier ones print `ubyte`, and words its
+    /// target differently. `None` if the listing does not tell.
+    pub fn spells_declared_types(&self) -> Option<bool> {
+        self.target_line().map(|line| line.split(|&byte| byte == b' ').any(|word| word == b"on"))
+    }
+
     /// The operating system and architecture that the header names.
     pub fn target(&self) -> (Option<&'static str>, Option<&'static str>) {
-        let line = self.preamble().find(|line| line.starts_with(b"; Emitting ")).unwrap_or_default();
+        let line = self.target_line().unwrap_or_default();
         let find = |table: &[(&str, &'static str)]| {
             let mut words = line.split(|&byte| byte == b' ');
             words.find_map(|word| table.iter().find(|(spelled, _)| word == spelled.as_bytes()).map(|entry| entry.1))
@@ -178,6 +188,7 @@ impl<'a> Listing<'a> {
             body: lossy(&self.text[..self.trailer.start]),
             tail: lossy(self.after_trailer()),
             architecture: self.target().1,
+            has_frame_pointer: !self.preamble().any(|line| line.ends_with(b"sp based frame")),
             is_instrumented: memmem::find(self.header_name(), b"(Instrumented ").is_some(),
         }
     }
@@ -188,6 +199,7 @@ pub struct Decoded<'a> {
     body: Cow<'a, str>,
     tail: Cow<'a, str>,
     pub(super) architecture: Option<&'static str>,
+    pub(super) has_frame_pointer: bool,
     pub(super) is_instrumented: bool,
 }
 

@@ -18,8 +18,8 @@ const TIERS: [(&str, Tier); 13] = [
     ("Unknown", Tier::FullOpts),
 ];
 
-/// .NET 10 prints declared types where earlier JITs printed their machine type.
-const RESPELLED: [(&str, &str); 7] = [
+/// .NET 10 prints declared types where earlier JITs printed their machine type, and renames one helper.
+const RESPELLED: [(&str, &str); 8] = [
     ("bool", "ubyte"),
     ("byte", "ubyte"),
     ("sbyte", "ubyte"),
@@ -27,6 +27,7 @@ const RESPELLED: [(&str, &str); 7] = [
     ("nint", "long"),
     ("nuint", "ulong"),
     ("ptr", "ulong"),
+    ("CORINFO_HELP_NEWARR_1_OBJ", "CORINFO_HELP_NEWARR_1_PTR"),
 ];
 
 /// An old name can end in `)`, so only a known tier is taken off.
@@ -39,23 +40,28 @@ pub fn split_tier(name: &[u8]) -> (&[u8], Option<Tier>) {
     with_tier.unwrap_or((name, None))
 }
 
-/// A word with its type in the older spelling.
-pub fn fold_type(word: &str) -> &str {
+/// The one spelling that stands for all of a word's.
+fn fold_word(word: &str) -> &str {
     RESPELLED.iter().find(|(new, _)| *new == word).map_or(word, |(_, old)| old)
 }
 
-/// The name with every type in the older spelling.
+/// The name with each respelled word folded.
 pub fn fold_types(name: &str) -> String {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let pieces = name.split_inclusive(|c| !is_word(c)).flat_map(|piece| {
         let (word, mark) = piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len());
-        [fold_type(word), mark]
+        [fold_word(word), mark]
     });
     pieces.collect()
 }
 
+/// The name with its words folded and its generated numbers dropped.
+pub fn fold(name: &str) -> String {
+    fold_generated_numbers(&fold_types(name))
+}
+
 /// The name without the numbers that the C# compiler gives to lambdas, local functions, closures and iterators.
-pub fn fold_generated_numbers(name: &str) -> String {
+fn fold_generated_numbers(name: &str) -> String {
     let (mut folded, mut in_number) = (String::with_capacity(name.len()), false);
     for c in name.chars() {
         let follows_stem =
@@ -84,8 +90,7 @@ pub fn short_callee(name: &str) -> String {
     let after_last_dot = |text: &'_ str| text.rsplit('.').next().unwrap_or_default().to_owned();
     let short = match plain.split_once(':') {
         Some((class, method)) => format!("{}:{method}", after_last_dot(class)),
-        // Renamed in .NET 10.
-        None => plain.replace("CORINFO_HELP_NEWARR_1_OBJ", "CORINFO_HELP_NEWARR_1_PTR"),
+        None => fold_word(&plain).to_owned(),
     };
     fold_generated_numbers(short.trim())
 }

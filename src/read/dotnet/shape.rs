@@ -62,7 +62,7 @@ impl Decoded<'_> {
             return Some((format!("{mnemonic} {}", names::short_callee(callee)), role));
         }
         if line.is_jump() {
-            return Some((mnemonic.to_owned(), EditRole::Minor));
+            return Some((mnemonic.to_owned(), EditRole::Jump));
         }
         if matches!(mnemonic, "rep" | "lock") {
             return Some((line.code.split_ascii_whitespace().take(2).collect::<Vec<_>>().join(" "), EditRole::Major));
@@ -70,27 +70,25 @@ impl Decoded<'_> {
         let classes: Vec<&str> = operands(line.operands()).map(|operand| self.class(operand)).collect();
         let only = |allowed: &[&str]| classes.iter().all(|class| allowed.contains(class));
         let is_minor = match mnemonic {
-            "push" | "pop" | "nop" | "int3" | "brk" | "bkpt" => true,
-            "mov" | "ldr" | "str" | "ldp" | "stp" if only(&["reg", "stack", "sp"]) => true,
-            "ldp" | "stp" => classes.contains(&"stack") && only(&["reg", "stack", "imm"]),
-            "add" | "sub" | "lea" => classes.first() == Some(&"sp"),
+            "push" | "pop" | "nop" | "int3" | "brk" | "bkpt" | "ret" => true,
+            "mov" | "ldr" | "str" | "ldp" | "stp" if only(&["reg", "stack", "sp", "fp"]) => true,
+            "ldp" | "stp" => classes.contains(&"stack") && only(&["reg", "fp", "stack", "imm"]),
+            "add" | "sub" | "lea" => matches!(classes.first(), Some(&("sp" | "fp"))),
             _ => false,
         };
         // Whether a value lives in the frame is the allocator's choice, which should not split a pattern.
-        let shown = classes.iter().map(|&class| match class {
-            "stack" if !is_minor => "mem",
-            "sp" if !is_minor => "reg",
-            class => class,
-        });
+        let shown = classes.iter().map(|&class| if class == "stack" && !is_minor { "mem" } else { class });
         let shape = format!("{mnemonic} {}", shown.collect::<Vec<_>>().join(", "));
         Some((shape.trim_end().to_owned(), if is_minor { EditRole::Minor } else { EditRole::Major }))
     }
 
     pub fn is_frame_register(&self, word: &str) -> bool {
         match word {
-            "rsp" | "rbp" | "sp" | "fp" => true,
-            "esp" | "ebp" => self.architecture != Some("x64"),
-            "r11" => self.architecture == Some("arm"),
+            "rsp" | "sp" => true,
+            "esp" => self.architecture != Some("x64"),
+            "rbp" | "fp" => self.has_frame_pointer,
+            "ebp" => self.has_frame_pointer && self.architecture != Some("x64"),
+            "r11" => self.has_frame_pointer && self.architecture == Some("arm"),
             _ => false,
         }
     }
@@ -110,7 +108,8 @@ impl Decoded<'_> {
         };
         let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
         match stem {
-            _ if self.is_frame_register(word) => "sp",
+            _ if self.is_frame_register(word) && word.ends_with("sp") => "sp",
+            _ if self.is_frame_register(word) => "fp",
             "xmm" => "xmm",
             "ymm" => "ymm",
             "zmm" => "zmm",
@@ -155,7 +154,7 @@ mod tests {
             ("X64", "mov      rax, gword ptr [rbp-0x10]", "mov reg, stack", Minor),
             ("X64", "mov      rax, gword ptr [r11+0x10]", "mov reg, mem", Major),
             ("X64", "sub      rsp, 40", "sub sp, imm", Minor),
-            ("X64", "jne      SHORT G_M000_IG04", "jne", Minor),
+            ("X64", "jne      SHORT G_M000_IG04", "jne", Jump),
             ("X64", "call     [CORINFO_HELP_STRCNS]", "call CORINFO_HELP_STRCNS", Helper),
             (
                 "X64",
@@ -167,7 +166,7 @@ mod tests {
             ("X64", "call     [rax+0x28]", "call mem", Major),
             ("X86", "mov      dword ptr [ebp-0x0C], ecx", "mov stack, reg", Minor),
             ("X86", "cmp      dword ptr FS:[0x0000], 0", "cmp mem, imm", Major),
-            ("ARM64", "stp     fp, lr, [sp,#-16]!", "stp sp, reg, stack", Minor),
+            ("ARM64", "stp     fp, lr, [sp,#-16]!", "stp fp, reg, stack", Minor),
             ("ARM64", "ldr     q16, [fp,#16]", "ldr vreg, mem", Major),
             ("ARM64", "ins     v16.b[0], v1.b[3]", "ins vreg, vreg", Major),
             ("ARM64", "csel    w0, w1, wzr, lt", "csel reg, reg, reg, cond", Major),

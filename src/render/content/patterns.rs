@@ -8,7 +8,7 @@ use crate::render::text::{Text, Tone, name, text};
 use crate::report::{Pattern, PatternKind, Report};
 
 const ON_FIRST_SCREEN: usize = 5;
-const SHOWN: usize = 15;
+const SHOWN: usize = 10;
 const MIX_SHOWN: usize = 15;
 
 pub(super) fn patterns(report: &Report<'_>, short: bool) -> Part {
@@ -76,11 +76,14 @@ pub fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
 }
 
 pub fn edit(kind: &PatternKind<'_>) -> Text {
-    let shapes = |shapes: &[&str]| Text::join(shapes.iter().map(name), ", ");
+    let shapes = |shapes: &[&str]| Text::join(shapes.iter().map(name), " + ");
     match kind {
         PatternKind::Edits { removed, added } if removed.is_empty() => text!["more ", shapes(added)],
         PatternKind::Edits { removed, added } if added.is_empty() => text!["fewer ", shapes(removed)],
         PatternKind::Edits { removed, added } => text![shapes(removed), " became ", shapes(added)],
+        PatternKind::Moves => "moves, spills or frame set-up only".into(),
+        PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
+        PatternKind::Layout => "jumps only: blocks moved or branches were inverted".into(),
         PatternKind::Remark(remark) => Text::from(match remark {
             Remark::Constants => "the same instructions with other constants or offsets",
             Remark::Data => "the same instructions with other data",
@@ -88,6 +91,7 @@ pub fn edit(kind: &PatternKind<'_>) -> Text {
             Remark::StackLayout => "the same instructions with another stack layout",
             Remark::RegistersOrOrder => "registers or order only",
             Remark::Alignment => "loop alignment only",
+            Remark::Encoding => "the same instructions in another encoding",
             Remark::CalleeSignature => "a callee's signature or instantiation only",
             Remark::Addresses => "addresses or wide constants only",
             Remark::Labels => "labels or jump targets only",
@@ -99,7 +103,13 @@ pub fn edit(kind: &PatternKind<'_>) -> Text {
 
 pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
     let place = (report.platforms.len() > 1).then(|| text![" on ", names(&pattern.platforms)]);
-    let figures = text!["Bytes saved / added: ", split_bytes(pattern.split), place, "."];
+    let also = pattern.also.iter().map(|&(edit, methods)| {
+        let share = rough_share(methods as u64, pattern.split.methods());
+        text![if edit.is_added { "more " } else { "fewer " }, name(edit.text), " (", share, ")"]
+    });
+    let also = (pattern.split.methods() > 1 && !pattern.also.is_empty())
+        .then(|| text![" Also common: ", Text::join(also, ", "), "."]);
+    let figures = text!["Bytes saved / added: ", split_bytes(pattern.split), place, ".", also];
     let Some(example) = &pattern.example else {
         return vec![Block::Paragraph(text![
             figures,

@@ -8,7 +8,7 @@ use crate::render::text::{Text, name, text};
 use crate::report::{Report, Sample};
 
 const CONTEXT_LINES: usize = 3;
-const MAX_LINES: usize = 50;
+const MAX_LINES: usize = 40;
 const ESSENTIAL: usize = 3;
 
 pub fn samples(report: &Report<'_>) -> Part {
@@ -51,6 +51,7 @@ pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
         DiffBasis::Comments => {
             "The instructions read the same and only comments differ, so the change is probably in GC or debug information."
         }
+        DiffBasis::Encoding => "The instructions read the same, and are encoded in another number of bytes.",
         DiffBasis::Identical => {
             "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information."
         }

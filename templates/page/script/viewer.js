@@ -15,6 +15,7 @@ const WHY_NO_DIFF = [
 const BASIS_NOTES = {
   code: "",
   comments: "The instructions read the same and only comments differ, so the change is probably in GC or debug information.",
+  encoding: "The instructions read the same, and are encoded in another number of bytes.",
   identical: "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information.",
   excerpt: "This is superpmi.py's excerpt, which was cut short.",
 };
