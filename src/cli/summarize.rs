@@ -10,7 +10,7 @@ use super::ci::Ci;
 use super::output::{self, Outputs};
 use super::shared_flags::ProvenanceFlags;
 use crate::error::{Error, Result};
-use crate::model::{Provenance, platform};
+use crate::model::platform;
 use crate::read::files::{self, MIB};
 use crate::render::{self, MarkdownOptions, Marker, Note, ReportUrl, Target};
 use crate::report::{self, DEFAULT_MAX_MISSED_PERCENT, FailOn, Settings};
@@ -95,11 +95,11 @@ pub fn run(flags: Flags) -> Result<u8> {
         return Err(Error::in_file(&flags.paths[0], "no such file or folder"));
     }
     let (note, provenance) = (flags.note.as_deref().map(read_note).transpose()?, flags.provenance.resolve()?);
-    let inputs = load::load(&flags.paths, &output::progress("Loading"));
+    // If nothing is there at all, the expected platforms say what is missing better than the paths do.
+    let paths = if flags.paths.iter().any(|path| path.exists()) { &flags.paths[..] } else { &[] };
+    let inputs = load::load(paths, &output::progress("Loading"));
     let mut run = merge::merge(inputs);
-    if provenance != Provenance::default() {
-        run.attribute(&provenance);
-    }
+    run.attribute(provenance);
     let report = report::judge(&run, &settings);
 
     let target = flags.target.or(flags.ci.map(Ci::default_target)).unwrap_or_default();

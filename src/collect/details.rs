@@ -71,9 +71,8 @@ fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> R
     let collection = collection_name(options.collection.as_deref().unwrap_or(&file_name));
     let folder = path.parent().map(files::name_of).unwrap_or_default();
     let platform = options.platform(&[collection, &file_name, &folder], None);
-    let metrics = details.header.metrics.clone();
     let scanned = details.scan(Tally::new)?;
-    let (found, figures) = Tally::total(scanned.sinks, &metrics);
+    let (found, figures) = Tally::total(scanned.sinks, &scanned.header);
     let found = Measurement {
         platform: platform.ok_or_else(|| Error::in_file(path, NAME_THE_PLATFORM))?,
         collection: collection.to_owned(),
@@ -89,7 +88,7 @@ fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> R
         Tier::BOTH.into_iter().for_each(|tier| asm.totals.tier_mut(tier).instructions = Pair::default());
         attach_sidecar(&mut asm, path, collection_name(&file_name), options.rules)?;
         job.results.push(asm);
-        job.metrics.extend(metrics);
+        job.metrics.extend(scanned.header.metrics);
     }
     Ok(())
 }

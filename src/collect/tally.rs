@@ -1,8 +1,6 @@
 //! Sums the rows of a details CSV. Memory grows with the changed methods, and by one bit for each context.
 
-use crate::model::{
-    ContextNumbers, Failure, Measurement, Method, Metric, Mover, Pair, Side, Tier, perfscore_log_ratio,
-};
+use crate::model::{ContextNumbers, Failure, Measurement, Method, Mover, Pair, Side, Tier, perfscore_log_ratio};
 use crate::read::details::{Header, MetricSums, Outcome, Row, RowSink};
 
 /// How many failures or movers may gather before they are cut back.
@@ -39,12 +37,11 @@ impl Tally {
     }
 
     /// Joins what the threads found.
-    pub fn total(tallies: Vec<Tally>, metrics: &[Metric]) -> (Measurement, Figures) {
+    pub fn total(tallies: Vec<Tally>, header: &Header) -> (Measurement, Figures) {
         let (mut total, mut seen, mut figures) = (Measurement::default(), Vec::new(), Figures::default());
         for mut tally in tallies {
             for (tier, sums) in Tier::BOTH.into_iter().zip(&tally.metrics) {
-                let names = metrics.iter().map(|metric| metric.name.clone());
-                tally.found.totals.tier_mut(tier).metrics = names.zip(sums.sums()).collect();
+                tally.found.totals.tier_mut(tier).metrics = sums.named(header).collect();
             }
             seen.resize(seen.len().max(tally.seen.len()), 0);
             seen.iter_mut().zip(tally.seen).for_each(|(all, some)| *all |= some);
@@ -104,7 +101,8 @@ impl RowSink for Tally {
         totals.compared += 1;
         totals.bytes += row.bytes.map(u64::from);
         totals.instructions += row.instructions;
-        if let Some(scores) = row.add_metrics(&mut self.metrics[row.tier as usize])?.filter(Pair::differs) {
+        row.add_metrics(&mut self.metrics[row.tier as usize])?;
+        if let Some(scores) = row.moved_perfscore()? {
             totals.perfscore_log_nanos += perfscore_log_ratio(scores);
         }
         // A size that differs is a diff, whatever the flag says.

@@ -6,6 +6,7 @@ mod file;
 mod hunks;
 mod noise;
 mod pairing;
+mod remark;
 mod sidecar;
 mod signature;
 mod tree;

@@ -73,9 +73,7 @@ impl Moves {
     }
 
     fn is_address(&self, number: u64, usage: Usage) -> bool {
-        let range = if self.narrow { 0x10_0000..0xFFFF_0000 } else { 1 << 32..1 << 48 };
-        let is_mask = number.trailing_ones() >= 24;
-        usage >= Usage::Relocation || (usage >= Usage::Loaded && range.contains(&number) && !is_mask)
+        could_be_address(number, usage, self.narrow)
     }
 
     /// Whether a number would be taken for an address even with no other near it.
@@ -84,6 +82,13 @@ impl Moves {
         let is_aligned_pointer = usage == Usage::Pointer && number.is_multiple_of(4) && number.trailing_zeros() < 16;
         self.is_address(number, usage) && (usage >= Usage::Relocation || is_usual || is_aligned_pointer)
     }
+}
+
+/// `narrow` addresses have 32 bits.
+pub(super) fn could_be_address(number: u64, usage: Usage, narrow: bool) -> bool {
+    let range = if narrow { 0x10_0000..0xFFFF_0000 } else { 1 << 32..1 << 48 };
+    let is_mask = number.trailing_ones() >= 24;
+    usage >= Usage::Relocation || (usage >= Usage::Loaded && range.contains(&number) && !is_mask)
 }
 
 /// What a whole file, and so one process on each side, shows about where things were.

@@ -48,18 +48,17 @@ pub struct Run {
     pub conflicts: Vec<Conflict>,
     pub problems: Vec<Problem>,
     pub metrics: BTreeMap<String, Metric>,
+    /// What is known of the run as a whole, even if no job lived to report.
+    pub known: Provenance,
 }
 
 impl Run {
-    /// Adds what is known of the run as a whole. It fills in what a job left out, and where a job says otherwise both
-    /// stand, so that the disagreement shows.
-    pub fn attribute(&mut self, known: &Provenance) {
-        for merged in &mut self.results {
-            let both_ways =
-                |job: &Arc<Provenance>| [Provenance::clone(job).or(known), known.clone().or(job)].map(Arc::new);
-            merged.provenance = merged.provenance.iter().flat_map(both_ways).collect();
-            merged.provenance.dedup();
+    /// Adds what is known of the run as a whole. It fills in what a job left out, and never replaces what one said.
+    pub fn attribute(&mut self, known: Provenance) {
+        for job in self.results.iter_mut().flat_map(|merged| &mut merged.provenance) {
+            *job = Arc::new(Provenance::clone(job).or(&known));
         }
+        self.known = known;
     }
 }
 

@@ -27,7 +27,12 @@ impl<'a> Compared<'a> {
             })
             .collect();
         let named = |value: &dyn Fn(&'a Provenance) -> Option<&'a str>, same: fn(&str, &str) -> bool| {
-            group(jobs.iter().filter_map(|&(platform, _, job)| Some((value(job)?, platform))), |a, b| same(a, b))
+            let given = jobs.iter().filter_map(|&(platform, _, job)| Some((value(job)?, platform)));
+            let mut values = group(given, |a, b| same(a, b));
+            // With no platform, it is what the command line or its log said.
+            let known = value(&run.known).filter(|known| !values.iter().any(|(value, _)| same(value, known)));
+            values.extend(known.map(|known| (known, Vec::new())));
+            values
         };
         let compared = Compared {
             commits: Pair::of(|side| named(&|job| job.commits[side].as_deref(), same_commit)),
@@ -52,8 +57,13 @@ impl<'a> Compared<'a> {
         if options.iter().zip(options.iter().skip(1)).any(|(one, next)| one.0 == next.0) {
             causes.push(Cause::MixedOptions);
         }
-        for cause in jobs.iter().flat_map(|(_, _, job)| doubts(job)) {
-            if !causes.contains(&cause) {
+        let all = jobs.iter().map(|(_, _, job)| *job).chain([&run.known]);
+        for (job, cause) in all.flat_map(|job| doubts(job).map(move |cause| (job, cause))) {
+            // A job's account of a stale baseline is at least as full as the run's, which comes last.
+            let is_restated = std::ptr::eq(job, &run.known)
+                && matches!(cause, Cause::StaleBaseline { .. })
+                && causes.iter().any(|known| known.code() == cause.code());
+            if !is_restated && !causes.contains(&cause) {
                 causes.push(cause);
             }
         }

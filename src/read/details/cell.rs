@@ -1,19 +1,8 @@
 //! Reads one cell, as SuperPMI writes it or as a spreadsheet saves it again.
 
+use super::record::Cell;
 use crate::model::Decimal;
 use crate::read::files::excerpt;
-
-/// How SuperPMI writes nearly every cell. Anything else takes the slower paths below.
-#[inline(always)]
-pub fn plain_integer(cell: &[u8]) -> Option<u64> {
-    match cell {
-        [digit @ b'0'..=b'9'] => Some(u64::from(digit - b'0')),
-        _ if (2..=18).contains(&cell.len()) => {
-            cell.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0')))
-        }
-        _ => None,
-    }
-}
 
 /// A cell without the spaces and quotes around it.
 pub fn bare(cell: &[u8]) -> &[u8] {
@@ -60,12 +49,12 @@ pub fn number(cell: &[u8], sure_marks: &[u8]) -> Result<Decimal, String> {
     })
 }
 
-pub fn integer(cell: &[u8], max: u64) -> Result<u64, String> {
-    let value = match plain_integer(cell) {
+pub fn integer(cell: Cell<'_>, max: u64) -> Result<u64, String> {
+    let value = match cell.plain {
         Some(value) => Some(value),
-        None => number(cell, b"")?.to_whole().and_then(|value| u64::try_from(value).ok()),
+        None => number(cell.text, b"")?.to_whole().and_then(|value| u64::try_from(value).ok()),
     };
-    value.filter(|&value| value <= max).ok_or_else(|| expected(&format!("a whole number from 0 to {max}"), cell))
+    value.filter(|&value| value <= max).ok_or_else(|| expected(&format!("a whole number from 0 to {max}"), cell.text))
 }
 
 pub fn boolean(cell: &[u8]) -> Result<bool, String> {
@@ -100,14 +89,14 @@ mod tests {
     #[test]
     fn digit_grouping_is_not_guessed_at() {
         for cell in ["1,234", "65.536", "1.234,5", "1,234,567"] {
-            assert!(integer(cell.as_bytes(), u64::MAX).unwrap_err().contains("thousands separator"), "{cell}");
+            assert!(number(cell.as_bytes(), b"").unwrap_err().contains("thousands separator"), "{cell}");
         }
     }
 
     #[test]
     fn rounded_numbers_name_the_spreadsheet() {
         for cell in ["1.2E+11", "1,234E+11", "2e+15"] {
-            assert!(integer(cell.as_bytes(), u64::MAX).unwrap_err().contains("Excel has rounded"), "{cell}");
+            assert!(number(cell.as_bytes(), b"").unwrap_err().contains("Excel has rounded"), "{cell}");
         }
     }
 }

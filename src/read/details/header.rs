@@ -1,5 +1,6 @@
 //! Finds the columns by name, in any of the three generations of header.
 
+use super::record::Record;
 use crate::model::{Metric, PERFSCORE, Pair};
 use crate::read::dotnet;
 
@@ -22,8 +23,9 @@ pub struct Header {
     pub(super) instructions: Option<Pair<usize>>,
     pub(super) metric_columns: Vec<Pair<usize>>,
     pub metrics: Vec<Metric>,
-    /// PerfScore's place in `metrics`.
-    pub(super) perfscore: Option<usize>,
+    /// For each column.
+    pub(super) holds_metric: Vec<bool>,
+    pub(super) perfscore: Option<Pair<usize>>,
 }
 
 impl Header {
@@ -77,7 +79,10 @@ impl Header {
             has_diff: require("Has diff")?,
             size,
             instructions,
-            perfscore: metrics.iter().position(|metric| metric.name == PERFSCORE),
+            perfscore: metrics.iter().position(|metric| metric.name == PERFSCORE).map(|at| metric_columns[at]),
+            holds_metric: (0..names.len())
+                .map(|at| metric_columns.iter().any(|pair| at == pair.base || at == pair.diff))
+                .collect(),
             metric_columns,
             metrics,
             names,
@@ -92,11 +97,13 @@ impl Header {
 
 /// The line's cells, if this separator makes it look like a header.
 fn split(line: &[u8], separator: u8) -> Option<(u8, Vec<String>)> {
-    let mut reader = super::reader(line, separator);
-    let record = reader.read_byte_record().ok()??;
-    let clean =
-        |cell: &[u8]| String::from_utf8_lossy(cell).replace('"', " ").split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut names: Vec<String> = record.iter().take(MAX_COLUMNS + 1).map(clean).collect();
+    let mut record = Record::default();
+    record.read(line, separator);
+    let names = record
+        .cells()
+        .take(MAX_COLUMNS + 1)
+        .map(|cell| cell.unquoted().split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut names: Vec<String> = names.collect();
     while names.pop_if(|name| name.is_empty()).is_some() {}
     let known = ["Context", "Context size", "Base result", "Diff result", "Result", "MinOpts", "Has diff"];
     let matches = names.iter().filter(|name| known.iter().any(|known| name.eq_ignore_ascii_case(known))).count();

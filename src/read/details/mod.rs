@@ -2,6 +2,7 @@
 
 mod cell;
 mod header;
+mod record;
 mod row;
 
 use std::path::Path;
@@ -18,6 +19,7 @@ pub use row::{MetricSums, Outcome, Row};
 use super::blocks::{Block, Blocks, Framing};
 use super::files::{self, MIB};
 use crate::error::{Error, Result};
+use record::Record;
 
 const ROWS: Framing = Framing {
     last_boundary: last_row_end,
@@ -33,11 +35,12 @@ pub trait RowSink: Send {
 
 pub struct Details {
     blocks: Blocks,
-    pub header: Header,
+    header: Header,
 }
 
 /// What the threads made of a file.
 pub struct Scanned<S> {
+    pub header: Header,
     pub sinks: Vec<S>,
     /// The last line's number, if it has no newline.
     pub unterminated_line: Option<u64>,
@@ -101,35 +104,24 @@ impl Details {
         }
         let (sinks, ends): (Vec<S>, Vec<Option<u64>>) = outcomes.into_iter().flatten().unzip();
         let unterminated_line = ends.into_iter().flatten().next().map(|end| files::line_at(&path, end)).transpose()?;
-        Ok(Scanned { sinks, unterminated_line })
+        Ok(Scanned { header, sinks, unterminated_line })
     }
 }
 
 fn rows(path: &Path, block: &Block, header: &Header, sink: &mut impl RowSink) -> Result<(), Fault> {
-    let text = block.bytes();
-    let mut reader = reader(text, header.separator);
-    loop {
-        let before = reader.position() as usize;
-        // The first record's position, and any after blank lines, is that of the preceding line end.
-        let start = || before + text[before.min(text.len())..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let fault = |reason: String| {
-            let offset = block.offset + start() as u64;
-            (offset, files::error_at(path, offset, reason))
-        };
-        let Some(record) = reader.read_byte_record().map_err(|cause| fault(cause.to_string()))? else { return Ok(()) };
-        let is_cut = || !text.ends_with(b"\n") && text.ends_with(record.as_slice());
-        if record.as_slice().len() as u64 > ROWS.limit {
-            return Err((block.offset, ROWS.refusal(path, block.offset + start() as u64)));
+    let (text, mut record) = (block.bytes(), Record::default());
+    let mut rest = text;
+    while !rest.is_empty() {
+        let offset = block.offset + (text.len() - rest.len()) as u64;
+        rest = record.read(rest, header.separator);
+        if record.text.len() as u64 > ROWS.limit {
+            return Err((offset, ROWS.refusal(path, offset)));
         }
-        if let Some(row) = Row::parse(&record, header, is_cut).map_err(fault)? {
-            sink.add(&row).map_err(fault)?;
-        }
+        let row = Row::parse(&record, header, rest.is_empty() && !text.ends_with(b"\n"));
+        let added = row.and_then(|row| row.map_or(Ok(()), |row| sink.add(&row)));
+        added.map_err(|reason| (offset, files::error_at(path, offset, reason)))?;
     }
-}
-
-fn reader(text: &[u8], separator: u8) -> simd_csv::ZeroCopyReader<&[u8]> {
-    let mut builder = simd_csv::ZeroCopyReaderBuilder::with_capacity(text.len().clamp(1, 32 << 10));
-    builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+    Ok(())
 }
 
 fn last_line_has_values(block: &Block, header: &Header) -> bool {
@@ -149,32 +141,7 @@ fn last_row_end(text: &[u8]) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-
-    proptest! {
-        #![proptest_config(crate::seeded(256))]
-
-        /// simd-csv is young, so it is held against the `csv` crate.
-        #[test]
-        fn fields_are_what_the_csv_crate_wrote(
-            table in prop::collection::vec(prop::collection::vec("[a-z,;\"\n é]{0,40}", 2..6), 1..8),
-            crlf: bool,
-        ) {
-            let ending = if crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
-            let mut writer = csv::WriterBuilder::new().flexible(true).terminator(ending).from_writer(Vec::new());
-            table.iter().for_each(|row| writer.write_record(row).unwrap());
-            let text = writer.into_inner().unwrap();
-            prop_assert_eq!(last_row_end(&text), Some(text.len()));
-
-            let (mut reader, mut read) = (reader(&text, b','), Vec::new());
-            while let Some(record) = reader.read_byte_record().unwrap() {
-                read.push(record.unescaped_iter().map(|field| String::from_utf8(field.into_owned()).unwrap()).collect::<Vec<_>>());
-            }
-            prop_assert_eq!(read, table);
-        }
-    }
 
     #[test]
     fn a_block_does_not_end_inside_quotes() {

@@ -57,7 +57,8 @@ pub fn details(report: &Report<'_>) -> Part {
 
 /// Each value, with its platforms unless all have it.
 fn values<T: Copy>(report: &Report<'_>, values: &[(T, Vec<&str>)], show: impl Fn(T) -> Text) -> Option<Text> {
-    let is_common = |platforms: &[&str]| values.len() == 1 && platforms.len() == report.platforms.len();
+    let is_common =
+        |platforms: &[&str]| platforms.is_empty() || (values.len() == 1 && platforms.len() == report.platforms.len());
     let shown = values.iter().map(|(value, platforms)| {
         text![show(*value), (!is_common(platforms)).then(|| text![" (on ", names(platforms), ")"])]
     });

@@ -6,17 +6,18 @@ use crate::render::text::{Text, Tone, name, text};
 use crate::report::{Cause, Report, Verdict, Warning};
 
 pub fn headline(report: &Report<'_>) -> Text {
+    Text::join(headline_clauses(report), " · ")
+}
+
+/// The verdict, and then whatever else must not be missed.
+pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
     let with_diffs = report.count_platforms(|platform| platform.has_diffs());
-    let of_all = |some| text![count(some), " of ", counted(report.platforms.len(), "platform")];
-    let diffs = (with_diffs > 0).then(|| text!["Diffs found on ", of_all(with_diffs)]);
-    let gaps = reasons(report, true);
+    let diffs = (with_diffs > 0)
+        .then(|| text!["Diffs found on ", count(with_diffs), " of ", counted(report.platforms.len(), "platform")]);
+    let labelled = |label: &'static str, reasons: Text| text![(!reasons.is_empty()).then_some(label), reasons];
     let verdict = match report.verdict {
-        Verdict::Failed => {
-            let platforms = of_all(report.count_platforms(|platform| platform.verdict == Verdict::Failed));
-            text!["Failed: the diff compiler failed on ", counted(report.newly_failed(), "context"), ", on ", platforms]
-        }
-        Verdict::Incomplete => text!["Incomplete: ", gaps],
-        Verdict::Diffs => Text::default(),
+        Verdict::Failed => text!["Failed: the diff compiler failed on ", counted(report.newly_failed(), "context")],
+        Verdict::Incomplete | Verdict::Diffs => Text::default(),
         Verdict::NoDiffs => "No diffs found on any platform".into(),
         Verdict::ThroughputOnly if report.throughput.is_some() => "Only throughput was measured".into(),
         Verdict::ThroughputOnly => "Only the compiler's metrics were measured".into(),
@@ -24,11 +25,9 @@ pub fn headline(report: &Report<'_>) -> Text {
     // An all-clear must not hide a slower compiler.
     let throughput =
         matches!(report.verdict, Verdict::NoDiffs | Verdict::ThroughputOnly).then(|| moved_throughput(report));
-    let doubts = reasons(report, false);
-    Text::join(
-        [verdict, diffs.into(), throughput.into(), text![(!doubts.is_empty()).then_some("Warning: "), doubts]],
-        " · ",
-    )
+    let (gaps, doubts) =
+        (labelled("Incomplete: ", reasons(report, true)), labelled("Warning: ", reasons(report, false)));
+    [verdict, gaps, diffs.into(), throughput.into(), doubts].into_iter().filter(|clause| !clause.is_empty()).collect()
 }
 
 fn moved_throughput(report: &Report<'_>) -> Text {

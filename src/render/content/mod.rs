@@ -14,7 +14,7 @@ mod warnings;
 pub(super) use alerts::alerts;
 pub use alerts::{Notice, notices, trip};
 pub(super) use details::{commits_line, details};
-pub(super) use headline::{headline, lead};
+pub(super) use headline::{headline, headline_clauses, lead};
 pub(super) use overview::{missed, platform_table, remarks, result, throughput_cell};
 pub(super) use patterns::{edit, example, mix, pattern_line, patterns_intro};
 pub(super) use platform::platforms;

@@ -71,11 +71,11 @@ pub fn missed(platform: &Platform<'_>) -> Text {
         return count(0);
     }
     let line = |side: Side| {
-        let failed = (replay.failed[side] > 0).then(|| text![", ", count(replay.failed[side]), " failed"]);
         let share = (replay.missed[side] > 0).then(|| text![" (", share(replay.missed[side], replay.contexts), ")"]);
-        text![side.name(), " ", count(replay.missed[side]), share, failed]
+        text![side.name(), " ", count(replay.missed[side]), share]
     };
-    Text::join(Side::BOTH.map(line), Span::Break)
+    let failed = text!["failed: base ", count(replay.failed.base), ", diff ", count(replay.failed.diff)];
+    Text::join(Side::BOTH.map(line).into_iter().chain((!replay.failed.is_zero()).then_some(failed)), Span::Break)
 }
 
 /// What deserves a second look, and what the last push showed.

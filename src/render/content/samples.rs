@@ -9,6 +9,8 @@ use crate::report::{Report, Sample};
 
 const CONTEXT_LINES: usize = 3;
 const MAX_LINES: usize = 40;
+/// The first sample is unfolded if it is no longer than this.
+const OPEN_LINES: usize = 16;
 const ESSENTIAL: usize = 3;
 
 pub fn samples(report: &Report<'_>) -> Part {
@@ -31,15 +33,16 @@ pub fn samples(report: &Report<'_>) -> Part {
             ".",
             repeats
         ];
+        let is_open = turn == 0 && sample.diff.narrowed(CONTEXT_LINES, MAX_LINES).lines().count() <= OPEN_LINES;
         let body = [Block::Paragraph(place)].into_iter().chain(diff_blocks(sample)).collect();
         Part::piece(
             if turn < ESSENTIAL { Priority::Main } else { Priority::Detail },
             turn,
-            "sample diff",
-            [Block::Fold { summary, is_open: false, body }],
+            "diff",
+            [Block::Fold { summary, is_open, body }],
         )
     });
-    Part::tallied(Frame::Section("Sample diffs"), pieces, "sample diff", report.changed.len() as u64)
+    Part::tallied(Frame::Section("Sample diffs"), pieces, "diff", report.changed.len() as u64)
 }
 
 /// The diff, what is cut from it or why it shows no code, and how to get it again.

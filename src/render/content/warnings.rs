@@ -93,8 +93,17 @@ pub fn warning(warning: &Warning<'_>) -> Text {
         }
         Cause::MixedBuilds(what, values) => {
             let shown = |value: &str| if what.ends_with("commit") { commit(value) } else { name(value) };
-            let values =
-                list(values.iter().map(|(value, platforms)| text![shown(value), " (", names(platforms), ")"]), 5);
+            let values = list(
+                values.iter().map(|(value, platforms)| {
+                    text![
+                        shown(value),
+                        " (",
+                        if platforms.is_empty() { "given to summarize".into() } else { names(platforms) },
+                        ")"
+                    ]
+                }),
+                5,
+            );
             text!["The jobs disagree on the ", *what, ": ", values, ". Their figures do not describe one comparison."]
         }
         Cause::DifferentCompilers(compilers) => text![

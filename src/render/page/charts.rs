@@ -76,8 +76,8 @@ impl Axis {
         let range = report.throughput?;
         let widest = range.min.percent.abs().max(range.max.percent.abs()).max(Self::LEAST_REACH);
         let decade = 10_f64.powf(widest.log10().floor());
-        let reach = (widest / decade).ceil() * decade;
-        Some(Axis { reach, low: figures::percent(-reach), high: figures::percent(reach) })
+        let reach = tenths((widest / decade).ceil() * decade);
+        Some(Axis { reach, low: text!["-", figures::limit(reach)], high: text!["+", figures::limit(reach)] })
     }
 
     pub fn bar(&self, host: &Throughput<'_>) -> Option<RangeBar> {
@@ -125,7 +125,7 @@ impl HeatMap {
             ];
             Cell {
                 text: signed(change),
-                link: Some((label, link(&[("platform", platform), ("collection", collection.name)]))),
+                link: Some((label, link(&[("platform", platform), ("collection", collection.family)]))),
                 class: if change == 0 {
                     "level".to_owned()
                 } else {

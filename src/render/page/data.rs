@@ -66,6 +66,8 @@ struct Columns<'a> {
 struct Place<'a> {
     platform: &'a str,
     collection: &'a str,
+    /// What the list shows and filters by, so that one choice covers all platforms.
+    family: &'a str,
     file: Option<&'a str>,
     command: Option<String>,
 }
@@ -193,9 +195,13 @@ fn columns<'a>(report: &Report<'a>, rows: &[Row<'a>]) -> Columns<'a> {
         };
         let (platform, collection) = (of.result.platform.as_str(), of.result.collection.as_str());
         let place = *places.entry((platform, collection, file)).or_insert_with(|| {
+            let mut collections =
+                report.platforms.iter().filter(|own| own.name == platform).flat_map(|own| &own.collections);
+            let family = collections.find(|own| own.name == collection).map_or(collection, |own| own.family);
             columns.places.push(Place {
                 platform,
                 collection,
+                family,
                 file,
                 command: content::repro_command(of, CONTEXT).map(|command| command.plain()),
             });

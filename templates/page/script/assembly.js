@@ -24,24 +24,26 @@ function tokenClass(token) {
 }
 
 /**
- * The places at which a longest common subsequence pairs two lists.
+ * The places at which two lists pair, in order, so that the pairs are as alike as they can be in all.
  * @template T
  * @param {T[]} one
  * @param {T[]} other
+ * @param {(a: T, b: T) => number} likeness 0 for two that cannot pair.
  * @returns {[number, number][]}
  */
-export function commonPlaces(one, other) {
-  const lengths = Array.from({ length: one.length + 1 }, () => new Uint16Array(other.length + 1));
+export function bestPairs(one, other, likeness) {
+  const best = Array.from({ length: one.length + 1 }, () => new Float64Array(other.length + 1));
   for (let i = one.length - 1; i >= 0; i--) {
     for (let j = other.length - 1; j >= 0; j--) {
-      lengths[i][j] = one[i] === other[j] ? lengths[i + 1][j + 1] + 1 : Math.max(lengths[i + 1][j], lengths[i][j + 1]);
+      best[i][j] = Math.max(best[i + 1][j + 1] + likeness(one[i], other[j]), best[i + 1][j], best[i][j + 1]);
     }
   }
   /** @type {[number, number][]} */
   const places = [];
   for (let i = 0, j = 0; i < one.length && j < other.length; ) {
-    if (one[i] === other[j]) places.push([i++, j++]);
-    else if (lengths[i + 1][j] >= lengths[i][j + 1]) i++;
+    const alike = likeness(one[i], other[j]);
+    if (alike > 0 && best[i][j] === best[i + 1][j + 1] + alike) places.push([i++, j++]);
+    else if (best[i + 1][j] >= best[i][j + 1]) i++;
     else j++;
   }
   return places;
@@ -54,7 +56,7 @@ export function commonPlaces(one, other) {
  */
 function sharedWith(tokens, others) {
   if (tokens.length === others.length) return (at) => tokens[at] === others[at];
-  const shared = new Set(commonPlaces(tokens.slice(0, MOST_TOKENS), others.slice(0, MOST_TOKENS)).map(([at]) => at));
+  const shared = new Set(bestPairs(tokens.slice(0, MOST_TOKENS), others.slice(0, MOST_TOKENS), (a, b) => Number(a === b)).map(([at]) => at));
   return (at) => shared.has(at);
 }
 

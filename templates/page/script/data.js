@@ -2,7 +2,7 @@
 import { byId } from "./dom.js";
 
 /** @typedef {"lower" | "higher" | "neither"} Better */
-/** @typedef {{platform: string, collection: string, file: string | null, command: string | null}} Place */
+/** @typedef {{platform: string, collection: string, family: string, file: string | null, command: string | null}} Place */
 /** @typedef {{text: string, omitted: number, basis: "code" | "comments" | "encoding" | "identical" | "excerpt"}} Diff */
 /**
  * One array per column. Rows are in name order.

@@ -1,5 +1,5 @@
 // Draws a diff, unified or side by side, with long runs of unchanged lines folded.
-import { commonPlaces, highlight, mnemonicOf } from "./assembly.js";
+import { bestPairs, highlight, mnemonicOf } from "./assembly.js";
 import { element } from "./dom.js";
 import { formatCount } from "./format.js";
 
@@ -22,14 +22,16 @@ function runsOf(text) {
 }
 
 /**
- * Pairs removed and added lines that have the same mnemonic, and those between them one to one if they are as many.
+ * Pairs the removed and added lines that are most alike, and those between them one to one if they are as many.
  * @type {(run: Run) => LinePair[]}
  */
 function pairLines({ removed, added }) {
   /** @type {LinePair[]} */
   const pairs = [];
+  const [before, after] = [removed, added].map((lines) => lines.map((code) => ({ mnemonic: mnemonicOf(code), words: code.match(/\w+/g) ?? [] })));
+  const places = bestPairs(before, after, (a, b) => (a.mnemonic === b.mnemonic ? 1 + a.words.filter((word, at) => word === b.words[at]).length : 0));
   let [i, j] = [0, 0];
-  for (const [nextI, nextJ] of [...commonPlaces(removed.map(mnemonicOf), added.map(mnemonicOf)), [removed.length, added.length]]) {
+  for (const [nextI, nextJ] of [...places, [removed.length, added.length]]) {
     while (nextI - i === nextJ - j && i < nextI) pairs.push([removed[i++], added[j++]]);
     while (i < nextI) pairs.push([removed[i++], undefined]);
     while (j < nextJ) pairs.push([undefined, added[j++]]);

@@ -17,7 +17,7 @@ function choicesOf(methods) {
   const directions = oneSided.filter(([kind]) => methods.kind.includes(kind)).map(([, ...choice]) => choice);
   return [
     ["platform", [["", "All"], ...distinct(methods.places.map((place) => place.platform))]],
-    ["collection", [["", "All"], ...distinct(methods.places.map((place) => place.collection))]],
+    ["collection", [["", "All"], ...distinct(methods.places.map((place) => place.family))]],
     ["tier", [["", "All"], ...TIERS.filter((name, at) => name && methods.tier.includes(at)).map((name) => [name.toLowerCase(), name])]],
     ["direction", [["", "All changed"], ["smaller", "Smaller"], ["larger", "Larger"], ["same", "Same"], ...directions]],
     ["pattern", [["", "All"], ...methods.patterns.map((title, at) => [String(at), title])]],

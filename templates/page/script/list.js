@@ -14,8 +14,9 @@ const columnClass = (column) => `by-${column}${column in FIGURE_COLUMNS ? " figu
 
 /** @type {(name: string, row: number) => HTMLElement} */
 function methodLink(name, row) {
-  const [, owner = "", member, signature] = /^([^:]*:)?([^(]*)(.*)$/su.exec(name) ?? ["", "", name, ""];
-  const link = element("a", "", ...Object.entries({ owner, member, signature }).filter(([, text]) => text).map(([part, text]) => element("span", part, text)));
+  const [, namespace, owner, member, signature] = /^([^:[+<]*\.(?=[^:]*:))?([^:]*:)?([^(]*)(.*)$/su.exec(name) ?? ["", "", "", name, ""];
+  const parts = Object.entries({ namespace, owner, member, signature }).filter(([, text]) => text);
+  const link = element("a", "", ...parts.map(([part, text]) => element("span", part, text)));
   link.href = fragmentWith({ method: String(row) });
   link.title = name;
   return link;
@@ -24,9 +25,9 @@ function methodLink(name, row) {
 /** @type {(methods: import("./data.js").Methods, row: number, metric: string) => HTMLElement} */
 function methodRow(methods, row, metric) {
   const { better, base, diff, change, percent } = measureOf(methods, metric);
-  const { platform, collection } = methods.places[methods.place[row]];
+  const { platform, collection, family } = methods.places[methods.place[row]];
   const changes = [formatChange(change[row]), formatPercent(percent[row])].map((text) => element("span", toneOf(change[row], better), text));
-  const values = [methodLink(methods.name[row], row), platform, collection, TIERS[methods.tier[row]], formatNumber(base[row]), formatNumber(diff[row]), ...changes];
+  const values = [methodLink(methods.name[row], row), platform, family, TIERS[methods.tier[row]], formatNumber(base[row]), formatNumber(diff[row]), ...changes];
   const cells = COLUMNS.map(([column], at) => element("td", columnClass(column), values[at]));
   cells[2].title = collection;
   const line = element("tr", "", ...cells);

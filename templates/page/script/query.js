@@ -22,8 +22,9 @@ function sortKeys(methods, measure, column) {
       return methods.name.map((_, row) => row);
     case "platform":
     case "collection": {
-      const names = [...new Set(methods.places.map((place) => place[column]))].sort();
-      const ranks = methods.places.map((place) => names.indexOf(place[column]));
+      const shown = methods.places.map((place) => (column === "platform" ? place.platform : place.family));
+      const names = [...new Set(shown)].sort();
+      const ranks = shown.map((name) => names.indexOf(name));
       return methods.place.map((place) => ranks[place]);
     }
     case "tier":
@@ -87,7 +88,7 @@ function directionTest(methods, state) {
 export function selectRows(methods, state) {
   const words = state.q.toLowerCase().split(/\s+/).filter(Boolean);
   const names = words.length > 0 ? (lowerNames ??= methods.name.map((name) => name.toLowerCase())) : [];
-  const inPlace = methods.places.map((place) => (state.platform || place.platform) === place.platform && (state.collection || place.collection) === place.collection);
+  const inPlace = methods.places.map((place) => (state.platform || place.platform) === place.platform && (state.collection || place.family) === place.family);
   const tier = TIERS.findIndex((name) => name.toLowerCase() === state.tier);
   const pattern = Number(state.pattern);
   const [low, high] = byteRange(state.bytes);
