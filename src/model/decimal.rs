@@ -33,14 +33,17 @@ impl Decimal {
     /// Reads `-12.5`. Decimals past the sixth are dropped.
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
-        let point = digits.iter().position(|&byte| byte == b'.').unwrap_or(digits.len());
-        let (whole, fraction) = (&digits[..point], digits.get(point + 1..).unwrap_or_default());
-        if whole.is_empty() || whole.len() > MAX_WHOLE_DIGITS || !whole.iter().chain(fraction).all(u8::is_ascii_digit) {
+        let (whole, rest) = digits.split_at(digits.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let fraction = if rest.is_empty() { rest } else { rest.strip_prefix(b".")? };
+        if !(1..=MAX_WHOLE_DIGITS).contains(&whole.len()) || !fraction.iter().all(u8::is_ascii_digit) {
             return None;
         }
-        let digits = |digits: &[u8]| digits.iter().fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
-        let fraction = &fraction[..fraction.len().min(PLACES)];
-        Some(Self(sign * (digits(whole) * SCALE + digits(fraction) * 10_i128.pow((PLACES - fraction.len()) as u32))))
+        let millionths = fraction
+            .iter()
+            .zip([100_000, 10_000, 1000, 100, 10, 1])
+            .map(|(digit, worth)| u32::from(digit - b'0') * worth);
+        let whole = whole.iter().fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
+        Some(Self(sign * (whole * SCALE + i128::from(millionths.sum::<u32>()))))
     }
 
     pub fn to_f64(self) -> f64 {

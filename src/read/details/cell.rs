@@ -14,6 +14,10 @@ pub fn bare(cell: &[u8]) -> &[u8] {
 ///
 /// `1,234` may be 1234 or a little over one. It is read as a fraction only when its mark is in `sure_marks`.
 pub fn number(cell: &[u8], sure_marks: &[u8]) -> Result<Decimal, String> {
+    // As SuperPMI writes a fraction. With six decimals it cannot be a thousands separator.
+    if let Some(value) = cell.len().checked_sub(7).filter(|&at| cell[at] == b'.').and_then(|_| Decimal::parse(cell)) {
+        return Ok(value);
+    }
     let cell = bare(cell);
     let mark = cell.iter().position(|byte| b".,".contains(byte));
     let is_grouped = |at: usize| {

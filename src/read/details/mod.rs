@@ -118,7 +118,7 @@ fn rows(path: &Path, block: &Block, header: &Header, sink: &mut impl RowSink) ->
             return Err((offset, ROWS.refusal(path, offset)));
         }
         let row = Row::parse(&record, header, rest.is_empty() && !text.ends_with(b"\n"));
-        let added = row.and_then(|row| row.map_or(Ok(()), |row| sink.add(&row)));
+        let added = row.and_then(|row| row.as_ref().map_or(Ok(()), |row| sink.add(row)));
         added.map_err(|reason| (offset, files::error_at(path, offset, reason)))?;
     }
     Ok(())

@@ -1,7 +1,7 @@
-//! Splits CSV text into records, keeping only the cells that are not `0`.
+//! Splits CSV text into records, passing over cells that are `0`.
 //!
 //! Two thirds of a details file's cells are zero counters. Stepping over them, and reading whole numbers in the same
-//! pass, makes `collect` about twice as fast as it is on a general CSV reader. A test holds it against one.
+//! pass, is faster than a general CSV reader can be. A test holds it against one.
 
 use std::borrow::Cow;
 
@@ -32,33 +32,38 @@ impl<'a> Record<'a> {
     pub fn read(&mut self, text: &'a [u8], separator: u8) -> &'a [u8] {
         let zeros = [b'0', separator, b'0', separator, b'0', separator, b'0', separator];
         let (mut rest, mut column) = (text, 0);
-        self.nonzero.clear();
+        // As a local, its length stays in a register.
+        let mut nonzero = std::mem::take(&mut self.nonzero);
+        nonzero.clear();
         loop {
-            while let Some(after) = rest.strip_prefix(&zeros) {
+            if let Some(after) = rest.strip_prefix(&zeros) {
                 (rest, column) = (after, column + 4);
+                continue;
             }
-            let (mut length, mut value) = (0, 0_u64);
-            while let Some(digit @ b'0'..=b'9') = rest.get(length) {
-                (length, value) = (length + 1, value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')));
+            let (digits, value) = match *rest {
+                [one @ b'0'..=b'9', end, ..] if end == separator => (1, u64::from(one - b'0')),
+                [tens @ b'0'..=b'9', one @ b'0'..=b'9', end, ..] if end == separator => {
+                    (2, u64::from((tens - b'0') * 10 + (one - b'0')))
+                }
+                _ => leading_digits(rest),
+            };
+            if rest.get(digits) == Some(&separator) && (1..=MAX_DIGITS).contains(&digits) {
+                if (digits, value) != (1, 0) {
+                    nonzero.push(Cell { column, text: &rest[..digits], plain: Some(value) });
+                }
+                (rest, column) = (&rest[digits + 1..], column + 1);
+                continue;
             }
-            let digits = length;
-            if rest.get(length) != Some(&separator) {
-                length = cell_length(rest, separator);
-            }
-            let (mut cell, end) = (&rest[..length], rest.get(length));
-            if end != Some(&separator) {
-                cell = cell.strip_suffix(b"\r").unwrap_or(cell);
-            }
-            if cell != b"0" {
-                let plain = (digits == cell.len() && (1..=MAX_DIGITS).contains(&digits)).then_some(value);
-                self.nonzero.push(Cell { column, text: cell, plain });
-            }
-            column += 1;
-            if end != Some(&separator) {
-                (self.text, self.columns) = (&text[..text.len() - rest.len() + cell.len()], column);
+            let length = digits + cell_length(&rest[digits..], separator);
+            let is_last = rest.get(length) != Some(&separator);
+            let cell = rest[..length].strip_suffix(b"\r").filter(|_| is_last).unwrap_or(&rest[..length]);
+            let plain = (digits == cell.len() && (1..=MAX_DIGITS).contains(&digits)).then_some(value);
+            nonzero.push(Cell { column, text: cell, plain });
+            if is_last {
+                *self = Record { text: &text[..text.len() - rest.len() + cell.len()], columns: column + 1, nonzero };
                 return rest.get(length + 1..).unwrap_or_default();
             }
-            rest = &rest[length + 1..];
+            (rest, column) = (&rest[length + 1..], column + 1);
         }
     }
 
@@ -84,6 +89,13 @@ impl<'a> Cell<'a> {
             None => String::from_utf8_lossy(self.text),
         }
     }
+}
+
+/// How many digits `text` starts with, and their value if they are not too many.
+fn leading_digits(text: &[u8]) -> (usize, u64) {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit());
+    digits
+        .fold((0, 0), |(count, value), digit| (count + 1, value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'))))
 }
 
 /// Up to the first separator or newline that is outside quotes.

@@ -30,16 +30,21 @@ pub struct Row<'a> {
     pub instructions: Pair<u64>,
 }
 
-/// The sum of each column that holds a metric.
-pub struct MetricSums(Vec<Decimal>);
+/// The sum of each column that holds a metric. Whole numbers are kept apart because they add faster.
+pub struct MetricSums(Vec<(i128, Decimal)>);
 
 impl MetricSums {
     pub fn new(header: &Header) -> Self {
-        Self(vec![Decimal::ZERO; header.names.len()])
+        Self(vec![(0, Decimal::ZERO); header.names.len()])
     }
 
     pub fn named<'a>(&'a self, header: &'a Header) -> impl Iterator<Item = (String, Pair<Decimal>)> {
-        let sums = header.metric_columns.iter().map(|columns| columns.map(|column| self.0[column]));
+        let sum = |column: usize| {
+            let (whole, mut sum) = self.0[column];
+            sum += Decimal::whole(whole);
+            sum
+        };
+        let sums = header.metric_columns.iter().map(move |columns| columns.map(sum));
         header.metrics.iter().map(|metric| metric.name.clone()).zip(sums)
     }
 }
@@ -97,10 +102,10 @@ impl<'a> Row<'a> {
 
     pub fn add_metrics(&self, sums: &mut MetricSums) -> Result<(), String> {
         for cell in self.record.nonzero.iter().filter(|cell| self.header.holds_metric.get(cell.column) == Some(&true)) {
-            sums.0[cell.column] += match cell.plain {
-                Some(whole) => Decimal::whole(whole),
-                None => self.metric(*cell)?,
-            };
+            match cell.plain {
+                Some(whole) => sums.0[cell.column].0 += i128::from(whole),
+                None => sums.0[cell.column].1 += self.metric(*cell)?,
+            }
         }
         Ok(())
     }
