@@ -81,7 +81,8 @@ fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> R
         ..found
     };
     let (has_asm, has_throughput) = kinds(&found, figures, options).map_err(|reason| Error::in_file(path, reason))?;
-    job.results.extend(has_throughput.then(|| throughput_part(&found)));
+    job.results
+        .extend(has_throughput.then(|| Measurement { by_product: !figures.instructions, ..throughput_part(&found) }));
     if has_asm {
         let by_product = figures.instructions && options.kind.is_none();
         let mut asm = Measurement { by_product, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..found };

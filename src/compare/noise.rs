@@ -31,21 +31,18 @@ pub(super) struct Moves {
     stayed: Vec<(u64, Usage)>,
     /// Addresses have 32 bits.
     narrow: bool,
-    /// Probes whose distance from the probe before them differs between the sides.
+    /// Probes that did not move by the distance that most of the method's probes did.
     pub displaced_probes: Vec<Move>,
 }
 
 impl Moves {
     pub fn new(values: impl Iterator<Item = Pair<Value>>, narrow: bool) -> Moves {
         let mut moves = Moves { moved: Vec::new(), stayed: Vec::new(), narrow, displaced_probes: Vec::new() };
-        let mut probe_shift = None;
         for Pair { base, diff } in values {
             let numbers = Pair::new(base.number, diff.number);
             let (usage, is_cookie) = (base.usage.min(diff.usage), base.is_cookie && diff.is_cookie);
             let found = Move { numbers, lines: (base.line, base.last_line), usage, is_cookie };
-            if usage == Usage::Probe
-                && probe_shift.replace(numbers.delta()).is_some_and(|shift| shift != numbers.delta())
-            {
+            if usage == Usage::Probe {
                 moves.displaced_probes.push(found);
             }
             if numbers.differs() {
@@ -54,6 +51,11 @@ impl Moves {
                 moves.stayed.push((base.number, usage));
             }
         }
+        let shift = |probe: &Move| probe.numbers.delta();
+        let mut shifts: Vec<i128> = moves.displaced_probes.iter().map(shift).collect();
+        shifts.sort_unstable();
+        let common = shifts.chunk_by(i128::eq).find(|same| same.len() * 2 > shifts.len()).map(|same| same[0]);
+        moves.displaced_probes.retain(|probe| Some(shift(probe)) != common);
         moves
     }
 

@@ -114,11 +114,10 @@ pub fn merge(inputs: Inputs) -> Run {
 /// A shard that compared nothing files an empty throughput result in case its siblings measured that. If none did,
 /// its asm result says all there is to say.
 fn drop_throughput_placeholders(groups: &mut BTreeMap<Key, Vec<Entry>>) {
-    let is_blank = |entry: &Entry| entry.shard.is_some() && entry.result.totals.overall().compared == 0;
     let has_asm = |key: &Key| groups.contains_key(&Key { kind: Kind::Asm, host: None, ..key.clone() });
-    let blank = groups
-        .iter()
-        .filter(|(key, entries)| key.kind == Kind::Throughput && entries.iter().all(is_blank) && has_asm(key));
+    let are_blank = |entries: &[Entry]| entries.iter().all(|entry| entry.result.by_product);
+    let blank =
+        groups.iter().filter(|(key, entries)| key.kind == Kind::Throughput && are_blank(entries) && has_asm(key));
     for key in blank.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
         groups.remove(&key);
     }
@@ -128,7 +127,7 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
     let is_asm_run = |entry: &Entry| {
         !entry.result.by_product && (entry.shard.is_none() || entry.result.totals.overall().compared > 0)
     };
-    if entries.iter().any(is_asm_run) {
+    if key.kind == Kind::Asm && entries.iter().any(is_asm_run) {
         entries.retain(|entry| !entry.result.by_product);
     }
     entries.sort_by(|a, b| a.source.cmp(&b.source));

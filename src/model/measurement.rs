@@ -60,7 +60,8 @@ pub struct Measurement {
     pub collection: String,
     #[serde(default)]
     pub origin: Origin,
-    /// Set on asm figures from a throughput run. They give way to those from an asm run.
+    /// Set when the run was not made to measure this kind. Asm figures from a throughput run give way to those from
+    /// an asm run.
     #[serde(default)]
     pub by_product: bool,
     pub totals: Tiers,

@@ -44,7 +44,7 @@ pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bo
     parts.extend(line(Priority::Overview, commits_line(report)));
     parts.push(remark_list(report));
     parts.push(patterns::patterns(report, short));
-    parts.extend(note.map(|note| authored(note)));
+    parts.extend(note.map(authored));
     if !short {
         parts.extend([since_previous(report), samples(report), platforms(report), details(report)]);
     }

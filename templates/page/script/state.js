@@ -5,7 +5,9 @@ const STATE_KEYS = /** @type {const} */ ([...FILTERS, "metric", "sort", "page", 
 
 /** @typedef {Record<(typeof STATE_KEYS)[number], string>} State An empty string is the default. */
 
-/** @type {(state: State, followedLink: boolean) => void} */
+/** @typedef {(state: State, followedLink: boolean) => void} Listener */
+
+/** @type {Listener} */
 let onState = () => {};
 
 /** @returns {State} */
@@ -28,7 +30,7 @@ export function navigate(changes, replace = false) {
   onState(readState(), false);
 }
 
-/** @param {typeof onState} listener Called now, and whenever the state changes. */
+/** @param {Listener} listener Called now, and whenever the state changes. */
 export function watchState(listener) {
   onState = listener;
   addEventListener("popstate", () => listener(readState(), false));

@@ -1,0 +1,160 @@
+//! Figures and verdicts from details CSVs.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn a_missed_context_stays_out_of_both_totals() {
+    let report = report_of_rows(&[row(100, 100), ending("Success,Miss", 50)]);
+    assert_eq!(report.counts(["base_bytes", "diff_bytes", "missed_base", "missed_diff"]), [100, 100, 0, 1]);
+    assert_has(report.unfolded(), &["base 0<br>diff 1 (50.00%)"]);
+}
+
+#[test]
+fn the_percentage_is_over_all_compared_code() {
+    let report = report_of_rows(&[row(100, 90), row(900, 900)]);
+    assert_has(report.unfolded(), &["-10 (-1.00%)"]);
+    assert!(!report.unfolded().contains("-10.00%"));
+}
+
+#[test]
+fn an_empty_tier_adds_nothing_to_a_range() {
+    let scratch = Scratch::new();
+    scratch.write("in/a.mch.csv", csv(&[working(1000, 1010)]));
+    scratch.write("in/b.mch.csv", csv(&[working(1000, 1000), Row { minopts: true, ..working(1000, 1040) }]));
+    let report = scratch.summarize(&[&scratch.collect(&["in"])]);
+    let ranges = &report.json["platforms"][0]["throughput"][0];
+    assert_eq!(ranges["minopts"], json!({ "min_percent": 4.0, "max_percent": 4.0 }));
+    assert_eq!(ranges["overall"], json!({ "min_percent": 1.0, "max_percent": 2.0 }));
+    assert_eq!(report.headline(), "## No diffs found on any platform · Throughput +1.00% to +2.00%");
+    assert_has(&report.markdown, &["<code>b</code> (only 1 context)"]);
+    assert!(report_of_rows(&[working(1000, 1010)]).json["platforms"][0]["throughput"][0]["minopts"].is_null());
+}
+
+#[test]
+fn a_slower_tier_shows_when_the_total_is_level() {
+    let report = report_of_rows(&[working(1_000_000, 999_990), Row { minopts: true, ..working(1000, 1010) }]);
+    assert_eq!(report.headline(), "## No diffs found on any platform · MinOpts throughput +1.00%");
+}
+
+#[test]
+fn a_score_of_zero_and_one_direction_print_cleanly() {
+    let report = report_of_rows(&[Row { score: (5.0, 0.0), ..row(10, 8) }]);
+    assert!((report.json["platforms"][0]["asm"]["overall"]["perfscore_geomean"].as_f64().unwrap() - 0.2).abs() < 1e-8);
+    assert_has(&report.markdown, &["-2 / 0", "PerfScore geomean: -80.00%"]);
+    assert!(!["--2", "NaN", "inf", "-0 "].iter().any(|fault| report.markdown.contains(fault)));
+}
+
+#[test]
+fn a_same_size_change_is_a_diff() {
+    let report = report_of_rows(&[Row { has_diff: true, ..row(8, 8) }]);
+    assert_eq!((report.verdict(), report.counts(["same_size"])), (("diffs", 0), [1]));
+}
+
+#[test]
+fn a_failure_is_named_smallest_first_and_fails_the_run() {
+    let failing = |name: &str, bytes| Row { name: name.into(), ..ending("Success,Error", bytes) };
+    let report = report_of_rows(&[vec![row(9, 9); 99], vec![failing("Big()", 90), failing("Small()", 5)]].concat());
+    assert_eq!(report.verdict(), ("failed", 1));
+    assert!(report.unfolded().find("`Small()`").unwrap() < report.unfolded().find("`Big()`").unwrap());
+}
+
+#[test]
+fn a_failure_on_both_sides_is_not_the_change_s_doing() {
+    let report = report_of_rows(&[vec![row(9, 9); 99], vec![ending("Error,Error", 0)]].concat());
+    assert_eq!((report.verdict(), report.counts(["failed_base", "failed_diff"])), (("no-diffs", 0), [1, 1]));
+}
+
+#[test]
+fn misses_past_the_limit_make_the_run_incomplete() {
+    let scratch = Scratch::new();
+    let job = scratch.collect_rows(&[vec![row(9, 9); 9], vec![ending("Miss,Success", 0)]].concat(), &[]);
+    assert_eq!(scratch.summarize(&[&job]).verdict(), ("no-diffs", 0));
+    assert_eq!(scratch.summarize(&[&job, "--max-missed", "9.9"]).verdict(), ("incomplete", 1));
+    assert_eq!(report_of_rows(&[]).verdict(), ("incomplete", 1));
+}
+
+#[test]
+fn the_sum_of_perfscore_stands_beside_its_geomean() {
+    let scored = |score| Row { score, ..row(9, 8) };
+    let report = report_of_rows(&[scored((1e9, 0.99e9)), scored((10.0, 20.0)), scored((10.0, 20.0))]);
+    assert_has(&report.markdown, &[">-1.00%<", "geomean: +58.21% over all compared methods"]);
+}
+
+#[test]
+fn each_counter_is_judged_by_its_own_direction() {
+    let scratch = Scratch::new();
+    let extra = "Base JumpThreadingsPerformed,Diff JumpThreadingsPerformed,Base GCInfoBytes,Diff GCInfoBytes,\
+                 Base LoopsCloned,Diff LoopsCloned,Base CseCount,Diff CseCount";
+    scratch.write(
+        "c.mch.csv",
+        format!("{HEADER},{extra}\n1,9,A,,Success,Success,False,False,0,0,9,9,1,1,2,3,4,5,0,7,1,1\n"),
+    );
+    let markdown = scratch.summarize(&[&scratch.collect(&["c.mch.csv"])]).markdown;
+    let readings = [
+        "JumpThreadingsPerformed</code></td><td>better",
+        "GCInfoBytes</code></td><td>worse",
+        "LoopsCloned</code></td><td>neither",
+    ];
+    assert_has(&markdown, &readings);
+    assert_has(&markdown, &["from 0"]);
+    assert!(!markdown.contains("CseCount"));
+}
+
+#[test]
+fn a_tier_s_table_omits_collections_without_diffs_in_it() {
+    let scratch = Scratch::new();
+    scratch.write("in/full.mch.csv", csv(&[row(10, 8), Row { minopts: true, ..row(5, 5) }]));
+    scratch.write("in/min.mch.csv", csv(&[Row { minopts: true, ..row(5, 9) }]));
+    let markdown = scratch.summarize(&[&scratch.collect(&["in"])]).markdown;
+    let table = markdown.split("#### MinOpts").nth(1).unwrap().split("</table>").next().unwrap();
+    assert_has(table, &["<code>min</code>", "Total, with 1 unchanged collection", "+4 (+40.00%)"]);
+    assert!(!table.contains("<code>full</code>"));
+}
+
+#[test]
+fn older_headers_and_any_column_order_are_read() {
+    for text in [
+        "Context,Context size,Base result,Diff result,MinOpts,Has diff,Base size,Diff size,Base instructions,Diff instructions\n\
+         1,9,Success,Success,False,True,100,90,0,0\n",
+        "Diff size,Base size,Has diff,MinOpts,Diff result,Base result,Method full name,Context\n\
+         90,100,True,False,Success,Success,\"A:F(int,int)\",1\n",
+    ] {
+        let scratch = Scratch::new();
+        let report = scratch.summarize(&[&scratch.collect(&[scratch.write("c.csv", text)])]);
+        assert_eq!(report.counts(["improved", "improved_bytes"]), [1, 10]);
+        assert!(report.json["platforms"][0]["asm"]["overall"]["perfscore_geomean"].is_null());
+    }
+}
+
+#[test]
+fn a_throughput_run_never_gives_the_all_clear() {
+    let report = report_of_rows(&[Row { work: (1000, 1010), has_diff: true, ..row(0, 0) }]);
+    assert_eq!((report.verdict(), report.codes()), (("throughput-only", 0), vec!["unsized-diffs"]));
+}
+
+#[test]
+fn gates_trip_and_say_where() {
+    let scratch = Scratch::new();
+    let job = scratch.collect_rows(&[Row { work: (1000, 1010), score: (100.0, 98.0), ..row(1000, 1002) }], &[]);
+    for (gate, code) in [
+        ("diffs", 1),
+        ("warnings", 0),
+        ("size>0.1%", 1),
+        ("size>0.2%", 0),
+        ("throughput>0.5%", 1),
+        ("throughput>2%", 0),
+        ("PerfScore>1%", 0),
+        ("perfscore<-1%", 1),
+        ("Unmeasured>1%", 1),
+    ] {
+        assert_eq!(scratch.summarize(&[&job, "--fail-on", gate]).code, code, "{gate}");
+    }
+    let report = scratch.summarize(&[&job, "--fail-on", "size>0.1%"]);
+    assert_has(report.unfolded(), &["Gate `size>0.1%` tripped on `linux-x64`: the change is +0.20%."]);
+    assert_has(&report.err, &["Gate size>0.1% tripped on linux-x64"]);
+    assert_eq!(scratch.run(&["summarize", &job, "--fail-on", "size>1"]).code, 2);
+    let failed = scratch.collect_rows(&[ending("Success,Error", 5)], &[]);
+    assert_eq!(scratch.summarize(&[&failed, "--fail-on", "none"]).verdict(), ("failed", 0));
+}

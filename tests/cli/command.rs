@@ -1,0 +1,52 @@
+//! The command's manners.
+
+use std::process::{Command, Stdio};
+
+use crate::support::*;
+
+#[test]
+fn the_demo_needs_no_input() {
+    let scratch = Scratch::new();
+    assert!(scratch.run(&["demo"]).out.starts_with("Diffs found on 2 of 3 platforms\n"));
+    assert_has(
+        &scratch.read("jit-report-demo/report.html"),
+        &["Diffs found on 2 of 3 platforms", "Content-Security-Policy"],
+    );
+}
+
+#[test]
+fn no_output_is_touched_unless_all_can_be_written() {
+    let scratch = Scratch::new();
+    let job = scratch.collect_rows(&[row(9, 8)], &[]);
+    for blocked in ["jobs", "old.md/page.html", "old.md", &job] {
+        let ran = scratch.run(&["summarize", &job, "--markdown", scratch.write("old.md", "old"), "--html", blocked]);
+        assert_eq!((ran.code, scratch.read("old.md")), (2, "old".to_owned()), "{blocked}");
+    }
+    assert_eq!(scratch.path("").read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_exit() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jit-report"));
+    let output =
+        command.args(["collect", &fixture("demo"), "-o", "-"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+#[test]
+fn help_has_examples_and_shells_have_completions() {
+    let scratch = Scratch::new();
+    for command in ["collect", "summarize", "analyze"] {
+        assert_has(&scratch.run(&[command, "--help"]).out, &["Examples:"]);
+    }
+    assert_has(&scratch.run(&["completions", "powershell"]).out, &["--fail-on"]);
+}
+
+#[test]
+fn a_platform_that_nothing_names_is_asked_for() {
+    let scratch = Scratch::new();
+    let ran = scratch.run(&["collect", scratch.write("private.mch.csv", csv(&[row(9, 9)])), "-o", "job.json"]);
+    assert_has(&ran.err, &["private.mch.csv", "--platform"]);
+}

@@ -1,0 +1,68 @@
+//! Stored files open for ever. `fixtures/v1` is never regenerated.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Every field of `old` is in `new` with the same value, but for wording.
+fn assert_kept(old: &Value, new: &Value, path: &str) {
+    match old {
+        Value::Object(fields) => {
+            let promised =
+                fields.iter().filter(|(key, _)| !["message", "headline", "description"].contains(&key.as_str()));
+            promised.for_each(|(key, field)| {
+                assert_kept(
+                    field,
+                    new.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone")),
+                    &format!("{path}.{key}"),
+                )
+            });
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(at, item)| assert_kept(item, &new[at], &format!("{path}[{at}]")))
+        }
+        Value::Number(number) if number.is_f64() => {
+            assert!((number.as_f64().unwrap() - new.as_f64().unwrap()).abs() < 1e-9, "{path}")
+        }
+        _ => assert_eq!(old, new, "{path}"),
+    }
+}
+
+#[test]
+fn version_1_files_open_whole() {
+    let (scratch, job, summary) = (Scratch::new(), fixture("v1/job.json"), fixture("v1/summary.json"));
+    assert_kept(&scratch.json(&summary), &scratch.summarize(&[&job]).json, "");
+    let since = &scratch.summarize(&[&job, "--previous", &summary]).json["since_previous"];
+    assert_eq!([&since["new"], &since["gone"], &since["remaining"]], [0, 0, 4]);
+}
+
+#[test]
+fn a_newer_file_says_to_upgrade() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "jobs/new.json",
+        json!({ "format": "jit-report/job", "version": 2, "results": "another shape" }).to_string(),
+    );
+    assert_has(scratch.summarize(&["jobs"]).warning("unreadable-input"), &["version 2", "upgrade"]);
+}
+
+#[test]
+fn another_compiler_can_write_the_least_that_the_schema_asks() {
+    let scratch = Scratch::new();
+    let schema: Value = serde_json::from_str(&scratch.run(&["schema", "job"]).out).unwrap();
+    assert_eq!(schema["required"], json!(["format", "version", "results"]));
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/formats.md")).unwrap();
+    let example = manual.split("```json\n").nth(1).unwrap().split("```").next().unwrap();
+    assert_eq!(
+        scratch.summarize(&[scratch.write("job.json", example)]).counts(["compared", "improved_bytes"]),
+        [500, 8]
+    );
+}
+
+#[test]
+fn the_summary_has_the_fields_of_its_schema() {
+    let scratch = Scratch::new();
+    let schema: Value = serde_json::from_str(&scratch.run(&["schema", "summary"]).out).unwrap();
+    let keys = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    assert_eq!(keys(&scratch.summarize(&[&fixture("v1/job.json")]).json), keys(&schema["properties"]));
+}

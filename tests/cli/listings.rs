@@ -1,0 +1,127 @@
+//! Pairing listings, and the forms that they come in.
+
+use crate::support::*;
+
+#[test]
+fn one_sided_methods_stand_apart_with_the_right_sign() {
+    let same = listing("A:Same()", 5, &["ret"]);
+    let report = report_of_pair(
+        &(listing("A:Old()", 10, &["ret"]) + &same),
+        &(same.clone() + &listing("A:New()", 30, &["ret"])),
+        &[],
+    );
+    assert_eq!(report.counts(["changed", "only_in_base", "only_in_diff", "base_bytes", "diff_bytes"]), [0, 1, 1, 5, 5]);
+    assert_eq!(report.verdict(), ("diffs", 0));
+    assert_has(report.unfolded(), &["-10 / +30, net +20 bytes"]);
+    assert!(!report.markdown.contains("100.00%"));
+}
+
+#[test]
+fn listings_pair_by_name_and_occurrence_in_any_order() {
+    let padding = ["nop"; 200];
+    let mut methods: Vec<String> = (0..400).map(|n| listing(&format!("A:M{n}()"), n, &padding)).collect();
+    let base = listing("A:Twice()", 10, &[]) + &methods.concat() + &listing("A:Twice()", 20, &[]);
+    methods.reverse();
+    let report = report_of_pair(
+        &base,
+        &(methods.concat() + &listing("A:Twice()", 13, &[]) + &listing("A:Twice()", 17, &[])),
+        &[],
+    );
+    assert_eq!(report.counts(["compared", "improved_bytes", "regressed_bytes", "only_in_base"]), [402, 3, 3, 0]);
+}
+
+#[test]
+fn a_file_empty_or_absent_on_one_side_makes_the_run_incomplete() {
+    let scratch = Scratch::new();
+    for name in ["base/both.dasm", "diff/both.dasm", "base/sub/absent.dasm", "diff/empty.dasm"] {
+        scratch.write(name, listing("A:F()", 1, &["ret"]));
+    }
+    scratch.write("base/empty.dasm", "");
+    let report = scratch.summarize(&[&scratch.collect(&["--base", "base", "--diff", "diff"])]);
+    assert_eq!(
+        (report.verdict(), report.counts(["compared", "only_in_base", "only_in_diff"])),
+        (("incomplete", 1), [1, 0, 0])
+    );
+    assert_has(
+        report.unfolded(),
+        &["`empty.dasm` is empty or absent on the base side", "`sub/absent.dasm` is empty or absent on the diff side"],
+    );
+}
+
+#[test]
+fn folding_pairs_respelled_names_where_the_match_is_unique() {
+    let side = |names: [&str; 5]| names.map(|name| listing(name, 1, &["ret"])).concat();
+    let base = side(["A:F(ubyte)", "A:G(long):ushort", "A+<>c:<H>b__12_0()", "A:Ambiguous(ubyte)", "A:K(ulong)"]);
+    let diff = side(["A:F(bool)", "A:G(nint):char", "A+<>c:<H>b__14_0()", "A:Ambiguous(bool)", "A:Ambiguous(byte)"]);
+    assert_has(
+        report_of_pair(&base, &diff, &[]).warning("one-sided-methods"),
+        &["5 methods only in the base", "--fold-names"],
+    );
+    assert_eq!(
+        report_of_pair(&base, &diff, &["--fold-names"]).counts(["compared", "only_in_base", "only_in_diff"]),
+        [3, 2, 2]
+    );
+}
+
+#[test]
+fn a_respelled_callee_is_a_diff_only_within_one_release() {
+    let calling = |target, callee| listing_for(target, "A:F()", 6, &[&format!("call [B:G({callee})]")]);
+    assert_eq!(
+        report_of_pair(&calling("X64 - Unix", "long"), &calling("X64 on Unix", "nint"), &[]).counts(["changed"]),
+        [0]
+    );
+    assert_eq!(
+        report_of_pair(&calling("X64 on Unix", "long"), &calling("X64 on Unix", "nint"), &[]).counts(["changed"]),
+        [1]
+    );
+}
+
+#[test]
+fn interleaved_or_cut_listings_are_refused_with_the_line_and_the_remedy() {
+    let (scratch, whole) = (Scratch::new(), listing("A:F()", 1, &["ret"]));
+    let open = whole.split("; Total").next().unwrap();
+    for (text, parts) in [
+        (format!("{open}{whole}; Total bytes of code 1\n"), &["b.dasm:7", "threads", "DOTNET_TieredCompilation=0"][..]),
+        (format!("{}{whole}", open.trim_end()), &["b.dasm:5", "threads"]),
+        (format!("{whole}{open}"), &["b.dasm:9", "cut off", "Dump again"]),
+        (format!("{whole}; Total bytes of code 1\n"), &["b.dasm:9", "never began"]),
+    ] {
+        assert_has(
+            &scratch.refused(&["--base", scratch.write("a.dasm", &whole), "--diff", scratch.write("b.dasm", text)]),
+            parts,
+        );
+    }
+    assert_has(
+        &scratch.refused(&["--base", scratch.write("a.txt", "hello"), "--diff", "a.txt"]),
+        &["not JIT disassembly"],
+    );
+}
+
+fn checked(id: u32, bytes: &str, liveness: &str, unwind: &str, clause: &str) -> String {
+    format!(
+        "; Assembly listing for method A:F():int\n; Emitting BLENDED_CODE for generic X86 CPU - Windows\n; Tier-0 compilation\n\
+         ;  V00 loc0 {liveness}\nG_M{id}_IG01:        ; bbWeight=1, gcrefRegs={liveness}\n       {bytes} push     ebp\n\
+         \x20                            ; gcrRegs +[{liveness}]\n       ret\t\t\t\t\t\t;; size=2 bbWeight=1 PerfScore 1.50\n\n\
+         ; Total bytes of code 2, prolog size 1, perf score 1.50, (MethodHash=abcd1234) for method A:F():int\n; =====\n\n\
+         Unwind Info:\n  >> Start offset   : 0x000000\n    UnwindOp: {unwind}\n\
+         *************** EH table for A:F():int\nEH#0: try [G_M{id}_IG01..G_M{id}_IG02) ({clause})\nthe program prints {id}\n"
+    )
+}
+
+#[test]
+fn comments_code_bytes_and_program_output_make_no_diff() {
+    let (scratch, base) = (Scratch::new(), checked(111, "55", "ebx", "PUSH", "finally"));
+    scratch.write("a", &base);
+    scratch.write("b", checked(222, "", "esi", "PUSH", "finally").replace('\n', "\r\n"));
+    assert_eq!(scratch.run(&["collect", "--base", "a", "--diff", "b", "-o", "job.json"]).code, 0);
+    let report = scratch.summarize(&["job.json"]);
+    assert_eq!(report.verdict(), ("no-diffs", 0));
+    assert_eq!(report.json["platforms"][0]["name"], "windows-x86");
+    assert_eq!(report.json["platforms"][0]["asm"]["minopts"]["compared"], 1);
+    for diff in [checked(111, "55", "ebx", "ALLOC", "finally"), checked(111, "55", "ebx", "PUSH", "fault")] {
+        assert_eq!(
+            report_of_pair(&base, &diff, &[]).json["patterns"][0]["description"],
+            "unwind or exception tables only"
+        );
+    }
+}

@@ -1,0 +1,207 @@
+//! What differs between identical runs is hidden, and nothing else is.
+
+use jit_report::{Collect, Summarize};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::support::*;
+
+fn noisy() -> [String; 2] {
+    ["base", "diff"].map(|side| std::fs::read_to_string(fixture(&format!("noise/{side}.dasm"))).unwrap())
+}
+
+#[test]
+fn identical_runs_give_no_diffs_unless_the_filter_is_off() {
+    let [base, diff] = noisy();
+    let report = report_of_pair(&base, &diff, &[]);
+    assert_eq!((report.verdict(), report.counts(["noise_only"])), (("no-diffs", 0), [32]));
+    assert_has(report.unfolded(), &["32 differ by address noise alone"]);
+    assert_eq!(report_of_pair(&base, &diff, &["--no-noise-filter"]).counts(["changed", "noise_only"]), [32, 0]);
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Mutation {
+    Opcode,
+    Register,
+    Constant,
+    ProbeOffset,
+    Alias,
+    Data,
+}
+
+fn address(line: &str) -> Option<u64> {
+    let digits = line.strip_prefix("       mov ")?.rsplit_once(", 0x7")?.1;
+    (digits.len() == 11).then(|| u64::from_str_radix(&format!("7{digits}"), 16).unwrap())
+}
+
+/// The line at `at` with one change, if it has something of that kind to change. `lines` are one method's.
+fn mutate(lines: &[&str], at: usize, mutation: Mutation) -> Option<String> {
+    let line = lines[at];
+    let is_probe =
+        |at: usize| lines.get(at + 1).is_some_and(|next| next.contains("PROFILE32")) && address(lines[at]).is_some();
+    let with_address = |new: u64| Some(line.replace(&format!("{:X}", address(line)?), &format!("{new:X}")));
+    let is_instruction = line.starts_with("       ") && line[7..].starts_with(char::is_lowercase);
+    let changed = match mutation {
+        Mutation::Opcode if is_instruction => format!("       x{}", &line[7..]),
+        Mutation::Register if is_instruction && !line.contains("call") => {
+            line.replacen("rdi", "r13", 1).replacen("rax", "r14", 1)
+        }
+        Mutation::Constant if is_instruction && !line.contains("0x7") && !line.contains("call") => {
+            let end = line.trim_end_matches(']').len();
+            let is_number = line[..end].rsplit([' ', '+', '-']).next()?.starts_with(|c: char| c.is_ascii_digit());
+            is_number.then(|| {
+                format!("{}{}{}", &line[..end - 1], if line[..end].ends_with('1') { 2 } else { 1 }, &line[end..])
+            })?
+        }
+        Mutation::ProbeOffset if is_probe(at) && (0..lines.len()).filter(|&other| is_probe(other)).count() > 1 => {
+            with_address(address(line)? + 4)?
+        }
+        Mutation::Alias => {
+            with_address(lines.iter().filter_map(|other| address(other)).find(|&other| Some(other) != address(line))?)?
+        }
+        Mutation::Data if line.starts_with("RWD") => {
+            line.replacen("\t0", "\t1", 1).replacen("\t7", "\t6", 1).replacen("\t3", "\t2", 1)
+        }
+        _ => return None,
+    };
+    (changed != line).then_some(changed)
+}
+
+proptest! {
+    #![proptest_config(seeded(240))]
+
+    #[test]
+    fn every_mutation_of_a_noisy_listing_is_found(
+        mutation in prop::sample::select(vec![Mutation::Opcode, Mutation::Register, Mutation::Constant, Mutation::ProbeOffset, Mutation::Alias, Mutation::Data]),
+        place: Index,
+    ) {
+        let [_, diff] = noisy();
+        let mut lines: Vec<&str> = diff.lines().collect();
+        let (mut places, mut start) = (Vec::new(), 0);
+        for method in lines.split_inclusive(|line| line.starts_with("; Total bytes")) {
+            places.extend((0..method.len()).filter_map(|at| Some((start + at, mutate(method, at, mutation)?))));
+            start += method.len();
+        }
+        let (at, line) = place.get(&places);
+        lines[*at] = line;
+        let scratch = Scratch::new();
+        let job = Collect::listings(fixture("noise/base.dasm"), scratch.path(scratch.write("diff.dasm", lines.join("\n")))).run().unwrap();
+        let shown = serde_json::to_string(&format!("+{}\n", line.trim_end())).unwrap();
+        prop_assert!(job.to_json().contains(shown.trim_matches('"')), "{:?} at line {} is not shown: {}", mutation, at + 1, line);
+        let summary: serde_json::Value = serde_json::from_str(&Summarize::new().job("job", job).run().to_json()).unwrap();
+        prop_assert_eq!(&summary["platforms"][0]["asm"]["overall"]["changed"], 1);
+    }
+}
+
+fn changed(target: &str, base: &[String], diff: &[String]) -> u64 {
+    let side = |lines: &[String]| {
+        listing_for(target, "A:F()", 40, &lines.iter().flat_map(|text| text.lines()).collect::<Vec<_>>())
+    };
+    report_of_pair(&side(base), &side(diff), &[]).counts(["changed"])[0]
+}
+
+#[test]
+fn addresses_built_in_pieces_are_noise_and_constants_are_not() {
+    let arm64: fn(u64) -> String = |n| {
+        format!(
+            "movz x0, #0x{:X}\nmovk x0, #0x{:X} LSL #16\nmovk x0, #0x{:X} LSL #32",
+            n & 0xFFFF,
+            n >> 16 & 0xFFFF,
+            n >> 32
+        )
+    };
+    let arm: fn(u64) -> String = |n| format!("movw r0, 0x{:x}\nmovt r0, 0x{:x}", n & 0xFFFF, n >> 16);
+    let x86: fn(u64) -> String = |n| format!("mov ecx, 0x{n:X}");
+    for (target, load, call, one, other) in [
+        ("ARM64 - Unix", arm64, "bl", 0xFFFF_9AD0_CD20, 0xFFFF_5134_5510),
+        ("ARM - Unix", arm, "bl", 0xF3A6_CD20, 0xE87E_5510),
+        ("X86 - Windows", x86, "call", 0x07A6_CD20, 0x0B7E_5510),
+    ] {
+        let body = |base: u64, probe: u64, handle: u64, constant: u64| {
+            let (count, new) = (format!("{call} CORINFO_HELP_COUNTPROFILE32"), format!("{call} CORINFO_HELP_NEWSFAST"));
+            [
+                load(base),
+                count.clone(),
+                load(base + probe),
+                count,
+                load(base + 0x9000),
+                new.clone(),
+                load(base + handle),
+                new,
+                load(constant),
+                "ret".into(),
+            ]
+        };
+        let base = body(one, 4, 0x9000, 0x1234_5679);
+        assert_eq!(changed(target, &base, &body(other, 4, 0x9000, 0x1234_5679)), 0, "{target}");
+        for diff in [
+            body(other, 8, 0x9000, 0x1234_5679),
+            body(other, 4, 0x9100, 0x1234_5679),
+            body(other, 4, 0x9000, 0x1234_567A),
+            body(other, 4, 0x9000, 0x5234_5679),
+        ] {
+            assert_eq!(changed(target, &base, &diff), 1, "{target}: {diff:?}");
+        }
+    }
+}
+
+#[test]
+fn the_cookie_is_known_by_its_store_and_its_check() {
+    let direct: fn(u64, u64) -> String = |stored, checked| {
+        format!(
+            "mov qword ptr [rbp-0x48], 0x{stored:X}\nnop\ncmp qword ptr [rbp-0x48], 0x{checked:X}\nje SHORT G_M000_IG01\ncall HELPER"
+        )
+    };
+    let in_register: fn(u64, u64) -> String = |stored, checked| {
+        format!(
+            "mov rax, 0x{stored:X}\nmov qword ptr [rbp-8], rax\nmov rcx, 0x{checked:X}\ncmp qword ptr [rbp-8], rcx\nje G_M000_IG01\ncall HELPER"
+        )
+    };
+    let arm64: fn(u64, u64) -> String = |stored, checked| {
+        let load =
+            |register, n: u64| format!("movz {register}, #0x{:X}\nmovk {register}, #{} LSL #16", n & 0xFFFF, n >> 16);
+        format!(
+            "{}\nstr x0, [fp, #0x18]\n{}\nldr xip1, [fp, #0x18]\ncmp xip0, xip1\nbeq G_M000_IG01\nbl HELPER",
+            load("x0", stored),
+            load("xip0", checked)
+        )
+    };
+    for (target, body) in [("X64", direct), ("X64", in_register), ("ARM64", arm64)] {
+        let with = |helper: &str, stored, checked| [body(stored, checked).replace("HELPER", helper)];
+        let fail = "CORINFO_HELP_FAIL_FAST";
+        assert_eq!(changed(target, &with(fail, 0x950CB, 0x950CB), &with(fail, 0xA6083, 0xA6083)), 0);
+        assert_eq!(changed(target, &with(fail, 0x950CB, 0x950CB), &with(fail, 0xA6083, 0xA6084)), 1);
+        assert_eq!(changed(target, &with("A:Other()", 0x950CB, 0x950CB), &with("A:Other()", 0xA6083, 0xA6083)), 1);
+    }
+}
+
+#[test]
+fn where_other_addresses_stayed_put_one_that_differs_is_a_change() {
+    let load =
+        |name, number: u64| listing(name, 11, &[&format!("mov rdi, 0x{number:X}"), "call CORINFO_HELP_NEWSFAST"]);
+    let (one, other, fixed) =
+        (load("A:F()", 0x7F9A_D0A6_CD20), load("A:F()", 0x7F51_347E_5510), load("A:G()", 0x7F9A_D0A7_0000));
+    assert_eq!(report_of_pair(&one, &other, &[]).counts(["changed"]), [0]);
+    assert_eq!(report_of_pair(&(one + &fixed), &(other + &fixed), &[]).counts(["changed"]), [1]);
+    assert_eq!(
+        report_of_pair(&load("A:F()", 0xFFFF_FFFF_FFFF), &load("A:F()", 0x7FFF_FFFF_FFFF), &[]).counts(["changed"]),
+        [1]
+    );
+}
+
+#[test]
+fn a_wide_constant_is_not_hidden_among_moved_addresses() {
+    let [base, diff] = noisy();
+    for (one, other) in [
+        (0x1FFF_FFFF_FEDF_u64, 0x1387_FFFF_B1E0_u64),
+        (0x1_0000_0001, 0x2_0000_0001),
+        (0x6100_7400_6100, 0x6F00_6E00_6500),
+    ] {
+        let using = |number| listing("A:F()", 14, &[&format!("mov rax, 0x{number:X}"), "and rax, rdi", "ret"]);
+        assert_eq!(
+            report_of_pair(&(base.clone() + &using(one)), &(diff.clone() + &using(other)), &[]).counts(["changed"]),
+            [1],
+            "{one:X}"
+        );
+    }
+}

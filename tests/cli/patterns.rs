@@ -1,0 +1,154 @@
+//! Patterns, samples, remarks, and the difference from the last push.
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn strength_reduction(scratch: &Scratch, platform: &str) -> String {
+    let [base, diff] = ["base", "diff"].map(|side| fixture(&format!("strength-reduction/{side}.dasm")));
+    scratch.collect(&["--base", &base, "--diff", &diff, "--platform", platform])
+}
+
+#[test]
+fn the_top_pattern_names_the_cause_and_platforms_share_samples() {
+    let scratch = Scratch::new();
+    let one = scratch.summarize(&[&strength_reduction(&scratch, "linux-x64")]);
+    let top = &one.json["patterns"][0];
+    assert!(
+        top["removed"].as_array().unwrap().contains(&json!("dec reg"))
+            && top["added"].as_array().unwrap().contains(&json!("inc reg"))
+    );
+    let [changed, saved, added] = one.counts(["changed", "improved_bytes", "regressed_bytes"]);
+    assert_eq!((changed, &top["methods"], &top["delta_bytes"]), (12, &json!(12), &json!(added as i64 - saved as i64)));
+
+    strength_reduction(&scratch, "windows-x64");
+    let two = scratch.summarize(&["jobs"]);
+    assert_eq!(two.json["patterns"][0]["methods"], 24);
+    assert_eq!(two.json["samples"][0]["method"], one.json["samples"][0]["method"]);
+    assert_eq!(two.json["samples"][0]["platforms"], json!(["linux-x64", "windows-x64"]));
+}
+
+#[test]
+fn a_change_without_new_shapes_says_what_it_is() {
+    for (base, diff, bytes, description) in [
+        ("add eax, ecx", "add eax, edx", 9, "registers or order only"),
+        ("add eax, 1", "add eax, 2", 9, "the same instructions with other constants or offsets"),
+        ("mov eax, [rbp-8]", "mov eax, [rbp-16]", 9, "the same instructions with another stack layout"),
+        ("RWD00 dd 01h", "RWD00 dd 02h", 9, "the same instructions with other data"),
+        ("call A:G()", "call [A:G()]", 10, "direct calls became indirect, or the reverse"),
+        ("je G_M000_IG01", "jne G_M000_IG01", 9, "jumps only: blocks moved or branches were inverted"),
+        ("vpor xmm0, xmm0", "vpor xmm0, xmm0", 11, "the same instructions in another encoding"),
+    ] {
+        let report = report_of_pair(&listing("A:F()", 9, &[base]), &listing("A:F()", bytes, &[diff]), &[]);
+        assert_eq!(report.json["patterns"][0]["description"], description);
+    }
+}
+
+#[test]
+fn the_instruction_mix_counts_mnemonics_and_helpers() {
+    let base = listing("A:F()", 9, &["call CORINFO_HELP_NEWSFAST", "call CORINFO_HELP_NEWSFAST"]);
+    let report = report_of_pair(&base, &listing("A:F()", 3, &["lea rax, [rsp+8]"]), &[]);
+    assert_has(&report.markdown, &["`call` -2, `lea` +1", "`CORINFO_HELP_NEWSFAST` -2"]);
+}
+
+#[test]
+fn renumbered_labels_and_comments_make_no_hunks() {
+    let side = |extra: &[&str], label: &str, comment: &str| {
+        let (jump, target, table) = (
+            format!("je G_M000_IG{label}"),
+            format!("G_M000_IG{label}:"),
+            format!("dd 000000{label}h ; case G_M000_IG{label}"),
+        );
+        listing(
+            "A:F()",
+            9,
+            &[&[comment; 300][..], &[&jump, "inc eax"], extra, &["not eax", &target, "ret", &table]].concat(),
+        )
+    };
+    let markdown = report_of_pair(&side(&[], "02", "; V00 loc"), &side(&["neg eax"], "03", "; V00 tmp"), &[]).markdown;
+    let diff = markdown.split("```diff\n").nth(1).unwrap().split("```").next().unwrap();
+    assert_eq!(diff.lines().filter(|line| line.starts_with(['+', '-'])).collect::<Vec<_>>(), ["+       neg eax"]);
+}
+
+#[test]
+fn a_jump_to_another_place_is_shown() {
+    let side = |target: &str| listing("A:F()", 9, &[target, "G_M000_IG02:", "inc eax", "G_M000_IG03:", "ret"]);
+    assert_has(
+        &report_of_pair(&side("je G_M000_IG02"), &side("je G_M000_IG03"), &[]).markdown,
+        &["+       je G_M000_IG03"],
+    );
+}
+
+#[test]
+fn samples_are_small_varied_and_one_per_name() {
+    let method = |name: &str, bytes, body| listing(name, bytes, &[body]);
+    let many =
+        |bytes: u32, body| (0..20).map(|n| method(&format!("A:Small{}()", n / 2), bytes + n, body)).collect::<String>();
+    let base = many(10, "dec eax") + &method("A:Grows()", 900, "neg eax") + &method("A:Level()", 800, "not eax");
+    let diff = many(9, "inc eax") + &method("A:Grows()", 901, "shl eax, 1") + &method("A:Level()", 800, "bswap eax");
+    let report = report_of_pair(&base, &diff, &[]);
+    let names: Vec<_> =
+        report.json["samples"].as_array().unwrap().iter().map(|sample| sample["method"].as_str().unwrap()).collect();
+    assert_eq!(
+        names,
+        ["A:Small0()", "A:Small1()", "A:Small2()", "A:Small3()", "A:Small4()", "A:Small5()", "A:Level()", "A:Grows()"]
+    );
+    assert_has(&report.markdown, &["Changed in 2 contexts of this name.", "8 of 22 diffs shown."]);
+}
+
+#[test]
+fn partial_and_identical_listings_are_explained() {
+    let scratch = Scratch::new();
+    for side in ["base", "diff"] {
+        scratch.write(&format!("asm.demo/{side}/1.dasm"), listing("A:F()", 8, &["ret"]));
+    }
+    let job =
+        scratch.collect_rows(&[Row { has_diff: true, ..row(8, 8) }, row(9, 7)], &["--diff-jit-option", "JitX=$(evil)"]);
+    let command =
+        "superpmi.py asmdiffs -f demo.mch -c 1 -target_os linux -target_arch x64 -diff_jit_option \"JitX=?(evil)\"";
+    assert_has(
+        &scratch.summarize(&[&job]).markdown,
+        &["of the 1 with listings", "listings are identical, though the binaries differ", command],
+    );
+}
+
+#[test]
+fn a_second_look_is_asked_for_only_when_true() {
+    let remarks =
+        ["most of the net change: `Big()`", "Size and PerfScore disagree", "hides larger changes that cancel"];
+    let slower = |base, diff| Row { score: (10.0, 12.0), ..row(base, diff) };
+    for (rows, wanted) in [
+        (vec![named("Big()", 900, 400), row(20, 18), row(30, 27)], Some(0)),
+        (vec![slower(100, 90), slower(80, 70), slower(60, 50)], Some(1)),
+        (vec![row(900, 500), row(901, 501), row(100, 850)], Some(2)),
+        (vec![row(100, 70), row(80, 50), row(60, 30), row(5, 6)], None),
+    ] {
+        let report = report_of_rows(&rows);
+        assert_eq!(remarks.map(|remark| report.unfolded().contains(remark)), [0, 1, 2].map(|at| wanted == Some(at)));
+    }
+}
+
+#[test]
+fn a_push_is_compared_with_the_last_where_both_have_results() {
+    let scratch = Scratch::new();
+    let before = [named("A()", 9, 12), named("B()", 9, 12)];
+    scratch.collect_rows(&before, &["--base-commit", "aaaaaaa"]);
+    scratch.collect_rows(&before, &["--platform", "osx-arm64"]);
+    scratch.write("last.json", scratch.summarize(&["jobs"]).json.to_string());
+    let now = scratch.collect_rows(
+        &[named("A()", 9, 9), named("B()", 9, 12), named("D()", 9, 8), named("C()", 9, 30)],
+        &["--base-commit", "bbbbbbb"],
+    );
+    let report = scratch.summarize(&[&now, "--previous", "last.json"]);
+    assert_eq!(
+        ["new", "gone", "remaining", "unknown"].map(|key| report.json["since_previous"][key].as_u64().unwrap()),
+        [2, 1, 1, 2]
+    );
+    assert_has(
+        report.unfolded(),
+        &["from +6 to +23 bytes", "different baselines", "only the last run covered `demo` on `osx-arm64`"],
+    );
+    let new = report.markdown.split("New: 2 of 2").nth(1).unwrap();
+    assert!(new.find("C()").unwrap() < new.find("D()").unwrap());
+    assert_has(&scratch.run(&["summarize", &now, "--previous", &now]).err, &["not \"jit-report/summary\""]);
+}

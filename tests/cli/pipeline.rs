@@ -1,0 +1,146 @@
+//! superpmi.py's summaries and zips, as the pipeline uploads them.
+
+use std::io::{Cursor, Write};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn totals(changed: u32, bytes: u64, instructions: u64, failing: u32) -> Value {
+    let group = |count: u32, changed: u32, bytes: u64, instructions: u64, failing: u32| {
+        json!({
+            "Successful compiles": count - failing, "Missing compiles": 0, "Failing compiles": failing,
+            "Contexts with diffs": changed, "Diffed code bytes": bytes, "Diffed PerfScore": 0.0,
+            "Relative PerfScore Geomean": 1, "Diff executed instructions": instructions,
+            "Diffed contexts": count.min(99), "A fork's key": 1,
+        })
+    };
+    let full = group(100, changed, bytes, instructions, failing);
+    json!({ "Overall": full, "MinOpts": group(0, 0, 0, 0, 0), "FullOpts": full })
+}
+
+fn asm(collection: &str, options: &[&str], examples: Value) -> Value {
+    let row = json!({ "Context": "7", "Method full name": "A:F()", "Base ActualCodeBytes": "10", "Diff ActualCodeBytes": "8" });
+    let examples = examples.as_str().map_or(json!([]), |text| json!([["7.dasm - A:F() (FullOpts)", row, text]]));
+    json!([[], options, [[collection, totals(1, 1000, 0, 0), totals(1, 998, 0, 0), [row], null, examples]]])
+}
+
+pub fn asm_summary() -> String {
+    asm("a.mch", &[], json!("@@ -1,2 +1,2 @@\n-;  V00 loc\n+;  V00 tmp\n-       dec eax\n+       inc eax\n"))
+        .to_string()
+}
+
+fn throughput(diff: u64) -> String {
+    json!([null, ["Clang", false], [], [], [["a.mch", totals(0, 0, 1000, 0), totals(0, 0, diff, 0)]]]).to_string()
+}
+
+pub fn zip_of(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+pub fn listings_zip() -> Vec<u8> {
+    let (base, diff) = (listing("A:F()", 10, &["neg eax"]), listing("A:F()", 8, &["not eax"]));
+    zip_of(&[("asm.a/base/7.dasm", base.as_bytes()), ("asm.a/diff/7.dasm", diff.as_bytes()), ("nodiff.txt", b"")])
+}
+
+#[test]
+fn listings_come_from_the_zip_and_else_from_the_examples() {
+    let scratch = Scratch::new();
+    scratch.write("in/superpmi_asmdiffs_summary_linux-x64-0.json", asm_summary());
+    let report = scratch.summarize(&["in"]);
+    assert_has(&report.markdown, &["+       inc eax", "-f a.mch -c 7 -target_os linux -target_arch x64"]);
+    assert!(!report.markdown.contains("V00"));
+    assert_eq!(report.counts(["changed", "improved_bytes"]), [1, 2]);
+    assert!(report.json["platforms"][0]["asm"]["fullopts"]["improved"].is_null());
+
+    scratch.write("in/Asmdiffs_linux-x64-0.zip", listings_zip());
+    assert_eq!(scratch.summarize(&["in"]).json["patterns"][0]["description"], "neg reg became not reg");
+
+    scratch.write("in/Asmdiffs_linux-x64-0.zip", &listings_zip()[..60]);
+    let report = scratch.summarize(&["in"]);
+    assert_eq!((report.codes(), report.counts(["changed"])), (vec!["unreadable-input"], [1]));
+}
+
+#[test]
+fn older_rows_and_options_from_every_file_are_read() {
+    let scratch = Scratch::new();
+    let older = asm("a.mch", &["First=1"], Value::Null)
+        .to_string()
+        .replace("ActualCodeBytes", "size")
+        .replace("Method full name", "Other");
+    scratch.write("in/superpmi_asmdiffs_summary_Linux-X64-0.json", older);
+    scratch.write("in/superpmi_asmdiffs_summary_linux-x64-1.json", asm("b.mch", &["Last#2"], Value::Null).to_string());
+    let report = scratch.summarize(&["in"]);
+    assert_eq!(report.counts(["improved_bytes"]), [4]);
+    assert_has(&report.markdown, &["`First=1`", "`Last#2`", "context 7"]);
+}
+
+#[test]
+fn two_hosts_are_shown_apart() {
+    let scratch = Scratch::new();
+    scratch.write("in/on-linux/superpmi_tpdiff_summary_linux-x64-0.json", throughput(1010));
+    scratch.write("in/on-windows/superpmi_tpdiff_summary_linux-x64-0.json", throughput(1020));
+    let report = scratch.summarize(&["in"]);
+    let hosts = report.json["platforms"][0]["throughput"].as_array().unwrap();
+    let hosts: Vec<_> = hosts.iter().map(|host| json!([host["host"], host["overall"]["max_percent"]])).collect();
+    assert_eq!(
+        (hosts, report.verdict()),
+        (vec![json!(["on-linux", 1.0]), json!(["on-windows", 2.0])], ("throughput-only", 0))
+    );
+}
+
+#[test]
+fn metric_sums_are_reported_and_gated() {
+    let scratch = Scratch::new();
+    let sums = |cloned: u32| json!({ "LoopsCloned": cloned, "Successful compiles": 9, "Missing compiles": 0, "Failing compiles": 0 });
+    scratch.write(
+        "metricdiff_summary.json",
+        json!([[], [], [["a.osx.arm64.mch", ["LoopsCloned"], sums(0), sums(4)]]]).to_string(),
+    );
+    let report = scratch.summarize(&["metricdiff_summary.json", "--fail-on", "LoopsCloned>50%"]);
+    assert_has(&report.markdown, &["tripped on `osx-arm64`: it changed from 0", "<code>LoopsCloned</code>"]);
+}
+
+#[test]
+fn more_failures_in_the_diff_fail_the_run() {
+    let scratch = Scratch::new();
+    let summary = json!([[], [], [["a.mch", totals(0, 5, 0, 0), totals(0, 5, 0, 1), [], null, []]]]);
+    let report = scratch.summarize(&[scratch.write("superpmi_asmdiffs_summary_linux-x64-0.json", summary.to_string())]);
+    assert_eq!(report.verdict(), ("failed", 1));
+}
+
+#[test]
+fn a_work_item_without_a_result_makes_the_run_incomplete() {
+    for (name, text, code) in [
+        ("superpmi_asmdiffs_summary_linux-x64-1.json", "<empty>", "no-result"),
+        ("superpmi_asmdiffs_summary_linux-x64-1.json", "\"<empty>\"", "no-result"),
+        ("superpmi_tpdiff_summary_linux-x64-0.json", "", "no-result"),
+        ("superpmi_asmdiffs_summary_linux-x64-2.json", &asm("c.mch", &[], Value::Null).to_string(), "missing-shard"),
+        ("superpmi_asmdiffs_linux-x64-1.log", "", "missing-shard"),
+        ("partitions/osx-arm64-0.json", "{}", "missing-shard"),
+        (
+            "superpmi_asmdiffs_linux-x64-0.log",
+            "Skipping merging CSV from child 2 due to result code 9",
+            "absent-contexts",
+        ),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("in/superpmi_asmdiffs_summary_linux-x64-0.json", asm_summary());
+        scratch.write(&format!("in/{name}"), text);
+        let report = scratch.summarize(&["in"]);
+        assert_eq!((report.codes(), report.verdict()), (vec![code], ("incomplete", 1)), "{name}");
+    }
+}
+
+#[test]
+fn summaries_mix_with_job_files() {
+    let scratch = Scratch::new();
+    scratch.write("jobs/superpmi_asmdiffs_summary_osx-arm64-0.json", asm_summary());
+    scratch.collect_rows(&[row(9, 9)], &[]);
+    assert_eq!(scratch.summarize(&["jobs"]).headline(), "## Diffs found on 1 of 2 platforms");
+}
