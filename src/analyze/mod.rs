@@ -14,7 +14,7 @@ pub use text::{TextOptions, markdown, text};
 
 use crate::compare::{Coverage, FilePair, Rules};
 use crate::error::{Error, Result};
-use crate::model::Pair;
+use crate::model::{Pair, Side};
 use crate::read::dotnet::metrics::{LISTING_METRICS, ListingMetric};
 use sums::FileSums;
 
@@ -49,13 +49,12 @@ impl<'a> Analysis<'a> {
             pairs.par_iter().map(|pair| FileSums::new(pair, &metrics, wanted, rules, progress)).collect();
         let analysis = Analysis { files: files.into_iter().collect::<Result<_>>()?, metrics };
         if analysis.compared().next().is_none() {
-            let reason = "no file has listings on both sides, so nothing was compared";
-            return Err(pairs[0]
-                .paths
-                .base
-                .first()
-                .or(pairs[0].paths.diff.first())
-                .map_or(Error::new(reason), |path| Error::in_file(path, reason)));
+            let FileSums { pair, coverage, .. } = &analysis.files[0];
+            let side = if *coverage == Coverage::Lacking(Side::Diff) { Side::Diff } else { Side::Base };
+            let (file, side) = (&pair.names[side], side.name());
+            return Err(Error::new(format_args!(
+                "nothing was compared: {file} is empty, absent or no JIT disassembly on the {side} side"
+            )));
         }
         Ok(analysis)
     }

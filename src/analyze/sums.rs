@@ -25,6 +25,8 @@ pub struct FileSums<'a> {
     pub pair: &'a FilePair,
     pub coverage: Coverage,
     pub has_text_diffs: bool,
+    /// Listings that differ by noise alone.
+    pub noise_only: u64,
     /// The names for which anything differs, in name order.
     pub differing: Vec<(String, NameSums)>,
     /// How many other names there are, and their sums.
@@ -67,6 +69,7 @@ impl<'a> FileSums<'a> {
         let required: Vec<usize> =
             (0..metrics.len()).filter(|&at| wanted.iter().any(|metric| metric.name == metrics[at].name)).collect();
         let (mut names, mut has_text_diffs, mut lack) = (HashMap::<Box<[u8]>, NameSums>::default(), false, None);
+        let mut noise_only = 0;
         let coverage = compare::compare_files(pair, rules, progress, |matches| {
             for found in matches {
                 let (listings, change) = match found {
@@ -81,6 +84,7 @@ impl<'a> FileSums<'a> {
                 });
                 sums.add(metrics, listings, change == Some(&Change::Identical));
                 sums.changed += u32::from(matches!(change, None | Some(Change::Changed(_))));
+                noise_only += u64::from(change == Some(&Change::Noise));
                 has_text_diffs |= change != Some(&Change::Identical);
                 if let (None, Some(&at)) = (&lack, required.iter().find(|&&at| sums.values[at].is_none())) {
                     lack = lacking(metrics[at], listings, pair);
@@ -100,7 +104,7 @@ impl<'a> FileSums<'a> {
             }
         }
         differing.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(FileSums { pair, coverage, has_text_diffs, differing, unchanged })
+        Ok(FileSums { pair, coverage, has_text_diffs, noise_only, differing, unchanged })
     }
 }
 

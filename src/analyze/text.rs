@@ -54,6 +54,12 @@ pub fn text(analysis: &Analysis<'_>, summaries: &[Summary<'_>], options: &TextOp
         let (totals, lists) = halves(summary, options);
         out += &format!("{totals}\n{lists}\n{RULE}\n");
     }
+    let noise_only: u64 = analysis.compared().map(|file| file.noise_only).sum();
+    if noise_only > 0 && !options.skip_text_diff {
+        out += &format!(
+            "{noise_only} methods differ by address noise alone, and count as unchanged. See --no-noise-filter.\n"
+        );
+    }
     if options.warn {
         out += &mismatches(analysis);
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::output;
 use crate::compare::Rules;
 use crate::error::Result;
 use crate::model::{DEFAULT_KEPT_DIFFS, Pair, Provenance};
@@ -61,7 +62,14 @@ impl ProvenanceFlags {
             native_pgo: Pair::new(self.base_native_pgo, self.diff_native_pgo),
             ..Provenance::default()
         };
-        Ok(flags.or(&log::provenance(&self.log)?))
+        let logs = self.log.iter().map(|path| log::read(path)).collect::<Result<Vec<_>>>()?;
+        for (path, _) in self.log.iter().zip(&logs).filter(|(_, said)| **said == Provenance::default()) {
+            output::print_notice(
+                false,
+                &format!("{}: this log says nothing of commits, baseline or builds", path.display()),
+            );
+        }
+        Ok(flags.or(&log::together(logs)))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Details CSVs into measurements.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::tally::{Figures, Tally};
 use super::{NAME_THE_PLATFORM, Options};
-use crate::compare::attach_sidecar;
+use crate::compare::{attach_sidecar, folder_rank};
 use crate::error::{Error, Result};
 use crate::model::{Caveat, Job, Kind, Measurement, Origin, Pair, Tier};
 use crate::read::details::Details;
@@ -14,13 +15,13 @@ pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
     let found = find(paths)?;
     options.progress.set_length(found.iter().filter_map(|(path, _)| path.metadata().ok()).map(|file| file.len()).sum());
     let (mut job, mut count) = (Job::default(), 0);
-    for (path, is_required) in found {
-        match Details::open(&path, &options.progress)? {
-            Some(details) => measure(&path, details, options, &mut job)?,
-            None if is_required => {
+    for (path, is_required) in &found {
+        match Details::open(path, &options.progress)? {
+            Some(details) => measure(path, details, options, &mut job)?,
+            None if *is_required => {
                 let reason = "no line is the header of a details CSV (Context, ..., Base result, Diff result, MinOpts, \
                               Has diff, ...): it is cut off or another kind of file. For listings, use --base and --diff";
-                return Err(Error::at_line(&path, 1, reason));
+                return Err(Error::at_line(path, 1, reason));
             }
             None => continue,
         }
@@ -37,8 +38,34 @@ pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
         2.. if options.collection.is_some() => {
             Err(Error::new(format_args!("--collection names one collection, and there are {count} CSVs")))
         }
-        _ => Ok(job),
+        _ => {
+            let lost = lost_collections(paths, &found, options);
+            job.results.extend(lost);
+            Ok(job)
+        }
     }
+}
+
+/// superpmi.py makes an `asm.*` folder only for a collection with diffs. One with no CSV beside it gets a result that
+/// compared nothing, so that the run cannot pass for clean.
+fn lost_collections(paths: &[PathBuf], found: &[(PathBuf, bool)], options: &Options) -> Vec<Measurement> {
+    let searched = found.iter().filter(|(path, _)| !paths.contains(path) && options.kind != Some(Kind::Throughput));
+    let parents: BTreeSet<&Path> = searched.filter_map(|(path, _)| path.parent()).collect();
+    let folders = parents
+        .into_iter()
+        .flat_map(Path::read_dir)
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.path().join("diff").is_dir());
+    let lost = folders.filter_map(|entry| {
+        let folder = entry.file_name().to_string_lossy().into_owned();
+        let has_csv =
+            found.iter().any(|(path, _)| folder_rank(&folder, collection_name(&files::name_of(path))).is_some());
+        let collection = folder.strip_prefix("asm.").filter(|_| !has_csv)?.to_owned();
+        let platform = options.platform(&[&collection], None)?;
+        Some(Measurement { platform, collection, origin: Origin::Superpmi, ..Measurement::default() })
+    });
+    lost.collect()
 }
 
 /// Each CSV, and whether it must be a details file: it was named outright, or is named like one.

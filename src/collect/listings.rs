@@ -15,6 +15,7 @@ use crate::model::{
 use crate::read::dotnet::listing::Listing;
 use crate::read::dotnet::metrics::{self, LISTING_METRICS, Stated};
 use crate::read::files;
+use crate::read::listings::ListingFile;
 
 pub(super) fn measure_trees(roots: Pair<&Path>, options: &Options) -> Result<Job> {
     let pairs = compare::pair_files(
@@ -101,9 +102,7 @@ impl Tally {
             if let (None, Some(Match::Paired(Pair { diff: listing, .. }, _) | Match::OneSided(_, listing))) =
                 (&tally.platform, matches.first())
             {
-                let (system, architecture) = listing.target();
-                tally.platform =
-                    system.zip(architecture).map(|(system, architecture)| format!("{system}-{architecture}"));
+                tally.platform = platform_of(listing);
             }
             let changed: Vec<_> = matches.iter().filter_map(|found| tally.add(found, file)).collect();
             let candidates: Vec<Candidate> =
@@ -114,7 +113,9 @@ impl Tally {
         match coverage {
             Ok(Coverage::Whole) => {}
             Ok(Coverage::Lacking(side)) => {
-                tally.found.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side })
+                tally.found.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side });
+                let other = ListingFile::open(&pair.paths[side.other()][0], &[], &options.progress);
+                tally.platform = other.ok().and_then(|mut file| platform_of(file.next_block().ok()?.first()?));
             }
             Ok(Coverage::NoListings { has_text }) => {
                 tally.found.caveats.push(Caveat::EmptyFile { file: file.clone() });
@@ -178,6 +179,11 @@ impl Tally {
             ..self
         }
     }
+}
+
+fn platform_of(listing: &Listing<'_>) -> Option<String> {
+    let (system, architecture) = listing.target();
+    Some(format!("{}-{}", system?, architecture?))
 }
 
 /// A metric that one side lacks is not compared, since absent is not zero.

@@ -28,17 +28,24 @@ impl Rules {
         !self.fold_names && one_sided.base.min(one_sided.diff) >= MANY
     }
 
-    /// Where one JIT is older than .NET 10 and the other is not, a callee's spelling differs though the call does not.
-    pub(super) fn between(self, listings: Pair<&Listing<'_>>) -> Rules {
+    /// Where one JIT is older than .NET 10 and the other is not, a callee's types are spelled differently though the
+    /// call is the same.
+    pub(super) fn callees(self, listings: Pair<&Listing<'_>>) -> Callees {
         let respelled =
             listings.map(Listing::spells_declared_types).both().is_some_and(|spellings| spellings.differs());
-        Rules { fold_names: self.fold_names || respelled, ..self }
+        Callees(if self.fold_names { Some(names::fold) } else { respelled.then_some(names::fold_types) })
     }
+}
 
-    /// The line with its callee's name folded, if it has one and names are folded.
-    pub(super) fn folded_call(self, line: &Line<'_>) -> Option<String> {
-        let code = || line.code.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-        (self.fold_names && line.call()?.callee.is_some()).then(|| names::fold(&code()))
+/// How the callees' names of one pair of listings are folded, if they are.
+#[derive(Clone, Copy)]
+pub(super) struct Callees(Option<fn(&str) -> String>);
+
+impl Callees {
+    /// The line with its callee's name folded, if it has one.
+    pub(super) fn folded(self, line: &Line<'_>) -> Option<String> {
+        let fold = self.0.filter(|_| line.call().is_some_and(|call| call.callee.is_some()))?;
+        Some(fold(&line.code.split_ascii_whitespace().collect::<Vec<_>>().join(" ")))
     }
 }
 
@@ -53,19 +60,36 @@ pub(super) fn compare(listings: Pair<&Listing<'_>>, rules: Rules) -> Code {
     if listings.map(|listing| listing.bytes).differs() {
         return Code::Changed;
     }
-    let (rules, decoded) = (rules.between(listings), listings.map(Listing::decode));
-    if differs_early(decoded.as_ref(), rules) {
+    let (callees, decoded) = (rules.callees(listings), listings.map(Listing::decode));
+    if differs_early(decoded.as_ref(), callees) {
         return Code::Changed;
     }
     let lines = comparable_lines(decoded.as_ref());
-    let pairs = || lines.base.iter().zip(&lines.diff).filter(|(base, diff)| base.code != diff.code);
-    if lines.base.len() != lines.diff.len() || pairs().any(|(base, diff)| !same_but_for_numbers(base, diff, rules)) {
+    if lines.base.len() != lines.diff.len() {
         return Code::Changed;
     }
-    if pairs().all(|(base, diff)| base.tokens().eq(diff.tokens()) || same_when_folded(base, diff, rules)) {
+    let pairs = || lines.base.iter().zip(&lines.diff).filter(|(base, diff)| base.code != diff.code);
+    let mut are_same = true;
+    for (base, diff) in pairs() {
+        match numbers_differ(base, diff, callees) {
+            Some(differ) => are_same &= !differ,
+            None => return Code::Changed,
+        }
+    }
+    if are_same {
         return Code::Same;
     }
-    if !rules.filter_noise || listings.base.is_masked() || listings.diff.is_masked() {
+    // A Checked JIT says in a comment what an address stands for.
+    let is_other_handle = |(base, diff): (&Line<'_>, &Line<'_>)| {
+        let comments = Pair::new(base.comment, diff.comment)
+            .map(|comment| comment.split(";;").next().unwrap_or_default().trim_end());
+        !comments.base.is_empty() && !comments.diff.is_empty() && comments.differs() && !comments.base.contains("0x")
+    };
+    if !rules.filter_noise
+        || pairs().filter(|(base, _)| !base.comment.is_empty()).any(is_other_handle)
+        || listings.base.is_masked()
+        || listings.diff.is_masked()
+    {
         return Code::Changed;
     }
     let values = Pair::of(|side| decoded[side].values(&lines[side]));
@@ -76,12 +100,12 @@ pub(super) fn compare(listings: Pair<&Listing<'_>>, rules: Rules) -> Code {
 }
 
 /// Most changes show in the first line that differs, and finding it needs no parsing of the lines before.
-fn differs_early(decoded: Pair<&Decoded<'_>>, rules: Rules) -> bool {
+fn differs_early(decoded: Pair<&Decoded<'_>>, callees: Callees) -> bool {
     let mut unequal = decoded.base.raw_lines().zip(decoded.diff.raw_lines()).filter(|(base, diff)| base != diff);
     let first = unequal.find_map(|(base, diff)| {
         Some(Pair::new(base, diff).map(Line::parse)).filter(|lines| lines.base.is_some() || lines.diff.is_some())
     });
-    first.and_then(Pair::both).is_some_and(|lines| !same_but_for_numbers(&lines.base, &lines.diff, rules))
+    first.and_then(Pair::both).is_some_and(|lines| numbers_differ(&lines.base, &lines.diff, callees).is_none())
 }
 
 /// The code, and each table that both sides were asked to print.
@@ -96,12 +120,20 @@ pub(super) fn comparable_lines<'a>(decoded: Pair<&'a Decoded<'_>>) -> Pair<Vec<L
     lines
 }
 
-fn same_but_for_numbers(base: &Line<'_>, diff: &Line<'_>, rules: Rules) -> bool {
-    base.tokens().map(blank_number).eq(diff.tokens().map(blank_number)) || same_when_folded(base, diff, rules)
-}
-
-fn same_when_folded(base: &Line<'_>, diff: &Line<'_>, rules: Rules) -> bool {
-    rules.folded_call(base).is_some_and(|folded| Some(folded) == rules.folded_call(diff))
+/// `None` if anything other than numbers differs.
+fn numbers_differ(base: &Line<'_>, diff: &Line<'_>, callees: Callees) -> Option<bool> {
+    if callees.folded(base).is_some_and(|folded| Some(folded) == callees.folded(diff)) {
+        return Some(false);
+    }
+    let (mut base, mut diff, mut differ) = (base.tokens(), diff.tokens(), false);
+    loop {
+        match (base.next(), diff.next()) {
+            (None, None) => return Some(differ),
+            (Some(Token::Number(base)), Some(Token::Number(diff))) => differ |= base != diff,
+            (base, diff) if base == diff => {}
+            _ => return None,
+        }
+    }
 }
 
 pub(super) fn blank_number(token: Token<'_>) -> Token<'_> {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use imara_diff::{Algorithm, InternedInput};
 
-use super::code::{Rules, blank_label, blank_number, comparable_lines};
+use super::code::{Callees, Rules, blank_label, blank_number, comparable_lines};
 use super::noise::{Evidence, Moves};
 use crate::model::{Diff, DiffBasis, DiffLine, Pair, Side};
 use crate::read::dotnet::line::{Line, LineKind, Token};
@@ -25,6 +25,7 @@ struct Method<'a> {
     values: Pair<Vec<Value>>,
     narrow: bool,
     rules: Rules,
+    callees: Callees,
     real_moves: &'a [Pair<u64>],
 }
 
@@ -32,10 +33,11 @@ struct Method<'a> {
 ///
 /// `real_moves` are numbers that look like moved addresses, and are known to be changes.
 pub fn diff(listings: Pair<&Listing<'_>>, rules: Rules, real_moves: &[Pair<u64>]) -> Diff {
-    let (rules, decoded) = (rules.between(listings), listings.map(Listing::decode));
+    let (callees, decoded) = (rules.callees(listings), listings.map(Listing::decode));
     let lines = comparable_lines(decoded.as_ref());
     let values = Pair::of(|side| decoded[side].values(&lines[side]));
-    let method = Method { narrow: decoded.base.has_narrow_addresses(&lines.base), lines, values, rules, real_moves };
+    let method =
+        Method { narrow: decoded.base.has_narrow_addresses(&lines.base), lines, values, rules, callees, real_moves };
     let finish = |lines: Vec<DiffLine<'_>>, basis| {
         lines.iter().any(|line| line.is_change()).then(|| Diff::new(&lines, basis, CONTEXT_LINES, MAX_LINES))
     };
@@ -70,7 +72,7 @@ impl<'a> Method<'a> {
     fn keys(&self, side: Side, exact_labels: bool) -> Vec<u64> {
         let key = |(at, line): (usize, &Line<'_>)| {
             let mut hasher = FixedState::default().build_hasher();
-            if let Some(folded) = self.rules.folded_call(line) {
+            if let Some(folded) = self.callees.folded(line) {
                 folded.hash(&mut hasher);
             } else if exact_labels {
                 line.tokens().for_each(|token| blank_number(token).hash(&mut hasher));

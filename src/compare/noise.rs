@@ -11,7 +11,7 @@ const PAGE: u64 = 0x1000;
 const USUAL_ADDRESSES: std::ops::Range<u64> = 0x5500_0000_0000..1 << 48;
 /// How many neighbours prove that a region moved, even though others stayed.
 const PROOF: usize = 4;
-/// In a file with this many moved addresses, one that is near none of them is suspect.
+/// In a file with this many moved addresses, one that is near none of them needs more to show for it.
 const MANY: usize = 8;
 
 /// A number that differs between the two sides of a line.
@@ -89,7 +89,8 @@ impl Moves {
 /// `narrow` addresses have 32 bits.
 pub(super) fn could_be_address(number: u64, usage: Usage, narrow: bool) -> bool {
     let range = if narrow { 0x10_0000..0xFFFF_0000 } else { 1 << 32..1 << 48 };
-    let is_mask = number.trailing_ones() >= 24;
+    let is_mask = number.trailing_ones() >= 24
+        || (number.count_ones() >= 16 && number.leading_zeros() + number.count_ones() + number.trailing_zeros() == 64);
     usage >= Usage::Relocation || (usage >= Usage::Loaded && range.contains(&number) && !is_mask)
 }
 
@@ -167,7 +168,7 @@ impl Evidence {
         let is_sure = moves.is_surely_address(base, found.usage) && moves.is_surely_address(diff, found.usage);
         match neighbours {
             _ if others_stayed && neighbours < PROOF => false,
-            0 => is_sure && (found.usage >= Usage::Pointer || self.moved.len() < MANY),
+            0 => is_sure && (found.usage >= Usage::Pointer || base % PAGE == diff % PAGE || self.moved.len() < MANY),
             _ if is_sure || found.usage >= Usage::Pointer || USUAL_ADDRESSES.contains(&base) => true,
             _ => near().filter(|other| other.delta() == found.numbers.delta()).nth(1).is_some(),
         }

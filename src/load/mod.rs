@@ -75,7 +75,9 @@ fn find(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Found> {
         }
         for file in files::walk(path, usize::MAX) {
             let is_ours = |file: &Path| {
-                [".json", ".zip", ".log"].iter().any(|end| files::strip_suffix(&files::name_of(file), end).is_some())
+                [".json", ".zip", ".log", ".md"]
+                    .iter()
+                    .any(|end| files::strip_suffix(&files::name_of(file), end).is_some())
             };
             match file {
                 Ok(file) if is_ours(&file) => found.push(Found { path: file, is_named: false }),

@@ -7,7 +7,7 @@ use super::Loaded;
 use super::summary::{self, Setting};
 use super::work_item::{Role, WorkItemFile};
 use crate::error::{Error, Result};
-use crate::model::{Caveat, Kind, Problem};
+use crate::model::{Kind, Problem};
 use crate::read::json::MAX_JSON_BYTES;
 use crate::read::{files, log, superpmi_summary};
 
@@ -39,12 +39,7 @@ impl<'a> Pipeline<'a> {
         let mut job = summary::load(path, &text, &setting, report)?;
         job.host = self.host(path, file);
         match self.companion(path, file, Role::Log).map(log::read) {
-            Some(Ok(log)) => {
-                job.provenance = job.provenance.or(&log.provenance);
-                job.results
-                    .iter_mut()
-                    .for_each(|result| result.caveats.extend(log.lost_worker.then_some(Caveat::LostWorker)));
-            }
+            Some(Ok(log)) => job.provenance = job.provenance.or(&log),
             Some(Err(error)) => report(error),
             None => {}
         }

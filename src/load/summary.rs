@@ -159,6 +159,12 @@ fn attach_zip(result: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> 
         .filter_map(|folder| Some((compare::folder_rank(folder, &result.collection)?, folder.to_owned())))
         .max();
     let Some((_, folder)) = ranked else { return Ok(()) };
+    if result.methods.is_empty() {
+        return Err(Error::in_file(
+            lock().path(),
+            "it holds listings of diffs, and its summary has none: they are from different runs",
+        ));
+    }
     let damage = Mutex::new(None);
     compare::attach_listings(result, Rules::default(), |method| {
         Ok(lock().listings(&folder, method.context).unwrap_or_else(|error| {

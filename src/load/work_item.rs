@@ -14,8 +14,8 @@ pub enum Role {
     Summary,
     Listings,
     Log,
-    /// The work item's input, which shows that it was meant to run.
-    Partition,
+    /// A file that only shows that the work item was meant to run: its input, its download log or its Markdown.
+    Trace,
 }
 
 #[derive(Debug, Clone)]
@@ -41,8 +41,10 @@ impl WorkItemFile {
         let (role, kind, id) = match (extension, typed()) {
             ("json", Some((rest, kind))) => (Role::Summary, kind, rest.strip_prefix("_summary_")?),
             ("log", Some((rest, kind))) => (Role::Log, kind, rest.strip_prefix('_')?),
+            ("log", None) => (Role::Trace, None, stem.strip_prefix("superpmi_download_")?),
+            ("md", Some((rest, kind))) => (Role::Trace, kind, rest.strip_prefix("_summary_")?),
             ("zip", _) => (Role::Listings, Some(Kind::Asm), stem.strip_prefix("asmdiffs_")?),
-            ("json", None) if in_partitions() => (Role::Partition, None, stem),
+            ("json", None) if in_partitions() => (Role::Trace, None, stem),
             _ => return None,
         };
         let numbered = id.rsplit_once(['-', '_']).and_then(|(target, number)| Some((target, number.parse().ok()?)));

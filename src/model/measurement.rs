@@ -171,8 +171,6 @@ pub enum Caveat {
     UnterminatedRow { line: u64 },
     /// A changed context's listings could not be read, or do not belong to its row.
     UnusableListing { context: u32, reason: String },
-    /// The log says that a worker's rows were dropped.
-    LostWorker,
 }
 
 impl Measurement {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Pair, Side};
 
-/// Which two compilers were compared, as far as is known.
+/// Which two compilers were compared and how, as far as is known.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Provenance {
@@ -23,6 +23,8 @@ pub struct Provenance {
     pub compilers: Pair<Option<String>>,
     /// Whether each JIT is known to be built with native profile-guided optimization.
     pub native_pgo: Pair<bool>,
+    /// Set when a log says that the replay, or one of its workers, crashed.
+    pub lost_work: bool,
 }
 
 impl Provenance {
@@ -36,6 +38,7 @@ impl Provenance {
         {
             self.commits_behind = self.commits_behind.or(other.commits_behind);
         }
+        self.lost_work |= other.lost_work;
         self.baseline_substituted |= other.baseline_substituted;
         self.wanted_base_commit = self.wanted_base_commit.or_else(|| other.wanted_base_commit.clone());
         self.jit_ee_guid = self.jit_ee_guid.or_else(|| other.jit_ee_guid.clone());

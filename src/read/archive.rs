@@ -52,6 +52,10 @@ impl Archive {
         Ok(Archive { path: path.to_owned(), zip, entries })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = &str> {
         self.entries.keys().map(String::as_str)
     }

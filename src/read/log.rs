@@ -9,12 +9,8 @@ use crate::model::{Provenance, Side};
 
 const MAX_LINE_BYTES: u64 = 16 * MIB;
 
-#[derive(Debug, Default)]
-pub struct Log {
-    pub provenance: Provenance,
-    /// A worker crashed, and its rows were dropped.
-    pub lost_worker: bool,
-}
+const CRASHES: [&str; 3] =
+    ["skipping merging csv from child", "general fatal error", "one compilation failed to produce any results"];
 
 /// One search for a baseline. A setup log holds one for each target.
 #[derive(Default)]
@@ -25,9 +21,9 @@ struct Search {
     substituted: bool,
 }
 
-pub fn read(path: &Path) -> Result<Log> {
+pub fn read(path: &Path) -> Result<Provenance> {
     let mut reader = BufReader::new(files::open(path)?.0);
-    let (mut log, mut searches, mut line) = (Log::default(), vec![Search::default()], Vec::new());
+    let (mut provenance, mut searches, mut line) = (Provenance::default(), vec![Search::default()], Vec::new());
     for number in 1.. {
         line.clear();
         match reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(Error::cannot("read", path))? {
@@ -39,26 +35,24 @@ pub fn read(path: &Path) -> Result<Log> {
                     format_args!("a line longer than the limit of {} MiB", MAX_LINE_BYTES / MIB),
                 ));
             }
-            _ => read_line(message(&String::from_utf8_lossy(&line)), &mut log, &mut searches),
+            _ => read_line(message(&String::from_utf8_lossy(&line)), &mut provenance, &mut searches),
         }
     }
     // One stale target is enough to mislead, so the worst search speaks for the log.
     if let Some(worst) =
         searches.into_iter().max_by_key(|search| (search.substituted, search.behind, search.used.is_some()))
     {
-        let provenance = &mut log.provenance;
         (provenance.commits.base, provenance.wanted_base_commit) = (worst.used, worst.wanted);
         provenance.baseline_substituted = worst.substituted;
         provenance.commits_behind = (worst.behind > 0).then_some(worst.behind);
     }
-    Ok(log)
+    Ok(provenance)
 }
 
 /// The logs together, with a stale baseline in any of them taking precedence.
-pub fn provenance(paths: &[impl AsRef<Path>]) -> Result<Provenance> {
-    let mut found = paths.iter().map(|path| Ok(read(path.as_ref())?.provenance)).collect::<Result<Vec<_>>>()?;
+pub fn together(mut found: Vec<Provenance>) -> Provenance {
     found.sort_by(|a, b| (b.is_stale(), b).cmp(&(a.is_stale(), a)));
-    Ok(found.iter().fold(Provenance::default(), Provenance::or))
+    found.iter().fold(Provenance::default(), Provenance::or)
 }
 
 /// The line without the time stamps that the scripts and the CI system put before it.
@@ -72,8 +66,7 @@ fn message(mut line: &str) -> &str {
     line.trim()
 }
 
-fn read_line(line: &str, log: &mut Log, searches: &mut Vec<Search>) {
-    let provenance = &mut log.provenance;
+fn read_line(line: &str, provenance: &mut Provenance, searches: &mut Vec<Search>) {
     let (label, value) = line.split_once(": ").unwrap_or((line, ""));
     let (label, value) = (label.to_ascii_lowercase(), value.trim());
     let candidate = label.trim_start_matches("try ").parse::<u32>().ok().zip(commit(value));
@@ -81,7 +74,8 @@ fn read_line(line: &str, log: &mut Log, searches: &mut Vec<Search>) {
         searches.push(Search::default());
     }
     let search = searches.last_mut().expect("there is always a search");
-    let says = |text: &str| line.to_ascii_lowercase().contains(text);
+    let lower = line.to_ascii_lowercase();
+    let says = |text: &str| lower.contains(text);
     match (label.as_str(), candidate) {
         (_, Some((number, commit))) => {
             if number == 1 {
@@ -109,8 +103,7 @@ fn read_line(line: &str, log: &mut Log, searches: &mut Vec<Search>) {
         }
         _ => {}
     }
-    log.lost_worker |= label.starts_with("skipping merging csv from child")
-        || (label == "error" && says("skipping merging csv from child"));
+    provenance.lost_work |= CRASHES.iter().any(|words| says(words));
     for side in Side::BOTH {
         if label.strip_prefix(side.name()) == Some(" jit's compiler") {
             provenance.compilers[side] = Some(value.to_owned());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{Frame, Group, Part, Piece};
+use super::document::{Frame, Group, Part, Piece, Priority};
 
 /// How a format writes a document's parts.
 pub trait Draw {
@@ -66,14 +66,21 @@ impl<'a, D: Draw> Layout<'a, D> {
         let mut order: Vec<usize> = (0..self.slots.len()).collect();
         order.sort_by_key(|&at| (self.slots[at].piece.priority, self.slots[at].piece.turn));
         let (mut kept, mut is_open) = (vec![false; self.slots.len()], vec![false; self.frame_bytes.len()]);
+        let mut lacks_essentials = false;
         for at in order {
             let slot = &self.slots[at];
+            // Detail must not stand where a warning or the platform table could not.
+            let is_essential = slot.piece.priority <= Priority::Overview;
+            if lacks_essentials && !is_essential {
+                break;
+            }
             let frames: usize =
                 slot.frames.iter().filter(|&&frame| !is_open[frame]).map(|&frame| self.frame_bytes[frame]).sum();
             if let Some(left) = budget.checked_sub(slot.text.len() + frames).filter(|_| !slot.follows || kept[at - 1]) {
                 (budget, kept[at]) = (left, true);
                 slot.frames.iter().for_each(|&frame| is_open[frame] = true);
             }
+            lacks_essentials |= is_essential && !kept[at];
         }
         kept
     }

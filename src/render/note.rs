@@ -80,8 +80,9 @@ fn disarm<'a>(arena: &'a Arena<'a>, node: &'a AstNode<'a>, depth: usize) {
         NodeValue::Text(text) => {
             // Only code formatting stops a mention, a link to an issue, or a GitLab quick action.
             for (at, word) in text.split_inclusive(' ').enumerate() {
-                let is_live =
-                    word.contains(['@', '#', '$']) || word.starts_with("GH-") || (at == 0 && word.starts_with('/'));
+                let names_issue =
+                    word.to_ascii_uppercase().contains("GH-") && word.contains(|c: char| c.is_ascii_digit());
+                let is_live = word.contains(['@', '#', '$']) || names_issue || (at == 0 && word.starts_with('/'));
                 let (live, rest) =
                     word.split_at(if is_live { word.trim_end_matches([' ', '.', ',']).len() } else { 0 });
                 let parts =

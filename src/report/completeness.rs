@@ -22,13 +22,15 @@ pub(super) fn warnings<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<
     }
     warnings.extend(without_asm(run));
     for results in run.results.chunk_by(|a, b| a.result.platform == b.result.platform) {
-        let (first, has_asm) = (warnings.len(), results.iter().any(|merged| merged.result.kind == Kind::Asm));
+        let (first, shows_diffs) = (warnings.len(), results.iter().any(|merged| !merged.result.methods.is_empty()));
         for merged in results {
             let (platform, collection) =
                 (Some(merged.result.platform.as_str()), Some(merged.result.collection.as_str()));
-            for warning in
-                of_result(merged, settings, has_asm).into_iter().map(|cause| Warning { platform, collection, cause })
-            {
+            for warning in of_result(merged, settings, shows_diffs).into_iter().map(|cause| Warning {
+                platform,
+                collection,
+                cause,
+            }) {
                 // One CSV gives a result of each kind, with the same faults.
                 if !warnings[first..].contains(&warning) {
                     warnings.push(warning);
@@ -77,11 +79,12 @@ fn without_asm<'a>(run: &'a Run) -> Vec<Warning<'a>> {
     lacking.collect::<BTreeSet<_>>().into_iter().map(warning).collect()
 }
 
-fn of_result<'a>(merged: &'a Merged, settings: &Settings, platform_has_asm: bool) -> Vec<Cause<'a>> {
+fn of_result<'a>(merged: &'a Merged, settings: &Settings, platform_shows_diffs: bool) -> Vec<Cause<'a>> {
     let Merged { result, numbering, .. } = merged;
     let totals = result.totals.overall();
     let (of, mut causes) = (totals.contexts + numbering.absent, of_caveats(&result.caveats));
     let left_out = of - totals.compared;
+    causes.extend(merged.provenance.iter().any(|job| job.lost_work).then_some(Cause::LostWorker));
     if !merged.missing_shards.is_empty() {
         causes.push(Cause::MissingShards(&merged.missing_shards));
     }
@@ -97,7 +100,7 @@ fn of_result<'a>(merged: &'a Merged, settings: &Settings, platform_has_asm: bool
         (numbering.overlaps, Cause::OverlappingShards),
         (numbering.repeated > 0, Cause::RepeatedContexts(numbering.repeated)),
         (!methods.is_zero(), Cause::OneSidedMethods { methods, suggest_folding }),
-        (!platform_has_asm && totals.changed > 0, Cause::UnsizedDiffs(totals.changed)),
+        (!platform_shows_diffs && totals.changed > 0, Cause::UnsizedDiffs(totals.changed)),
     ];
     causes.extend(others.into_iter().filter_map(|(applies, cause)| applies.then_some(cause)));
     causes
@@ -117,7 +120,6 @@ fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
             (Caveat::UnusableListing { context, reason }, _) => {
                 causes.push(Cause::UnusableListings { count: 1, context: *context, reason })
             }
-            (Caveat::LostWorker, _) => causes.push(Cause::LostWorker),
         }
     }
     for lacking in Side::BOTH {

@@ -51,7 +51,7 @@ pub enum Cause<'a> {
         methods: Pair<u64>,
         suggest_folding: bool,
     },
-    /// A throughput run saw diffs, and has no code sizes to describe them with.
+    /// A throughput run saw diffs, and no asm result of its platform has any.
     UnsizedDiffs(u64),
     OverlappingShards,
     RepeatedContexts(u64),

@@ -57,6 +57,8 @@ fn github_gets_a_summary_annotations_and_outputs() {
             .all(|line| line.starts_with("::error title=") || line.starts_with("::warning title="))
     );
     assert_has(&ran.out, &["::error title=jit-report%3A failed::The diff compiler failed on A:F(100%25;]"]);
+    let printed = scratch.run_with(&["summarize", &job, "--ci", "github", "--json", "-"], &variables);
+    assert!(serde_json::from_str::<serde_json::Value>(&printed.out).is_ok() && printed.err.contains("::error title="));
     assert_eq!(scratch.run(&["summarize", &job, "--ci", "github"]).code, 2);
 }
 

@@ -163,3 +163,24 @@ fn unrelated_files_in_a_folder_are_passed_over() {
     }
     assert_eq!(scratch.summarize(&["jobs"]).verdict(), ("no-diffs", 0));
 }
+
+#[test]
+fn listings_whose_csv_is_lost_forbid_the_all_clear() {
+    let scratch = Scratch::new();
+    scratch.write("in/clean.mch.csv", csv(&[row(9, 9)]));
+    scratch.write("in/asm.lost/diff/1.dasm", listing("A:F()", 1, &["ret"]));
+    let report = scratch.summarize(&[&scratch.collect(&["in"])]);
+    assert_eq!((report.warning("no-result"), report.code), ("Nothing was compared in lost on linux-x64.", 1));
+}
+
+#[test]
+fn diffs_that_only_the_throughput_run_saw_reach_the_headline() {
+    let scratch = Scratch::new();
+    scratch.collect_rows(&[Row { work: (1000, 1000), ..row(100, 70) }], &[]);
+    scratch.collect_rows(&[row(100, 100)], &[]);
+    let report = scratch.summarize(&["jobs", "--fail-on", "diffs"]);
+    assert_eq!(
+        (report.headline(), report.code),
+        ("## No diffs found on any platform · Warning: code differs in a throughput run", 1)
+    );
+}

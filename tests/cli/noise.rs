@@ -89,7 +89,7 @@ proptest! {
         let shown = serde_json::to_string(&format!("+{}\n", line.trim_end())).unwrap();
         prop_assert!(job.to_json().contains(shown.trim_matches('"')), "{:?} at line {} is not shown: {}", mutation, at + 1, line);
         let summary: serde_json::Value = serde_json::from_str(&Summarize::new().job("job", job).run().to_json()).unwrap();
-        prop_assert_eq!(&summary["platforms"][0]["asm"]["overall"]["changed"], 1);
+        prop_assert_eq!(&summary["platforms"][0]["asm"]["overall"]["changed"], 1, "at line {}: {}", at + 1, line);
     }
 }
 
@@ -204,4 +204,27 @@ fn a_wide_constant_is_not_hidden_among_moved_addresses() {
             "{one:X}"
         );
     }
+}
+
+#[test]
+fn a_constant_that_only_looks_like_an_address_is_a_change() {
+    for (target, body, one, other) in [
+        ("X64", "mov rdi, 0xN\ncall A:G(long)", "861C46800", "C92A69C000"),
+        ("X64", "mov rax, 0xN\nret", "7FFFFFFFFF00", "7FFFFFFF0000"),
+        ("X64", "mov rax, 0xN\nand rax, rdi", "7F12345678A0", "7F12005678A0"),
+        ("X86", "push 0xN\ncall A:G(int)", "1E8480", "2DC6C0"),
+        ("X86", "mov edx, 0xN\ncall CORINFO_HELP_NEWARR_1_VC", "1E8480", "2DC6C0"),
+        ("X86", "mov eax, dword ptr [ecx+0xN]", "100010", "200010"),
+        ("ARM", "movw r0, 0x8480\nmovt r0, 0xN\nbl A:G(int)", "1e", "2d"),
+    ] {
+        let with = |number: &str| [body.replace("0xN", &format!("0x{number}"))];
+        assert_eq!(changed(target, &with(one), &with(other)), 1, "{body}");
+    }
+}
+
+#[test]
+fn an_address_whose_comment_names_another_handle_is_a_change() {
+    let load = |address: &str, class: &str| [format!("mov rdi, 0x{address} ; {class}\ncall CORINFO_HELP_NEWSFAST")];
+    assert_eq!(changed("X64", &load("7F9AD0A6CD20", "A.One"), &load("7F51347E5510", "A.One")), 0);
+    assert_eq!(changed("X64", &load("7F9AD0A6CD20", "A.One"), &load("7F51347E5510", "A.Two")), 1);
 }

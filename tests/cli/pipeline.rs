@@ -122,6 +122,8 @@ fn a_work_item_without_a_result_makes_the_run_incomplete() {
         ("superpmi_tpdiff_summary_linux-x64-0.json", "", "no-result"),
         ("superpmi_asmdiffs_summary_linux-x64-2.json", &asm("c.mch", &[], Value::Null).to_string(), "missing-shard"),
         ("superpmi_asmdiffs_linux-x64-1.log", "", "missing-shard"),
+        ("superpmi_download_linux-x64-1.log", "", "missing-shard"),
+        ("superpmi_asmdiffs_summary_windows_x64.md", "<empty>", "missing-shard"),
         ("partitions/osx-arm64-0.json", "{}", "missing-shard"),
         (
             "superpmi_asmdiffs_linux-x64-0.log",

@@ -64,3 +64,19 @@ fn builds_that_do_not_match_are_warned_of() {
     assert_eq!((report.codes(), report.code), (vec!["mixed-builds", "different-compilers", "native-pgo"], 1));
     assert_has(report.warning("mixed-builds"), &["one (linux-x64), two (osx-arm64)"]);
 }
+
+#[test]
+fn a_log_that_tells_of_a_crash_forbids_the_all_clear() {
+    for line in [
+        "Skipping merging CSV from child 3 due to result code 139",
+        "[01:02:03] General fatal error, please check the log",
+    ] {
+        let scratch = Scratch::new();
+        let log = scratch.write("run.log", line);
+        let (with_log, without) =
+            (scratch.collect_rows(&[row(9, 9)], &["--log", log]), scratch.collect_rows(&[row(9, 9)], &[]));
+        for report in [scratch.summarize(&[&with_log]), scratch.summarize(&[&without, "--log", log])] {
+            assert_eq!((report.codes(), report.verdict()), (vec!["absent-contexts"], ("incomplete", 1)));
+        }
+    }
+}

@@ -15,6 +15,8 @@ pub struct Line<'a> {
     pub original: &'a str,
     pub code: &'a str,
     pub comment: &'a str,
+    /// The first word of `code`.
+    mnemonic: &'a str,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +35,7 @@ impl<'a> Line<'a> {
         let original = line.trim_ascii_end();
         let (code, comment) = split_comment(original.trim_ascii_start());
         let code = without_code_bytes(code);
-        let first = code.split_ascii_whitespace().next()?;
+        let first = Some(first_word(code)).filter(|word| !word.is_empty())?;
         let kind = if first.len() == code.len() && code.ends_with(':') {
             LineKind::Label
         } else if first.starts_with("RWD") || matches!(first, "db" | "dw" | "dd" | "dq") {
@@ -41,16 +43,22 @@ impl<'a> Line<'a> {
         } else {
             LineKind::Instruction
         };
-        Some(Line { kind, original, code, comment })
+        Some(Line { kind, original, code, comment, mnemonic: first })
     }
 
     pub(super) fn table(line: &'a str) -> Option<Self> {
         let (code, comment) = split_comment(line.trim_ascii());
-        (!code.is_empty()).then_some(Line { kind: LineKind::Table, original: line.trim_ascii_end(), code, comment })
+        (!code.is_empty()).then_some(Line {
+            kind: LineKind::Table,
+            original: line.trim_ascii_end(),
+            code,
+            comment,
+            mnemonic: first_word(code),
+        })
     }
 
     pub fn mnemonic(&self) -> &'a str {
-        self.code.split_ascii_whitespace().next().unwrap_or_default()
+        self.mnemonic
     }
 
     pub fn operands(&self) -> &'a str {
@@ -70,6 +78,10 @@ impl<'a> Line<'a> {
     pub fn is_alignment(&self) -> bool {
         self.mnemonic() == "align"
     }
+}
+
+fn first_word(code: &str) -> &str {
+    &code[..code.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(code.len())]
 }
 
 /// A comment follows white space, so a `;` or `//` inside a name starts none.

@@ -18,15 +18,15 @@ pub struct Call<'a> {
 }
 
 impl<'a> Line<'a> {
+    pub fn is_call(&self) -> bool {
+        matches!(self.mnemonic(), "call" | "bl" | "blr" | "blx" | "tail.jmp" | "rex.jmp" | "jal" | "jalr")
+            || (self.is_jump()
+                && !self.tokens().any(|token| matches!(token, Token::Label(_)))
+                && is_name(self.operands()))
+    }
+
     pub fn call(&self) -> Option<Call<'a>> {
-        let operands = self.operands();
-        let leaves =
-            || self.is_jump() && !self.tokens().any(|token| matches!(token, Token::Label(_))) && is_name(operands);
-        if !(matches!(self.mnemonic(), "call" | "bl" | "blr" | "blx" | "tail.jmp" | "rex.jmp" | "jal" | "jalr")
-            || leaves())
-        {
-            return None;
-        }
+        let operands = Some(self.operands()).filter(|_| self.is_call())?;
         // `[Name]` is a call through a cell, `[rax+0x20]Name` a virtual call, and `rax ; Name` one through a register.
         let unbracketed = operands.strip_prefix('[').map(|inner| match inner.split_once(']') {
             Some((address, name)) if !is_name(address) && !address.contains('[') => name,

@@ -17,7 +17,7 @@ pub enum Usage {
     Constant,
     /// Moved, pushed or compared.
     Loaded,
-    /// Read through, called, or loaded just before a call.
+    /// Read through, called, or given to a helper that takes a handle.
     Pointer,
     /// The listing calls it a relocation.
     Relocation,
@@ -50,7 +50,7 @@ impl Decoded<'_> {
     /// Every number in order, with the pieces that arm and arm64 build a wide value from joined into one.
     pub fn values(&self, lines: &[Line<'_>]) -> Vec<Value> {
         let mut values: Vec<Value> = Vec::new();
-        for (at, line) in lines.iter().enumerate() {
+        for (at, line) in lines.iter().enumerate().filter(|(_, line)| line.kind != LineKind::Label) {
             let first = values.len();
             self.push_numbers(at, line, &mut values);
             if matches!(line.mnemonic(), "movz" | "movn" | "movk" | "movt") {
@@ -60,8 +60,8 @@ impl Decoded<'_> {
         for value in &mut values {
             if value.number < LEAST_ADDRESS {
                 value.usage = Usage::Constant;
-            } else if value.usage == Usage::Loaded && is_used_as_pointer(lines, value) {
-                value.usage = Usage::Pointer;
+            } else if value.usage == Usage::Loaded {
+                value.usage = usage_of_loaded(lines, value);
             }
         }
         self.mark_probes(lines, &mut values);
@@ -73,19 +73,27 @@ impl Decoded<'_> {
         let mnemonic = line.mnemonic();
         let loads = line.kind == LineKind::Instruction
             && matches!(mnemonic, "mov" | "movz" | "movn" | "movk" | "movw" | "movt" | "push" | "cmp" | "call");
-        let (mut in_brackets, mut on_stack, mut relocated) = (false, false, false);
+        let [mut in_brackets, mut is_indexed, mut on_stack, mut relocated] = [false; 4];
         for token in line.tokens() {
             match token {
                 Token::Mark(b'[') => in_brackets = true,
-                Token::Mark(b']') => (in_brackets, on_stack, relocated) = (false, false, false),
+                Token::Mark(b']') => [in_brackets, is_indexed, on_stack, relocated] = [false; 4],
                 Token::Word(word) => {
+                    is_indexed |= in_brackets;
                     on_stack |= in_brackets && self.is_frame_register(word);
                     relocated |= word.eq_ignore_ascii_case("reloc");
                 }
                 Token::Number(number) => {
                     let usage = match line.kind {
                         LineKind::Instruction if relocated => Usage::Relocation,
-                        LineKind::Instruction if in_brackets && !on_stack && mnemonic != "lea" => Usage::Pointer,
+                        // Added to a register, it is as likely to be an offset.
+                        LineKind::Instruction if in_brackets && !on_stack && mnemonic != "lea" => {
+                            if is_indexed {
+                                Usage::Loaded
+                            } else {
+                                Usage::Pointer
+                            }
+                        }
                         _ if loads && !in_brackets => Usage::Loaded,
                         _ => Usage::Constant,
                     };
@@ -106,7 +114,7 @@ impl Decoded<'_> {
     /// A probe is the last address loaded before a call to a profiling helper, or a counter incremented in place.
     fn mark_probes(&self, lines: &[Line<'_>], values: &mut [Value]) {
         for (at, line) in lines.iter().enumerate() {
-            let calls_helper = line.original.contains("PROFILE") && line.call().is_some();
+            let calls_helper = line.is_call() && line.original.contains("PROFILE");
             let counts_in_place = self.is_instrumented && line.mnemonic() == "inc" && line.code.contains('[');
             if calls_helper || counts_in_place {
                 let end = values.partition_point(|value| value.line <= at);
@@ -133,7 +141,7 @@ impl Decoded<'_> {
             };
             near.filter_map(|at| lines.get(at)).any(has_slot)
         };
-        let fails_fast = |line: &Line<'_>| line.original.contains("CORINFO_HELP_FAIL_FAST") && line.call().is_some();
+        let fails_fast = |line: &Line<'_>| line.is_call() && line.original.contains("CORINFO_HELP_FAIL_FAST");
         for (call, _) in lines.iter().enumerate().filter(|(_, line)| fails_fast(line)) {
             let Some(compare) = (call.saturating_sub(LOOK_BACK)..call).rfind(|&at| lines[at].mnemonic() == "cmp")
             else {
@@ -199,12 +207,33 @@ fn join_piece(lines: &[Line<'_>], values: &mut Vec<Value>, first: usize) {
     }
 }
 
-fn is_used_as_pointer(lines: &[Line<'_>], value: &Value) -> bool {
-    let line = &lines[value.line];
-    let Some(register) = destination(line) else {
-        return matches!(line.mnemonic(), "call" | "push");
+/// What the next instructions do with a loaded number. An argument of an ordinary call may be anything.
+fn usage_of_loaded(lines: &[Line<'_>], value: &Value) -> Usage {
+    const BITWISE: [&str; 14] =
+        ["and", "ands", "or", "orr", "xor", "eor", "bic", "tst", "imul", "mul", "umulh", "smulh", "vmovq", "fmov"];
+    const HANDLE_TAKERS: [&str; 7] = ["_NEW", "CAST", "ISINSTANCE", "BOX", "STATIC", "HANDLE", "INITCLASS"];
+    let Some(register) = destination(&lines[value.line]) else {
+        return if lines[value.line].mnemonic() == "call" { Usage::Pointer } else { Usage::Loaded };
     };
-    let reads_through =
-        |line: &Line<'_>| line.tokens().skip_while(|token| *token != Token::Mark(b'[')).any(|token| token == register);
-    lines[value.last_line + 1..].iter().take(LOOK_AHEAD).any(|line| reads_through(line) || line.call().is_some())
+    let following = || lines[value.last_line + 1..].iter().take(LOOK_AHEAD);
+    let first_use =
+        following().take_while(|line| !line.is_call()).find(|line| line.tokens().any(|token| token == register));
+    let is_first_argument = matches!(register, Token::Word("rdi" | "rcx" | "ecx" | "x0" | "r0"));
+    let takes_handle =
+        |callee: &str| callee.starts_with("CORINFO_HELP_") && HANDLE_TAKERS.iter().any(|word| callee.contains(word));
+    let is_handle_or_target = |line: &Line<'_>| {
+        line.tokens().any(|token| token == register)
+            || (is_first_argument && line.call().and_then(|call| call.callee).is_some_and(takes_handle))
+    };
+    match first_use {
+        Some(line) if line.tokens().skip_while(|token| *token != Token::Mark(b'[')).any(|token| token == register) => {
+            Usage::Pointer
+        }
+        // Zeroing the register is no use of it.
+        Some(line) if BITWISE.contains(&line.mnemonic()) && line.tokens().nth(1) != line.tokens().last() => {
+            Usage::Constant
+        }
+        None if following().find(|line| line.is_call()).is_some_and(is_handle_or_target) => Usage::Pointer,
+        _ => Usage::Loaded,
+    }
 }

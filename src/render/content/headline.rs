@@ -73,7 +73,7 @@ fn reason(warning: &Warning<'_>, report: &Report<'_>) -> Option<Text> {
         Cause::OneSidedFiles { .. } => "listing files are missing",
         Cause::StaleBaseline { .. } => "stale baseline",
         Cause::MixedBuilds(..) => "mixed builds",
-        Cause::UnsizedDiffs(_) => "code differs",
+        Cause::UnsizedDiffs(_) => "code differs in a throughput run",
         _ => return None,
     };
     Some(words.into())

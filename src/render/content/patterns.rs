@@ -92,7 +92,7 @@ pub fn edit(kind: &PatternKind<'_>) -> Text {
             Remark::RegistersOrOrder => "registers or order only",
             Remark::Alignment => "loop alignment only",
             Remark::Encoding => "the same instructions in another encoding",
-            Remark::CalleeSignature => "a callee's signature or instantiation only",
+            Remark::CalleeSignature => "a callee's name or signature only",
             Remark::Addresses => "addresses or wide constants only",
             Remark::Labels => "labels or jump targets only",
             Remark::Tables => "unwind or exception tables only",

@@ -28,7 +28,9 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             ];
             text![place, " has no ", kind.map(|kind| text![kind.name(), " "]), "summary from ", items, "."]
         }
-        Cause::Unreadable(error) => text!["An input could not be read and is not counted: ", name(error)],
+        Cause::Unreadable(error) => {
+            text!["An input could not be read, so what it holds is missing here: ", name(error)]
+        }
         Cause::Placeholder(file) => {
             text![name(file), " is a placeholder: its job gave no result, which is not the same as no diffs."]
         }
@@ -64,7 +66,11 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             "). A worker may have crashed or reached its failure limit."
         ],
         Cause::LostWorker => {
-            text!["The log of ", place, " says that a worker crashed, so its contexts are absent from the totals."]
+            text![
+                "The log of ",
+                place,
+                " says that the replay or one of its workers crashed, so contexts are absent from the totals."
+            ]
         }
         Cause::OneSidedFiles { lacking, files } => text![
             "In ",
@@ -75,6 +81,11 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             " empty or absent on the ",
             lacking.name(),
             " side, and so not compared."
+        ],
+        Cause::StaleBaseline { used: None, wanted, .. } => text![
+            "The wanted baseline",
+            wanted.map(|wanted| text![" (", commit(wanted), ")"]),
+            " was not found. If another was used, other people's JIT changes may show up here as diffs."
         ],
         Cause::StaleBaseline { used, wanted, behind } => {
             let age = behind.map_or("not the one wanted for this change".into(), |behind| {
@@ -140,7 +151,7 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             place,
             ", the code of ",
             counted(*changed, "context"),
-            " differs. Only an asm run can say how."
+            " differs in the throughput run, and no asm result shows that."
         ],
         Cause::OverlappingShards => {
             text!["Shards of ", place, " hold the same context numbers, so some contexts may count twice."]

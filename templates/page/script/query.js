@@ -40,6 +40,25 @@ function sortKeys(methods, measure, column) {
 }
 
 /**
+ * A stable sort. Sorting the bare numbers and then finding each row's place is several times faster than a comparator.
+ * @type {(keys: Float64Array) => Uint32Array}
+ */
+function rowsByKey(keys) {
+  const sorted = keys.toSorted();
+  const [order, taken] = [new Uint32Array(keys.length), new Uint32Array(keys.length)];
+  for (let row = 0; row < keys.length; row++) {
+    let low = 0;
+    for (let high = keys.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (sorted[middle] < keys[row]) low = middle + 1;
+      else high = middle;
+    }
+    order[low + taken[low]++] = row;
+  }
+  return order;
+}
+
+/**
  * All rows in order. Filtering keeps the order, so a sort is paid for once.
  * @type {(methods: Methods, state: State) => Uint32Array}
  */
@@ -48,10 +67,10 @@ function orderOf(methods, { metric, sort }) {
   if (cached) return cached;
   const sign = sort.startsWith("-") ? -1 : 1;
   const values = sortKeys(methods, measureOf(methods, metric), sort.replace("-", ""));
-  // What is not known comes last in either direction.
-  const keys = new Float64Array(values).map((value) => (Number.isNaN(value) ? Infinity : Math.min(value * sign, Number.MAX_VALUE)));
-  const rows = methods.name.map((_, row) => row).sort((a, b) => (keys[a] < keys[b] ? -1 : Number(keys[a] > keys[b])));
-  const order = new Uint32Array(rows);
+  const keys = new Float64Array(values.length);
+  // What is not known comes last in either direction. Adding 0 makes -0 equal to 0.
+  for (let row = 0; row < keys.length; row++) keys[row] = Number.isNaN(values[row]) ? Infinity : Math.min(values[row] * sign + 0, Number.MAX_VALUE);
+  const order = rowsByKey(keys);
   orders.set(`${sort}\n${metric}`, order);
   return order;
 }
@@ -94,10 +113,16 @@ export function selectRows(methods, state) {
   const [low, high] = byteRange(state.bytes);
   const goesThatWay = directionTest(methods, state);
   // Testing in row order reads each column front to back, which is several times faster than in sorted order.
-  const matches = new Uint8Array(methods.name.length).map((_, row) => {
-    const isInScope = inPlace[methods.place[row]] && (!state.tier || methods.tier[row] === tier) && (!state.pattern || methods.pattern[row] === pattern);
-    const isInRange = methods.delta[row] >= low && methods.delta[row] <= high && goesThatWay(row);
-    return Number(isInScope && isInRange && words.every((word) => names[row].includes(word)));
-  });
-  return orderOf(methods, state).filter((row) => matches[row]);
+  const matches = new Uint8Array(methods.name.length);
+  for (let row = 0; row < matches.length; row++) {
+    if (!inPlace[methods.place[row]] || (state.tier && methods.tier[row] !== tier) || (state.pattern && methods.pattern[row] !== pattern)) continue;
+    if (!(methods.delta[row] >= low && methods.delta[row] <= high && goesThatWay(row))) continue;
+    let found = 0;
+    while (found < words.length && names[row].includes(words[found])) found++;
+    matches[row] = Number(found === words.length);
+  }
+  const rows = orderOf(methods, state).slice();
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) if (matches[rows[at]]) rows[count++] = rows[at];
+  return rows.subarray(0, count);
 }
