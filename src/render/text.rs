@@ -77,6 +77,12 @@ impl Text {
         self.0.is_empty()
     }
 
+    /// Whether it is a few words that should stay on one line of a table.
+    pub fn is_short(&self) -> bool {
+        let plain = self.plain();
+        plain.len() <= 20 && plain.contains([' ', '-'])
+    }
+
     /// The text in runs of one tone, with `None` as the tone of a name.
     pub fn runs(&self, line_break: &str) -> Vec<(String, Option<Tone>)> {
         let mut runs: Vec<(String, Option<Tone>)> = Vec::new();

@@ -13,7 +13,7 @@ pub fn headline(report: &Report<'_>) -> Text {
 pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
     let with_diffs = report.count_platforms(|platform| platform.has_diffs());
     let diffs = (with_diffs > 0)
-        .then(|| text!["Diffs found on ", count(with_diffs), " of ", counted(report.platforms.len(), "platform")]);
+        .then(|| text!["Diffs found on ", count(with_diffs), " of ", count(report.platforms.len()), " platforms"]);
     let labelled = |label: &'static str, reasons: Text| text![(!reasons.is_empty()).then_some(label), reasons];
     let verdict = match report.verdict {
         Verdict::Failed => text!["Failed: the diff compiler failed on ", counted(report.newly_failed(), "context")],
