@@ -31,7 +31,7 @@ for (let run = 0; run < RUNS; run++) {
   const ready = await page.waitForFunction(() => document.querySelector("#list-body tr") && performance.now());
   (times["until interactive"] ??= []).push(await ready.jsonValue());
   for (const [name, step] of Object.entries(STEPS)) {
-    await page.waitForTimeout(200);
+    await page.waitForTimeout(500);
     const time = await page.evaluate(async ([selector, event, value]) => {
       const start = performance.now();
       Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event(event));

@@ -5,9 +5,10 @@ use std::path::Path;
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
+use super::admit::admit;
 use super::{Found, Loaded, platform_of, summary};
 use crate::error::{Error, Result};
-use crate::model::{JOB_FORMAT, JOB_VERSION, Job, Measurement, platform};
+use crate::model::{JOB_FORMAT, JOB_VERSION, Job};
 use crate::read::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::read::{files, superpmi_summary};
 
@@ -52,17 +53,4 @@ fn parse(path: &Path, text: &[u8]) -> Result<Job> {
     job.host = job.host.map(|host| host.trim().to_lowercase());
     job.results.iter_mut().try_for_each(|result| admit(path, result))?;
     Ok(job)
-}
-
-/// Checks a result from outside, and puts it in the form that merging compares.
-pub(super) fn admit(path: &Path, result: &mut Measurement) -> Result<()> {
-    if let Some(reason) = result.inconsistency() {
-        return Err(Error::in_file(
-            path,
-            format_args!("collection \"{}\": {reason}", files::excerpt(&result.collection)),
-        ));
-    }
-    result.platform = platform::normalize(&result.platform);
-    result.normalize();
-    Ok(())
 }

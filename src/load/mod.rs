@@ -1,5 +1,6 @@
 //! Turns job files and superpmi.py's artifacts into jobs. A bad file becomes a problem to report, never an error.
 
+mod admit;
 mod job_file;
 mod pipeline;
 mod summary;

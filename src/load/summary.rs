@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::{Loaded, job_file, platform_of};
+use super::admit::admit;
+use super::{Loaded, platform_of};
 use crate::compare::{self, Rules};
 use crate::error::{Error, Result};
 use crate::model::{
@@ -60,7 +61,7 @@ pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut
             .or_else(|| platform_of(path));
         let advice = "nothing says which platform this is for: put that in the file's name, as in linux-x64.json";
         result.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
-        job_file::admit(path, result)?;
+        admit(path, result)?;
     }
     let names = results
         .iter()

@@ -1,6 +1,7 @@
 //! The blocks that a report is made of, in a form that the Markdown and the page both draw.
 
-use super::text::Text;
+use super::figures::{count, counted};
+use super::text::{Text, text};
 use crate::escape;
 use crate::model::{Diff, DiffLine};
 
@@ -133,6 +134,14 @@ pub struct Group {
     pub parts: Vec<Part>,
     /// Makes the group say how many of its pieces with this noun are shown, out of this many.
     pub tally: Option<(&'static str, u64)>,
+}
+
+impl Group {
+    /// `3 of 412 diffs shown.`, unless all are.
+    pub fn shown(&self, shown: u64) -> Option<Text> {
+        let (noun, total) = self.tally.filter(|(_, total)| shown < *total)?;
+        Some(text![count(shown), " of ", counted(total, noun), " shown."])
+    }
 }
 
 pub enum Part {

@@ -7,7 +7,7 @@ use askama::Template;
 
 use super::content;
 use super::document::{Block, CodeLine, Frame, Group, Piece};
-use super::figures::{count, counted};
+use super::figures::counted;
 use super::fit::{Draw, Layout};
 use super::note::Note;
 use super::target::{Dialect, Target};
@@ -130,19 +130,13 @@ fn left_out(counts: BTreeMap<&'static str, u64>) -> Text {
     ]
 }
 
-/// `3 of 412 changed methods shown.`, unless all are.
-pub(super) fn tally(group: &Group, shown: u64) -> Option<Text> {
-    let (noun, total) = group.tally.filter(|(_, total)| shown < *total)?;
-    Some(text![count(shown), " of ", counted(total, noun), " shown."])
-}
-
 impl Draw for Dialect {
     fn piece(&self, piece: &Piece, within: Option<&Frame>) -> String {
         Blocks { to: *self, blocks: &piece.blocks, in_alert: matches!(within, Some(Frame::Alert { .. })) }.to_string()
     }
 
     fn group(&self, group: &Group, body: &str, shown: u64) -> String {
-        Framed { to: *self, frame: &group.frame, body, tally: tally(group, shown) }.to_string()
+        Framed { to: *self, frame: &group.frame, body, tally: group.shown(shown) }.to_string()
     }
 }
 

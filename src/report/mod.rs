@@ -115,6 +115,7 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     let throughput = range(Scope::Overall);
     let moved_tier =
         || Tier::BOTH.into_iter().find_map(|tier| Some((tier, range(Scope::Tier(tier)).filter(Range::moved)?)));
+    let examples = patterns.iter().filter_map(|pattern| Some(pattern.example.as_ref()?.index));
     let mut report = Report {
         verdict,
         counts: Counts::over(&asm, Scope::Overall),
@@ -122,7 +123,7 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
         throughput,
         failures: failures(&platforms),
         mix: Mix::new(&changed),
-        samples: samples::choose(&changed, &patterns, &pattern_of),
+        samples: samples::choose(&changed, examples, &pattern_of),
         observations: observations::find(&platforms),
         histogram: histogram::bins(&changed),
         trips: settings.fail_on.trips(&platforms, &warnings),

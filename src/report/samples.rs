@@ -3,7 +3,6 @@
 use foldhash::{HashMap, HashSet};
 
 use super::changed::Changed;
-use super::patterns::Pattern;
 use crate::model::{Diff, Direction};
 
 const SAMPLES: usize = 8;
@@ -19,16 +18,15 @@ pub struct Sample<'a> {
     pub platforms: Vec<&'a str>,
 }
 
-/// Smallest first, and one per method name.
+/// Smallest first, and one per method name. `examples` are the places in `changed` of the patterns' own examples.
 pub(super) fn choose<'a>(
     changed: &[Changed<'a>],
-    patterns: &[Pattern<'a>],
+    examples: impl Iterator<Item = usize>,
     pattern_of: &[Option<u32>],
 ) -> Vec<Sample<'a>> {
     let mut candidates: Vec<usize> = (0..changed.len()).filter(|&at| changed[at].method.diff.is_some()).collect();
     candidates.sort_by(|&a, &b| changed[a].by_size(&changed[b]));
-    let examples: HashSet<_> =
-        patterns.iter().filter_map(|pattern| Some(pattern.example.as_ref()?.changed.method.label())).collect();
+    let examples: HashSet<_> = examples.map(|at| changed[at].method.label()).collect();
     let is_new = |at: usize| !examples.contains(&changed[at].method.label());
     let shows_code = |at: usize| changed[at].method.diff.as_ref().is_some_and(|diff| !diff.text.is_empty());
     let (mut chosen, mut names) = (Vec::<usize>::new(), HashSet::default());
@@ -44,7 +42,7 @@ pub(super) fn choose<'a>(
         let goes = |at: usize| changed[at].method.direction() == direction;
         _ = chosen.iter().copied().any(goes) || pick(&mut chosen, &goes);
     }
-    for pattern in 0..patterns.len().min(SAMPLES) as u32 {
+    for pattern in 0..SAMPLES as u32 {
         let belongs = |at: usize| pattern_of[at] == Some(pattern);
         // A pattern's own example is on show already, so another of its methods tells more.
         _ = chosen.iter().copied().any(belongs)

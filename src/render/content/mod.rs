@@ -19,7 +19,7 @@ pub(super) use overview::{missed, platform_table, remarks, result, throughput_ce
 pub(super) use patterns::{edit, example, mix, pattern_line, patterns_intro};
 pub(super) use platform::platforms;
 pub(super) use previous::since_previous;
-pub(super) use samples::{repro_command, samples};
+pub(super) use samples::{basis_note, repro_command, samples};
 pub(super) use warnings::warning;
 
 use super::document::{Block, Frame, Part, Priority};

@@ -49,19 +49,9 @@ pub fn samples(report: &Report<'_>) -> Part {
 pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
     let diff = sample.diff.narrowed(CONTEXT_LINES, MAX_LINES);
     let lines = CodeLine::of(&diff);
-    let basis = match diff.basis {
-        DiffBasis::Code => "",
-        DiffBasis::Comments => {
-            "The instructions read the same and only comments differ, so the change is probably in GC or debug information."
-        }
-        DiffBasis::Encoding => "The instructions read the same, and are encoded in another number of bytes.",
-        DiffBasis::Identical => {
-            "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information."
-        }
-        DiffBasis::Excerpt => "This is superpmi.py's excerpt, which was cut short.",
-    };
     let omitted = (diff.omitted > 0).then(|| text![counted(diff.omitted, "more changed line"), " not shown."]);
-    let remark = Some(Text::join([basis.into(), Text::from(omitted)], " ")).filter(|text| !text.is_empty());
+    let remark =
+        Some(Text::join([basis_note(diff.basis).into(), Text::from(omitted)], " ")).filter(|text| !text.is_empty());
     let command = repro_command(sample.changed.of, &sample.changed.method.context.to_string());
     [
         (!lines.is_empty()).then_some(Block::Diff(lines, sample.index)),
@@ -71,6 +61,21 @@ pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
     .into_iter()
     .flatten()
     .collect()
+}
+
+/// Why a diff shows something other than code.
+pub fn basis_note(basis: DiffBasis) -> &'static str {
+    match basis {
+        DiffBasis::Code => "",
+        DiffBasis::Comments => {
+            "The instructions read the same and only comments differ, so the change is probably in GC or debug information."
+        }
+        DiffBasis::Encoding => "The instructions read the same, and are encoded in another number of bytes.",
+        DiffBasis::Identical => {
+            "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information."
+        }
+        DiffBasis::Excerpt => "This is superpmi.py's excerpt, which was cut short.",
+    }
 }
 
 /// `None` for a result that did not come from SuperPMI.

@@ -85,7 +85,8 @@ struct MetricColumn {
 
 #[derive(Default, Serialize)]
 struct Diffs<'a> {
-    texts: Vec<&'a Diff>,
+    /// Each with its note, if it needs one.
+    texts: Vec<(&'a Diff, &'static str)>,
     /// Row to place in `texts`.
     rows: BTreeMap<usize, usize>,
 }
@@ -257,7 +258,7 @@ fn diffs(rows: &[Row<'_>], featured: &[usize], budget: usize) -> String {
         let (mut diffs, mut places) = (Diffs::default(), HashMap::default());
         for (row, diff) in chosen {
             let place = *places.entry(diff).or_insert(diffs.texts.len());
-            diffs.texts.extend((place == diffs.texts.len()).then_some(diff));
+            diffs.texts.extend((place == diffs.texts.len()).then_some((diff, content::basis_note(diff.basis))));
             diffs.rows.insert(row, place);
         }
         let packed = pack(&diffs);

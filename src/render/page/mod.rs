@@ -11,7 +11,6 @@ use super::content;
 use super::document::{Block, CodeLine, Frame, Group, Part, Piece};
 use super::figures::{count, counted, delta, net, rough_share, split_methods};
 use super::fit::{Draw, Layout};
-use super::markdown::tally;
 use super::note::Note;
 use super::text::{Text, Tone, name, text};
 use crate::escape;
@@ -216,6 +215,6 @@ impl Draw for Html<'_> {
     }
 
     fn group(&self, group: &Group, body: &str, shown: u64) -> String {
-        Framed { to: *self, frame: &group.frame, body, tally: tally(group, shown) }.to_string()
+        Framed { to: *self, frame: &group.frame, body, tally: group.shown(shown) }.to_string()
     }
 }

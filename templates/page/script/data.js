@@ -3,7 +3,7 @@ import { byId } from "./dom.js";
 
 /** @typedef {"lower" | "higher" | "neither"} Better */
 /** @typedef {{platform: string, collection: string, family: string, file: string | null, command: string | null}} Place */
-/** @typedef {{text: string, omitted: number, basis: "code" | "comments" | "encoding" | "identical" | "excerpt"}} Diff */
+/** @typedef {{text: string, omitted: number, note: string}} Diff */
 /**
  * One array per column. Rows are in name order.
  * @typedef {object} Methods
@@ -30,7 +30,7 @@ export const KIND = { noListings: 0, notKept: 1, kept: 2, onlyBase: 3, onlyDiff:
 
 /** @type {Map<string, Measure>} */
 const measures = new Map();
-/** @type {Promise<{texts: Diff[], rows: Record<number, number>}> | undefined} */
+/** @type {Promise<{texts: [Omit<Diff, "note">, string][], rows: Record<number, number>}> | undefined} */
 let unpackedDiffs;
 
 /**
@@ -60,7 +60,8 @@ export async function loadMethods() {
  */
 export async function loadDiff(row) {
   const { texts, rows } = await (unpackedDiffs ??= unpack("diff-data"));
-  return texts[rows[row]];
+  const [diff, note] = texts[rows[row]] ?? [];
+  return diff && { ...diff, note };
 }
 
 /**

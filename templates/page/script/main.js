@@ -4,8 +4,10 @@ import { byId } from "./dom.js";
 import { createFilters } from "./filters.js";
 import { createList } from "./list.js";
 import { selectRows } from "./query.js";
-import { FILTERS, watchState } from "./state.js";
+import { FILTERS, readState, watchState } from "./state.js";
 import { createViewer } from "./viewer.js";
+
+const WARMED_METRICS = 4;
 
 /** @type {(methods: import("./data.js").Methods) => void} */
 function startExplorer(methods) {
@@ -28,6 +30,10 @@ function startExplorer(methods) {
     }
     showViewer(state, rows);
   });
+  // The first search and the first use of a metric each build an index, which is best done while the reader reads.
+  for (const metric of ["", ...Object.keys(methods.metrics).slice(0, WARMED_METRICS)]) {
+    globalThis.requestIdleCallback?.(() => selectRows(methods, { ...readState(), q: "a", metric }));
+  }
 }
 
 document.documentElement.classList.add("has-script");

@@ -12,13 +12,6 @@ const WHY_NO_DIFF = [
   "This method is only in the base, so there is nothing to compare it with.",
   "This method is only in the diff, so there is nothing to compare it with.",
 ];
-const BASIS_NOTES = {
-  code: "",
-  comments: "The instructions read the same and only comments differ, so the change is probably in GC or debug information.",
-  encoding: "The instructions read the same, and are encoded in another number of bytes.",
-  identical: "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information.",
-  excerpt: "This is superpmi.py's excerpt, which was cut short.",
-};
 
 /** @type {(methods: import("./data.js").Methods, row: number) => (Node | string)[]} */
 function factsOf(methods, row) {
@@ -37,7 +30,7 @@ function factsOf(methods, row) {
 /** @type {(diff: import("./data.js").Diff | undefined, kind: number, isSplit: boolean) => HTMLElement[]} */
 function viewerContent(diff, kind, isSplit) {
   if (!diff) return [element("p", "", WHY_NO_DIFF[kind])];
-  const notes = [BASIS_NOTES[diff.basis], diff.omitted ? `${formatCount(diff.omitted, "more changed line")} not kept.` : ""];
+  const notes = [diff.note, diff.omitted ? `${formatCount(diff.omitted, "more changed line")} not kept.` : ""];
   return [...notes.filter(Boolean).map((note) => element("p", "", note)), ...(diff.text ? [drawDiff(diff.text, isSplit)] : [])];
 }
 

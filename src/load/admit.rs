@@ -1,0 +1,20 @@
+//! The check that every result from a file passes, whichever program wrote it.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::model::{Measurement, platform};
+use crate::read::files;
+
+/// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
+pub(super) fn admit(path: &Path, result: &mut Measurement) -> Result<()> {
+    if let Some(reason) = result.inconsistency() {
+        return Err(Error::in_file(
+            path,
+            format_args!("collection \"{}\": {reason}", files::excerpt(&result.collection)),
+        ));
+    }
+    result.platform = platform::normalize(&result.platform);
+    result.normalize();
+    Ok(())
+}
