@@ -72,8 +72,8 @@ impl<'a> Analysis<'a> {
         let count = |side| {
             self.compared().flat_map(|file| &file.differing).filter(|(_, sums)| sums.only_in() == Some(side)).count()
         };
-        let Pair { base, diff } = Pair::of(count);
-        rules.should_suggest_folding(Pair::new(base, diff)).then(|| {
+        let counts @ Pair { base, diff } = Pair::of(count);
+        rules.should_suggest_folding(counts).then(|| {
             format!("{base} methods are only in the base and {diff} only in the diff. If the two JITs spell names differently, --fold-names pairs them.")
         })
     }

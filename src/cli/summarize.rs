@@ -90,13 +90,14 @@ pub fn run(flags: Flags) -> Result<u8> {
         fail_on: FailOn::join(flags.fail_on),
         previous: flags.previous.as_deref().map(load::load_previous).transpose()?,
     };
+    let any_exists = flags.paths.iter().any(|path| path.exists());
     // With --expect, a folder that no job lived to create is a result to report. Without, it is a typing mistake.
-    if settings.expected.is_empty() && !flags.paths.iter().any(|path| path.exists()) {
+    if settings.expected.is_empty() && !any_exists {
         return Err(Error::in_file(&flags.paths[0], "no such file or folder"));
     }
     let (note, provenance) = (flags.note.as_deref().map(read_note).transpose()?, flags.provenance.resolve()?);
     // If nothing is there at all, the expected platforms say what is missing better than the paths do.
-    let paths = if flags.paths.iter().any(|path| path.exists()) { &flags.paths[..] } else { &[] };
+    let paths = if any_exists { &flags.paths[..] } else { &[] };
     let inputs = load::load(paths, &output::progress("Loading"));
     let mut run = merge::merge(inputs);
     run.attribute(provenance);

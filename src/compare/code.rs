@@ -85,11 +85,7 @@ pub(super) fn compare(listings: Pair<&Listing<'_>>, rules: Rules) -> Code {
             .map(|comment| comment.split(";;").next().unwrap_or_default().trim_end());
         !comments.base.is_empty() && !comments.diff.is_empty() && comments.differs() && !comments.base.contains("0x")
     };
-    if !rules.filter_noise
-        || pairs().filter(|(base, _)| !base.comment.is_empty()).any(is_other_handle)
-        || listings.base.is_masked()
-        || listings.diff.is_masked()
-    {
+    if !rules.filter_noise || pairs().any(is_other_handle) || listings.base.is_masked() || listings.diff.is_masked() {
         return Code::Changed;
     }
     let values = Pair::of(|side| decoded[side].values(&lines[side]));

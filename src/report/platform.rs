@@ -100,6 +100,11 @@ impl<'a> Platform<'a> {
         self.counts.as_ref().map(|[overall, ..]| overall)
     }
 
+    /// The overall counts, if a paired method changed.
+    pub fn changes(&self) -> Option<&Counts> {
+        self.overall().filter(|counts| counts.totals.changed > 0)
+    }
+
     pub fn has_diffs(&self) -> bool {
         self.overall().is_some_and(Counts::has_diffs)
     }

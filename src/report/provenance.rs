@@ -57,13 +57,12 @@ impl<'a> Compared<'a> {
         if options.iter().zip(options.iter().skip(1)).any(|(one, next)| one.0 == next.0) {
             causes.push(Cause::MixedOptions);
         }
-        let all = jobs.iter().map(|(_, _, job)| *job).chain([&run.known]);
-        for (job, cause) in all.flat_map(|job| doubts(job).map(move |cause| (job, cause))) {
-            // A job's account of a stale baseline is at least as full as the run's, which comes last.
-            let is_restated = std::ptr::eq(job, &run.known)
-                && matches!(cause, Cause::StaleBaseline { .. })
-                && causes.iter().any(|known| known.code() == cause.code());
-            if !is_restated && !causes.contains(&cause) {
+        // A job's account of a stale baseline is at least as full as the run's.
+        let jobs_tell_of_it = jobs.iter().any(|(_, _, job)| job.is_stale());
+        let of_run =
+            doubts(&run.known).filter(|cause| !(jobs_tell_of_it && matches!(cause, Cause::StaleBaseline { .. })));
+        for cause in jobs.iter().flat_map(|(_, _, job)| doubts(job)).chain(of_run) {
+            if !causes.contains(&cause) {
                 causes.push(cause);
             }
         }

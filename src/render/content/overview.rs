@@ -11,7 +11,7 @@ use crate::report::{Observation, Platform, Report, Throughput, Verdict};
 
 pub fn platform_table(report: &Report<'_>) -> Table {
     let row = |platform: &Platform<'_>| {
-        let changed = platform.overall().filter(|counts| counts.totals.changed > 0);
+        let changed = platform.changes();
         let split = changed.and_then(|counts| counts.split);
         vec![
             name(platform.name),

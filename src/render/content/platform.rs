@@ -16,7 +16,7 @@ pub fn platforms(report: &Report<'_>) -> Part {
 }
 
 fn platform(platform: &Platform<'_>) -> Part {
-    let changed = platform.overall().filter(|counts| counts.totals.changed > 0);
+    let changed = platform.changes();
     let bytes = changed.map(|counts| text![", ", delta_bytes(counts.totals.bytes.delta())]);
     let mut parts = Vec::new();
     for (at, scope) in Scope::ALL.into_iter().enumerate() {

@@ -150,7 +150,7 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
 }
 
 fn platform_row(platform: &Platform<'_>, report: &Report<'_>, axis: Option<&Axis>) -> PlatformRow {
-    let changed = platform.overall().filter(|counts| counts.totals.changed > 0);
+    let changed = platform.changes();
     let split = changed.and_then(|counts| counts.split);
     let hosts = platform
         .throughput
