@@ -24,12 +24,13 @@ mod collect;
 mod compare;
 mod error;
 mod escape;
+mod io;
 mod load;
 mod merge;
 mod model;
-mod read;
 mod render;
 mod report;
+mod source;
 
 pub use api::{Collect, Job, Report, Summarize};
 pub use cli::run_command_line;

@@ -12,10 +12,11 @@ pub use export::{json, tsv};
 pub use summary::{Summary, SummaryOptions};
 pub use text::{TextOptions, markdown, text};
 
-use crate::compare::{Coverage, FilePair, Rules};
+use crate::compare::{Coverage, Rules};
 use crate::error::{Error, Result};
+use crate::io::tree::FilePair;
 use crate::model::{Pair, Side};
-use crate::read::dotnet::metrics::{LISTING_METRICS, ListingMetric};
+use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
 use sums::FileSums;
 
 pub struct Analysis<'a> {

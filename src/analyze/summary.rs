@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::Analysis;
 use crate::model::{Decimal, Pair, Side};
-use crate::read::dotnet::metrics::ListingMetric;
+use crate::source::dotnet::metrics::ListingMetric;
 
 #[derive(Debug, Clone, Copy)]
 pub struct SummaryOptions {

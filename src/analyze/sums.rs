@@ -3,12 +3,13 @@
 use foldhash::HashMap;
 use indicatif::ProgressBar;
 
-use crate::compare::{self, Change, Coverage, FilePair, Match, Rules};
+use crate::compare::{self, Change, Coverage, Match, Rules};
 use crate::error::{Error, Result};
+use crate::io::files::excerpt;
+use crate::io::tree::FilePair;
 use crate::model::{Decimal, Pair, Side};
-use crate::read::dotnet::listing::Listing;
-use crate::read::dotnet::metrics::{LISTING_METRICS, ListingMetric};
-use crate::read::files::excerpt;
+use crate::source::dotnet::listing::Listing;
+use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
 
 /// For each metric measured, its sums. `None` where a listing lacks it.
 pub type Values = Box<[Option<Pair<Decimal>>]>;

@@ -7,12 +7,12 @@ use clap::Args;
 use super::output::{self, Outputs};
 use super::shared_flags::ListingFlags;
 use crate::analyze::{self, Analysis, Summary, SummaryOptions, TextOptions};
-use crate::compare::{self, FilePair, Search};
 use crate::error::{Error, Result};
+use crate::io::tree::{self, FilePair, Search};
 use crate::model::{Decimal, Inputs, Pair};
-use crate::read::dotnet::metrics::ListingMetric;
 use crate::render::{self, Note};
 use crate::report::{self, Settings};
+use crate::source::dotnet::metrics::ListingMetric;
 use crate::{collect, merge};
 
 /// jit-analyze's code for a net change, in either direction.
@@ -104,7 +104,7 @@ pub fn run(flags: Flags) -> Result<u8> {
         recursive: flags.recursive,
         concatenate: flags.concat_files,
     };
-    let pairs = compare::pair_files(Pair::new(&flags.base, &flags.diff), &search)?;
+    let pairs = tree::pair_files(Pair::new(&flags.base, &flags.diff), &search)?;
     let analysis = Analysis::new(
         &pairs,
         &flags.metrics,

@@ -8,7 +8,7 @@ use super::output;
 use crate::compare::Rules;
 use crate::error::Result;
 use crate::model::{DEFAULT_KEPT_DIFFS, Pair, Provenance};
-use crate::read::log;
+use crate::source::superpmi::log;
 
 #[derive(Args)]
 #[command(next_help_heading = "What was compared")]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::tally::{Figures, Tally};
 use super::{NAME_THE_PLATFORM, Options};
-use crate::compare::{attach_sidecar, folder_rank};
 use crate::error::{Error, Result};
+use crate::io::files;
 use crate::model::{Caveat, Job, Kind, Measurement, Origin, Pair, Tier};
-use crate::read::details::Details;
-use crate::read::files;
+use crate::source::superpmi::details::Details;
+use crate::source::superpmi::{attach_sidecar, folder_rank};
 
 pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
     let found = find(paths)?;

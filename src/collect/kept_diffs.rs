@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::compare::{self, Rules};
 use crate::model::{Measurement, Method, Pair, worth_a_diff};
-use crate::read::dotnet::listing::Listing;
+use crate::source::dotnet::listing::Listing;
 
 pub struct Candidate {
     pub method: Method,

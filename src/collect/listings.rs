@@ -6,19 +6,20 @@ use rayon::prelude::*;
 
 use super::kept_diffs::{Candidate, KeptDiffs};
 use super::{NAME_THE_PLATFORM, Options};
-use crate::compare::{self, Change, Coverage, FilePair, Match, Search};
+use crate::compare::{self, Change, Coverage, Match};
 use crate::error::{Error, Result};
+use crate::io::files;
+use crate::io::tree::{self, FilePair, Search};
 use crate::model::{
     Caveat, Decimal, Job, Measurement, Method, MetricChange, OneSided, Origin, PERFSCORE, Pair, Tier,
     perfscore_log_ratio,
 };
-use crate::read::dotnet::listing::Listing;
-use crate::read::dotnet::metrics::{self, LISTING_METRICS, Stated};
-use crate::read::files;
-use crate::read::listings::ListingFile;
+use crate::source::dotnet::file::ListingFile;
+use crate::source::dotnet::listing::Listing;
+use crate::source::dotnet::metrics::{self, LISTING_METRICS, Stated};
 
 pub(super) fn measure_trees(roots: Pair<&Path>, options: &Options) -> Result<Job> {
-    let pairs = compare::pair_files(
+    let pairs = tree::pair_files(
         roots,
         &Search { extension: &options.extension, filter: None, recursive: true, concatenate: false },
     )?;

@@ -2,9 +2,9 @@
 
 use super::noise::Moves;
 use crate::model::{Pair, Side};
-use crate::read::dotnet::line::{Line, Token};
-use crate::read::dotnet::listing::{Decoded, Listing};
-use crate::read::dotnet::names;
+use crate::source::dotnet::line::{Line, Token};
+use crate::source::dotnet::listing::{Decoded, Listing};
+use crate::source::dotnet::names;
 
 /// What may differ without making a diff.
 #[derive(Debug, Clone, Copy)]

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use super::code::{self, Code, Rules};
 use super::noise::{Evidence, Moves};
 use super::pairing::Pairing;
-use super::tree::FilePair;
 use crate::error::Result;
+use crate::io::tree::FilePair;
 use crate::model::{Pair, Side};
-use crate::read::dotnet::listing::Listing;
-use crate::read::listings::ListingFile;
+use crate::source::dotnet::file::ListingFile;
+use crate::source::dotnet::listing::Listing;
 
 /// How much suspect text waits for the evidence of the rest of its file.
 const SUSPECT_BYTES: usize = 16 << 20;

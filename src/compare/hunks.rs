@@ -9,13 +9,13 @@ use imara_diff::{Algorithm, InternedInput};
 use super::code::{Callees, Rules, blank_label, blank_number, comparable_lines};
 use super::noise::{Evidence, Moves};
 use crate::model::{Diff, DiffBasis, DiffLine, Pair, Side};
-use crate::read::dotnet::line::{Line, LineKind, Token};
-use crate::read::dotnet::listing::Listing;
-use crate::read::dotnet::values::{Usage, Value};
+use crate::source::dotnet::line::{Line, LineKind, Token};
+use crate::source::dotnet::listing::Listing;
+use crate::source::dotnet::values::{Usage, Value};
 
 /// Enough for the page to unfold. The Markdown narrows it.
-pub(super) const CONTEXT_LINES: usize = 12;
-pub(super) const MAX_LINES: usize = 600;
+pub const CONTEXT_LINES: usize = 12;
+pub const MAX_LINES: usize = 600;
 
 /// The lines of the two sides that stand for each other, in order.
 type Matches = Vec<Pair<usize>>;

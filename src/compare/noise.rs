@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::Pair;
-use crate::read::dotnet::values::{Usage, Value};
+use crate::source::dotnet::values::{Usage, Value};
 
 /// Memory is mapped in pages, so a smaller shift is a changed offset and no relocation.
 const PAGE: u64 = 0x1000;

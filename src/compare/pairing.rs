@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use crate::model::{Pair, Side};
-use crate::read::dotnet::listing::Listing;
-use crate::read::dotnet::names;
+use crate::source::dotnet::listing::Listing;
+use crate::source::dotnet::names;
 
 /// Holds only the listings whose partners have not come yet, so files in the same order need almost no memory.
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use super::code::{blank_label, blank_number, comparable_lines};
 use crate::model::{Pair, Remark, Side};
-use crate::read::dotnet::line::{Line, LineKind, Token};
-use crate::read::dotnet::listing::Decoded;
-use crate::read::dotnet::values::Value;
+use crate::source::dotnet::line::{Line, LineKind, Token};
+use crate::source::dotnet::listing::Decoded;
+use crate::source::dotnet::values::Value;
 
 /// The lines that one side has more often, and by how many.
 type Surplus<'a> = [(Line<'a>, i32)];

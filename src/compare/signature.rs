@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::remark::remark;
 use crate::model::{Edit, Pair, Side, Signature};
-use crate::read::dotnet::line::Line;
-use crate::read::dotnet::listing::{Decoded, Listing};
+use crate::source::dotnet::line::Line;
+use crate::source::dotnet::listing::{Decoded, Listing};
 
 pub fn signature(listings: Pair<&Listing<'_>>) -> Signature {
     let decoded = listings.map(Listing::decode);

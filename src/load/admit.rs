@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::error::{Error, Result};
+use crate::io::files;
 use crate::model::{Measurement, platform};
-use crate::read::files;
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
 pub(super) fn admit(path: &Path, result: &mut Measurement) -> Result<()> {

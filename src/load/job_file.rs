@@ -8,15 +8,16 @@ use serde::de::IgnoredAny;
 use super::admit::admit;
 use super::{Found, Loaded, platform_of, summary};
 use crate::error::{Error, Result};
+use crate::io::files;
+use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::model::{JOB_FORMAT, JOB_VERSION, Job};
-use crate::read::json::{self, Envelope, MAX_JSON_BYTES};
-use crate::read::{files, superpmi_summary};
+use crate::source::superpmi::summary_format;
 
 pub(super) fn load(found: &Found) -> Result<Loaded> {
     let path = &found.path;
     let text = files::read(path, MAX_JSON_BYTES)?;
     let mentions = |word: &str| memmem::find(&text, word.as_bytes()).is_some();
-    if superpmi_summary::is_placeholder(&text) && !text.trim_ascii().is_empty() {
+    if summary_format::is_placeholder(&text) && !text.trim_ascii().is_empty() {
         return Ok(Loaded::Placeholder);
     }
     if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions("\"Successful compiles\"")) {

@@ -13,9 +13,9 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
+use crate::io::files;
+use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::model::{Inputs, Job, Previous, Problem, SUMMARY_FORMAT, SUMMARY_VERSION, Sourced, platform};
-use crate::read::files;
-use crate::read::json::{self, Envelope, MAX_JSON_BYTES};
 use pipeline::Pipeline;
 
 /// A file, and whether it was named outright. If so it cannot be passed over as unrelated.

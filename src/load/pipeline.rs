@@ -7,9 +7,10 @@ use super::Loaded;
 use super::summary::{self, Setting};
 use super::work_item::{Role, WorkItemFile};
 use crate::error::{Error, Result};
+use crate::io::files;
+use crate::io::json::MAX_JSON_BYTES;
 use crate::model::{Kind, Problem};
-use crate::read::json::MAX_JSON_BYTES;
-use crate::read::{files, log, superpmi_summary};
+use crate::source::superpmi::{log, summary_format};
 
 pub struct Pipeline<'a> {
     files: BTreeMap<&'a Path, WorkItemFile>,
@@ -28,7 +29,7 @@ impl<'a> Pipeline<'a> {
 
     fn load_summary(&self, path: &Path, file: &WorkItemFile, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
         let text = files::read(path, MAX_JSON_BYTES)?;
-        if superpmi_summary::is_placeholder(&text) {
+        if summary_format::is_placeholder(&text) {
             return Ok(Loaded::Placeholder);
         }
         let setting = Setting {

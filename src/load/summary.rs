@@ -5,18 +5,19 @@ use std::sync::Mutex;
 
 use super::admit::admit;
 use super::{Loaded, platform_of};
-use crate::compare::{self, Rules};
+use crate::compare::Rules;
 use crate::error::{Error, Result};
+use crate::io::{files, json};
 use crate::model::{
     DEFAULT_KEPT_DIFFS, Decimal, Job, Kind, Measurement, Method, MetricChange, Mover, Origin, PERFSCORE, Pair,
     Provenance, Tier, Tiers, Totals, platform,
 };
-use crate::read::archive::Archive;
-use crate::read::dotnet::{metrics, names};
-use crate::read::superpmi_summary::{
+use crate::source::dotnet::{metrics, names};
+use crate::source::superpmi;
+use crate::source::superpmi::archive::Archive;
+use crate::source::superpmi::summary_format::{
     self as format, AsmEntry, AsmRow, Entries, Group, Groups, MetricsEntry, ThroughputEntry,
 };
-use crate::read::{files, json};
 
 /// What the file's name and neighbours say about it.
 #[derive(Default)]
@@ -140,12 +141,12 @@ fn asm(
     let collection = result.collection.clone();
     match archive {
         Some(archive) => attach_zip(&mut result, archive).unwrap_or_else(report),
-        None => compare::attach_sidecar(&mut result, path, &collection, Rules::default())?,
+        None => superpmi::attach_sidecar(&mut result, path, &collection, Rules::default())?,
     }
     for example in entry.examples {
         let is_its_row = |method: &&mut Method| method.context == example.row.context.0 && method.diff.is_none();
         let Some(method) = result.methods.iter_mut().find(is_its_row) else { continue };
-        method.diff = compare::excerpt_diff(&example.text).map(Box::new);
+        method.diff = superpmi::excerpt_diff(&example.text).map(Box::new);
         if let Some((_, name)) = example.label.split_once(" - ").filter(|_| method.name.is_empty()) {
             method.name = String::from_utf8_lossy(names::split_tier(name.as_bytes()).0).into();
         }
@@ -157,7 +158,7 @@ fn attach_zip(result: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> 
     let lock = || archive.lock().expect("no reader panics");
     let ranked = lock()
         .folders()
-        .filter_map(|folder| Some((compare::folder_rank(folder, &result.collection)?, folder.to_owned())))
+        .filter_map(|folder| Some((superpmi::folder_rank(folder, &result.collection)?, folder.to_owned())))
         .max();
     let Some((_, folder)) = ranked else { return Ok(()) };
     if result.methods.is_empty() {
@@ -167,7 +168,7 @@ fn attach_zip(result: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> 
         ));
     }
     let damage = Mutex::new(None);
-    compare::attach_listings(result, Rules::default(), |method| {
+    superpmi::attach_listings(result, Rules::default(), |method| {
         Ok(lock().listings(&folder, method.context).unwrap_or_else(|error| {
             let mut first = damage.lock().expect("no reader panics");
             *first = first.take().filter(|(context, _)| *context < method.context).or(Some((method.context, error)));

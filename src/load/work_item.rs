@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::io::files;
 use crate::model::{Kind, platform};
-use crate::read::files;
 
 const KINDS: [(&str, Kind); 3] = [("asmdiffs", Kind::Asm), ("tpdiff", Kind::Throughput), ("metricdiff", Kind::Metrics)];
 /// No target has more than a few dozen collections.

@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use crate::model::{Metric, PERFSCORE, Pair};
-use crate::read::dotnet;
+use crate::source::dotnet;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Today's files have 158.

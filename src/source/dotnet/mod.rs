@@ -1,5 +1,6 @@
 //! All that is particular to the text that .NET's JIT prints. Another compiler's listings get a sibling of this module.
 
+pub mod file;
 pub mod line;
 pub mod listing;
 pub mod metrics;

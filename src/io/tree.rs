@@ -7,8 +7,8 @@ use indicatif::ProgressBar;
 use wildmatch::WildMatch;
 
 use crate::error::{Error, Result};
+use crate::io::files;
 use crate::model::{Pair, Side};
-use crate::read::files;
 
 /// Which files of a folder are listings.
 pub struct Search<'a> {

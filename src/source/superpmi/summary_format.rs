@@ -9,8 +9,8 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::{self, IgnoredAny};
 
-use super::json;
 use crate::error::{Error, Result};
+use crate::io::json;
 use crate::model::{Kind, Pair};
 
 /// The native compiler, and whether it used profile-guided optimization.

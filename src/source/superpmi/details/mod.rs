@@ -16,9 +16,9 @@ use rayon::prelude::*;
 pub use header::Header;
 pub use row::{MetricSums, Outcome, Row};
 
-use super::blocks::{Block, Blocks, Framing};
-use super::files::{self, MIB};
 use crate::error::{Error, Result};
+use crate::io::blocks::{Block, Blocks, Framing};
+use crate::io::files::{self, MIB};
 use record::Record;
 
 const ROWS: Framing = Framing {

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 
-use super::blocks::{Block, Blocks, Framing};
-use super::dotnet::listing::{self, Listing};
-use super::files::{self, MIB};
+use super::listing::{self, Listing};
 use crate::error::Result;
+use crate::io::blocks::{Block, Blocks, Framing};
+use crate::io::files::{self, MIB};
 
 /// The largest real listings are a few megabytes.
 pub const MAX_LISTING_BYTES: u64 = 64 * MIB;

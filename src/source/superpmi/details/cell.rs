@@ -1,8 +1,8 @@
 //! Reads one cell, as SuperPMI writes it or as a spreadsheet saves it again.
 
 use super::record::Cell;
+use crate::io::files::excerpt;
 use crate::model::Decimal;
-use crate::read::files::excerpt;
 
 /// A cell without the spaces and quotes around it.
 pub fn bare(cell: &[u8]) -> &[u8] {

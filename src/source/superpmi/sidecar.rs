@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Rules, attach_listings};
+use super::attach_listings;
+use crate::compare::Rules;
 use crate::error::{Error, Result};
+use crate::io::files;
 use crate::model::{Measurement, Method, Pair, Side};
-use crate::read::files;
-use crate::read::listings::{MAX_LISTING_BYTES, only_listing};
+use crate::source::dotnet::file::{MAX_LISTING_BYTES, only_listing};
 
 /// Whether a folder is `asm.[<tag>.]<collection>[.<rerun>]`. If so, a key by which the likeliest sorts last.
 pub fn folder_rank(folder: &str, collection: &str) -> Option<(bool, u32)> {

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::files::{self, MIB};
 use crate::error::{Error, Result};
+use crate::io::files::{self, MIB};
 use crate::model::{Provenance, Side};
 
 const MAX_LINE_BYTES: u64 = 16 * MIB;

@@ -2,12 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::hunks::{CONTEXT_LINES, MAX_LINES};
-use super::{Rules, diff, signature};
+use crate::compare::{CONTEXT_LINES, MAX_LINES, Rules, diff, signature};
 use crate::model::{Caveat, Diff, DiffBasis, DiffLine, Measurement, Method, Pair, Side};
-use crate::read::dotnet::line::Line;
-use crate::read::dotnet::listing::Listing;
-use crate::read::listings::only_listing;
+use crate::source::dotnet::file::only_listing;
+use crate::source::dotnet::line::Line;
+use crate::source::dotnet::listing::Listing;
 
 /// `fetch` gives a context's two files, if there are any. Those that keep their diff are fetched twice, so that no
 /// more than a few are in memory at once.

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use super::files::{self, MIB};
-use super::listings::MAX_LISTING_BYTES;
 use crate::error::{Error, Result};
+use crate::io::files::{self, MIB};
 use crate::model::{Pair, Side};
+use crate::source::dotnet::file::MAX_LISTING_BYTES;
 
 /// The pipeline's zips hold at most 252 entries and a few megabytes.
 const MAX_ENTRIES: usize = 500_000;

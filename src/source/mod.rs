@@ -1,0 +1,4 @@
+//! One module for each family of inputs. All that is particular to a compiler or a tool is here.
+
+pub mod dotnet;
+pub mod superpmi;

@@ -1,0 +1,11 @@
+//! All that is particular to SuperPMI and to the pipeline that runs it.
+
+pub mod archive;
+mod describe;
+pub mod details;
+pub mod log;
+mod sidecar;
+pub mod summary_format;
+
+pub use describe::{attach_listings, excerpt_diff};
+pub use sidecar::{attach_sidecar, folder_rank};
