@@ -129,7 +129,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     flags.tsv.iter().try_for_each(|path| outputs.add(path, analyze::tsv(&analysis, &summaries)))?;
     flags.json.iter().try_for_each(|path| outputs.add_json(path, analyze::json(&analysis, &summaries)))?;
     flags.html.iter().try_for_each(|path| outputs.add(path, page(&pairs, &flags)?))?;
-    outputs.spare(pairs.iter().flat_map(FilePair::all_paths))?;
+    outputs.refuse_to_replace(pairs.iter().flat_map(FilePair::all_paths))?;
     let stdout_is_taken = outputs.prints();
     outputs.write()?;
     if !stdout_is_taken {
@@ -157,10 +157,10 @@ fn page(pairs: &[FilePair], flags: &Flags) -> Result<String> {
         pairs,
         &collect::Options { rules, kept_diffs, progress: output::progress("Diffing"), ..Default::default() },
     )?;
-    job.results
+    job.measurements
         .iter_mut()
-        .filter(|result| result.platform.is_empty())
-        .for_each(|result| result.platform = "local".to_owned());
+        .filter(|measurement| measurement.platform.is_empty())
+        .for_each(|measurement| measurement.platform = "local".to_owned());
     let (run, settings) = (merge::merge(Inputs::of(job)), Settings::default());
     Ok(render::page(&report::judge(&run, &settings), flags.note.as_deref().map(Note::new).as_ref()))
 }

@@ -87,7 +87,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     drop(options);
     let mut outputs = Outputs::default();
     outputs.add_json(&flags.output, job.to_json())?;
-    outputs.spare(flags.paths.iter().chain(&roots.base).chain(&roots.diff))?;
+    outputs.refuse_to_replace(flags.paths.iter().chain(&roots.base).chain(&roots.diff))?;
     outputs.write()?;
     // The report will warn too, but the cause is easiest to mend here.
     let run = merge::merge(Inputs::of(job));

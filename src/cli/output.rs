@@ -53,7 +53,7 @@ impl Outputs {
     }
 
     /// Refuses to replace one of the files that were read.
-    pub fn spare<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    pub fn refuse_to_replace<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
         let existing: Vec<PathBuf> = self.files.iter().filter_map(|(path, _)| path.canonicalize().ok()).collect();
         match inputs
             .into_iter()

@@ -122,7 +122,7 @@ pub fn run(flags: Flags) -> Result<u8> {
         .try_for_each(|path| outputs.add(path, render::markdown(&report, note.as_ref(), &options)?))?;
     page.into_iter().try_for_each(|(path, page)| outputs.add(path, page))?;
     json.into_iter().try_for_each(|(path, json)| outputs.add_json(path, json))?;
-    outputs.spare(flags.paths.iter().chain(&flags.note))?;
+    outputs.refuse_to_replace(flags.paths.iter().chain(&flags.note))?;
     let (is_empty, stdout_is_taken) = (outputs.is_empty(), outputs.prints());
     let publication = flags.ci.map(|ci| ci.prepare(&report, note.as_ref(), &options)).transpose()?;
     outputs.write()?;

@@ -40,7 +40,7 @@ pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
         }
         _ => {
             let lost = lost_collections(paths, &found, options);
-            job.results.extend(lost);
+            job.measurements.extend(lost);
             Ok(job)
         }
     }
@@ -108,14 +108,14 @@ fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> R
         ..found
     };
     let (has_asm, has_throughput) = kinds(&found, figures, options).map_err(|reason| Error::in_file(path, reason))?;
-    job.results
+    job.measurements
         .extend(has_throughput.then(|| Measurement { by_product: !figures.instructions, ..throughput_part(&found) }));
     if has_asm {
         let by_product = figures.instructions && options.kind.is_none();
         let mut asm = Measurement { by_product, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..found };
         Tier::BOTH.into_iter().for_each(|tier| asm.totals.tier_mut(tier).instructions = Pair::default());
         attach_sidecar(&mut asm, path, collection_name(&file_name), options.rules)?;
-        job.results.push(asm);
+        job.measurements.push(asm);
         job.metrics.extend(scanned.header.metrics);
     }
     Ok(())

@@ -36,18 +36,20 @@ impl KeptDiffs {
     }
 
     /// `result` must be normalized.
-    pub fn attach(self, result: &mut Measurement, rules: Rules) {
-        let keep = result.diffs_to_keep();
+    pub fn attach(self, measurement: &mut Measurement, rules: Rules) {
+        let keep = measurement.diffs_to_keep();
         let diff = |candidate: Candidate| {
-            let at =
-                result.methods.binary_search_by(|method| method.identity().cmp(&candidate.method.identity())).ok()?;
+            let at = measurement
+                .methods
+                .binary_search_by(|method| method.identity().cmp(&candidate.method.identity()))
+                .ok()?;
             keep.binary_search(&at).ok()?;
             Some((at, compare::diff(candidate.listings.as_ref(), rules, &candidate.real_moves)))
         };
         let diffs: Vec<_> =
             self.candidates.into_inner().expect("no holder panics").into_par_iter().filter_map(diff).collect();
         for (at, diff) in diffs {
-            result.methods[at].diff = Some(Box::new(diff));
+            measurement.methods[at].diff = Some(Box::new(diff));
         }
     }
 }

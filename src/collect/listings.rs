@@ -24,13 +24,15 @@ pub(super) fn measure_trees(roots: Pair<&Path>, options: &Options) -> Result<Job
         &Search { extension: &options.extension, filter: None, recursive: true, concatenate: false },
     )?;
     let mut job = measure_listings(&pairs, options)?;
-    let result = &mut job.results[0];
+    let measurement = &mut job.measurements[0];
     let base_name = files::name_of(roots.base);
-    let named = options
-        .platform(&[&result.collection, &base_name], Some(result.platform.clone()).filter(|name| !name.is_empty()));
-    result.platform = named.ok_or_else(|| Error::in_file(roots.base, NAME_THE_PLATFORM))?;
+    let named = options.platform(
+        &[&measurement.collection, &base_name],
+        Some(measurement.platform.clone()).filter(|name| !name.is_empty()),
+    );
+    measurement.platform = named.ok_or_else(|| Error::in_file(roots.base, NAME_THE_PLATFORM))?;
     if let (None, Some(name)) = (&options.collection, collection_name(roots)) {
-        result.collection = name;
+        measurement.collection = name;
     }
     Ok(job)
 }
@@ -70,19 +72,19 @@ pub fn measure_listings(pairs: &[FilePair], options: &Options) -> Result<Job> {
             }
         }
     }
-    let mut result = Measurement {
+    let mut measurement = Measurement {
         platform: tally.platform.unwrap_or_default(),
         collection: options.collection.clone().unwrap_or_else(|| "listings".to_owned()),
         origin: Origin::Listings,
         diff_limit: Some(options.kept_diffs),
         ..tally.found
     };
-    if options.rules.should_suggest_folding(result.one_sided_counts()) {
-        result.caveats.push(Caveat::UnfoldedNames);
+    if options.rules.should_suggest_folding(measurement.one_sided_counts()) {
+        measurement.caveats.push(Caveat::UnfoldedNames);
     }
-    result.normalize();
-    kept.attach(&mut result, options.rules);
-    Ok(Job { metrics: described, results: vec![result], ..Job::default() })
+    measurement.normalize();
+    kept.attach(&mut measurement, options.rules);
+    Ok(Job { metrics: described, measurements: vec![measurement], ..Job::default() })
 }
 
 /// What some files gave. Each `Option` holds the finding of the first file that has one.

@@ -74,7 +74,7 @@ pub fn collect(source: &Source, options: &Options) -> Result<Job> {
         }
         Source::Listings(roots) => listings::measure_trees(roots.as_ref().map(PathBuf::as_path), options)?,
     };
-    job.results.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));
+    job.measurements.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));
     job.metrics.sort();
     job.metrics.dedup();
     let host = options.host.as_deref().map(|host| host.trim().to_lowercase());

@@ -1,7 +1,7 @@
 //! Names what changed in a method that has the same instruction shapes on both sides.
 
 use super::code::{blank_label, blank_number, comparable_lines};
-use crate::model::{Pair, Remark, Side};
+use crate::model::{OtherChange, Pair, Side};
 use crate::source::dotnet::line::{Line, LineKind, Token};
 use crate::source::dotnet::listing::Decoded;
 use crate::source::dotnet::values::Value;
@@ -10,7 +10,7 @@ use crate::source::dotnet::values::Value;
 type Surplus<'a> = [(Line<'a>, i32)];
 
 /// The weightiest difference that there is.
-pub(super) fn remark(decoded: Pair<&Decoded<'_>>, surplus: &Surplus<'_>, sizes_differ: bool) -> Remark {
+pub(super) fn remark(decoded: Pair<&Decoded<'_>>, surplus: &Surplus<'_>, sizes_differ: bool) -> OtherChange {
     let (lines, numbers) = (unequal_lines(decoded), Numbers::new(decoded, surplus));
     let differ_in = |wanted: &dyn Fn(&Line<'_>) -> bool, blank: fn(Token<'_>) -> Token<'_>| {
         let tokens =
@@ -27,31 +27,31 @@ pub(super) fn remark(decoded: Pair<&Decoded<'_>>, surplus: &Surplus<'_>, sizes_d
     let tables = || decoded.map(|decoded| decoded.tables().concat().iter().map(|line| line.code).collect::<Vec<_>>());
 
     if numbers.constants && !resizes_frame {
-        Remark::Constants
+        OtherChange::Constants
     } else if differ_in(&|line| line.kind == LineKind::Data, blank_label) {
-        Remark::Data
+        OtherChange::Data
     } else if indirect_calls.map(|(_, count)| count).sum::<i32>() != 0 {
-        Remark::CallForm
+        OtherChange::CallForm
     } else if resizes_frame || numbers.stack_offsets {
-        Remark::StackLayout
+        OtherChange::StackLayout
     } else if differ_in(&is_plain, |token| blank_label(blank_number(token))) {
-        Remark::RegistersOrOrder
+        OtherChange::RegistersOrOrder
     } else if differ_in(&|line| line.is_alignment(), blank_label) {
-        Remark::Alignment
+        OtherChange::Alignment
     } else if sizes_differ {
-        Remark::Encoding
+        OtherChange::Encoding
     } else if differ_in(&is_named_call, blank_label) {
-        Remark::CalleeSignature
+        OtherChange::CalleeSignature
     } else if numbers.addresses {
-        Remark::Addresses
+        OtherChange::Addresses
     } else if differ_in(&|line| line.kind == LineKind::Instruction, blank_label) {
-        Remark::RegistersOrOrder
+        OtherChange::RegistersOrOrder
     } else if differ_in(&|_| true, |token| token) {
-        Remark::Labels
+        OtherChange::Labels
     } else if tables().differs() {
-        Remark::Tables
+        OtherChange::Tables
     } else {
-        Remark::Unseen
+        OtherChange::Unseen
     }
 }
 

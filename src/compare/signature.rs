@@ -25,7 +25,9 @@ pub fn signature(listings: Pair<&Listing<'_>>) -> Signature {
         .map(|(shape, (count, role))| Edit(shape.into(), count, role))
         .collect();
     Signature {
-        remark: edits.is_empty().then(|| remark(decoded.as_ref(), &lines, listings.base.bytes != listings.diff.bytes)),
+        other_change: edits
+            .is_empty()
+            .then(|| remark(decoded.as_ref(), &lines, listings.base.bytes != listings.diff.bytes)),
         edits,
     }
 }

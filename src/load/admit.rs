@@ -7,14 +7,14 @@ use crate::io::files;
 use crate::model::{Measurement, platform};
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
-pub(super) fn admit(path: &Path, result: &mut Measurement) -> Result<()> {
-    if let Some(reason) = result.inconsistency() {
+pub(super) fn admit(path: &Path, measurement: &mut Measurement) -> Result<()> {
+    if let Some(reason) = measurement.inconsistency() {
         return Err(Error::in_file(
             path,
-            format_args!("collection \"{}\": {reason}", files::excerpt(&result.collection)),
+            format_args!("collection \"{}\": {reason}", files::excerpt(&measurement.collection)),
         ));
     }
-    result.platform = platform::normalize(&result.platform);
-    result.normalize();
+    measurement.platform = platform::normalize(&measurement.platform);
+    measurement.normalize();
     Ok(())
 }

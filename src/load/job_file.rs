@@ -48,10 +48,10 @@ fn parse(path: &Path, text: &[u8]) -> Result<Job> {
         JOB_FORMAT,
         JOB_VERSION,
     )?;
-    if job.results.is_empty() {
+    if job.measurements.is_empty() {
         return Err(Error::in_file(path, "the job has no results"));
     }
     job.host = job.host.map(|host| host.trim().to_lowercase());
-    job.results.iter_mut().try_for_each(|result| admit(path, result))?;
+    job.measurements.iter_mut().try_for_each(|measurement| admit(path, measurement))?;
     Ok(job)
 }

@@ -42,7 +42,7 @@ pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut
         compilers: summary.builds.map(|build| build.map(|(compiler, _)| compiler)),
         ..Provenance::default()
     };
-    let mut results: Vec<Measurement> = match summary.entries {
+    let mut measurements: Vec<Measurement> = match summary.entries {
         Entries::Asm(entries) => {
             let archive =
                 setting.zip.map(Archive::open).and_then(|opened| opened.map_err(&mut *report).ok()).map(Mutex::new);
@@ -51,35 +51,35 @@ pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut
         Entries::Throughput(entries) => entries.into_iter().map(throughput).collect(),
         Entries::Metrics(entries) => entries.into_iter().map(metric_sums).collect(),
     };
-    if results.is_empty() {
+    if measurements.is_empty() {
         return Err(Error::in_file(path, "the summary lists no collection"));
     }
-    for result in &mut results {
+    for measurement in &mut measurements {
         let named = setting
             .platform
             .map(str::to_owned)
-            .or_else(|| platform::find_in(&result.collection))
+            .or_else(|| platform::find_in(&measurement.collection))
             .or_else(|| platform_of(path));
         let advice = "nothing says which platform this is for: put that in the file's name, as in linux-x64.json";
-        result.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
-        admit(path, result)?;
+        measurement.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
+        admit(path, measurement)?;
     }
-    let names = results
+    let names = measurements
         .iter()
-        .flat_map(|result| Tier::BOTH.into_iter().flat_map(|tier| result.totals.tier(tier).metrics.keys()));
-    Ok(Job { provenance, metrics: names.map(|name| metrics::describe(name)).collect(), results, ..Job::default() })
+        .flat_map(|measurement| Tier::BOTH.into_iter().flat_map(|tier| measurement.totals.tier(tier).metrics.keys()));
+    Ok(Job { provenance, metrics: names.map(|name| metrics::describe(name)).collect(), measurements, ..Job::default() })
 }
 
-fn measurement(kind: Kind, collection: &str, totals: Tiers) -> Measurement {
+fn from_totals(kind: Kind, collection: &str, totals: Tiers) -> Measurement {
     let collection = files::strip_suffix(collection, ".mch").unwrap_or(collection).to_owned();
-    let mut result =
+    let mut measurement =
         Measurement { kind, collection, origin: Origin::SuperpmiSummary, totals, ..Measurement::default() };
     // With counts alone, the diff failed where the base did not if it failed more often.
     for tier in Tier::BOTH {
-        let totals = result.totals.tier_mut(tier);
+        let totals = measurement.totals.tier_mut(tier);
         totals.newly_failed = totals.failed.diff.saturating_sub(totals.failed.base);
     }
-    result
+    measurement
 }
 
 fn tiers(kind: Kind, groups: Pair<&Groups>) -> Tiers {
@@ -135,40 +135,41 @@ fn asm(
     archive: Option<&Mutex<Archive>>,
     report: &mut dyn FnMut(Error),
 ) -> Result<Measurement> {
-    let mut result = measurement(Kind::Asm, &entry.collection, tiers(Kind::Asm, Pair::new(&entry.base, &entry.diff)));
-    result.methods = entry.rows.into_iter().map(method).collect();
-    result.diff_limit = Some(DEFAULT_KEPT_DIFFS);
-    let collection = result.collection.clone();
+    let mut measurement =
+        from_totals(Kind::Asm, &entry.collection, tiers(Kind::Asm, Pair::new(&entry.base, &entry.diff)));
+    measurement.methods = entry.rows.into_iter().map(method).collect();
+    measurement.diff_limit = Some(DEFAULT_KEPT_DIFFS);
+    let collection = measurement.collection.clone();
     match archive {
-        Some(archive) => attach_zip(&mut result, archive).unwrap_or_else(report),
-        None => superpmi::attach_sidecar(&mut result, path, &collection, Rules::default())?,
+        Some(archive) => attach_zip(&mut measurement, archive).unwrap_or_else(report),
+        None => superpmi::attach_sidecar(&mut measurement, path, &collection, Rules::default())?,
     }
     for example in entry.examples {
         let is_its_row = |method: &&mut Method| method.context == example.row.context.0 && method.diff.is_none();
-        let Some(method) = result.methods.iter_mut().find(is_its_row) else { continue };
+        let Some(method) = measurement.methods.iter_mut().find(is_its_row) else { continue };
         method.diff = superpmi::excerpt_diff(&example.text).map(Box::new);
         if let Some((_, name)) = example.label.split_once(" - ").filter(|_| method.name.is_empty()) {
             method.name = String::from_utf8_lossy(names::split_tier(name.as_bytes()).0).into();
         }
     }
-    Ok(result)
+    Ok(measurement)
 }
 
-fn attach_zip(result: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> {
+fn attach_zip(measurement: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> {
     let lock = || archive.lock().expect("no reader panics");
     let ranked = lock()
         .folders()
-        .filter_map(|folder| Some((superpmi::folder_rank(folder, &result.collection)?, folder.to_owned())))
+        .filter_map(|folder| Some((superpmi::folder_rank(folder, &measurement.collection)?, folder.to_owned())))
         .max();
     let Some((_, folder)) = ranked else { return Ok(()) };
-    if result.methods.is_empty() {
+    if measurement.methods.is_empty() {
         return Err(Error::in_file(
             lock().path(),
             "it holds listings of diffs, and its summary has none: they are from different runs",
         ));
     }
     let damage = Mutex::new(None);
-    superpmi::attach_listings(result, Rules::default(), |method| {
+    superpmi::attach_listings(measurement, Rules::default(), |method| {
         Ok(lock().listings(&folder, method.context).unwrap_or_else(|error| {
             let mut first = damage.lock().expect("no reader panics");
             *first = first.take().filter(|(context, _)| *context < method.context).or(Some((method.context, error)));
@@ -185,7 +186,7 @@ fn throughput(entry: ThroughputEntry) -> Measurement {
         Mover::strength(instructions).map(|_| Mover { context: row.context.0, name: String::new(), tier, instructions })
     });
     let totals = tiers(Kind::Throughput, Pair::new(&entry.base, &entry.diff));
-    Measurement { movers: movers.collect(), ..measurement(Kind::Throughput, &entry.collection, totals) }
+    Measurement { movers: movers.collect(), ..from_totals(Kind::Throughput, &entry.collection, totals) }
 }
 
 fn metric_sums(entry: MetricsEntry) -> Measurement {
@@ -205,5 +206,5 @@ fn metric_sums(entry: MetricsEntry) -> Measurement {
         metrics: entry.names.iter().filter_map(sum).collect(),
         ..Totals::default()
     };
-    measurement(Kind::Metrics, &entry.collection, Tiers { fullopts: totals, ..Tiers::default() })
+    from_totals(Kind::Metrics, &entry.collection, Tiers { fullopts: totals, ..Tiers::default() })
 }

@@ -26,7 +26,7 @@ pub struct Key {
 #[derive(Debug)]
 pub struct Merged {
     pub host: Option<String>,
-    pub result: Measurement,
+    pub measurement: Measurement,
     pub missing_shards: Vec<Shard>,
     pub numbering: Numbering,
     /// Of every job that counts toward it.
@@ -44,7 +44,7 @@ pub struct Conflict {
 #[derive(Debug, Default)]
 pub struct Run {
     /// In key order.
-    pub results: Vec<Merged>,
+    pub measurements: Vec<Merged>,
     pub conflicts: Vec<Conflict>,
     pub problems: Vec<Problem>,
     pub metrics: BTreeMap<String, Metric>,
@@ -55,7 +55,7 @@ pub struct Run {
 impl Run {
     /// Adds what is known of the run as a whole. It fills in what a job left out, and never replaces what one said.
     pub fn attribute(&mut self, known: Provenance) {
-        for job in self.results.iter_mut().flat_map(|merged| &mut merged.provenance) {
+        for job in self.measurements.iter_mut().flat_map(|merged| &mut merged.provenance) {
             *job = Arc::new(Provenance::clone(job).or(&known));
         }
         self.known = known;
@@ -68,7 +68,7 @@ struct Entry {
     shard: Option<Shard>,
     attempt: u32,
     provenance: Vec<Arc<Provenance>>,
-    result: Measurement,
+    measurement: Measurement,
 }
 
 /// The outcome does not depend on the order of the jobs.
@@ -81,20 +81,20 @@ pub fn merge(inputs: Inputs) -> Run {
     for Sourced { source, job } in inputs.jobs {
         let (source, provenance): (Arc<str>, _) = (source.into(), Arc::new(job.provenance));
         metrics.extend(job.metrics);
-        for result in job.results {
-            let host = job.host.clone().filter(|_| result.kind != Kind::Asm);
+        for measurement in job.measurements {
+            let host = job.host.clone().filter(|_| measurement.kind != Kind::Asm);
             let key = Key {
-                platform: result.platform.clone(),
-                kind: result.kind,
+                platform: measurement.platform.clone(),
+                kind: measurement.kind,
                 host,
-                collection: result.collection.clone(),
+                collection: measurement.collection.clone(),
             };
             let entry = Entry {
                 source: source.clone(),
                 shard: job.shard,
                 attempt: job.attempt,
                 provenance: vec![provenance.clone()],
-                result,
+                measurement,
             };
             groups.entry(key).or_default().push(entry);
         }
@@ -104,8 +104,8 @@ pub fn merge(inputs: Inputs) -> Run {
     run.metrics = metrics.into_iter().map(|metric| (metric.name.clone(), metric)).collect();
     drop_throughput_placeholders(&mut groups);
     let merged: Vec<_> = groups.into_par_iter().map(|(key, entries)| merge_key(&key, entries)).collect();
-    for (result, conflicts) in merged {
-        run.results.extend(result);
+    for (measurement, conflicts) in merged {
+        run.measurements.extend(measurement);
         run.conflicts.extend(conflicts);
     }
     run
@@ -115,7 +115,7 @@ pub fn merge(inputs: Inputs) -> Run {
 /// its asm result says all there is to say.
 fn drop_throughput_placeholders(groups: &mut BTreeMap<Key, Vec<Entry>>) {
     let has_asm = |key: &Key| groups.contains_key(&Key { kind: Kind::Asm, host: None, ..key.clone() });
-    let are_blank = |entries: &[Entry]| entries.iter().all(|entry| entry.result.by_product);
+    let are_blank = |entries: &[Entry]| entries.iter().all(|entry| entry.measurement.by_product);
     let blank =
         groups.iter().filter(|(key, entries)| key.kind == Kind::Throughput && are_blank(entries) && has_asm(key));
     for key in blank.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
@@ -125,10 +125,10 @@ fn drop_throughput_placeholders(groups: &mut BTreeMap<Key, Vec<Entry>>) {
 
 fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflict>) {
     let is_asm_run = |entry: &Entry| {
-        !entry.result.by_product && (entry.shard.is_none() || entry.result.totals.overall().compared > 0)
+        !entry.measurement.by_product && (entry.shard.is_none() || entry.measurement.totals.overall().compared > 0)
     };
     if key.kind == Kind::Asm && entries.iter().any(is_asm_run) {
-        entries.retain(|entry| !entry.result.by_product);
+        entries.retain(|entry| !entry.measurement.by_product);
     }
     entries.sort_by(|a, b| a.source.cmp(&b.source));
     let conflict = |shard, entries: &[&Entry], differences| {
@@ -149,9 +149,9 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
         let latest = rivals.iter().map(|entry| entry.attempt).max();
         rivals.retain(|entry| Some(entry.attempt) == latest);
         // Of results that agree, the one that knows most is kept.
-        rivals.sort_by_cached_key(|entry| (entry.result.origin, std::cmp::Reverse(detail(&entry.result))));
+        rivals.sort_by_cached_key(|entry| (entry.measurement.origin, std::cmp::Reverse(detail(&entry.measurement))));
         let mut disagreements =
-            rivals[1..].iter().map(|rival| (rival, differences::between(&rivals[0].result, &rival.result)));
+            rivals[1..].iter().map(|rival| (rival, differences::between(&rivals[0].measurement, &rival.measurement)));
         if let Some((rival, differences)) = disagreements.find(|(_, differences)| !differences.is_empty()) {
             conflicts.push(conflict(shard, &[&rivals[0], rival], differences));
             continue;
@@ -163,11 +163,12 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
     (shards::join(key, winners, &reported), conflicts)
 }
 
-fn detail(result: &Measurement) -> (usize, usize, usize) {
-    let count = |has: fn(&crate::model::Method) -> bool| result.methods.iter().filter(|method| has(method)).count();
+fn detail(measurement: &Measurement) -> (usize, usize, usize) {
+    let count =
+        |has: fn(&crate::model::Method) -> bool| measurement.methods.iter().filter(|method| has(method)).count();
     (
         count(|method| method.signature.is_some()),
         count(|method| method.diff.is_some()),
-        result.totals.overall().metrics.len(),
+        measurement.totals.overall().metrics.len(),
     )
 }

@@ -29,16 +29,16 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
     let mut provenance: Vec<_> = entries.iter().flat_map(|entry| entry.provenance.clone()).collect();
     provenance.sort();
     provenance.dedup();
-    let mut shards = entries.into_iter().map(|entry| entry.result);
-    let mut result = shards.next()?;
-    result.join(shards);
-    Some(Merged { host: key.host.clone(), result, missing_shards, numbering, provenance })
+    let mut shards = entries.into_iter().map(|entry| entry.measurement);
+    let mut measurement = shards.next()?;
+    measurement.join(shards);
+    Some(Merged { host: key.host.clone(), measurement, missing_shards, numbering, provenance })
 }
 
 fn numbering(entries: &[Entry]) -> Option<Numbering> {
     let shards: Vec<ContextNumbers> =
-        entries.iter().map(|entry| entry.result.context_numbers).collect::<Option<_>>()?;
-    let rows: u64 = entries.iter().map(|entry| entry.result.totals.overall().contexts).sum();
+        entries.iter().map(|entry| entry.measurement.context_numbers).collect::<Option<_>>()?;
+    let rows: u64 = entries.iter().map(|entry| entry.measurement.totals.overall().contexts).sum();
     let distinct: u64 = shards.iter().map(|shard| u64::from(shard.distinct)).sum();
     let highest = u64::from(shards.iter().map(|shard| shard.highest).max()?);
     // Numbers that fill 1..=n without overlap have this sum. The same half given twice has the count but not the sum.

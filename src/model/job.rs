@@ -33,7 +33,8 @@ pub struct Job {
     pub provenance: Provenance,
     #[serde(default)]
     pub metrics: Vec<Metric>,
-    pub results: Vec<Measurement>,
+    #[serde(rename = "results")]
+    pub measurements: Vec<Measurement>,
 }
 
 fn first_attempt() -> u32 {
@@ -56,7 +57,7 @@ impl Default for Job {
             attempt: first_attempt(),
             provenance: Provenance::default(),
             metrics: Vec::new(),
-            results: Vec::new(),
+            measurements: Vec::new(),
         }
     }
 }

@@ -98,8 +98,8 @@ pub struct Signature {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub edits: Box<[Edit]>,
     /// What did change, when there are no edits.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remark: Option<Remark>,
+    #[serde(rename = "remark", skip_serializing_if = "Option::is_none")]
+    pub other_change: Option<OtherChange>,
 }
 
 /// `[shape, count, role]`: the diff has `count` more instructions of a shape such as `cmp reg, imm`, or fewer if it
@@ -129,7 +129,7 @@ pub enum EditRole {
 /// What changed in a method that has the same instruction shapes on both sides. The first that applies is given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Remark {
+pub enum OtherChange {
     Constants,
     Data,
     CallForm,

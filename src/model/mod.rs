@@ -19,7 +19,7 @@ pub use decimal::Decimal;
 pub use diff::{Diff, DiffBasis, DiffLine};
 pub use job::{Inputs, JOB_FORMAT, JOB_VERSION, Job, Problem, Shard, Sourced};
 pub use measurement::{Caveat, ContextNumbers, Failure, Kind, Measurement, Mover, Origin};
-pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, Remark, Signature};
+pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Signature};
 pub use metric::{Better, Metric, PERFSCORE};
 pub use pair::{Pair, Side};
 pub use previous::{CollectionChanges, Commits, PercentRange, Previous, SUMMARY_FORMAT, SUMMARY_VERSION};

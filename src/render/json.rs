@@ -212,8 +212,8 @@ pub fn summary_json(report: &Report<'_>) -> String {
             .failures
             .iter()
             .map(|(of, failure)| Failure {
-                platform: &of.result.platform,
-                collection: &of.result.collection,
+                platform: &of.measurement.platform,
+                collection: &of.measurement.collection,
                 context: failure.context,
                 method: Some(failure.name.as_str()).filter(|name| !name.is_empty()),
             })

@@ -26,16 +26,19 @@ pub struct Ranking<'a> {
 
 impl<'a> Changed<'a> {
     /// By platform, collection and context, which is the order that breaks every tie.
-    pub(super) fn all(results: &[&'a Merged]) -> Vec<Changed<'a>> {
-        results.iter().flat_map(|&of| of.result.methods.iter().map(move |method| Changed { of, method })).collect()
+    pub(super) fn all(measurements: &[&'a Merged]) -> Vec<Changed<'a>> {
+        measurements
+            .iter()
+            .flat_map(|&of| of.measurement.methods.iter().map(move |method| Changed { of, method }))
+            .collect()
     }
 
     pub fn platform(&self) -> &'a str {
-        &self.of.result.platform
+        &self.of.measurement.platform
     }
 
     pub fn collection(&self) -> &'a str {
-        &self.of.result.collection
+        &self.of.measurement.collection
     }
 
     fn place(&self) -> (&'a str, &'a str) {

@@ -16,17 +16,18 @@ pub(super) fn warnings<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<
     }));
     for name in settings.expected.iter().collect::<BTreeSet<_>>() {
         let is_in_conflict = run.conflicts.iter().any(|conflict| conflict.key.platform == *name);
-        if !is_in_conflict && run.results.iter().all(|merged| merged.result.platform != *name) {
+        if !is_in_conflict && run.measurements.iter().all(|merged| merged.measurement.platform != *name) {
             warnings.push(Warning { platform: Some(name), collection: None, cause: Cause::MissingPlatform });
         }
     }
     warnings.extend(without_asm(run));
-    for results in run.results.chunk_by(|a, b| a.result.platform == b.result.platform) {
-        let (first, shows_diffs) = (warnings.len(), results.iter().any(|merged| !merged.result.methods.is_empty()));
-        for merged in results {
+    for measurements in run.measurements.chunk_by(|a, b| a.measurement.platform == b.measurement.platform) {
+        let (first, shows_diffs) =
+            (warnings.len(), measurements.iter().any(|merged| !merged.measurement.methods.is_empty()));
+        for merged in measurements {
             let (platform, collection) =
-                (Some(merged.result.platform.as_str()), Some(merged.result.collection.as_str()));
-            for warning in of_result(merged, settings, shows_diffs).into_iter().map(|cause| Warning {
+                (Some(merged.measurement.platform.as_str()), Some(merged.measurement.collection.as_str()));
+            for warning in of_measurement(merged, settings, shows_diffs).into_iter().map(|cause| Warning {
                 platform,
                 collection,
                 cause,
@@ -38,7 +39,7 @@ pub(super) fn warnings<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<
             }
         }
     }
-    if run.results.is_empty() && warnings.is_empty() {
+    if run.measurements.is_empty() && warnings.is_empty() {
         warnings.push(Warning::of_run(Cause::NoInputs));
     }
     warnings
@@ -58,11 +59,13 @@ fn of_problem(problem: &Problem) -> Warning<'_> {
 /// Platforms with no asm result where others have one, and collections with none where their siblings have both kinds.
 fn without_asm<'a>(run: &'a Run) -> Vec<Warning<'a>> {
     let places = |wanted: fn(Kind) -> bool| -> BTreeSet<(&'a str, &'a str)> {
-        let results =
-            run.results.iter().map(|merged| (merged.result.kind, &merged.result.platform, &merged.result.collection));
+        let measurements = run
+            .measurements
+            .iter()
+            .map(|merged| (merged.measurement.kind, &merged.measurement.platform, &merged.measurement.collection));
         let conflicts =
             run.conflicts.iter().map(|conflict| (conflict.key.kind, &conflict.key.platform, &conflict.key.collection));
-        results
+        measurements
             .chain(conflicts)
             .filter(|(kind, ..)| wanted(*kind))
             .map(|(_, platform, name)| (platform.as_str(), name.as_str()))
@@ -79,10 +82,10 @@ fn without_asm<'a>(run: &'a Run) -> Vec<Warning<'a>> {
     lacking.collect::<BTreeSet<_>>().into_iter().map(warning).collect()
 }
 
-fn of_result<'a>(merged: &'a Merged, settings: &Settings, platform_shows_diffs: bool) -> Vec<Cause<'a>> {
-    let Merged { result, numbering, .. } = merged;
-    let totals = result.totals.overall();
-    let (of, mut causes) = (totals.contexts + numbering.absent, of_caveats(&result.caveats));
+fn of_measurement<'a>(merged: &'a Merged, settings: &Settings, platform_shows_diffs: bool) -> Vec<Cause<'a>> {
+    let Merged { measurement, numbering, .. } = merged;
+    let totals = measurement.totals.overall();
+    let (of, mut causes) = (totals.contexts + numbering.absent, of_caveats(&measurement.caveats));
     let left_out = of - totals.compared;
     causes.extend(merged.provenance.iter().any(|job| job.lost_work).then_some(Cause::LostWorker));
     if !merged.missing_shards.is_empty() {
@@ -90,11 +93,11 @@ fn of_result<'a>(merged: &'a Merged, settings: &Settings, platform_shows_diffs: 
     }
     if left_out as f64 * 100.0 > of as f64 * settings.max_missed_percent {
         causes.push(Cause::TooFewCompared { left_out, of, limit_percent: settings.max_missed_percent });
-    } else if totals.compared == 0 && result.one_sided.is_empty() && !causes.iter().any(Cause::is_gap) {
+    } else if totals.compared == 0 && measurement.one_sided.is_empty() && !causes.iter().any(Cause::is_gap) {
         causes.push(Cause::NothingCompared);
     }
-    let methods = result.one_sided_counts().map(|count| count as u64);
-    let suggest_folding = result.caveats.contains(&Caveat::UnfoldedNames);
+    let methods = measurement.one_sided_counts().map(|count| count as u64);
+    let suggest_folding = measurement.caveats.contains(&Caveat::UnfoldedNames);
     let others = [
         (numbering.absent > 0, Cause::AbsentContexts { absent: numbering.absent, of }),
         (numbering.overlaps, Cause::OverlappingShards),

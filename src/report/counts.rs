@@ -59,33 +59,36 @@ pub struct Counts {
 
 impl Counts {
     /// `None` if there are no results.
-    pub(super) fn over(results: &[&Merged], scope: Scope) -> Option<Counts> {
+    pub(super) fn over(measurements: &[&Merged], scope: Scope) -> Option<Counts> {
         let (mut counts, mut scored) = (Counts::default(), Totals::default());
         let mut is_split_known = true;
-        for Merged { result, .. } in results {
-            let totals = result.totals.sum(scope);
+        for Merged { measurement, .. } in measurements {
+            let totals = measurement.totals.sum(scope);
             counts.totals.add(&totals);
-            if result.totals.overall().perfscore().is_some() {
+            if measurement.totals.overall().perfscore().is_some() {
                 scored.add(&totals);
             }
-            counts.is_replayed |= result.origin != Origin::Listings;
+            counts.is_replayed |= measurement.origin != Origin::Listings;
             let has_tiers = || {
-                result.origin != Origin::SuperpmiSummary && result.methods.iter().all(|method| method.tier.is_some())
+                measurement.origin != Origin::SuperpmiSummary
+                    && measurement.methods.iter().all(|method| method.tier.is_some())
             };
             is_split_known &= scope == Scope::Overall || has_tiers();
-            if result.origin == Origin::Listings || !result.one_sided.is_empty() {
+            if measurement.origin == Origin::Listings || !measurement.one_sided.is_empty() {
                 let one_sided = counts.one_sided.get_or_insert_default();
-                for method in result.one_sided.iter().filter(|method| scope.includes(Some(method.tier))) {
+                for method in measurement.one_sided.iter().filter(|method| scope.includes(Some(method.tier))) {
                     one_sided.methods[method.side] += 1;
                     one_sided.bytes[method.side] += u64::from(method.bytes);
                 }
             }
         }
-        let methods =
-            results.iter().flat_map(|merged| &merged.result.methods).filter(|method| scope.includes(method.tier));
+        let methods = measurements
+            .iter()
+            .flat_map(|merged| &merged.measurement.methods)
+            .filter(|method| scope.includes(method.tier));
         counts.split = is_split_known.then(|| Split::of(methods));
         counts.perfscore_geomean = scored.perfscore_geomean();
-        (!results.is_empty()).then_some(counts)
+        (!measurements.is_empty()).then_some(counts)
     }
 
     /// The one-sided methods, if there are any.

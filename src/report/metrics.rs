@@ -42,17 +42,17 @@ impl MetricMove<'_> {
 }
 
 /// Every metric that was measured: PerfScore first, then what got worse.
-pub(super) fn measured<'a>(results: &[&'a Merged], run: &'a Run) -> Vec<MetricMove<'a>> {
+pub(super) fn measured<'a>(measurements: &[&'a Merged], run: &'a Run) -> Vec<MetricMove<'a>> {
     let mut metrics = BTreeMap::<&str, MetricMove<'a>>::new();
     let mut counted = BTreeSet::new();
     // A metrics run repeats what an asm run has, and the asm run comes first.
-    for Merged { result, .. } in results.iter().filter(|merged| merged.result.kind != Kind::Throughput) {
-        let totals = result.totals.overall();
+    for Merged { measurement, .. } in measurements.iter().filter(|merged| merged.measurement.kind != Kind::Throughput) {
+        let totals = measurement.totals.overall();
         let in_methods: BTreeSet<&str> =
-            result.methods.iter().flat_map(|method| &method.metrics).map(|change| &*change.0).collect();
-        for name in result.totals.minopts.metrics.keys().chain(result.totals.fullopts.metrics.keys()) {
+            measurement.methods.iter().flat_map(|method| &method.metrics).map(|change| &*change.0).collect();
+        for name in measurement.totals.minopts.metrics.keys().chain(measurement.totals.fullopts.metrics.keys()) {
             let (sums, described) = (totals.metrics[name], run.metrics.get(name));
-            if (name == PERFSCORE && totals.perfscore().is_none()) || !counted.insert((&result.collection, name)) {
+            if (name == PERFSCORE && totals.perfscore().is_none()) || !counted.insert((&measurement.collection, name)) {
                 continue;
             }
             let metric = metrics.entry(name).or_insert_with(|| MetricMove {
@@ -76,7 +76,7 @@ pub(super) fn perfscore_in_diffs(methods: &[Changed<'_>]) -> Option<(f64, f64)> 
     let (mut sum, mut logs, mut count) = (Decimal::ZERO, 0_i128, 0_u64);
     for of_one in methods
         .chunk_by(|a, b| std::ptr::eq(a.of, b.of))
-        .filter(|methods| methods[0].of.result.totals.overall().perfscore().is_some())
+        .filter(|methods| methods[0].of.measurement.totals.overall().perfscore().is_some())
     {
         count += of_one.len() as u64;
         for change in of_one.iter().flat_map(|changed| &changed.method.metrics).filter(|change| &*change.0 == PERFSCORE)

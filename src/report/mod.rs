@@ -97,12 +97,12 @@ pub struct Report<'a> {
 pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     let (compared, warnings) = doubts(run, settings);
     let names: BTreeSet<&str> = run
-        .results
+        .measurements
         .iter()
-        .map(|merged| merged.result.platform.as_str())
+        .map(|merged| merged.measurement.platform.as_str())
         .chain(warnings.iter().filter_map(|warning| warning.platform))
         .collect();
-    let asm: Vec<&Merged> = run.results.iter().filter(|merged| merged.result.kind == Kind::Asm).collect();
+    let asm: Vec<&Merged> = run.measurements.iter().filter(|merged| merged.measurement.kind == Kind::Asm).collect();
     let changed = Changed::all(&asm);
     let (platforms, (patterns, pattern_of)) = rayon::join(
         || names.into_par_iter().map(|name| Platform::new(name, run, &warnings)).collect::<Vec<_>>(),
@@ -165,9 +165,10 @@ pub fn warnings_of_one_job<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warn
 }
 
 fn failures<'a>(platforms: &[Platform<'a>]) -> Vec<(&'a Merged, &'a Failure)> {
-    let results = platforms.iter().flat_map(|platform| &platform.failing);
-    let mut failures: Vec<_> =
-        results.flat_map(|&merged| merged.result.failures.iter().map(move |failure| (merged, failure))).collect();
+    let measurements = platforms.iter().flat_map(|platform| &platform.failing);
+    let mut failures: Vec<_> = measurements
+        .flat_map(|&merged| merged.measurement.failures.iter().map(move |failure| (merged, failure)))
+        .collect();
     failures.sort_by(|a, b| a.1.by_size(b.1));
     failures
 }
@@ -189,11 +190,11 @@ impl<'a> Report<'a> {
     /// What a later run needs in order to compare itself with this one.
     pub fn collection_changes(&self) -> Vec<CollectionChanges<'a>> {
         let changes = |merged: &&'a Merged| CollectionChanges {
-            platform: merged.result.platform.as_str().into(),
-            name: merged.result.collection.as_str().into(),
-            complete: !self.warnings.iter().any(|warning| warning.leaves_gap_in(&merged.result)),
+            platform: merged.measurement.platform.as_str().into(),
+            name: merged.measurement.collection.as_str().into(),
+            complete: !self.warnings.iter().any(|warning| warning.leaves_gap_in(&merged.measurement)),
             changed_methods: merged
-                .result
+                .measurement
                 .methods
                 .iter()
                 .map(|method| (method.label(), method.bytes.base, method.bytes.diff))

@@ -47,25 +47,29 @@ pub struct Platform<'a> {
 
 impl<'a> Platform<'a> {
     pub(super) fn new(name: &'a str, run: &'a Run, warnings: &[Warning<'_>]) -> Self {
-        let results: Vec<&Merged> = run.results.iter().filter(|merged| merged.result.platform == name).collect();
-        let of_kind = |kind| results.iter().copied().filter(|merged| merged.result.kind == kind).collect::<Vec<_>>();
+        let measurements: Vec<&Merged> =
+            run.measurements.iter().filter(|merged| merged.measurement.platform == name).collect();
+        let of_kind =
+            |kind| measurements.iter().copied().filter(|merged| merged.measurement.kind == kind).collect::<Vec<_>>();
         let (asm, throughput) = (of_kind(Kind::Asm), of_kind(Kind::Throughput));
-        let by_scope = |results: &[&Merged]| {
-            let [overall, minopts, fullopts] = Scope::ALL.map(|scope| Counts::over(results, scope));
+        let by_scope = |measurements: &[&Merged]| {
+            let [overall, minopts, fullopts] = Scope::ALL.map(|scope| Counts::over(measurements, scope));
             Some([overall?, minopts?, fullopts?])
         };
-        let (counts, changed, failing) = (by_scope(&asm), Changed::all(&asm), failing(&results));
+        let (counts, changed, failing) = (by_scope(&asm), Changed::all(&asm), failing(&measurements));
         let collection = |&merged: &&'a Merged| {
-            let name = merged.result.collection.as_str();
+            let name = merged.measurement.collection.as_str();
             let family = platform::stem(name);
-            let has_twin = asm
-                .iter()
-                .any(|other| other.result.collection != name && platform::stem(&other.result.collection) == family);
+            let has_twin = asm.iter().any(|other| {
+                other.measurement.collection != name && platform::stem(&other.measurement.collection) == family
+            });
             Some(CollectionCounts { name, family: if has_twin { name } else { family }, counts: by_scope(&[merged])? })
         };
-        let first_run =
-            results.chunk_by(|a, b| (a.result.kind, &a.host) == (b.result.kind, &b.host)).next().unwrap_or_default();
-        let mut one_sided: Vec<&OneSided> = asm.iter().flat_map(|merged| &merged.result.one_sided).collect();
+        let first_run = measurements
+            .chunk_by(|a, b| (a.measurement.kind, &a.host) == (b.measurement.kind, &b.host))
+            .next()
+            .unwrap_or_default();
+        let mut one_sided: Vec<&OneSided> = asm.iter().flat_map(|merged| &merged.measurement.one_sided).collect();
         one_sided.sort_by_key(|method| std::cmp::Reverse(method.bytes));
         one_sided.truncate(ONE_SIDED_SHOWN);
         let verdict = match &counts {
@@ -86,9 +90,9 @@ impl<'a> Platform<'a> {
             replay: Counts::over(first_run, Scope::Overall)
                 .filter(|counts| counts.is_replayed)
                 .map(|counts| counts.totals),
-            newly_failed: failing.iter().map(|merged| merged.result.totals.overall().newly_failed).sum(),
+            newly_failed: failing.iter().map(|merged| merged.measurement.totals.overall().newly_failed).sum(),
             failing,
-            metrics: metrics::measured(&results, run),
+            metrics: metrics::measured(&measurements, run),
             perfscore_in_diffs: metrics::perfscore_in_diffs(&changed),
             rankings: Changed::rankings(&changed),
             distinct_changed: changed.iter().map(|changed| changed.method.label()).collect::<HashSet<_>>().len(),
@@ -111,11 +115,11 @@ impl<'a> Platform<'a> {
 }
 
 /// Asm and throughput runs replay the same contexts, so adding their failures would count each twice.
-fn failing<'a>(results: &[&'a Merged]) -> Vec<&'a Merged> {
-    let failures = |merged: &Merged| merged.result.totals.overall().newly_failed;
+fn failing<'a>(measurements: &[&'a Merged]) -> Vec<&'a Merged> {
+    let failures = |merged: &Merged| merged.measurement.totals.overall().newly_failed;
     let mut worst = BTreeMap::<&str, &Merged>::new();
-    for &merged in results.iter().filter(|merged| failures(merged) > 0) {
-        let known = worst.entry(&merged.result.collection).or_insert(merged);
+    for &merged in measurements.iter().filter(|merged| failures(merged) > 0) {
+        let known = worst.entry(&merged.measurement.collection).or_insert(merged);
         if failures(merged) > failures(known) {
             *known = merged;
         }

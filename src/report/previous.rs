@@ -72,7 +72,7 @@ impl<'a> SincePrevious<'a> {
             let failing = report
                 .failures
                 .iter()
-                .filter(|(of, _)| (&*of.result.platform, &*of.result.collection) == (&*place.0, &*place.1));
+                .filter(|(of, _)| (&*of.measurement.platform, &*of.measurement.collection) == (&*place.0, &*place.1));
             let failing: Vec<&str> = failing.map(|(_, failure)| failure.name.as_str()).collect();
             since.compare(&place, runs, |name| whole.diff && !failing.contains(&name));
         }

@@ -20,10 +20,13 @@ pub struct Compared<'a> {
 impl<'a> Compared<'a> {
     pub(super) fn new(run: &'a Run, warnings: &mut Vec<Warning<'a>>) -> Self {
         let jobs: BTreeSet<(&str, Kind, &Provenance)> = run
-            .results
+            .measurements
             .iter()
             .flat_map(|merged| {
-                merged.provenance.iter().map(|job| (merged.result.platform.as_str(), merged.result.kind, &**job))
+                merged
+                    .provenance
+                    .iter()
+                    .map(|job| (merged.measurement.platform.as_str(), merged.measurement.kind, &**job))
             })
             .collect();
         let named = |value: &dyn Fn(&'a Provenance) -> Option<&'a str>, same: fn(&str, &str) -> bool| {

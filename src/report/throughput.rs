@@ -55,36 +55,38 @@ impl<'a> Range<'a> {
 /// What one host measured for one platform.
 pub struct Throughput<'a> {
     pub host: Option<&'a str>,
-    results: Vec<&'a Merged>,
+    measurements: Vec<&'a Merged>,
     /// The strongest regressions and then the strongest improvements, with their collections.
     pub movers: Vec<(&'a str, &'a Mover)>,
 }
 
 impl<'a> Throughput<'a> {
     /// `results` share a host, and there is at least one.
-    pub(super) fn new(results: &[&'a Merged]) -> Self {
-        let mut all: Vec<_> = results
+    pub(super) fn new(measurements: &[&'a Merged]) -> Self {
+        let mut all: Vec<_> = measurements
             .iter()
-            .flat_map(|merged| merged.result.movers.iter().map(|mover| (merged.result.collection.as_str(), mover)))
+            .flat_map(|merged| {
+                merged.measurement.movers.iter().map(|mover| (merged.measurement.collection.as_str(), mover))
+            })
             .collect();
         all.sort_by(|a, b| a.1.by_strength(b.1));
         let strongest = |slower: bool| {
             all.iter().copied().filter(move |(_, mover)| (mover.instructions.delta() > 0) == slower).take(MOVERS)
         };
         Self {
-            host: results[0].host.as_deref(),
-            results: results.to_vec(),
+            host: measurements[0].host.as_deref(),
+            measurements: measurements.to_vec(),
             movers: strongest(true).chain(strongest(false)).collect(),
         }
     }
 
     /// The collections that have instructions in `scope` on both sides.
     pub fn points(&self, scope: Scope) -> impl Iterator<Item = Point<'a>> {
-        self.results.iter().filter_map(move |Merged { result, .. }| {
-            let totals = result.totals.sum(scope);
+        self.measurements.iter().filter_map(move |Merged { measurement, .. }| {
+            let totals = measurement.totals.sum(scope);
             let percent = totals.instructions.percent().filter(|_| totals.instructions.diff > 0)?;
             Some(Point {
-                collection: &result.collection,
+                collection: &measurement.collection,
                 instructions: totals.instructions,
                 percent,
                 contexts: totals.compared,

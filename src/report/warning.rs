@@ -125,7 +125,9 @@ impl<'a> Warning<'a> {
         Self { platform: None, collection: None, cause }
     }
 
-    pub(super) fn leaves_gap_in(&self, result: &Measurement) -> bool {
-        self.cause.is_gap() && self.platform == Some(&result.platform) && self.collection == Some(&result.collection)
+    pub(super) fn leaves_gap_in(&self, measurement: &Measurement) -> bool {
+        self.cause.is_gap()
+            && self.platform == Some(&measurement.platform)
+            && self.collection == Some(&measurement.collection)
     }
 }

@@ -86,9 +86,9 @@ fn failure(of: &Merged, failure: &Failure) -> Text {
         "context ",
         ordinal(failure.context),
         " of ",
-        name(&of.result.collection),
+        name(&of.measurement.collection),
         " on ",
-        name(&of.result.platform)
+        name(&of.measurement.platform)
     ];
     let size = failure.bytes.map(|bytes| text![" (", counted(bytes, "byte"), " in the base)"]);
     text![

@@ -1,7 +1,7 @@
 //! "What changed": the edits that many methods share.
 
 use super::samples::diff_blocks;
-use crate::model::Remark;
+use crate::model::OtherChange;
 use crate::render::document::{Block, Frame, Part, Priority};
 use crate::render::figures::{count, counted, delta_bytes, list, names, rough_share, signed, split_bytes};
 use crate::render::text::{Text, Tone, name, text};
@@ -84,19 +84,19 @@ pub fn edit(kind: &PatternKind<'_>) -> Text {
         PatternKind::Moves => "moves, spills or frame set-up only".into(),
         PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
         PatternKind::Layout => "jumps only: blocks moved or branches were inverted".into(),
-        PatternKind::Remark(remark) => Text::from(match remark {
-            Remark::Constants => "the same instructions with other constants or offsets",
-            Remark::Data => "the same instructions with other data",
-            Remark::CallForm => "direct calls became indirect, or the reverse",
-            Remark::StackLayout => "the same instructions with another stack layout",
-            Remark::RegistersOrOrder => "registers or order only",
-            Remark::Alignment => "loop alignment only",
-            Remark::Encoding => "the same instructions in another encoding",
-            Remark::CalleeSignature => "a callee's name or signature only",
-            Remark::Addresses => "addresses or wide constants only",
-            Remark::Labels => "labels or jump targets only",
-            Remark::Tables => "unwind or exception tables only",
-            Remark::Unseen => "nothing that the listings' code shows",
+        PatternKind::OtherChange(remark) => Text::from(match remark {
+            OtherChange::Constants => "the same instructions with other constants or offsets",
+            OtherChange::Data => "the same instructions with other data",
+            OtherChange::CallForm => "direct calls became indirect, or the reverse",
+            OtherChange::StackLayout => "the same instructions with another stack layout",
+            OtherChange::RegistersOrOrder => "registers or order only",
+            OtherChange::Alignment => "loop alignment only",
+            OtherChange::Encoding => "the same instructions in another encoding",
+            OtherChange::CalleeSignature => "a callee's name or signature only",
+            OtherChange::Addresses => "addresses or wide constants only",
+            OtherChange::Labels => "labels or jump targets only",
+            OtherChange::Tables => "unwind or exception tables only",
+            OtherChange::Unseen => "nothing that the listings' code shows",
         }),
     }
 }

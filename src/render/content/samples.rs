@@ -19,7 +19,7 @@ pub fn samples(report: &Report<'_>) -> Part {
         let change = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
         let summary =
             text![change, " (", count(method.bytes.base), " → ", count(method.bytes.diff), ") ", name(method.label())];
-        let place = name(method.file.as_deref().unwrap_or(&of.result.collection));
+        let place = name(method.file.as_deref().unwrap_or(&of.measurement.collection));
         let repeats =
             (sample.repeats > 1).then(|| text![" Changed in ", count(sample.repeats), " contexts of this name."]);
         let same = (sample.platforms.len() > 1).then_some("the same diff ");
@@ -81,7 +81,7 @@ pub fn basis_note(basis: DiffBasis) -> &'static str {
 /// `None` for a result that did not come from SuperPMI.
 pub fn repro_command(of: &Merged, context: &str) -> Option<Text> {
     let result =
-        Some(&of.result).filter(|result| matches!(result.origin, Origin::Superpmi | Origin::SuperpmiSummary))?;
+        Some(&of.measurement).filter(|result| matches!(result.origin, Origin::Superpmi | Origin::SuperpmiSummary))?;
     let verb = if result.kind == Kind::Throughput { "tpdiff" } else { "asmdiffs" };
     let mut words =
         vec![format!("superpmi.py {verb} -f {} -c {context}", argument(&format!("{}.mch", result.collection)))];

@@ -100,7 +100,7 @@ impl Data {
     /// `featured` are the methods that the page links to, which are listed whatever else is.
     pub fn new(report: &Report<'_>, featured: &[usize]) -> Data {
         let mut one_sided: Vec<_> =
-            report.asm.iter().flat_map(|&of| of.result.one_sided.iter().map(move |method| (of, method))).collect();
+            report.asm.iter().flat_map(|&of| of.measurement.one_sided.iter().map(move |method| (of, method))).collect();
         let total = report.changed.len() + one_sided.len();
         one_sided.sort_by_key(|(_, method)| std::cmp::Reverse(method.bytes));
         let mut ranked: Vec<usize> = (0..report.changed.len()).filter(|at| !featured.contains(at)).collect();
@@ -194,7 +194,7 @@ fn columns<'a>(report: &Report<'a>, rows: &[Row<'a>]) -> Columns<'a> {
                 )
             }
         };
-        let (platform, collection) = (of.result.platform.as_str(), of.result.collection.as_str());
+        let (platform, collection) = (of.measurement.platform.as_str(), of.measurement.collection.as_str());
         let place = *places.entry((platform, collection, file)).or_insert_with(|| {
             let mut collections =
                 report.platforms.iter().filter(|own| own.name == platform).flat_map(|own| &own.collections);

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::changed::Changed;
 use super::counts::Split;
 use super::samples::{self, Sample};
-use crate::model::{EditRole, Remark, Signature};
+use crate::model::{EditRole, OtherChange, Signature};
 use cover::{Class, Feature, Grain};
 
 /// A pattern stands on its own with one method in this many. Rarer ones are gathered more coarsely, so that a broad
@@ -36,7 +36,7 @@ pub enum PatternKind<'a> {
     /// Only jumps changed: blocks moved, or branches were inverted.
     Layout,
     /// The shapes are the same on both sides.
-    Remark(Remark),
+    OtherChange(OtherChange),
     /// The same, for several rare reasons.
     Operands,
 }
@@ -90,7 +90,7 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
         } else if edits(&[EditRole::Minor]).next().is_some() {
             minor.push(Class::new(edits(&[EditRole::Minor]), methods));
         } else {
-            let remark = PatternKind::Remark(signature.remark.unwrap_or(Remark::RegistersOrOrder));
+            let remark = PatternKind::OtherChange(signature.other_change.unwrap_or(OtherChange::RegistersOrOrder));
             let kind = if signature.edits.is_empty() { remark } else { PatternKind::Layout };
             groups.entry(kind).or_default().methods.extend(methods);
         }
@@ -115,7 +115,7 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
 
 fn gather_rare_remarks<'a>(groups: &mut BTreeMap<PatternKind<'a>, Group<'a>>, least: usize) {
     let is_rare = |kind: &PatternKind<'_>, group: &Group<'_>| {
-        matches!(kind, PatternKind::Remark(remark) if *remark != Remark::RegistersOrOrder)
+        matches!(kind, PatternKind::OtherChange(remark) if *remark != OtherChange::RegistersOrOrder)
             && group.methods.len() < least
     };
     if groups.iter().filter(|(kind, group)| is_rare(kind, group)).count() > 1 {

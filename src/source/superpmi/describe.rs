@@ -11,7 +11,7 @@ use crate::source::dotnet::listing::Listing;
 /// `fetch` gives a context's two files, if there are any. Those that keep their diff are fetched twice, so that no
 /// more than a few are in memory at once.
 pub fn attach_listings(
-    result: &mut Measurement,
+    measurement: &mut Measurement,
     rules: Rules,
     fetch: impl Fn(&Method) -> Result<Option<Pair<Vec<u8>>>, String> + Sync,
 ) {
@@ -32,10 +32,10 @@ pub fn attach_listings(
         });
         signed.err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
     };
-    result.caveats.par_extend(result.methods.par_iter_mut().filter_map(sign));
-    let keep = result.diffs_to_keep();
-    let kept = result.methods.par_iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_ok());
-    result.caveats.par_extend(kept.filter_map(|(_, method)| {
+    measurement.caveats.par_extend(measurement.methods.par_iter_mut().filter_map(sign));
+    let keep = measurement.diffs_to_keep();
+    let kept = measurement.methods.par_iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_ok());
+    measurement.caveats.par_extend(kept.filter_map(|(_, method)| {
         let made = with_listings(method, &|method, listings| method.diff = Some(Box::new(diff(listings, rules, &[]))));
         made.err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
     }));

@@ -20,10 +20,10 @@ pub fn folder_rank(folder: &str, collection: &str) -> Option<(bool, u32)> {
 }
 
 /// Describes the changed methods from the listings beside `file`, if there are any.
-pub fn attach_sidecar(result: &mut Measurement, file: &Path, collection: &str, rules: Rules) -> Result<()> {
+pub fn attach_sidecar(measurement: &mut Measurement, file: &Path, collection: &str, rules: Rules) -> Result<()> {
     let parent = file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let mut folders = Vec::new();
-    if !result.methods.is_empty() {
+    if !measurement.methods.is_empty() {
         for entry in parent.read_dir().map_err(Error::cannot("search", parent))?.flatten() {
             folders
                 .extend(folder_rank(&entry.file_name().to_string_lossy(), collection).map(|rank| (rank, entry.path())));
@@ -33,7 +33,7 @@ pub fn attach_sidecar(result: &mut Measurement, file: &Path, collection: &str, r
     // A rerun leaves the earlier folders behind. The right one has the sizes that the rows have.
     let fits = |folder: &PathBuf| {
         let sized =
-            result.methods.iter().filter_map(|method| Some((read(folder, method).ok()??, method.bytes))).take(20);
+            measurement.methods.iter().filter_map(|method| Some((read(folder, method).ok()??, method.bytes))).take(20);
         sized
             .filter(|(texts, bytes)| {
                 texts.as_ref().try_map(|text| only_listing(text).map(|listing| listing.bytes)) == Ok(*bytes)
@@ -44,9 +44,9 @@ pub fn attach_sidecar(result: &mut Measurement, file: &Path, collection: &str, r
     let best =
         folders.into_iter().map(|(_, folder)| folder).max_by_key(|folder| if is_only { 0 } else { fits(folder) });
     if let Some(folder) = best {
-        attach_listings(result, rules, |method| read(&folder, method));
+        attach_listings(measurement, rules, |method| read(&folder, method));
     }
-    result.normalize();
+    measurement.normalize();
     Ok(())
 }
 
