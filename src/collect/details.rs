@@ -7,7 +7,7 @@ use super::tally::{Figures, Tally};
 use super::{NAME_THE_PLATFORM, Options};
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{Caveat, Job, Kind, Measurement, Origin, Pair, Tier};
+use crate::model::{Caveat, InputLabel, Job, Kind, Measurement, Pair, Tier};
 use crate::source::superpmi::details::Details;
 use crate::source::superpmi::{attach_sidecar, folder_rank};
 
@@ -63,7 +63,7 @@ fn lost_collections(paths: &[PathBuf], found: &[(PathBuf, bool)], options: &Opti
             found.iter().any(|(path, _)| folder_rank(&folder, collection_name(&files::name_of(path))).is_some());
         let collection = folder.strip_prefix("asm.").filter(|_| !has_csv)?.to_owned();
         let platform = options.platform(&[&collection], None)?;
-        Some(Measurement { platform, collection, origin: Origin::Superpmi, ..Measurement::default() })
+        Some(Measurement { platform, collection, ..Measurement::of(InputLabel::Superpmi) })
     });
     lost.collect()
 }
@@ -103,7 +103,8 @@ fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> R
     let found = Measurement {
         platform: platform.ok_or_else(|| Error::in_file(path, NAME_THE_PLATFORM))?,
         collection: collection.to_owned(),
-        origin: Origin::Superpmi,
+        input_label: InputLabel::Superpmi,
+        measured: InputLabel::Superpmi.measured(),
         caveats: scanned.unterminated_line.map(|line| Caveat::UnterminatedRow { line }).into_iter().collect(),
         ..found
     };
@@ -149,7 +150,8 @@ fn throughput_part(found: &Measurement) -> Measurement {
         kind: Kind::Throughput,
         platform: found.platform.clone(),
         collection: found.collection.clone(),
-        origin: found.origin,
+        input_label: found.input_label,
+        measured: found.measured,
         totals,
         context_numbers: found.context_numbers,
         failures: found.failures.clone(),

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::tree::{self, FilePair, Search};
 use crate::model::{
-    Caveat, Decimal, Job, Measurement, Method, MetricChange, OneSided, Origin, PERFSCORE, Pair, Tier,
+    Caveat, Decimal, InputLabel, Job, Measurement, Method, MetricChange, OneSided, PERFSCORE, Pair, Tier,
     perfscore_log_ratio,
 };
 use crate::source::dotnet::file::ListingFile;
@@ -75,7 +75,8 @@ pub fn measure_listings(pairs: &[FilePair], options: &Options) -> Result<Job> {
     let mut measurement = Measurement {
         platform: tally.platform.unwrap_or_default(),
         collection: options.collection.clone().unwrap_or_else(|| "listings".to_owned()),
-        origin: Origin::Listings,
+        input_label: InputLabel::Listings,
+        measured: InputLabel::Listings.measured(),
         diff_limit: Some(options.kept_diffs),
         ..tally.found
     };
@@ -141,6 +142,8 @@ impl Tally {
                     name: name.into(),
                     tier,
                     bytes: listing.bytes,
+                    tier_name: None,
+                    diff: None,
                 });
                 return None;
             }
@@ -209,7 +212,7 @@ fn candidate(file: &str, listings: &Pair<Listing<'_>>, real_moves: &[Pair<u64>])
             .map(|(at, values)| MetricChange(LISTING_METRICS[at].name.into(), values.map(Decimal::to_f64)))
             .collect(),
         signature: Some(Box::new(compare::signature(listings.as_ref()))),
-        diff: None,
+        ..Method::default()
     };
     Candidate { method, listings: listings.clone().map(Listing::into_owned), real_moves: real_moves.to_vec() }
 }

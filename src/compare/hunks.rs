@@ -8,7 +8,7 @@ use imara_diff::{Algorithm, InternedInput};
 
 use super::code::{Callees, Rules, blank_label, blank_number, comparable_lines};
 use super::noise::{Evidence, Moves};
-use crate::model::{Diff, DiffBasis, DiffLine, Pair, Side};
+use crate::model::{Diff, DiffBasis, DiffLine, Extent, LineRole, Pair, Side};
 use crate::source::dotnet::line::{Line, LineKind, Token};
 use crate::source::dotnet::listing::Listing;
 use crate::source::dotnet::values::{Usage, Value};
@@ -39,7 +39,10 @@ pub fn diff(listings: Pair<&Listing<'_>>, rules: Rules, real_moves: &[Pair<u64>]
     let method =
         Method { narrow: decoded.base.has_narrow_addresses(&lines.base), lines, values, rules, callees, real_moves };
     let finish = |lines: Vec<DiffLine<'_>>, basis| {
-        lines.iter().any(|line| line.is_change()).then(|| Diff::new(&lines, basis, CONTEXT_LINES, MAX_LINES))
+        lines
+            .iter()
+            .any(|line| line.is_change())
+            .then(|| Diff::cut(&lines, basis, Extent { context: CONTEXT_LINES, max_lines: MAX_LINES }))
     };
     let of_code = |exact_labels| finish(method.rows(&method.matches(exact_labels), exact_labels), DiffBasis::Code);
     let of_text = || {
@@ -164,12 +167,12 @@ fn rows<'a>(
     for &at in matches.iter().chain([&counts]) {
         let unmatched = Pair::of(|side| next[side]..at[side]);
         if Side::BOTH.into_iter().all(|side| unmatched[side].clone().all(|at| quiet(side, at))) {
-            rows.extend(unmatched.diff.map(|at| DiffLine::Same(text(Side::Diff, at))));
+            rows.extend(unmatched.diff.map(|at| DiffLine::plain(LineRole::Same, text(Side::Diff, at))));
         } else {
-            rows.extend(unmatched.base.map(|at| DiffLine::Removed(text(Side::Base, at))));
-            rows.extend(unmatched.diff.map(|at| DiffLine::Added(text(Side::Diff, at))));
+            rows.extend(unmatched.base.map(|at| DiffLine::plain(LineRole::Removed, text(Side::Base, at))));
+            rows.extend(unmatched.diff.map(|at| DiffLine::plain(LineRole::Added, text(Side::Diff, at))));
         }
-        rows.extend((at != counts).then(|| DiffLine::Same(text(Side::Diff, at.diff))));
+        rows.extend((at != counts).then(|| DiffLine::plain(LineRole::Same, text(Side::Diff, at.diff))));
         next = at.map(|at| at + 1);
     }
     rows

@@ -22,7 +22,7 @@ pub fn signature(listings: Pair<&Listing<'_>>) -> Signature {
     let edits: Box<[Edit]> = shapes
         .into_iter()
         .filter(|(_, (count, _))| *count != 0)
-        .map(|(shape, (count, role))| Edit(shape.into(), count, role))
+        .map(|(shape, (count, role))| Edit(shape.as_str().into(), count, role))
         .collect();
     Signature {
         other_change: edits

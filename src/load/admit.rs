@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{Measurement, platform};
+use crate::model::{Measured, Measurement, platform};
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
 pub(super) fn admit(path: &Path, measurement: &mut Measurement) -> Result<()> {
@@ -15,6 +15,9 @@ pub(super) fn admit(path: &Path, measurement: &mut Measurement) -> Result<()> {
         ));
     }
     measurement.platform = platform::normalize(&measurement.platform);
+    if measurement.measured == Measured::default() {
+        measurement.measured = measurement.input_label.measured();
+    }
     measurement.normalize();
     Ok(())
 }

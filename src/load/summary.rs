@@ -9,7 +9,7 @@ use crate::compare::Rules;
 use crate::error::{Error, Result};
 use crate::io::{files, json};
 use crate::model::{
-    DEFAULT_KEPT_DIFFS, Decimal, Job, Kind, Measurement, Method, MetricChange, Mover, Origin, PERFSCORE, Pair,
+    DEFAULT_KEPT_DIFFS, Decimal, InputLabel, Job, Kind, Measurement, Method, MetricChange, Mover, PERFSCORE, Pair,
     Provenance, Tier, Tiers, Totals, platform,
 };
 use crate::source::dotnet::{metrics, names};
@@ -72,8 +72,7 @@ pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut
 
 fn from_totals(kind: Kind, collection: &str, totals: Tiers) -> Measurement {
     let collection = files::strip_suffix(collection, ".mch").unwrap_or(collection).to_owned();
-    let mut measurement =
-        Measurement { kind, collection, origin: Origin::SuperpmiSummary, totals, ..Measurement::default() };
+    let mut measurement = Measurement { kind, collection, totals, ..Measurement::of(InputLabel::SuperpmiSummary) };
     // With counts alone, the diff failed where the base did not if it failed more often.
     for tier in Tier::BOTH {
         let totals = measurement.totals.tier_mut(tier);

@@ -1,6 +1,6 @@
 //! How two results under one key disagree. Only what both can know is compared.
 
-use crate::model::{Measurement, Method, Origin, Scope, Side, Tier, Totals};
+use crate::model::{Measurement, Method, Scope, Side, Tier, Totals};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Difference {
@@ -14,11 +14,11 @@ pub enum Difference {
 
 pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference> {
     // superpmi.py adds floats in row order, so its last digits are its own.
-    let is_exact = one.origin != Origin::SuperpmiSummary && other.origin != Origin::SuperpmiSummary;
-    let same_origin = one.origin == other.origin;
+    let is_exact = one.measured.each_context && other.measured.each_context;
+    let measure_alike = one.measured == other.measured;
     let in_scope = |scope: Scope| {
-        let theirs = figures(&other.totals.sum(scope), is_exact, same_origin);
-        let ours = figures(&one.totals.sum(scope), is_exact, same_origin).into_iter();
+        let theirs = figures(&other.totals.sum(scope), is_exact, measure_alike);
+        let ours = figures(&one.totals.sum(scope), is_exact, measure_alike).into_iter();
         let prefix = if scope == Scope::Overall { String::new() } else { format!("{} ", scope.name()) };
         let differing = ours.filter_map(|(field, value)| {
             let (_, rival) = theirs.iter().find(|(name, rival)| *name == field && *rival != value)?;
@@ -28,23 +28,23 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
     };
     let mut found = in_scope(Scope::Overall).or_else(|| in_scope(Scope::Tier(Tier::MinOpts))).unwrap_or_default();
     let same_methods = one.methods.len() == other.methods.len()
-        && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, same_origin));
+        && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, measure_alike));
     let lists = [
         ("changed methods", !same_methods),
         ("one-sided methods", one.one_sided != other.one_sided),
-        ("failing methods", same_origin && one.failures != other.failures),
-        ("contexts that moved most", same_origin && one.movers != other.movers),
+        ("failing methods", measure_alike && one.failures != other.failures),
+        ("contexts that moved most", measure_alike && one.movers != other.movers),
         (
             "context numbers",
             one.context_numbers.zip(other.context_numbers).is_some_and(|(ours, theirs)| ours != theirs),
         ),
-        ("files compared", one.origin == Origin::Listings && one.caveats != other.caveats),
+        ("files compared", one.measured.pairing && one.caveats != other.caveats),
     ];
     found.extend(lists.into_iter().filter(|(_, differs)| *differs).map(|(list, _)| Difference::List(list)));
     found
 }
 
-fn figures(totals: &Totals, is_exact: bool, same_origin: bool) -> Vec<(String, String)> {
+fn figures(totals: &Totals, is_exact: bool, measure_alike: bool) -> Vec<(String, String)> {
     let counts = [
         ("contexts", totals.contexts),
         ("compared", totals.compared),
@@ -52,7 +52,7 @@ fn figures(totals: &Totals, is_exact: bool, same_origin: bool) -> Vec<(String, S
         ("noise_only", totals.noise_only),
     ];
     let mut figures: Vec<_> = counts.iter().map(|(field, count)| ((*field).to_owned(), count.to_string())).collect();
-    figures.extend(same_origin.then(|| ("newly_failed".to_owned(), totals.newly_failed.to_string())));
+    figures.extend(measure_alike.then(|| ("newly_failed".to_owned(), totals.newly_failed.to_string())));
     for side in Side::BOTH {
         let name = side.name();
         figures.extend([
@@ -69,7 +69,7 @@ fn figures(totals: &Totals, is_exact: bool, same_origin: bool) -> Vec<(String, S
     figures
 }
 
-fn agree(one: &Method, other: &Method, same_origin: bool) -> bool {
+fn agree(one: &Method, other: &Method, measure_alike: bool) -> bool {
     fn where_both<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
         one.zip(other).is_none_or(|(one, other)| one == other)
     }
@@ -78,5 +78,5 @@ fn agree(one: &Method, other: &Method, same_origin: bool) -> bool {
         && where_both(names[0], names[1])
         && where_both(one.tier, other.tier)
         && where_both(one.signature.as_ref(), other.signature.as_ref())
-        && (!same_origin || one.metrics == other.metrics)
+        && (!measure_alike || one.metrics == other.metrics)
 }

@@ -149,7 +149,9 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
         let latest = rivals.iter().map(|entry| entry.attempt).max();
         rivals.retain(|entry| Some(entry.attempt) == latest);
         // Of results that agree, the one that knows most is kept.
-        rivals.sort_by_cached_key(|entry| (entry.measurement.origin, std::cmp::Reverse(detail(&entry.measurement))));
+        rivals.sort_by_cached_key(|entry| {
+            (!entry.measurement.measured.each_context, std::cmp::Reverse(detail(&entry.measurement)))
+        });
         let mut disagreements =
             rivals[1..].iter().map(|rival| (rival, differences::between(&rivals[0].measurement, &rival.measurement)));
         if let Some((rival, differences)) = disagreements.find(|(_, differences)| !differences.is_empty()) {

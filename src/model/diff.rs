@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Code, Marks};
+
 /// What a diff's lines show.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum DiffBasis {
     /// Instructions, labels and data.
@@ -12,83 +14,159 @@ pub enum DiffBasis {
     Code,
     /// Comments, because the code reads the same.
     Comments,
-    /// Nothing, because the code reads the same though its size differs.
+    /// No change, because the code reads the same though its size differs.
     Encoding,
-    /// Nothing, because the two listings are the same.
+    /// No change, because the two listings are the same.
     Identical,
     /// An example that another tool had already cut short, by an unknown amount.
     Excerpt,
 }
 
-/// The changed lines of one method, with the lines around them.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+/// The lines of one method on both sides: all of them, or those near a change.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Diff {
     /// Lines that start with `-`, `+` or a space. A line `@N` stands for N unchanged lines, and a bare `@` for some.
+    /// Labels have one numbering throughout.
     pub text: String,
     /// Changed lines that were cut from the end.
     #[serde(default)]
     pub omitted: u32,
     #[serde(default)]
     pub basis: DiffBasis,
+    /// For each line of `text`, a line of marks: its twin, loop depth, label, target, edit and token classes.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub marks: String,
+    /// `[line of text counted from 0, code, token classes]`, in order: the base's own text, where it has other label
+    /// numbers or addresses than `text` shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub base_text: Vec<(u32, String, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DiffLine<'a> {
-    Same(&'a str),
-    Removed(&'a str),
-    Added(&'a str),
+pub enum LineRole {
+    Same,
+    Removed,
+    Added,
     /// Unchanged lines that are not kept. 0 when their number is unknown.
     Gap(u32),
 }
 
-impl DiffLine<'_> {
-    pub fn is_change(self) -> bool {
-        matches!(self, DiffLine::Removed(_) | DiffLine::Added(_))
+/// One line of a unified diff.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct DiffLine<'a> {
+    pub role: LineRole,
+    /// As a unified view shows it. For an added or unchanged line, this is the diff side's own text.
+    pub text: &'a str,
+    pub marks: Marks<'a>,
+    /// The base's own text, if it is not `text`.
+    pub base_text: Option<Code<'a>>,
+}
+
+impl<'a> DiffLine<'a> {
+    pub fn plain(role: LineRole, text: &'a str) -> Self {
+        DiffLine { role, text, marks: Marks::default(), base_text: None }
+    }
+
+    pub fn is_change(&self) -> bool {
+        matches!(self.role, LineRole::Removed | LineRole::Added)
+    }
+
+    /// For a unified view, and for the diff side of a split one.
+    pub fn code(&self) -> Code<'a> {
+        Code { text: self.text, classes: self.marks.classes }
+    }
+
+    /// For the base side of a split view.
+    pub fn base_code(&self) -> Code<'a> {
+        self.base_text.unwrap_or(self.code())
     }
 }
 
+/// How much of a diff to keep.
+#[derive(Debug, Clone, Copy)]
+pub struct Extent {
+    /// Unchanged lines around each change.
+    pub context: usize,
+    pub max_lines: usize,
+}
+
 impl Diff {
-    /// Keeps `context` unchanged lines around each change, and at most `max_lines` in all.
-    pub fn new(lines: &[DiffLine<'_>], basis: DiffBasis, context: usize, max_lines: usize) -> Diff {
+    /// Keeps every line.
+    pub fn whole<'a>(lines: impl IntoIterator<Item = DiffLine<'a>>, basis: DiffBasis) -> Diff {
+        let mut diff = Diff { basis, ..Diff::default() };
+        for (line, at) in lines.into_iter().zip(0..) {
+            match line.role {
+                LineRole::Same => diff.text.push(' '),
+                LineRole::Removed => diff.text.push('-'),
+                LineRole::Added => diff.text.push('+'),
+                LineRole::Gap(0) => diff.text.push('@'),
+                LineRole::Gap(count) => diff.text += &format!("@{count}"),
+            }
+            diff.text.extend([line.text, "\n"]);
+            line.marks.write(&mut diff.marks);
+            diff.base_text.extend(line.base_text.map(|code| (at, code.text.to_owned(), code.classes.to_owned())));
+        }
+        if diff.marks.trim_ascii().is_empty() {
+            diff.marks.clear();
+        }
+        diff
+    }
+
+    /// Keeps the lines near a change, and counts the others.
+    pub fn cut(lines: &[DiffLine<'_>], basis: DiffBasis, extent: Extent) -> Diff {
         let mut near_change = vec![false; lines.len()];
         for (at, _) in lines.iter().enumerate().filter(|(_, line)| line.is_change()) {
-            near_change[at.saturating_sub(context)..lines.len().min(at + context + 1)].fill(true);
+            near_change[at.saturating_sub(extent.context)..lines.len().min(at + extent.context + 1)].fill(true);
         }
         let mut kept: Vec<DiffLine<'_>> = Vec::new();
         for (&line, near) in lines.iter().zip(near_change) {
-            let line = if near || matches!(line, DiffLine::Gap(_)) { line } else { DiffLine::Gap(1) };
-            match (kept.last_mut(), line) {
-                (Some(DiffLine::Gap(sum)), DiffLine::Gap(more)) => {
+            let is_kept = near || matches!(line.role, LineRole::Gap(_));
+            let line = if is_kept { line } else { DiffLine::plain(LineRole::Gap(1), "") };
+            match (kept.last_mut().map(|last| &mut last.role), line.role) {
+                (Some(LineRole::Gap(sum)), LineRole::Gap(more)) => {
                     *sum = if *sum == 0 || more == 0 { 0 } else { sum.saturating_add(more) };
                 }
                 _ => kept.push(line),
             }
         }
-        let cut = kept.split_off(max_lines.min(kept.len()));
-        let text = kept.iter().map(|line| match line {
-            DiffLine::Same(text) => format!(" {text}\n"),
-            DiffLine::Removed(text) => format!("-{text}\n"),
-            DiffLine::Added(text) => format!("+{text}\n"),
-            DiffLine::Gap(0) => "@\n".to_owned(),
-            DiffLine::Gap(count) => format!("@{count}\n"),
-        });
-        Diff { text: text.collect(), omitted: cut.iter().filter(|line| line.is_change()).count() as u32, basis }
+        let rest = kept.split_off(extent.max_lines.min(kept.len()));
+        let omitted = rest.iter().filter(|line| line.is_change()).count() as u32;
+        // What is cut must show as cut, even if no change is among it.
+        if omitted == 0 && !rest.is_empty() {
+            kept.pop_if(|line| matches!(line.role, LineRole::Gap(_)));
+            kept.push(DiffLine::plain(LineRole::Gap(0), ""));
+        }
+        Diff { omitted, ..Diff::whole(kept, basis) }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = DiffLine<'_>> {
-        self.text.lines().map(|line| match line.split_at_checked(1) {
-            Some(("-", text)) => DiffLine::Removed(text),
-            Some(("+", text)) => DiffLine::Added(text),
-            Some(("@", count)) => DiffLine::Gap(count.parse().unwrap_or(0)),
-            Some((" ", text)) => DiffLine::Same(text),
-            _ => DiffLine::Same(line),
+        let (mut marks, mut base_text) = (self.marks.lines(), self.base_text.iter().peekable());
+        self.text.lines().zip(0..).map(move |(line, at)| {
+            let (role, text) = match line.split_at_checked(1) {
+                Some(("-", text)) => (LineRole::Removed, text),
+                Some(("+", text)) => (LineRole::Added, text),
+                Some(("@", count)) => (LineRole::Gap(count.parse().unwrap_or(0)), ""),
+                Some((" ", text)) => (LineRole::Same, text),
+                _ => (LineRole::Same, line),
+            };
+            DiffLine {
+                role,
+                text,
+                marks: marks.next().map(Marks::parse).unwrap_or_default(),
+                base_text: base_text.next_if(|own| own.0 == at).map(|(_, text, classes)| Code { text, classes }),
+            }
         })
     }
 
     /// A shorter version, which still counts all that was cut.
-    pub fn narrowed(&self, context: usize, max_lines: usize) -> Diff {
-        let narrow = Diff::new(&self.lines().collect::<Vec<_>>(), self.basis, context, max_lines);
+    pub fn narrowed(&self, extent: Extent) -> Diff {
+        let narrow = Diff::cut(&self.lines().collect::<Vec<_>>(), self.basis, extent);
         Diff { omitted: narrow.omitted.saturating_add(self.omitted), ..narrow }
+    }
+
+    /// Whether it holds every line of the method.
+    pub fn is_whole(&self) -> bool {
+        self.omitted == 0 && self.basis != DiffBasis::Excerpt && !self.text.lines().any(|line| line.starts_with('@'))
     }
 }
 
@@ -98,8 +176,14 @@ mod tests {
 
     #[test]
     fn narrowing_counts_what_it_drops() {
-        let wide = Diff { text: "@5\n a\n b\n-c\n d\n e\n f\n+g\n+h\n".into(), omitted: 2, basis: DiffBasis::Code };
-        let narrow = wide.narrowed(1, 7);
+        let wide = Diff { text: "@5\n a\n b\n-c\n d\n e\n f\n+g\n+h\n".into(), omitted: 2, ..Diff::default() };
+        let narrow = wide.narrowed(Extent { context: 1, max_lines: 7 });
         assert_eq!((narrow.text.as_str(), narrow.omitted), ("@6\n b\n-c\n d\n@1\n f\n+g\n", 3));
+    }
+
+    #[test]
+    fn a_cut_after_the_last_change_is_marked() {
+        let wide = Diff { text: "-a\n b\n c\n".into(), ..Diff::default() };
+        assert_eq!(wide.narrowed(Extent { context: 3, max_lines: 2 }).text, "-a\n b\n@\n");
     }
 }

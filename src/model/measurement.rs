@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Method, OneSided, Pair, Side, Tier, Tiers, worth_a_diff};
+use super::{Caveat, InputLabel, Measured, Method, OneSided, Pair, Profile, Repro, Side, Tier, Tiers};
 
 const KEPT_FAILURES: usize = 100;
 /// For each tier and direction.
@@ -36,21 +36,6 @@ impl Kind {
     }
 }
 
-/// What a measurement was made from, which tells what it can know. The first knows most.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Origin {
-    /// A row for every context that SuperPMI replayed.
-    Superpmi,
-    /// Two sets of listings: no misses or failures, but noise and one-sided methods.
-    Listings,
-    /// One of superpmi.py's summaries: no tier for a changed method, and failures as counts alone.
-    SuperpmiSummary,
-    /// Any other tool.
-    #[default]
-    Other,
-}
-
 /// One kind of result for one collection on one platform.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measurement {
@@ -58,8 +43,15 @@ pub struct Measurement {
     /// The target, as `<os>-<arch>`.
     pub platform: String,
     pub collection: String,
+    #[serde(default, rename = "origin")]
+    pub input_label: InputLabel,
     #[serde(default)]
-    pub origin: Origin,
+    pub measured: Measured,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repro: Option<Repro>,
+    /// The compiler that made each side's code, where the code says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compilers: Option<Pair<String>>,
     /// Set when the run was not made to measure this kind. Asm figures from a throughput run give way to those from
     /// an asm run.
     #[serde(default)]
@@ -83,6 +75,9 @@ pub struct Measurement {
     pub movers: Vec<Mover>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
+    /// For `throughput`, where the work went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
 }
 
 /// Enough about the context numbers seen, which count from 1, to find gaps and overlaps once shards are merged.
@@ -157,23 +152,12 @@ impl Mover {
     }
 }
 
-/// Something seen in the raw input that a reader of the report should know.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "code", rename_all = "kebab-case")]
-pub enum Caveat {
-    /// A listing file is empty or absent on one side.
-    OneSidedFile { file: String, lacking: Side },
-    /// A listing file holds no listing on either side.
-    EmptyFile { file: String },
-    /// Many methods are on one side only, and names were compared as spelled.
-    UnfoldedNames,
-    /// The last row has no newline, so its last value may be cut.
-    UnterminatedRow { line: u64 },
-    /// A changed context's listings could not be read, or do not belong to its row.
-    UnusableListing { context: u32, reason: String },
-}
-
 impl Measurement {
+    /// An empty one, which measures what every input of its kind does.
+    pub fn of(input_label: InputLabel) -> Measurement {
+        Measurement { input_label, measured: input_label.measured(), ..Measurement::default() }
+    }
+
     /// Puts every list in its one order and within its bound, so that equal results are equal values.
     pub fn normalize(&mut self) {
         self.methods.sort_by(|a, b| a.identity().cmp(&b.identity()));
@@ -188,18 +172,12 @@ impl Measurement {
         Pair::of(|side| self.one_sided.iter().filter(|method| method.side == side).count())
     }
 
-    /// The methods that may keep their diff text, as indices.
-    pub fn diffs_to_keep(&self) -> Vec<usize> {
-        let listed: Vec<usize> = (0..self.methods.len()).filter(|&at| self.methods[at].has_listings()).collect();
-        let Some(limit) = self.diff_limit.filter(|&limit| listed.len() > limit as usize) else { return listed };
-        let keep = worth_a_diff(&listed.iter().map(|&at| &self.methods[at]).collect::<Vec<_>>(), limit);
-        listed.into_iter().zip(keep).filter_map(|(at, keep)| keep.then_some(at)).collect()
-    }
-
     /// Joins the shards of one collection into what the unsplit run would have given, but for `context_numbers`.
     pub fn join(&mut self, shards: impl IntoIterator<Item = Measurement>) {
         for shard in shards {
-            self.origin = self.origin.max(shard.origin);
+            self.measured.outcomes |= shard.measured.outcomes;
+            self.measured.pairing |= shard.measured.pairing;
+            self.measured.each_context &= shard.measured.each_context;
             self.diff_limit = self.diff_limit.max(shard.diff_limit);
             self.totals.add(&shard.totals);
             self.failures.extend(shard.failures);
@@ -209,10 +187,7 @@ impl Measurement {
             self.caveats.extend(shard.caveats);
         }
         self.normalize();
-        let keep = self.diffs_to_keep();
-        for (_, method) in self.methods.iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_err()) {
-            method.diff = None;
-        }
+        self.trim_diffs();
     }
 
     /// What makes this measurement contradict itself, if anything. A job file may come from any program.

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Diff, Pair, Side, Tier};
+use super::{Account, Diff, Pair, Side, Tier, Word};
 
 /// A compared context whose code changed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,9 +17,15 @@ pub struct Method {
     pub context: u32,
     /// The listing file, for a collection made of listings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub file: Option<Box<str>>,
+    pub file: Option<Word>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tier: Option<Tier>,
+    /// The compiler's own name for the tier, such as `Tier1-OSR`, where that says more than `tier`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tier_name: Option<Word>,
+    /// Set if reruns of the base gave this method other code too, so its change may be chance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub varies: bool,
     pub bytes: Pair<u32>,
     /// The other metrics that moved in this method.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
@@ -28,12 +34,14 @@ pub struct Method {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signature: Option<Box<Signature>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<Box<Account>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<Box<Diff>>,
 }
 
 /// `[metric, [base, diff]]`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct MetricChange(pub Box<str>, pub Pair<f64>);
+pub struct MetricChange(pub Word, pub Pair<f64>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Direction {
@@ -84,6 +92,11 @@ impl Method {
         other.delta().abs().cmp(&self.delta().abs()).then_with(|| self.by_size(other))
     }
 
+    /// The most exact name that its tier has.
+    pub fn tier_label(&self) -> Option<&str> {
+        self.tier_name.as_deref().or(self.tier.map(Tier::name))
+    }
+
     /// Whether a diff could be made, whether or not it is kept.
     pub fn has_listings(&self) -> bool {
         self.signature.is_some() || self.diff.is_some()
@@ -105,7 +118,7 @@ pub struct Signature {
 /// `[shape, count, role]`: the diff has `count` more instructions of a shape such as `cmp reg, imm`, or fewer if it
 /// is negative.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct Edit(pub Box<str>, pub i32, pub EditRole);
+pub struct Edit(pub Word, pub i32, pub EditRole);
 
 impl Edit {
     pub fn mnemonic(&self) -> &str {
@@ -154,6 +167,11 @@ pub struct OneSided {
     pub name: String,
     pub tier: Tier,
     pub bytes: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tier_name: Option<Word>,
+    /// Its code, as lines that are all removed or all added. Only some methods keep it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Box<Diff>>,
 }
 
 impl OneSided {

@@ -2,27 +2,39 @@
 //!
 //! Doc comments on serialized types become the descriptions in `jit-report schema job`.
 
+mod account;
+mod caveat;
 mod decimal;
 mod diff;
 mod job;
+mod marks;
+mod measured;
 mod measurement;
 mod method;
 mod metric;
 mod pair;
 pub mod platform;
 mod previous;
+mod profile;
 mod provenance;
 mod retention;
 mod totals;
+mod word;
 
+pub use account::{Account, Effect, LoopChange};
+pub use caveat::Caveat;
 pub use decimal::Decimal;
-pub use diff::{Diff, DiffBasis, DiffLine};
+pub use diff::{Diff, DiffBasis, DiffLine, Extent, LineRole};
 pub use job::{Inputs, JOB_FORMAT, JOB_VERSION, Job, Problem, Shard, Sourced};
-pub use measurement::{Caveat, ContextNumbers, Failure, Kind, Measurement, Mover, Origin};
+pub use marks::{Code, Marks, TokenClass, Twin};
+pub use measured::{InputLabel, Measured, Repro};
+pub use measurement::{ContextNumbers, Failure, Kind, Measurement, Mover};
 pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Signature};
 pub use metric::{Better, Metric, PERFSCORE};
 pub use pair::{Pair, Side};
 pub use previous::{CollectionChanges, Commits, PercentRange, Previous, SUMMARY_FORMAT, SUMMARY_VERSION};
+pub use profile::Profile;
 pub use provenance::{Provenance, same_commit};
 pub use retention::{DEFAULT_KEPT_DIFFS, worth_a_diff};
 pub use totals::{Scope, Tier, Tiers, Totals, geomean, perfscore_log_ratio};
+pub use word::Word;

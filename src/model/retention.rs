@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashSet;
 
-use super::{Direction, Method};
+use super::{Direction, Measurement, Method};
 
 /// Per collection.
 pub const DEFAULT_KEPT_DIFFS: u32 = 2000;
@@ -28,6 +28,23 @@ pub fn worth_a_diff(methods: &[&Method], limit: u32) -> Vec<bool> {
     order.sort_by(|&a, &b| methods[a].by_change(methods[b]));
     mark(&mut keep, order.into_iter(), limit / 20, name);
     keep
+}
+
+impl Measurement {
+    /// The methods that may keep their diff text, as indices.
+    pub fn diffs_to_keep(&self) -> Vec<usize> {
+        let listed: Vec<usize> = (0..self.methods.len()).filter(|&at| self.methods[at].has_listings()).collect();
+        let Some(limit) = self.diff_limit.filter(|&limit| listed.len() > limit as usize) else { return listed };
+        let keep = worth_a_diff(&listed.iter().map(|&at| &self.methods[at]).collect::<Vec<_>>(), limit);
+        listed.into_iter().zip(keep).filter_map(|(at, keep)| keep.then_some(at)).collect()
+    }
+
+    pub(super) fn trim_diffs(&mut self) {
+        let keep = self.diffs_to_keep();
+        for (_, method) in self.methods.iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_err()) {
+            method.diff = None;
+        }
+    }
 }
 
 fn mark<K: Eq + Hash>(keep: &mut [bool], ranked: impl Iterator<Item = usize>, count: usize, key: impl Fn(usize) -> K) {

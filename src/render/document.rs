@@ -3,7 +3,7 @@
 use super::figures::{count, counted};
 use super::text::{Text, text};
 use crate::escape;
-use crate::model::{Diff, DiffLine};
+use crate::model::{Diff, DiffLine, LineRole};
 
 pub enum Block {
     Paragraph(Text),
@@ -76,19 +76,20 @@ impl CodeLine {
     /// Leaves out the gaps at either end.
     pub fn of(diff: &Diff) -> Vec<CodeLine> {
         const MAX_CHARS: usize = 1000;
-        let mut lines: Vec<DiffLine<'_>> = diff.lines().skip_while(|line| matches!(line, DiffLine::Gap(_))).collect();
-        lines.pop_if(|line| matches!(line, DiffLine::Gap(_)));
+        let mut lines: Vec<DiffLine<'_>> =
+            diff.lines().skip_while(|line| matches!(line.role, LineRole::Gap(_))).collect();
+        lines.pop_if(|line| matches!(line.role, LineRole::Gap(_)));
         let line = |mark, code: &str| {
             let cut = code.char_indices().nth(MAX_CHARS).map(|(end, _)| format!("{}…", &code[..end]));
             CodeLine { mark, code: escape::visible(cut.as_deref().unwrap_or(code)).into_owned() }
         };
-        let lines = lines.into_iter().map(|source| match source {
-            DiffLine::Same(code) => line(' ', code),
-            DiffLine::Removed(code) => line('-', code),
-            DiffLine::Added(code) => line('+', code),
-            DiffLine::Gap(0) => line('@', "@ unchanged lines @@"),
-            DiffLine::Gap(1) => line('@', "@ 1 unchanged line @@"),
-            DiffLine::Gap(count) => line('@', &format!("@ {count} unchanged lines @@")),
+        let lines = lines.into_iter().map(|source| match source.role {
+            LineRole::Same => line(' ', source.text),
+            LineRole::Removed => line('-', source.text),
+            LineRole::Added => line('+', source.text),
+            LineRole::Gap(0) => line('@', "@ unchanged lines @@"),
+            LineRole::Gap(1) => line('@', "@ 1 unchanged line @@"),
+            LineRole::Gap(count) => line('@', &format!("@ {count} unchanged lines @@")),
         });
         lines.collect()
     }

@@ -117,7 +117,14 @@ fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
         match (caveat, causes.last_mut()) {
             (Caveat::OneSidedFile { file, lacking }, _) => lacking_files[*lacking].push(file),
             (Caveat::EmptyFile { file }, _) => empty_files.push(file.as_str()),
-            (Caveat::UnfoldedNames, _) => {}
+            (
+                Caveat::UnfoldedNames
+                | Caveat::DamagedListing { .. }
+                | Caveat::DamagedFile { .. }
+                | Caveat::UncoveredCode { .. }
+                | Caveat::NoDisassembly { .. },
+                _,
+            ) => {}
             (Caveat::UnterminatedRow { line }, _) => causes.push(Cause::UnterminatedRow(*line)),
             (Caveat::UnusableListing { .. }, Some(Cause::UnusableListings { count, .. })) => *count += 1,
             (Caveat::UnusableListing { context, reason }, _) => {

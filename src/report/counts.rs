@@ -1,7 +1,7 @@
 //! The figures of one row of an asm table.
 
 use crate::merge::Merged;
-use crate::model::{Direction, Method, Origin, Pair, Scope, Totals};
+use crate::model::{Direction, Method, Pair, Scope, Totals};
 
 /// Changed methods by direction, with savings and growth apart.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -68,13 +68,11 @@ impl Counts {
             if measurement.totals.overall().perfscore().is_some() {
                 scored.add(&totals);
             }
-            counts.is_replayed |= measurement.origin != Origin::Listings;
-            let has_tiers = || {
-                measurement.origin != Origin::SuperpmiSummary
-                    && measurement.methods.iter().all(|method| method.tier.is_some())
-            };
+            counts.is_replayed |= measurement.measured.outcomes;
+            let has_tiers =
+                || measurement.measured.each_context && measurement.methods.iter().all(|method| method.tier.is_some());
             is_split_known &= scope == Scope::Overall || has_tiers();
-            if measurement.origin == Origin::Listings || !measurement.one_sided.is_empty() {
+            if measurement.measured.pairing || !measurement.one_sided.is_empty() {
                 let one_sided = counts.one_sided.get_or_insert_default();
                 for method in measurement.one_sided.iter().filter(|method| scope.includes(Some(method.tier))) {
                     one_sided.methods[method.side] += 1;

@@ -89,5 +89,6 @@ pub(super) fn describe<'a>(changed: &[Changed<'a>], chosen: &[usize]) -> Vec<Sam
 }
 
 fn same_changes(one: &Diff, other: &Diff) -> bool {
-    one.lines().filter(|line| line.is_change()).eq(other.lines().filter(|line| line.is_change()))
+    let changes = |diff| Diff::lines(diff).filter(|line| line.is_change()).map(|line| (line.role, line.text));
+    changes(one).eq(changes(other))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::samples::repro_command;
+use super::repro::repro_command;
 use super::warnings::warning;
 use crate::merge::Merged;
 use crate::model::Failure;

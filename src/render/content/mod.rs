@@ -1,5 +1,6 @@
 //! What the report says, as texts and blocks that every format draws in its own way.
 
+mod account;
 mod alerts;
 mod details;
 mod headline;
@@ -7,10 +8,12 @@ mod overview;
 mod patterns;
 mod platform;
 mod previous;
+mod repro;
 mod samples;
 mod throughput;
 mod warnings;
 
+pub(super) use account::{account, callees, effect_name, loop_changes, whole_method_command};
 pub(super) use alerts::alerts;
 pub use alerts::{Notice, notices, trip};
 pub(super) use details::{commits_line, details};
@@ -19,7 +22,8 @@ pub(super) use overview::{missed, platform_table, remarks, result, throughput_ce
 pub(super) use patterns::{edit, example, mix, pattern_line, patterns_intro};
 pub(super) use platform::platforms;
 pub(super) use previous::since_previous;
-pub(super) use samples::{basis_note, repro_command, samples};
+pub(super) use repro::repro_command;
+pub(super) use samples::{basis_note, samples};
 pub(super) use warnings::warning;
 
 use super::document::{Block, Frame, Part, Priority};

@@ -1,14 +1,13 @@
 //! Sample diffs, and the commands that reproduce them.
 
-use crate::merge::Merged;
-use crate::model::{DiffBasis, Kind, Origin, Side};
+use super::repro::repro_command;
+use crate::model::{DiffBasis, Extent};
 use crate::render::document::{Block, CodeLine, Frame, Part, Priority};
 use crate::render::figures::{count, counted, delta_bytes, names};
 use crate::render::text::{Text, name, text};
 use crate::report::{Report, Sample};
 
-const CONTEXT_LINES: usize = 3;
-const MAX_LINES: usize = 40;
+const SHOWN: Extent = Extent { context: 3, max_lines: 40 };
 /// The first sample is unfolded if it is no longer than this.
 const OPEN_LINES: usize = 16;
 const ESSENTIAL: usize = 3;
@@ -33,7 +32,7 @@ pub fn samples(report: &Report<'_>) -> Part {
             ".",
             repeats
         ];
-        let is_open = turn == 0 && sample.diff.narrowed(CONTEXT_LINES, MAX_LINES).lines().count() <= OPEN_LINES;
+        let is_open = turn == 0 && sample.diff.narrowed(SHOWN).lines().count() <= OPEN_LINES;
         let body = [Block::Paragraph(place)].into_iter().chain(diff_blocks(sample)).collect();
         Part::piece(
             if turn < ESSENTIAL { Priority::Main } else { Priority::Detail },
@@ -47,7 +46,7 @@ pub fn samples(report: &Report<'_>) -> Part {
 
 /// The diff, what is cut from it or why it shows no code, and how to get it again.
 pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
-    let diff = sample.diff.narrowed(CONTEXT_LINES, MAX_LINES);
+    let diff = sample.diff.narrowed(SHOWN);
     let lines = CodeLine::of(&diff);
     let omitted = (diff.omitted > 0).then(|| text![counted(diff.omitted, "more changed line"), " not shown."]);
     let remark =
@@ -76,41 +75,4 @@ pub fn basis_note(basis: DiffBasis) -> &'static str {
         }
         DiffBasis::Excerpt => "This is superpmi.py's excerpt, which was cut short.",
     }
-}
-
-/// `None` for a result that did not come from SuperPMI.
-pub fn repro_command(of: &Merged, context: &str) -> Option<Text> {
-    let result =
-        Some(&of.measurement).filter(|result| matches!(result.origin, Origin::Superpmi | Origin::SuperpmiSummary))?;
-    let verb = if result.kind == Kind::Throughput { "tpdiff" } else { "asmdiffs" };
-    let mut words =
-        vec![format!("superpmi.py {verb} -f {} -c {context}", argument(&format!("{}.mch", result.collection)))];
-    words.extend(
-        result
-            .platform
-            .split_once('-')
-            .map(|(os, arch)| format!("-target_os {} -target_arch {}", argument(os), argument(arch))),
-    );
-    if let Some(job) = of.provenance.first() {
-        words.extend(job.commits.base.as_ref().map(|commit| format!("-base_git_hash {}", argument(commit))));
-        for side in Side::BOTH {
-            words.extend(
-                job.options[side].iter().map(|option| format!("-{}_jit_option {}", side.name(), argument(option))),
-            );
-        }
-    }
-    Some(name(words.join(" ")))
-}
-
-/// The command is pasted into bash, PowerShell or cmd, and its parts may come from a fork. What any of them would
-/// expand inside double quotes becomes `?`.
-fn argument(text: &str) -> String {
-    if !text.is_empty()
-        && !text.starts_with(['-', '#'])
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._=#:/+-".contains(c))
-    {
-        return text.to_owned();
-    }
-    let is_live = |c: char| c.is_control() || "\"$`\\%!^“”„".contains(c);
-    format!("\"{}\"", text.replace(is_live, "?"))
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::compare::{CONTEXT_LINES, MAX_LINES, Rules, diff, signature};
-use crate::model::{Caveat, Diff, DiffBasis, DiffLine, Measurement, Method, Pair, Side};
+use crate::model::{Caveat, Diff, DiffBasis, DiffLine, Extent, LineRole, Measurement, Method, Pair, Side};
 use crate::source::dotnet::file::only_listing;
 use crate::source::dotnet::line::Line;
 use crate::source::dotnet::listing::Listing;
@@ -49,20 +49,21 @@ pub fn excerpt_diff(text: &str) -> Option<Diff> {
     let all: Vec<DiffLine<'_>> = text
         .lines()
         .filter_map(|line| match line.trim_end().split_at_checked(1)? {
-            ("-", rest) => Some(DiffLine::Removed(rest)),
-            ("+", rest) => Some(DiffLine::Added(rest)),
-            (" ", rest) => Some(DiffLine::Same(rest)),
-            ("@", _) => Some(DiffLine::Gap(0)),
+            ("-", rest) => Some(DiffLine::plain(LineRole::Removed, rest)),
+            ("+", rest) => Some(DiffLine::plain(LineRole::Added, rest)),
+            (" ", rest) => Some(DiffLine::plain(LineRole::Same, rest)),
+            ("@", _) => Some(DiffLine::plain(LineRole::Gap(0), "")),
             _ => None,
         })
         .collect();
-    let is_code = |line: &DiffLine<'_>| match *line {
-        DiffLine::Removed(text) | DiffLine::Added(text) | DiffLine::Same(text) => Line::parse(text).is_some(),
-        DiffLine::Gap(_) => true,
-    };
+    let is_code = |line: &DiffLine<'_>| matches!(line.role, LineRole::Gap(_)) || Line::parse(line.text).is_some();
     let code: Vec<DiffLine<'_>> = all.iter().copied().filter(is_code).collect();
     let is_cut = text.trim_end().ends_with("\n...");
     let versions = [(code, DiffBasis::Code), (all, DiffBasis::Comments)];
     let (lines, basis) = versions.into_iter().find(|(lines, _)| lines.iter().any(|line| line.is_change()))?;
-    Some(Diff::new(&lines, if is_cut { DiffBasis::Excerpt } else { basis }, CONTEXT_LINES, MAX_LINES))
+    Some(Diff::cut(
+        &lines,
+        if is_cut { DiffBasis::Excerpt } else { basis },
+        Extent { context: CONTEXT_LINES, max_lines: MAX_LINES },
+    ))
 }

@@ -1,0 +1,47 @@
+//! What was wrong with a job's raw input, though not enough to refuse it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Pair, Side};
+
+/// Something seen in the raw input that a reader of the report should know.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "code", rename_all = "kebab-case")]
+pub enum Caveat {
+    /// A file is empty or absent on one side.
+    OneSidedFile { file: String, lacking: Side },
+    /// A listing file holds no listing on either side.
+    EmptyFile { file: String },
+    /// Many methods are on one side only, and names were compared as spelled.
+    UnfoldedNames,
+    /// The last row has no newline, so its last value may be cut.
+    UnterminatedRow { line: u64 },
+    /// A changed context's listings could not be read, or do not belong to its row.
+    UnusableListing { context: u32, reason: String },
+    /// Version 2. A listing was set aside, and its method counts as missed. `method` is empty if its name was lost.
+    DamagedListing { file: String, side: Side, line: u64, method: String, reason: String },
+    /// Version 2. A file that should have given figures could not be used.
+    DamagedFile { file: String, reason: String },
+    /// Version 2. Executable bytes that are in no function and are no padding. `identical` if both sides have the same.
+    UncoveredCode { file: String, bytes: Pair<u64>, identical: bool, reason: String },
+    /// Version 2. Functions were compared by their bytes and references, since there is no decoder for them.
+    NoDisassembly { architecture: String },
+}
+
+impl Caveat {
+    /// The first version of the job file that can hold it.
+    pub fn version(&self) -> u32 {
+        match self {
+            Caveat::OneSidedFile { .. }
+            | Caveat::EmptyFile { .. }
+            | Caveat::UnfoldedNames
+            | Caveat::UnterminatedRow { .. }
+            | Caveat::UnusableListing { .. } => 1,
+            Caveat::DamagedListing { .. }
+            | Caveat::DamagedFile { .. }
+            | Caveat::UncoveredCode { .. }
+            | Caveat::NoDisassembly { .. } => 2,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! One method's change in words: its effects, its callees and its loops.
+
+use crate::model::{Effect, LoopChange, Method};
+use crate::render::figures::{count, counted, delta_bytes, list};
+use crate::render::text::{Text, name, text};
+
+const EFFECTS_SHOWN: usize = 4;
+const CALLEES_SHOWN: usize = 3;
+
+/// The singular and the plural.
+pub fn effect_name(effect: Effect) -> (&'static str, &'static str) {
+    match effect {
+        Effect::NullChecks => ("null check", "null checks"),
+        Effect::BoundsChecks => ("bounds check", "bounds checks"),
+        Effect::Allocations => ("allocation", "allocations"),
+        Effect::WriteBarriers => ("write barrier", "write barriers"),
+        Effect::Calls => ("call", "calls"),
+        Effect::TailCalls => ("tail call", "tail calls"),
+        Effect::Divisions => ("division", "divisions"),
+        Effect::Branches => ("branch", "branches"),
+        Effect::StackStores => ("stack store", "stack stores"),
+        Effect::StackLoads => ("stack load", "stack loads"),
+        Effect::FrameBytes => ("frame byte", "frame bytes"),
+    }
+}
+
+/// `9 more stack stores`.
+pub fn effect_change(effect: Effect, net: i64) -> Text {
+    let (one, many) = effect_name(effect);
+    text![
+        count(net.unsigned_abs()),
+        if net < 0 { " fewer " } else { " more " },
+        if net.abs() == 1 { one } else { many }
+    ]
+}
+
+/// `9 more stack stores, 9 more stack loads`. It is empty if no effect moved.
+pub fn effects(method: &Method) -> Text {
+    let moved = method.account.iter().flat_map(|account| account.moved());
+    list(moved.map(|(effect, net)| effect_change(effect, net.into())), EFFECTS_SHOWN)
+}
+
+/// `+103 bytes: 9 more stack stores, 9 more stack loads`.
+pub fn account(method: &Method) -> Text {
+    let size = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
+    Text::join([size, effects(method)], ": ")
+}
+
+/// `No longer calls A:F. Now calls B:G.` A call that went was often inlined.
+pub fn callees(method: &Method) -> Text {
+    let sentence = |label: &'static str, sign: i32| {
+        let callees = method.account.iter().flat_map(|account| &account.callees);
+        let names =
+            list(callees.filter(|(_, net)| net.signum() == sign).map(|(callee, _)| name(callee)), CALLEES_SHOWN);
+        (!names.is_empty()).then(|| text![label, names, "."])
+    };
+    Text::join([sentence("Fewer calls to ", -1), sentence("More calls to ", 1)], " ")
+}
+
+/// A line for each loop that changed, such as `Loop: 14 → 17 instructions, gains idiv`.
+pub fn loop_changes(method: &Method) -> Vec<Text> {
+    method.account.iter().flat_map(|account| &account.loops).map(loop_change).collect()
+}
+
+fn loop_change(change: &LoopChange) -> Text {
+    let place = text!["Loop", (change.depth > 1).then(|| text![" at depth ", count(change.depth)]), ": "];
+    let (base, diff) = (change.instructions.base, change.instructions.diff);
+    if base == 0 || diff == 0 {
+        return text![
+            place,
+            if base == 0 { "new, with " } else { "gone, had " },
+            counted(base.max(diff), "instruction")
+        ];
+    }
+    let mnemonics = |label: &'static str, mnemonics: &[crate::model::Word]| {
+        (!mnemonics.is_empty()).then(|| text![label, Text::join(mnemonics.iter().map(name), " + ")])
+    };
+    let hoisted = (change.hoisted != 0).then(|| {
+        text![count(change.hoisted.unsigned_abs()), if change.hoisted > 0 { " hoisted out" } else { " moved in" }]
+    });
+    let how = Text::join([hoisted, mnemonics("gains ", &change.gained), mnemonics("loses ", &change.lost)], ", ");
+    let how = if how.is_empty() && base == diff { "other operands or order".into() } else { how };
+    text![place, Text::join([text![count(base), " → ", counted(diff, "instruction")], how], ", ")]
+}
+
+/// The command that prints a method uncut. A job holds no paths, so the reader fills in the two sides.
+pub fn whole_method_command(method_name: &str) -> Text {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._:".contains(c);
+    // The longest piece that no shell would touch finds the method as well as its whole name does.
+    let before_signature = method_name.split('(').next().unwrap_or_default();
+    let piece =
+        before_signature.rsplit(|c| !is_plain(c)).max_by_key(|piece| piece.len()).filter(|piece| !piece.is_empty());
+    name(format!("jit-report diff BASE DIFF --method {}", piece.unwrap_or("NAME")))
+}
