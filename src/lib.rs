@@ -19,6 +19,7 @@
 
 mod analyze;
 mod api;
+mod asm;
 mod cli;
 mod collect;
 mod compare;

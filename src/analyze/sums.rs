@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 use indicatif::ProgressBar;
 
-use crate::compare::{self, Change, Coverage, Match, Rules};
+use crate::compare::{Change, Coverage, Match, Rules};
 use crate::error::{Error, Result};
 use crate::io::files::excerpt;
 use crate::io::tree::FilePair;
 use crate::model::{Decimal, Pair, Side};
-use crate::source::dotnet::listing::Listing;
 use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
+use crate::source::dotnet::{self, listing::Listing};
 
 /// For each metric measured, its sums. `None` where a listing lacks it.
 pub type Values = Box<[Option<Pair<Decimal>>]>;
@@ -71,27 +71,33 @@ impl<'a> FileSums<'a> {
             (0..metrics.len()).filter(|&at| wanted.iter().any(|metric| metric.name == metrics[at].name)).collect();
         let (mut names, mut has_text_diffs, mut lack) = (HashMap::<Box<[u8]>, NameSums>::default(), false, None);
         let mut noise_only = 0;
-        let coverage = compare::compare_files(pair, rules, progress, |matches| {
-            for found in matches {
-                let (listings, change) = match found {
-                    Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
-                    Match::OneSided(own, listing) => (Pair::of(|side| (side == *own).then_some(listing)), None),
-                };
-                let Some(named) = listings.diff.or(listings.base) else { continue };
-                let sums = names.entry(named.header_name().into()).or_insert_with(|| NameSums {
-                    listings: Pair::default(),
-                    changed: 0,
-                    values: zeros(),
-                });
-                sums.add(metrics, listings, change == Some(&Change::Identical));
-                sums.changed += u32::from(matches!(change, None | Some(Change::Changed(_))));
-                noise_only += u64::from(change == Some(&Change::Noise));
-                has_text_diffs |= change != Some(&Change::Identical);
-                if let (None, Some(&at)) = (&lack, required.iter().find(|&&at| sums.values[at].is_none())) {
-                    lack = lacking(metrics[at], listings, pair);
+        let coverage = dotnet::compare_files(
+            pair,
+            dotnet::Options { rules, describes: false, tier: Default::default(), by_hand: &[], progress },
+            |matches| {
+                for found in &matches {
+                    let (listings, change) = match found {
+                        Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
+                        Match::OneSided(own, listing) => (Pair::of(|side| (side == *own).then_some(listing)), None),
+                        Match::Damaged(_) => continue,
+                    };
+                    let Some(named) = listings.diff.or(listings.base) else { continue };
+                    let sums = names.entry(named.header_name().into()).or_insert_with(|| NameSums {
+                        listings: Pair::default(),
+                        changed: 0,
+                        values: zeros(),
+                    });
+                    sums.add(metrics, listings, matches!(change, Some(Change::Identical)));
+                    sums.changed += u32::from(matches!(change, None | Some(Change::Changed(_))));
+                    noise_only += u64::from(matches!(change, Some(Change::Noise)));
+                    has_text_diffs |= !matches!(change, Some(Change::Identical));
+                    if let (None, Some(&at)) = (&lack, required.iter().find(|&&at| sums.values[at].is_none())) {
+                        lack = lacking(metrics[at], listings, pair);
+                    }
                 }
-            }
-        })?;
+            },
+        )?
+        .coverage;
         if let Some(error) = lack {
             return Err(error);
         }

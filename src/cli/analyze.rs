@@ -153,14 +153,14 @@ pub fn run(flags: Flags) -> Result<u8> {
 
 fn page(pairs: &[FilePair], flags: &Flags) -> Result<String> {
     let (rules, kept_diffs) = (flags.listings.rules(), flags.listings.keep_diffs);
-    let mut job = collect::measure_listings(
-        pairs,
-        &collect::Options { rules, kept_diffs, progress: output::progress("Diffing"), ..Default::default() },
+    let code = collect::CodeOptions { is_local: true, ..Default::default() };
+    let options =
+        collect::Options { rules, kept_diffs, code, progress: output::progress("Diffing"), ..Default::default() };
+    let job = collect::into_job(
+        vec![collect::measure_listings(pairs, &options)?],
+        Pair::new(&flags.base, &flags.diff),
+        &options,
     )?;
-    job.measurements
-        .iter_mut()
-        .filter(|measurement| measurement.platform.is_empty())
-        .for_each(|measurement| measurement.platform = "local".to_owned());
     let (run, settings) = (merge::merge(Inputs::of(job)), Settings::default());
     Ok(render::page(&report::judge(&run, &settings), flags.note.as_deref().map(Note::new).as_ref()))
 }

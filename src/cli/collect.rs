@@ -55,6 +55,8 @@ pub struct Flags {
     #[command(flatten)]
     listings: ListingFlags,
     #[command(flatten)]
+    code: super::code_flags::CodeFlags,
+    #[command(flatten)]
     provenance: ProvenanceFlags,
 }
 
@@ -81,6 +83,7 @@ pub fn run(flags: Flags) -> Result<u8> {
         rules: flags.listings.rules(),
         extension: flags.listings.file_extension,
         kept_diffs: flags.listings.keep_diffs,
+        code: flags.code.into_options(),
         progress: output::progress("Reading"),
     };
     let job = collect::collect(&source, &options)?;

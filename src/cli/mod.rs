@@ -2,8 +2,10 @@
 
 mod analyze;
 mod ci;
+mod code_flags;
 mod collect;
 mod demo;
+mod diff;
 mod output;
 mod shared_flags;
 mod summarize;
@@ -45,6 +47,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Diff(diff::Flags),
     Collect(collect::Flags),
     Summarize(summarize::Flags),
     Analyze(analyze::Flags),
@@ -97,6 +100,7 @@ fn parse(args: Vec<OsString>) -> Result<Command, clap::Error> {
 
 fn run(command: Command) -> Result<u8> {
     let text = match command {
+        Command::Diff(flags) => return diff::run(flags),
         Command::Collect(flags) => return collect::run(flags),
         Command::Summarize(flags) => return summarize::run(flags),
         Command::Analyze(flags) => return analyze::run(flags),

@@ -1,55 +1,105 @@
-//! Holds the listings of the methods that may keep their diff, so that only those that do are ever diffed.
+//! Holds the code of the methods that may keep their diff, so that only those that do are ever diffed.
 
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::compare::{self, Rules};
-use crate::model::{Measurement, Method, Pair, worth_a_diff};
-use crate::source::dotnet::listing::Listing;
+use super::Options;
+use crate::compare::{self, Entry, Source};
+use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep};
 
-pub struct Candidate {
+pub struct Candidate<S> {
     pub method: Method,
-    pub listings: Pair<Listing<'static>>,
-    pub real_moves: Vec<Pair<u64>>,
+    pub entries: Pair<Entry<'static, S>>,
+    pub real_changes: Vec<Pair<u64>>,
 }
 
-pub struct KeptDiffs {
-    limit: u32,
-    candidates: Mutex<Vec<Candidate>>,
+/// The changed and one-sided methods of a collection, from all its files.
+pub struct KeptDiffs<'a, S> {
+    options: &'a Options,
+    held: Mutex<Held<S>>,
 }
 
-impl KeptDiffs {
-    pub fn new(limit: u32) -> Self {
-        Self { limit, candidates: Mutex::default() }
-    }
+struct Held<S> {
+    candidates: Vec<Candidate<S>>,
+    lone: Vec<(OneSided, Entry<'static, S>)>,
+    /// Those whose code has been let go, or is wanted whatever the limit and has been diffed.
+    settled: Measurement,
+}
 
-    pub fn offer(&self, more: Vec<Candidate>) {
-        let mut candidates = self.candidates.lock().expect("no holder panics");
-        candidates.extend(more);
-        // Past the limit the whole will be cut down too, and what is dropped from a part is dropped from the whole.
-        if candidates.len() > self.limit as usize * 3 / 2 {
-            let methods: Vec<&Method> = candidates.iter().map(|candidate| &candidate.method).collect();
-            let mut keep = worth_a_diff(&methods, self.limit).into_iter();
-            candidates.retain(|_| keep.next() == Some(true));
+impl<'a, S: Source> KeptDiffs<'a, S> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            held: Mutex::new(Held { candidates: Vec::new(), lone: Vec::new(), settled: Measurement::default() }),
         }
     }
 
-    /// `result` must be normalized.
-    pub fn attach(self, measurement: &mut Measurement, rules: Rules) {
-        let keep = measurement.diffs_to_keep();
-        let diff = |candidate: Candidate| {
-            let at = measurement
-                .methods
-                .binary_search_by(|method| method.identity().cmp(&candidate.method.identity()))
-                .ok()?;
-            keep.binary_search(&at).ok()?;
-            Some((at, compare::diff(candidate.listings.as_ref(), rules, &candidate.real_moves)))
-        };
-        let diffs: Vec<_> =
-            self.candidates.into_inner().expect("no holder panics").into_par_iter().filter_map(diff).collect();
-        for (at, diff) in diffs {
-            measurement.methods[at].diff = Some(Box::new(diff));
+    pub(super) fn offer(&self, mut candidates: Vec<Candidate<S>>, mut lone: Vec<(OneSided, Entry<'static, S>)>) {
+        if candidates.is_empty() && lone.is_empty() {
+            return;
+        }
+        let is_wanted = |name: &str| self.options.code.wanted.as_ref().is_some_and(|text| name.contains(text));
+        let wanted: Vec<_> = candidates
+            .extract_if(.., |candidate| is_wanted(&candidate.method.name))
+            .map(|candidate| self.with_diff(candidate, Keep::Whole))
+            .collect();
+        let wanted_lone: Vec<_> =
+            lone.extract_if(.., |(method, _)| is_wanted(&method.name)).map(|lone| self.with_code(lone, true)).collect();
+
+        let (limit, held) = (self.options.kept_diffs, &mut *self.held.lock().expect("no holder panics"));
+        held.settled.methods.extend(wanted);
+        held.settled.one_sided.extend(wanted_lone);
+        held.candidates.extend(candidates);
+        held.lone.extend(lone);
+        // What is dropped from a part is dropped from the whole.
+        if held.candidates.len() > (limit as usize).max(100) * 2 {
+            let mut keep = diffs_to_keep(&methods(&held.candidates), limit, Among::Part).into_iter();
+            let dropped = held.candidates.extract_if(.., |_| keep.next() == Some(Keep::Nothing));
+            held.settled.methods.extend(dropped.map(|candidate| candidate.method));
+        }
+        if held.lone.len() > (limit as usize).max(100) {
+            let mut keep = code_to_keep(&lone_methods(&held.lone), limit).into_iter();
+            held.settled
+                .one_sided
+                .extend(held.lone.extract_if(.., |_| keep.next() == Some(false)).map(|(method, _)| method));
         }
     }
+
+    /// Gives `measurement` every method, with the diffs that are kept.
+    pub(super) fn attach(self, measurement: &mut Measurement) {
+        let empty = Held { candidates: Vec::new(), lone: Vec::new(), settled: Measurement::default() };
+        let Held { candidates, lone, settled } =
+            std::mem::replace(&mut *self.held.lock().expect("no holder panics"), empty);
+        let limit = self.options.kept_diffs;
+        let all: Vec<&Method> = methods(&candidates).into_iter().chain(&settled.methods).collect();
+        let (keep, keep_lone) =
+            (diffs_to_keep(&all, limit, self.options.among()), code_to_keep(&lone_methods(&lone), limit));
+        (measurement.methods, measurement.one_sided) = (settled.methods, settled.one_sided);
+        measurement
+            .methods
+            .par_extend(candidates.into_par_iter().zip(keep).map(|(candidate, keep)| self.with_diff(candidate, keep)));
+        measurement
+            .one_sided
+            .par_extend(lone.into_par_iter().zip(keep_lone).map(|(lone, keep)| self.with_code(lone, keep)));
+        measurement.diff_limit = Some(limit).filter(|_| self.options.code.wanted.is_none());
+    }
+
+    fn with_diff(&self, Candidate { method, entries, real_changes }: Candidate<S>, keep: Keep) -> Method {
+        let diff = (keep != Keep::Nothing).then(|| compare::diff(entries.as_ref(), self.options.rules, &real_changes));
+        Method { diff: diff.and_then(|diff| keep.apply(diff)), ..method }
+    }
+
+    fn with_code(&self, (method, entry): (OneSided, Entry<'static, S>), keep: bool) -> OneSided {
+        let diff = keep.then(|| Box::new(compare::diff_of_one_side(method.side, &entry, self.options.rules)));
+        OneSided { diff, ..method }
+    }
+}
+
+fn methods<S>(candidates: &[Candidate<S>]) -> Vec<&Method> {
+    candidates.iter().map(|candidate| &candidate.method).collect()
+}
+
+fn lone_methods<'a, S>(lone: &'a [(OneSided, Entry<'static, S>)]) -> Vec<&'a OneSided> {
+    lone.iter().map(|(method, _)| method).collect()
 }

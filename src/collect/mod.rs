@@ -1,8 +1,11 @@
 //! Turns one job's raw inputs into a job file.
 
+mod code_tally;
+mod contents;
 mod details;
 mod kept_diffs;
 mod listings;
+mod reruns;
 mod tally;
 
 use std::path::PathBuf;
@@ -10,10 +13,11 @@ use std::path::PathBuf;
 use indicatif::ProgressBar;
 
 use crate::compare::Rules;
-use crate::error::{Error, Result};
-use crate::model::{DEFAULT_KEPT_DIFFS, Job, Kind, Pair, Provenance, Shard, platform};
+use crate::error::Result;
+use crate::model::{Among, DEFAULT_KEPT_DIFFS, Job, Kind, Pair, Provenance, Shard, platform};
 
-pub use listings::measure_listings;
+pub use contents::{CodeOptions, into_job};
+pub use listings::{Listings, Tally, measure_listings};
 
 #[derive(Debug, Clone)]
 pub enum Source {
@@ -35,6 +39,7 @@ pub struct Options {
     pub rules: Rules,
     pub extension: String,
     pub kept_diffs: u32,
+    pub code: CodeOptions,
     pub progress: ProgressBar,
 }
 
@@ -51,12 +56,17 @@ impl Default for Options {
             rules: Rules::default(),
             extension: ".dasm".to_owned(),
             kept_diffs: DEFAULT_KEPT_DIFFS,
+            code: CodeOptions::default(),
             progress: ProgressBar::hidden(),
         }
     }
 }
 
 impl Options {
+    fn among(&self) -> Among {
+        if self.shard.is_some() { Among::Part } else { Among::All }
+    }
+
     /// The platform that the flag names, else the first that `names` or `otherwise` give.
     fn platform(&self, names: &[&str], otherwise: Option<String>) -> Option<String> {
         let named = || names.iter().find_map(|name| platform::find_in(name));
@@ -69,12 +79,12 @@ const NAME_THE_PLATFORM: &str = "nothing says which platform this is for: name i
 pub fn collect(source: &Source, options: &Options) -> Result<Job> {
     let mut job = match source {
         Source::Details(paths) => details::measure_all(paths, options)?,
-        Source::Listings(_) if options.kind == Some(Kind::Throughput) => {
-            return Err(Error::new("listings hold no throughput: --kind throughput needs a details CSV"));
-        }
-        Source::Listings(roots) => listings::measure_trees(roots.as_ref().map(PathBuf::as_path), options)?,
+        Source::Listings(roots) => contents::measure(roots.as_ref().map(PathBuf::as_path), options)?,
     };
     job.measurements.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));
+    if matches!(source, Source::Details(_)) && options.among() == Among::All {
+        job.measurements.iter_mut().for_each(|measurement| measurement.trim_diffs());
+    }
     job.metrics.sort();
     job.metrics.dedup();
     let host = options.host.as_deref().map(|host| host.trim().to_lowercase());

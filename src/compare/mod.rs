@@ -1,14 +1,34 @@
-//! Compares listings: pairs files and methods, tells changes from noise, and describes each change.
+//! Compares two compilers' functions: pairs them, tells changes from noise, and describes each change.
+//!
+//! It sees code only as the model of [`crate::asm`], and reaches a compiler only through [`Source`].
 
-mod code;
-mod file;
-mod hunks;
-mod noise;
+mod account;
+mod alignment;
+mod by_hand;
+mod comparison;
+mod describe;
+mod labels;
+mod loop_changes;
+mod matching;
+mod other_change;
 mod pairing;
-mod remark;
 mod signature;
+mod source;
+mod unified;
 
-pub use code::Rules;
-pub use file::{Change, Coverage, Match, compare_files};
-pub use hunks::{CONTEXT_LINES, MAX_LINES, diff};
-pub use signature::signature;
+pub use by_hand::ByHand;
+pub use comparison::{Change, Comparison, Match};
+pub use describe::{Description, describe, diff, diff_of_one_side};
+pub use pairing::Fold;
+pub use source::{Damage, Entry, Identity, NoNoise, Noise, Rules, Source};
+
+/// How much of a pair of files could be compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    Whole,
+    /// This side's file is absent or has no code, so nothing was reported.
+    Lacking(crate::model::Side),
+    NoListings {
+        has_text: bool,
+    },
+}

@@ -1,46 +1,49 @@
-//! Pairs the listings of two files by name and occurrence, as they stream past.
+//! Pairs the functions of two files by key and occurrence, as they stream past.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 
 use foldhash::HashMap;
 
+use super::Entry;
 use crate::model::{Pair, Side};
-use crate::source::dotnet::listing::Listing;
-use crate::source::dotnet::names;
 
-/// Holds only the listings whose partners have not come yet, so files in the same order need almost no memory.
-#[derive(Default)]
-pub struct Pairing {
-    waiting: Pair<HashMap<Box<[u8]>, VecDeque<Listing<'static>>>>,
+/// Gives functions that found no partner another key to pair by, or `None` to leave one as it is.
+pub type Fold<'f, S> = &'f dyn Fn(Side, &Entry<'_, S>) -> Option<String>;
+
+/// Holds only the functions whose partners have not come yet, so files in the same order need almost no memory.
+pub struct Pairing<S> {
+    waiting: Pair<HashMap<Box<[u8]>, VecDeque<Entry<'static, S>>>>,
     /// The furthest position on each side that has found its partner.
     reached: Pair<u32>,
 }
 
-impl Pairing {
-    pub fn pair<'a>(&mut self, blocks: Pair<Vec<Listing<'a>>>) -> Vec<Pair<Listing<'a>>> {
+impl<S> Default for Pairing<S> {
+    fn default() -> Self {
+        Pairing { waiting: Pair::default(), reached: Pair::default() }
+    }
+}
+
+impl<S> Pairing<S> {
+    pub fn pair<'a>(&mut self, blocks: Pair<Vec<Entry<'a, S>>>) -> Vec<Pair<Entry<'a, S>>> {
         let mut pairs = Vec::with_capacity(blocks.base.len());
         let mut blocks = blocks.map(VecDeque::from);
         while !(blocks.base.is_empty() && blocks.diff.is_empty()) {
             let late = Side::BOTH.into_iter().find_map(|side| {
-                let partner = self.claim(side.other(), blocks[side].front()?.header_name())?;
-                let listing = blocks[side].pop_front()?;
-                Some(if side == Side::Base { Pair::new(listing, partner) } else { Pair::new(partner, listing) })
+                let partner = self.claim(side.other(), blocks[side].front()?.key())?;
+                let entry = blocks[side].pop_front()?;
+                Some(if side == Side::Base { Pair::new(entry, partner) } else { Pair::new(partner, entry) })
             });
             if let Some(pair) = late {
                 pairs.push(pair);
                 continue;
             }
             match (blocks.base.pop_front(), blocks.diff.pop_front()) {
-                (Some(base), Some(diff)) if base.header_name() == diff.header_name() => {
-                    pairs.push(Pair::new(base, diff))
-                }
+                (Some(base), Some(diff)) if base.key() == diff.key() => pairs.push(Pair::new(base, diff)),
                 (base, diff) => {
-                    for (side, listing) in Side::BOTH.into_iter().zip([base, diff]) {
-                        let Some(listing) = listing else { continue };
-                        self.waiting[side]
-                            .entry(listing.header_name().into())
-                            .or_default()
-                            .push_back(listing.into_owned());
+                    for (side, entry) in Side::BOTH.into_iter().zip([base, diff]) {
+                        let Some(entry) = entry else { continue };
+                        self.waiting[side].entry(entry.key().into()).or_default().push_back(entry.into_owned());
                     }
                 }
             }
@@ -51,11 +54,11 @@ impl Pairing {
         pairs
     }
 
-    fn claim(&mut self, side: Side, name: &[u8]) -> Option<Listing<'static>> {
-        let queue = self.waiting[side].get_mut(name)?;
+    fn claim(&mut self, side: Side, key: &[u8]) -> Option<Entry<'static, S>> {
+        let queue = self.waiting[side].get_mut(key)?;
         let first = queue.pop_front();
         if queue.is_empty() {
-            self.waiting[side].remove(name);
+            self.waiting[side].remove(key);
         }
         first
     }
@@ -63,37 +66,47 @@ impl Pairing {
     /// The side that has read so far past its last pair that it should wait for the other.
     pub fn side_ahead(&self, read: Pair<u32>) -> Option<Side> {
         const SLACK: u32 = 200;
-        let lead = Pair::of(|side| read[side] - self.reached[side]);
+        let lead = Pair::of(|side| read[side].saturating_sub(self.reached[side]));
         Side::BOTH.into_iter().find(|&side| lead[side] > lead[side.other()].saturating_add(SLACK))
     }
 
-    /// Pairs what is left where exactly one name on each side has the same folded spelling.
-    pub fn pair_respelled(&mut self) -> Vec<Pair<Listing<'static>>> {
-        // Types come first, so that two lambdas of one method are not made ambiguous by dropping their numbers.
-        let folds: [fn(&str) -> String; 2] = [names::fold_types, names::fold];
-        let mut pairs = Vec::new();
-        for fold in folds {
-            let mut spellings = HashMap::<String, Pair<Vec<Box<[u8]>>>>::default();
-            for side in Side::BOTH {
-                for name in self.waiting[side].keys() {
-                    spellings.entry(fold(&String::from_utf8_lossy(name))).or_default()[side].push(name.clone());
-                }
-            }
-            for names in spellings.values().filter(|names| names.base.len() == 1 && names.diff.len() == 1) {
-                let count = self.waiting.base[&names.base[0]].len().min(self.waiting.diff[&names.diff[0]].len());
-                pairs.extend((0..count).filter_map(|_| Pair::of(|side| self.claim(side, &names[side][0])).both()));
-            }
-        }
-        pairs.sort_by_key(|pair| pair.base.position);
-        pairs
-    }
-
-    /// The listings that found no partner, each side in its file's order.
-    pub fn into_one_sided(self) -> Pair<Vec<Listing<'static>>> {
-        self.waiting.map(|waiting| {
-            let mut listings: Vec<_> = waiting.into_values().flatten().collect();
-            listings.sort_by_key(|listing| listing.position);
-            listings
+    /// The functions that found no partner, each side in its file's order.
+    pub fn take_unpaired(&mut self) -> Pair<Vec<Entry<'static, S>>> {
+        std::mem::take(&mut self.waiting).map(|waiting| {
+            let mut entries: Vec<_> = waiting.into_values().flatten().collect();
+            entries.sort_by_key(|entry| entry.position);
+            entries
         })
     }
+}
+
+/// Takes out of `unpaired` the functions that have the same new key, and pairs them in order, if `allows` their group.
+pub fn pair_by<'a, S, K: Hash + Eq>(
+    unpaired: &mut Pair<Vec<Entry<'a, S>>>,
+    key: impl Fn(Side, &Entry<'a, S>) -> Option<K>,
+    allows: impl Fn(&[&Entry<'a, S>]) -> bool,
+) -> Vec<Pair<Entry<'a, S>>> {
+    if unpaired.base.is_empty() || unpaired.diff.is_empty() {
+        return Vec::new();
+    }
+    let mut groups = HashMap::<K, Pair<Vec<usize>>>::default();
+    for side in Side::BOTH {
+        for (at, entry) in unpaired[side].iter().enumerate() {
+            key(side, entry).into_iter().for_each(|key| groups.entry(key).or_default()[side].push(at));
+        }
+    }
+    let is_allowed = |group: &&Pair<Vec<usize>>| {
+        Side::BOTH
+            .into_iter()
+            .all(|side| allows(&group[side].iter().map(|&at| &unpaired[side][at]).collect::<Vec<_>>()))
+    };
+    let allowed = groups.values().filter(is_allowed);
+    let mut chosen: Vec<Pair<usize>> = allowed
+        .flat_map(|group| group.base.iter().zip(&group.diff).map(|(&base, &diff)| Pair::new(base, diff)))
+        .collect();
+    chosen.sort_unstable();
+    let mut slots = std::mem::take(unpaired).map(|entries| entries.into_iter().map(Some).collect::<Vec<_>>());
+    let pairs = chosen.into_iter().filter_map(|at| Pair::of(|side| slots[side][at[side]].take()).both()).collect();
+    *unpaired = slots.map(|slots| slots.into_iter().flatten().collect());
+    pairs
 }

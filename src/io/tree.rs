@@ -41,17 +41,37 @@ impl FilePair {
     }
 }
 
-/// In name order. Two single files pair whatever their names.
+/// Every file of two trees, in name order. Two single files pair whatever their names.
+pub fn pair_all(roots: Pair<&Path>) -> Result<Vec<FilePair>> {
+    pair_matching(roots, &Search { extension: "", filter: None, recursive: true, concatenate: false })
+}
+
+/// The same for the files that a search finds, of which there must be some.
 pub fn pair_files(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair>> {
+    let pairs = pair_matching(roots, search)?;
+    if pairs.is_empty() {
+        let advice = if search.recursive { "--file-extension" } else { "--recursive or --file-extension" };
+        let (pattern, base, diff) = (search.pattern(), roots.base.display(), roots.diff.display());
+        return Err(Error::new(format_args!("no file matches {pattern} in {base} or {diff}: see {advice}")));
+    }
+    Ok(pairs)
+}
+
+impl Search<'_> {
+    fn pattern(&self) -> String {
+        format!("{}{}", self.filter.unwrap_or("*"), self.extension)
+    }
+}
+
+fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair>> {
     let are_folders =
         roots.try_map(|root| root.metadata().map(|found| found.is_dir()).map_err(Error::cannot("open", root)))?;
     if are_folders == Pair::new(false, false) {
         return Ok(vec![FilePair { names: roots.map(files::name_of), paths: roots.map(|root| vec![root.to_owned()]) }]);
     } else if are_folders.differs() {
-        return Err(Error::new("--base and --diff must both be files, or both be folders"));
+        return Err(Error::new("the base and the diff must both be files, or both be folders"));
     }
-    let pattern = format!("{}{}", search.filter.unwrap_or("*"), search.extension);
-    let matcher = WildMatch::new_case_insensitive(&pattern);
+    let matcher = WildMatch::new_case_insensitive(&search.pattern());
     let list = |root| files::walk(root, if search.recursive { usize::MAX } else { 1 }).collect::<Result<Vec<_>>>();
     let mut found = Pair::from(rayon::join(|| list(roots.base), || list(roots.diff))).try_map(|paths| paths)?;
     let mut pairs = BTreeMap::<String, Pair<Vec<PathBuf>>>::new();
@@ -63,11 +83,6 @@ pub fn pair_files(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePai
             pairs.entry(if search.concatenate { files::name_of(roots.base) } else { name }).or_default()[side]
                 .push(path);
         }
-    }
-    if pairs.is_empty() {
-        let advice = if search.recursive { "--file-extension" } else { "--recursive or --file-extension" };
-        let (base, diff) = (roots.base.display(), roots.diff.display());
-        return Err(Error::new(format_args!("no file matches {pattern} in {base} or {diff}: see {advice}")));
     }
     Ok(pairs.into_iter().map(|(name, paths)| FilePair { names: Pair::new(name.clone(), name), paths }).collect())
 }

@@ -37,6 +37,11 @@ impl Effect {
         Effect::StackLoads,
         Effect::FrameBytes,
     ];
+
+    /// Its place in a set of effects.
+    pub fn bit(self) -> u16 {
+        1 << self as u16
+    }
 }
 
 /// What a change did to one method.

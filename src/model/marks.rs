@@ -56,6 +56,8 @@ pub struct Marks<'a> {
     pub target: Option<u32>,
     /// `e`: the edit of the method's signature that the line is an instance of.
     pub edit: Option<u32>,
+    /// `f`: the effects that a changed line has, as the sum of their bits.
+    pub effects: u16,
     /// `:`, then runs of a length in bytes and a class's letter.
     pub classes: &'a str,
 }
@@ -73,6 +75,7 @@ impl<'a> Marks<'a> {
                 "l" => marks.label = rest.parse().ok(),
                 "j" => marks.target = rest.parse().ok(),
                 "e" => marks.edit = rest.parse().ok(),
+                "f" => marks.effects = rest.parse().unwrap_or(0),
                 ":" => marks.classes = rest,
                 _ => {}
             }
@@ -84,9 +87,15 @@ impl<'a> Marks<'a> {
     pub fn write(&self, out: &mut String) {
         *out += self.twin.map_or("", |twin| if twin == Twin::Registers { "r " } else { "t " });
         let depth = self.depth.map(|depth| (depth > 0).then_some(u32::from(depth)));
-        for (letter, number) in
-            [('b', depth.base), ('d', depth.diff), ('l', self.label), ('j', self.target), ('e', self.edit)]
-        {
+        let effects = (self.effects != 0).then_some(self.effects.into());
+        for (letter, number) in [
+            ('b', depth.base),
+            ('d', depth.diff),
+            ('l', self.label),
+            ('j', self.target),
+            ('e', self.edit),
+            ('f', effects),
+        ] {
             if let Some(number) = number {
                 _ = write!(out, "{letter}{number} ");
             }

@@ -174,7 +174,9 @@ impl Measurement {
 
     /// Joins the shards of one collection into what the unsplit run would have given, but for `context_numbers`.
     pub fn join(&mut self, shards: impl IntoIterator<Item = Measurement>) {
+        let mut was_split = false;
         for shard in shards {
+            was_split = true;
             self.measured.outcomes |= shard.measured.outcomes;
             self.measured.pairing |= shard.measured.pairing;
             self.measured.each_context &= shard.measured.each_context;
@@ -187,7 +189,9 @@ impl Measurement {
             self.caveats.extend(shard.caveats);
         }
         self.normalize();
-        self.trim_diffs();
+        if was_split {
+            self.trim_diffs();
+        }
     }
 
     /// What makes this measurement contradict itself, if anything. A job file may come from any program.

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Diff, Pair, Side, Tier, Word};
+use super::{Account, Diff, PERFSCORE, Pair, Side, Tier, Word};
 
 /// A compared context whose code changed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +64,16 @@ impl Method {
         self.bytes.base.max(self.bytes.diff)
     }
 
+    /// The change in size over the base's size. Infinite for a method that had no code.
+    pub fn growth(&self) -> f64 {
+        if self.delta() == 0 { 0.0 } else { self.delta() as f64 / f64::from(self.bytes.base) }
+    }
+
+    /// 0 if it did not move, or is not known.
+    pub fn perfscore_change(&self) -> f64 {
+        self.metrics.iter().find(|change| &*change.0 == PERFSCORE).map_or(0.0, |change| change.1.diff - change.1.base)
+    }
+
     pub fn direction(&self) -> Direction {
         match self.delta().cmp(&0) {
             Ordering::Less => Direction::Smaller,
@@ -110,10 +120,18 @@ pub struct Signature {
     /// Sorted by shape.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub edits: Box<[Edit]>,
+    /// The weightiest few, first. If there are none, all the edits count as one.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub rewrites: Box<[Rewrite]>,
     /// What did change, when there are no edits.
     #[serde(rename = "remark", skip_serializing_if = "Option::is_none")]
     pub other_change: Option<OtherChange>,
 }
+
+/// `[instructions, edits]`: edits that stand next to each other in the code, as places in the signature's list, and
+/// how many instructions they add and remove there.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Rewrite(pub u32, pub Box<[u32]>);
 
 /// `[shape, count, role]`: the diff has `count` more instructions of a shape such as `cmp reg, imm`, or fewer if it
 /// is negative.

@@ -1,55 +1,159 @@
-//! Which changed methods keep their diff text when there are too many to keep all.
+//! Which changed methods keep their diff text, and how much of it. All such rules are here.
+//!
+//! Each choice is "the best few, one per key". So what is chosen from a whole is also chosen from any part that holds
+//! it, and shards or batches can choose early without altering the outcome.
 
+use std::cmp::{Ordering, Reverse};
 use std::hash::Hash;
 
 use foldhash::HashSet;
 
-use super::{Direction, Measurement, Method};
+use super::{Diff, Direction, Extent, Measurement, Method, OneSided};
 
 /// Per collection.
 pub const DEFAULT_KEPT_DIFFS: u32 = 2000;
 
-/// Marks at most `limit` of `methods`: the smallest, the smallest of each direction and of each signature, and the
-/// largest changes.
-///
-/// Each group is "the best few, one per key". So what is chosen from a whole is also chosen from any part that holds
-/// it, and shards or batches can choose early without altering the outcome.
-pub fn worth_a_diff(methods: &[&Method], limit: u32) -> Vec<bool> {
-    let limit = limit as usize;
-    let mut keep = vec![false; methods.len()];
-    let mut order: Vec<usize> = (0..methods.len()).collect();
-    order.sort_by(|&a, &b| methods[a].by_size(methods[b]));
-    let name = |at: usize| methods[at].label();
-    mark(&mut keep, order.iter().copied(), limit.div_ceil(2), name);
-    mark(&mut keep, order.iter().copied(), limit * 2 / 5, |at| &methods[at].signature);
-    for direction in Direction::ALL {
-        mark(&mut keep, order.iter().copied().filter(|&at| methods[at].direction() == direction), limit / 60, name);
-    }
-    order.sort_by(|&a, &b| methods[a].by_change(methods[b]));
-    mark(&mut keep, order.into_iter(), limit / 20, name);
-    keep
+/// For a method that no report features: enough for the page to unfold.
+const NEAR_CHANGES: Extent = Extent { context: 12, max_lines: 600 };
+/// How many are stored whole: of the smallest methods, of the smallest with each leading edit, and of each extreme.
+const WHOLE_SMALLEST: usize = 250;
+const WHOLE_EXAMPLES: usize = 200;
+const WHOLE_EXTREMES: usize = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keep {
+    Nothing,
+    NearChanges,
+    /// A report may show it as a sample, an extreme or a pattern's example.
+    Whole,
 }
 
-impl Measurement {
-    /// The methods that may keep their diff text, as indices.
-    pub fn diffs_to_keep(&self) -> Vec<usize> {
-        let listed: Vec<usize> = (0..self.methods.len()).filter(|&at| self.methods[at].has_listings()).collect();
-        let Some(limit) = self.diff_limit.filter(|&limit| listed.len() > limit as usize) else { return listed };
-        let keep = worth_a_diff(&listed.iter().map(|&at| &self.methods[at]).collect::<Vec<_>>(), limit);
-        listed.into_iter().zip(keep).filter_map(|(at, keep)| keep.then_some(at)).collect()
-    }
+/// Whether more methods may yet join those that a choice is made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Among {
+    All,
+    /// It keeps up to two thirds more, so as to hold whatever the choice from all will want.
+    Part,
+}
 
-    pub(super) fn trim_diffs(&mut self) {
-        let keep = self.diffs_to_keep();
-        for (_, method) in self.methods.iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_err()) {
-            method.diff = None;
+impl Keep {
+    pub fn apply(self, diff: Diff) -> Option<Box<Diff>> {
+        match self {
+            Keep::Nothing => None,
+            Keep::NearChanges => Some(Box::new(diff.narrowed(NEAR_CHANGES))),
+            Keep::Whole => Some(Box::new(diff)),
         }
     }
 }
 
-fn mark<K: Eq + Hash>(keep: &mut [bool], ranked: impl Iterator<Item = usize>, count: usize, key: impl Fn(usize) -> K) {
-    let mut seen = HashSet::default();
-    for at in ranked.filter(|&at| seen.insert(key(at))).take(count) {
-        keep[at] = true;
+/// Keeps `limit` of `methods`: those that a report may feature, and then the smallest.
+pub fn diffs_to_keep(methods: &[&Method], limit: u32, among: Among) -> Vec<Keep> {
+    let mut choice =
+        Choice { methods, keep: vec![Keep::Nothing; methods.len()], is_featured: vec![false; methods.len()] };
+    let (limit, mut by_size) = (limit as usize, (0..methods.len()).collect::<Vec<_>>());
+    by_size.sort_unstable_by(|&a, &b| methods[a].by_size(methods[b]));
+    let (smallest, name) = (|| by_size.iter().copied(), |at: usize| methods[at].label());
+    choice.take(smallest(), name, limit.div_ceil(8), WHOLE_SMALLEST);
+    choice.take(smallest(), |at| leading_edits(methods[at]), limit * 2 / 5, WHOLE_EXAMPLES);
+    for direction in Direction::ALL {
+        choice.take(smallest().filter(|&at| methods[at].direction() == direction), name, limit / 100, WHOLE_EXTREMES);
+    }
+    let measures: [fn(&Method) -> f64; 3] = [|method| method.delta() as f64, Method::growth, Method::perfscore_change];
+    for (measure, sign) in measures.into_iter().flat_map(|measure| [(measure, 1.0), (measure, -1.0)]) {
+        let ranked = choice.extremes(|method| measure(method) * sign);
+        choice.take(ranked.into_iter(), name, limit / 100 + usize::from(limit >= 20), WHOLE_EXTREMES);
+    }
+    let Choice { mut keep, is_featured, .. } = choice;
+    let taken = keep.iter().filter(|keep| **keep != Keep::Nothing).count();
+    let rest: Vec<usize> = match among {
+        Among::All => smallest().filter(|&at| keep[at] == Keep::Nothing).take(limit.saturating_sub(taken)).collect(),
+        Among::Part => smallest().take(limit).collect(),
+    };
+    rest.into_iter().for_each(|at| keep[at] = Keep::NearChanges);
+    let whole_if_featured = |(keep, is_featured)| if is_featured && keep != Keep::Nothing { Keep::Whole } else { keep };
+    keep.into_iter().zip(is_featured).map(whole_if_featured).collect()
+}
+
+/// Which one-sided methods keep their code: a quarter of `limit`, the largest few and then the smallest.
+pub fn code_to_keep(methods: &[&OneSided], limit: u32) -> Vec<bool> {
+    let (count, mut order) = (limit.div_ceil(4) as usize, (0..methods.len()).collect::<Vec<_>>());
+    let (largest, mut keep) = (WHOLE_EXTREMES.min(count / 2), vec![false; methods.len()]);
+    order.sort_by_key(|&at| (Reverse(methods[at].bytes), &methods[at].name, &methods[at].file, methods[at].side));
+    order.iter().take(largest).chain(order.iter().rev().take(count - largest)).for_each(|&at| keep[at] = true);
+    keep
+}
+
+/// What a method is most likely to be a pattern's example for.
+fn leading_edits(method: &Method) -> impl Hash + Eq {
+    method.signature.as_ref().map(|signature| {
+        let edits = signature.rewrites.first().into_iter().flat_map(|rewrite| &rewrite.1);
+        let named = edits.filter_map(|&at| signature.edits.get(at as usize)).map(|edit| (&edit.0, edit.1 > 0));
+        (signature.other_change, named.collect::<Vec<_>>())
+    })
+}
+
+struct Choice<'a> {
+    methods: &'a [&'a Method],
+    keep: Vec<Keep>,
+    is_featured: Vec<bool>,
+}
+
+impl Choice<'_> {
+    /// Of the first with each key, keeps `kept` and features `featured`.
+    fn take<K: Eq + Hash>(
+        &mut self,
+        ranked: impl Iterator<Item = usize>,
+        key: impl Fn(usize) -> K,
+        kept: usize,
+        featured: usize,
+    ) {
+        let mut seen = HashSet::default();
+        for (nth, at) in ranked.filter(|&at| seen.insert(key(at))).take(kept.max(featured)).enumerate() {
+            self.keep[at] = if nth < kept { Keep::NearChanges } else { self.keep[at] };
+            self.is_featured[at] |= nth < featured;
+        }
+    }
+
+    /// The largest of a measure first, and far more than are kept, so that repeats of a name can be passed over.
+    fn extremes(&self, measure: impl Fn(&Method) -> f64) -> Vec<usize> {
+        const CANDIDATES: usize = WHOLE_EXTREMES * 20;
+        let mut ranked: Vec<(f64, usize)> =
+            self.methods.iter().map(|method| measure(method)).zip(0..).filter(|(value, _)| *value > 0.0).collect();
+        let order = |a: &(f64, usize), b: &(f64, usize)| -> Ordering {
+            b.0.total_cmp(&a.0).then_with(|| self.methods[a.1].by_change(self.methods[b.1]))
+        };
+        if ranked.len() > CANDIDATES {
+            ranked.select_nth_unstable_by(CANDIDATES, order);
+            ranked.truncate(CANDIDATES);
+        }
+        ranked.sort_unstable_by(order);
+        ranked.into_iter().map(|(_, at)| at).collect()
+    }
+}
+
+impl Measurement {
+    /// For each of its methods, how much of its diff it may keep.
+    pub fn diffs_to_keep(&self, among: Among) -> Vec<Keep> {
+        let listed: Vec<&Method> = self.methods.iter().filter(|method| method.has_listings()).collect();
+        let mut keep = self.diff_limit.map(|limit| diffs_to_keep(&listed, limit, among).into_iter());
+        let next = |method: &Method| match &mut keep {
+            _ if !method.has_listings() => Keep::Nothing,
+            Some(keep) => keep.next().unwrap_or(Keep::Nothing),
+            None => Keep::Whole,
+        };
+        self.methods.iter().map(next).collect()
+    }
+
+    /// Leaves joined shards with the diffs that the unsplit run would have.
+    pub fn trim_diffs(&mut self) {
+        let Some(limit) = self.diff_limit else { return };
+        let is_over = self.methods.iter().filter(|method| method.diff.is_some()).count() > limit as usize;
+        for (keep, method) in self.diffs_to_keep(Among::All).into_iter().zip(&mut self.methods) {
+            // An earlier release chose by other rules, and what it stored within the limit stays.
+            let keep = if is_over { keep } else { keep.max(Keep::NearChanges) };
+            method.diff = method.diff.take().and_then(|diff| keep.apply(*diff));
+        }
+        let keep = code_to_keep(&self.one_sided.iter().collect::<Vec<_>>(), limit);
+        self.one_sided.iter_mut().zip(keep).filter(|(_, keep)| !keep).for_each(|(method, _)| method.diff = None);
     }
 }

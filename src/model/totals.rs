@@ -60,6 +60,9 @@ pub struct Totals {
     /// Compared contexts that differ only in what differs between identical runs. They are not in `changed`.
     #[serde(default)]
     pub noise_only: u64,
+    /// Compared contexts that differ only as reruns of the base differ from it. They are not in `changed` either.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub as_in_reruns: u64,
     /// Contexts that a side could not replay.
     #[serde(default)]
     pub missed: Pair<u64>,
@@ -83,6 +86,10 @@ pub struct Totals {
     pub metrics: BTreeMap<String, Pair<Decimal>>,
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 /// One context's term of [`Totals::perfscore_log_nanos`]. Scores are raised to 1, so that a 0 stays finite.
 pub fn perfscore_log_ratio(scores: Pair<f64>) -> i64 {
     ((scores.diff.max(1.0) / scores.base.max(1.0)).ln() * NANOS).round() as i64
@@ -99,6 +106,7 @@ impl Totals {
         self.compared += other.compared;
         self.changed += other.changed;
         self.noise_only += other.noise_only;
+        self.as_in_reruns = self.as_in_reruns.saturating_add(other.as_in_reruns);
         self.missed += other.missed;
         self.failed += other.failed;
         self.newly_failed += other.newly_failed;

@@ -3,7 +3,7 @@
 use super::figures::{count, counted};
 use super::text::{Text, text};
 use crate::escape;
-use crate::model::{Diff, DiffLine, LineRole};
+use crate::model::{Diff, DiffLine, LineRole, Twin};
 
 pub enum Block {
     Paragraph(Text),
@@ -70,28 +70,43 @@ pub struct CodeLine {
     /// `-`, `+`, a space, or `@` for lines not shown.
     pub mark: char,
     pub code: String,
+    /// It and its twin differ only in registers.
+    pub only_registers: bool,
 }
 
 impl CodeLine {
-    /// Leaves out the gaps at either end.
+    /// Every line, uncut. The second of two lines that differ only in registers says so in a comment.
+    pub fn all(diff: &Diff) -> Vec<CodeLine> {
+        let mut follows_twin = false;
+        let line = |line: DiffLine<'_>| {
+            let has_twin = line.marks.twin == Some(Twin::Registers);
+            let is_twin = std::mem::replace(&mut follows_twin, has_twin);
+            let code = escape::visible(line.text).into_owned();
+            let (mark, code) = match line.role {
+                LineRole::Same => (' ', code),
+                LineRole::Removed => ('-', code),
+                LineRole::Added if is_twin => ('+', code + "  ; registers only"),
+                LineRole::Added => ('+', code),
+                LineRole::Gap(0) => ('@', "@ lines not shown @@".to_owned()),
+                LineRole::Gap(1) => ('@', "@ 1 unchanged line @@".to_owned()),
+                LineRole::Gap(count) => ('@', format!("@ {count} unchanged lines @@")),
+            };
+            CodeLine { mark, code, only_registers: has_twin || is_twin }
+        };
+        diff.lines().map(line).collect()
+    }
+
+    /// For an excerpt: it leaves out the gaps at either end, and the end of a very long line.
     pub fn of(diff: &Diff) -> Vec<CodeLine> {
         const MAX_CHARS: usize = 1000;
-        let mut lines: Vec<DiffLine<'_>> =
-            diff.lines().skip_while(|line| matches!(line.role, LineRole::Gap(_))).collect();
-        lines.pop_if(|line| matches!(line.role, LineRole::Gap(_)));
-        let line = |mark, code: &str| {
-            let cut = code.char_indices().nth(MAX_CHARS).map(|(end, _)| format!("{}…", &code[..end]));
-            CodeLine { mark, code: escape::visible(cut.as_deref().unwrap_or(code)).into_owned() }
-        };
-        let lines = lines.into_iter().map(|source| match source.role {
-            LineRole::Same => line(' ', source.text),
-            LineRole::Removed => line('-', source.text),
-            LineRole::Added => line('+', source.text),
-            LineRole::Gap(0) => line('@', "@ unchanged lines @@"),
-            LineRole::Gap(1) => line('@', "@ 1 unchanged line @@"),
-            LineRole::Gap(count) => line('@', &format!("@ {count} unchanged lines @@")),
-        });
-        lines.collect()
+        let mut lines: Vec<CodeLine> = CodeLine::all(diff).into_iter().skip_while(|line| line.mark == '@').collect();
+        lines.pop_if(|line| line.mark == '@');
+        for line in &mut lines {
+            if let Some((end, _)) = line.code.char_indices().nth(MAX_CHARS) {
+                line.code.replace_range(end.., "…");
+            }
+        }
+        lines
     }
 }
 

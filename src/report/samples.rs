@@ -28,7 +28,8 @@ pub(super) fn choose<'a>(
     candidates.sort_by(|&a, &b| changed[a].by_size(&changed[b]));
     let examples: HashSet<_> = examples.map(|at| changed[at].method.label()).collect();
     let is_new = |at: usize| !examples.contains(&changed[at].method.label());
-    let shows_code = |at: usize| changed[at].method.diff.as_ref().is_some_and(|diff| !diff.text.is_empty());
+    let shows_code =
+        |at: usize| changed[at].method.diff.as_ref().is_some_and(|diff| diff.lines().any(|line| line.is_change()));
     let (mut chosen, mut names) = (Vec::<usize>::new(), HashSet::default());
     let mut pick = |chosen: &mut Vec<usize>, wanted: &dyn Fn(usize) -> bool| {
         let is_open = chosen.len() < SAMPLES;

@@ -1,71 +1,123 @@
 //! Streams the listings of a file, a block at a time.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
-use super::listing::{self, Listing};
+use super::listing::Listing;
+use super::split::{self, Fault, FaultKind};
 use crate::error::Result;
 use crate::io::blocks::{Block, Blocks, Framing};
-use crate::io::files::{self, MIB};
+use crate::io::files::MIB;
 
 /// The largest real listings are a few megabytes.
 pub const MAX_LISTING_BYTES: u64 = 64 * MIB;
 
 const LISTINGS: Framing = Framing {
-    last_boundary: listing::last_boundary,
+    last_boundary: split::last_boundary,
     limit: MAX_LISTING_BYTES,
     record: "start of a listing",
     advice: "one listing or line is too long, or this is not JIT disassembly",
 };
 
+/// A fault, and where it is among a side's files.
+pub(super) struct PlacedFault {
+    pub fault: Fault,
+    pub file: u32,
+    pub offset: u64,
+}
+
 pub struct ListingFile<'a> {
-    /// The files to read on from when this one ends.
-    rest: &'a [PathBuf],
+    /// They are read end to end as one.
+    paths: &'a [PathBuf],
+    current: u32,
     progress: &'a ProgressBar,
     blocks: Blocks,
     block: Block,
-    /// How many listings have been read.
+    /// How many listings have been read whole.
     pub count: u32,
     /// Whether anything but white space has been read.
     pub has_text: bool,
+    pub(super) faults: Vec<PlacedFault>,
 }
 
 impl<'a> ListingFile<'a> {
-    pub fn open(path: &Path, rest: &'a [PathBuf], progress: &'a ProgressBar) -> Result<Self> {
+    /// `paths` must not be empty.
+    pub fn open(paths: &'a [PathBuf], progress: &'a ProgressBar) -> Result<Self> {
+        let blocks = Blocks::open(&paths[0], progress)?;
         Ok(Self {
-            rest,
+            paths,
+            current: 0,
             progress,
-            blocks: Blocks::open(path, progress)?,
+            blocks,
             block: Block::default(),
             count: 0,
             has_text: false,
+            faults: Vec::new(),
         })
     }
 
     pub fn is_done(&self) -> bool {
-        self.blocks.is_done() && self.rest.is_empty()
+        self.blocks.is_done() && self.current as usize + 1 == self.paths.len()
+    }
+
+    /// Whether it has shown neither a listing nor the remains of one.
+    pub fn is_blank(&self) -> bool {
+        self.count == 0 && self.faults.is_empty()
     }
 
     /// The listings of the next block, which may be none.
     pub fn next_block(&mut self) -> Result<Vec<Listing<'_>>> {
-        if let (true, [next, rest @ ..]) = (self.blocks.is_done(), self.rest) {
-            (self.blocks, self.rest) = (Blocks::open(next, self.progress)?, rest);
+        if self.blocks.is_done() && !self.is_done() {
+            self.current += 1;
+            self.blocks = Blocks::open(&self.paths[self.current as usize], self.progress)?;
         }
         self.blocks.fill(&mut self.block, &LISTINGS)?;
-        let (text, offset) = (self.block.bytes(), self.block.offset);
+        let (text, start, file) = (self.block.bytes(), self.block.offset, self.current);
         self.has_text |= !text.trim_ascii_start().is_empty();
-        let listings = listing::split(text, self.count, self.blocks.is_done())
-            .map_err(|fault| files::error_at(self.blocks.path(), offset + fault.offset as u64, fault.reason))?;
+        let (mut listings, faults) = split::split(text, self.count, self.blocks.is_done());
+        for listing in &mut listings {
+            (listing.detail.offset, listing.detail.file) = (start + listing.detail.offset, file);
+        }
+        self.faults.extend(faults.into_iter().map(|fault| PlacedFault {
+            offset: start + fault.offset as u64,
+            fault,
+            file,
+        }));
         self.count += listings.len() as u32;
         Ok(listings)
     }
 }
 
+/// Whether the start of a file shows it to be listings.
+pub fn recognizes(head: &[u8]) -> bool {
+    let (listings, faults) = split::split(head, 0, false);
+    !listings.is_empty() || faults.iter().any(|fault| fault.kind != FaultKind::Assert)
+}
+
 /// The listing in a file that SuperPMI wrote for one context. If the JIT tried twice, it is the last.
 pub fn only_listing(text: &[u8]) -> Result<Listing<'_>, String> {
-    let mut listings = listing::split(text, 0, true).map_err(|fault| {
-        format!("line {}: {}", memchr::memchr_iter(b'\n', &text[..fault.offset]).count() + 1, fault.reason)
-    })?;
-    listings.pop().ok_or_else(|| "the file holds no listing".to_owned())
+    let (mut listings, faults) = split::split(text, 0, true);
+    match faults.first() {
+        Some(fault) => Err(format!(
+            "line {}: {}",
+            memchr::memchr_iter(b'\n', &text[..fault.offset]).count() + 1,
+            fault.kind.reason()
+        )),
+        None => listings.pop().ok_or_else(|| "the file holds no listing".to_owned()),
+    }
+}
+
+/// What a file without listings is instead, if it is something that people mistake for them.
+pub fn other_kind(head: &[u8]) -> Option<&'static str> {
+    let has = |words: &str| memchr::memmem::find(head, words.as_bytes()).is_some();
+    if has(": JIT compiled ") {
+        Some("this is JitDisasmSummary's list of methods, which holds no code: set DOTNET_JitDisasm to get listings")
+    } else if has("```assembly") || has("BenchmarkDotNet") {
+        Some(
+            "this is BenchmarkDotNet's Markdown, which is another disassembler's text: run the benchmark with DOTNET_JitDisasm and DOTNET_JitStdOutFile set",
+        )
+    } else {
+        None
+    }
 }

@@ -1,227 +1,215 @@
-//! Where listings start and end, and what their headers say.
+//! One method's listing: what its header says, and how it becomes the model's function.
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memchr;
 use memchr::memmem::{self, Finder};
 
-use super::line::Line;
-use super::names;
-use crate::model::Tier;
+use super::noise::AddressNoise;
+use super::split::{ASSERTS, FaultKind};
+use super::{names, syntax};
+use crate::asm::{Dialect, Function, Isa, Line, LineKind};
+use crate::compare::{Damage, Entry, Identity, Rules, Source};
+use crate::model::{Pair, Tier};
 
-const HEADER: &str = "; Assembly listing for method ";
-const TRAILER: &str = "; Total bytes of code ";
-const NAME_IN_TRAILER: &str = " for method ";
+pub(super) const TRAILER: &str = "; Total bytes of code ";
+pub(super) const NAME_IN_TRAILER: &str = " for method ";
 /// What `JitDisasmDiffable` prints in place of every address.
 const MASK: &str = "D1FFAB1E";
+const FOREIGN_TEXT: &str = "it holds text that the JIT did not write, such as the program's own output";
+/// The JIT indents its instructions by more.
+const LEAST_INDENT: &str = "    ";
 
-const INTERLEAVED: &str = "a listing starts inside another, so JIT threads wrote to this file at once, or the listing \
-    above was cut off. Dump again with one compiling thread: set DOTNET_TieredCompilation=0, and narrow \
-    DOTNET_JitDisasm to methods that one thread compiles";
-const HEADLESS: &str = "a listing ends that never began, so JIT threads wrote to this file at once, or its start was \
-    cut off. Dump again with one compiling thread, and use the whole file";
-const CUT_OFF: &str = "the listing that starts here is cut off before its \"; Total bytes of code\" line. \
-    Dump again, and let the process exit normally so that the JIT flushes its file";
-
-static HEADERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(HEADER));
-static NAMES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME_IN_TRAILER));
-static TRAILERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(TRAILER));
+pub(super) static NAMES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME_IN_TRAILER));
+static MASKS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MASK));
+static FIRST_LABELS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\nG_M"));
 
 /// One method's text, from its header up to the next.
+pub type Listing<'a> = Entry<'a, Layout>;
+
+/// Where a listing's parts are in its text, and where that is in its file.
 #[derive(Debug, Clone)]
-pub struct Listing<'a> {
-    text: Cow<'a, [u8]>,
-    name: Range<usize>,
-    trailer: Range<usize>,
-    pub bytes: u32,
-    /// Its place in the file, from 1.
-    pub position: u32,
+pub struct Layout {
+    pub(super) name: Range<usize>,
+    pub(super) trailer: Range<usize>,
+    pub(super) offset: u64,
+    /// Among files that are read end to end as one.
+    pub(super) file: u32,
+    /// The file ends with the trailer's last character, so its size may have lost digits.
+    pub(super) is_unterminated: bool,
 }
 
-pub struct Fault {
-    pub offset: usize,
-    pub reason: &'static str,
-}
-
-/// The start of the line that holds the last header, or the last trailer where listings have no headers.
-pub fn last_boundary(text: &[u8]) -> Option<usize> {
-    let last = |marker| memmem::rfind_iter(text, marker).find(|&at| !is_quoted(text, at));
-    Some(memchr::memrchr(b'\n', &text[..last(HEADER).or_else(|| last(TRAILER))?])? + 1)
-}
-
-/// Cuts `text` into listings, numbered on from `count`. Text between them, such as a program's output, is ignored.
-pub fn split(text: &[u8], count: u32, ends_file: bool) -> Result<Vec<Listing<'_>>, Fault> {
-    let unquoted = |at: &usize| !is_quoted(text, *at);
-    let line_end = |at: usize| memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
-    let mut headers = HEADERS.find_iter(text).filter(unquoted).peekable();
-    let mut trailers = TRAILERS.find_iter(text).filter(unquoted).peekable();
-    let mut listings = Vec::new();
-    while let Some(trailer) = trailers.next() {
-        let (header, trailer_end) = (headers.next_if(|&header| header < trailer), line_end(trailer));
-        let next_header = headers.peek().copied().unwrap_or(text.len());
-        if next_header < trailer_end {
-            return Err(Fault { offset: next_header, reason: INTERLEAVED });
-        }
-        // With its metrics display on, the JIT prints named trailers and no listings.
-        let named = || NAMES.find(&text[trailer..trailer_end]);
-        let name_start =
-            header.map(|header| header + HEADER.len()).or_else(|| Some(trailer + named()? + NAME_IN_TRAILER.len()));
-        let name_start = name_start.ok_or(Fault { offset: trailer, reason: HEADLESS })?;
-        let name_length = text[name_start..line_end(name_start)].trim_ascii_end().len();
-        let bytes = size(&text[trailer + TRAILER.len()..trailer_end]).ok_or(Fault {
-            offset: trailer,
-            reason: "expected a code size after \"; Total bytes of code\": the line is cut off or damaged",
-        })?;
-        let (start, end) = (header.unwrap_or(trailer), next_header.min(trailers.peek().copied().unwrap_or(text.len())));
-        if end < trailer_end {
-            return Err(Fault { offset: end, reason: HEADLESS });
-        }
-        listings.push(Listing {
-            text: Cow::Borrowed(&text[start..end]),
-            name: name_start - start..name_start - start + name_length,
-            trailer: trailer - start..trailer_end - start,
-            bytes,
-            position: count.saturating_add(listings.len() as u32 + 1),
-        });
-    }
-    match (headers.next(), headers.next()) {
-        (Some(_), Some(second)) => Err(Fault { offset: second, reason: INTERLEAVED }),
-        (Some(only), None) if ends_file => Err(Fault { offset: only, reason: CUT_OFF }),
-        (Some(_), None) => Err(Fault { offset: text.len(), reason: INTERLEAVED }),
-        _ => Ok(listings),
-    }
-}
-
-/// Whether a marker is inside a string literal that a comment shows.
-fn is_quoted(text: &[u8], at: usize) -> bool {
-    text[..at].iter().rev().take(4096).take_while(|&&byte| byte != b'\n').filter(|&&byte| byte == b'"').count() % 2 == 1
-}
-
-fn size(text: &[u8]) -> Option<u32> {
-    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let is_whole = text.get(digits).is_none_or(|next| *next == b',' || next.is_ascii_whitespace());
-    std::str::from_utf8(&text[..digits]).ok()?.parse().ok().filter(|_| is_whole)
-}
-
-impl<'a> Listing<'a> {
-    pub fn into_owned(self) -> Listing<'static> {
-        Listing { text: Cow::Owned(self.text.into_owned()), ..self }
-    }
-
-    pub fn text(&self) -> &[u8] {
-        &self.text
-    }
-
+impl Listing<'_> {
     /// As the header has it, tier included.
     pub fn header_name(&self) -> &[u8] {
-        &self.text[self.name.clone()]
-    }
-
-    /// The method's name without its tier, and the tier.
-    pub fn name_and_tier(&self) -> (Cow<'_, str>, Tier) {
-        (String::from_utf8_lossy(names::split_tier(self.header_name()).0), self.tier())
+        &self.raw[self.detail.name.clone()]
     }
 
     pub fn tier(&self) -> Tier {
-        names::split_tier(self.header_name()).1.unwrap_or_else(|| {
-            // Before .NET 8, only a comment tells.
-            let unoptimized =
-                |line: &[u8]| [&b"; Tier-0 compilation"[..], b"; MinOpts code", b"; debuggable code"].contains(&line);
-            if self.preamble().any(unoptimized) { Tier::MinOpts } else { Tier::FullOpts }
-        })
+        names::split_tier(self.header_name()).1.map_or_else(|| self.tier_in_comments(), |(_, tier)| tier)
+    }
+
+    /// Before .NET 8, only a comment tells.
+    fn tier_in_comments(&self) -> Tier {
+        let unoptimized =
+            |line: &[u8]| [&b"; Tier-0 compilation"[..], b"; MinOpts code", b"; debuggable code"].contains(&line);
+        if self.preamble().any(unoptimized) { Tier::MinOpts } else { Tier::FullOpts }
     }
 
     /// The trailer without the method's name, which could look like a figure.
     pub(super) fn trailer_figures(&self) -> &[u8] {
-        let trailer = &self.text[self.trailer.start + TRAILER.len()..self.trailer.end];
+        let trailer = &self.raw[self.detail.trailer.start + TRAILER.len()..self.detail.trailer.end];
         &trailer[..NAMES.find(trailer).unwrap_or(trailer.len())]
     }
 
     pub(super) fn after_trailer(&self) -> &[u8] {
-        &self.text[self.trailer.end..]
+        &self.raw[self.detail.trailer.end..]
+    }
+
+    /// All between the header's line and the trailer.
+    fn body(&self) -> &[u8] {
+        &self.raw[self.detail.name.end.min(self.detail.trailer.start)..self.detail.trailer.start]
     }
 
     /// The comments between the header and the table of locals.
     fn preamble(&self) -> impl Iterator<Item = &[u8]> {
-        let lines = self.text.split(|&byte| byte == b'\n').skip(1).map(<[u8]>::trim_ascii_end);
-        lines.take_while(|line| line.starts_with(b"; ")).take(8)
+        let (body, mut start) = (self.body(), 0);
+        let lines = memchr::memchr_iter(b'\n', body).map(move |end| &body[std::mem::replace(&mut start, end + 1)..end]);
+        lines.skip(1).map(<[u8]>::trim_ascii_end).take_while(|line| line.starts_with(b"; ")).take(8)
     }
 
-    fn target_line(&self) -> Option<&[u8]> {
-        self.preamble().find(|line| line.starts_with(b"; Emitting "))
+    fn target_words(&self) -> Option<impl Iterator<Item = &[u8]> + Clone> {
+        self.preamble()
+            .find(|line| line.starts_with(b"; Emitting "))
+            .map(|line| line.split(|&byte| byte == b' ').skip(4))
     }
 
     /// Whether the JIT is .NET 10's or later, which prints `bool` where earlier ones print `ubyte`, and words its
     /// target differently. `None` if the listing does not tell.
-    pub fn spells_declared_types(&self) -> Option<bool> {
-        self.target_line().map(|line| line.split(|&byte| byte == b' ').any(|word| word == b"on"))
+    fn spells_declared_types(&self) -> Option<bool> {
+        self.target_words().map(|mut words| words.any(|word| word == b"on"))
     }
 
-    /// The operating system and architecture that the header names.
+    /// The operating system and architecture that the header names, in any letter case.
     pub fn target(&self) -> (Option<&'static str>, Option<&'static str>) {
-        let line = self.target_line().unwrap_or_default();
-        let find = |table: &[(&str, &'static str)]| {
-            let mut words = line.split(|&byte| byte == b' ');
-            words.find_map(|word| table.iter().find(|(spelled, _)| word == spelled.as_bytes()).map(|entry| entry.1))
+        const SYSTEMS: [(&str, &str); 4] =
+            [("Windows", "windows"), ("Unix", "linux"), ("Apple", "osx"), ("MacOS", "osx")];
+        const ARCHITECTURES: [&str; 7] = ["x64", "x86", "arm64", "arm", "loongarch64", "riscv64", "wasm"];
+        let Some(words) = self.target_words() else { return (None, None) };
+        let is_named = |name: &str| words.clone().any(|word| word.eq_ignore_ascii_case(name.as_bytes()));
+        (
+            SYSTEMS.into_iter().find(|(word, _)| is_named(word)).map(|(_, system)| system),
+            ARCHITECTURES.into_iter().find(|name| is_named(name)),
+        )
+    }
+
+    fn isa(&self) -> Isa {
+        let Some(mut words) = self.target_words() else {
+            let text = String::from_utf8_lossy(self.body());
+            let code = text.lines().filter(|line| syntax::is_code(line));
+            return Isa::guess(code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric())));
         };
-        let architectures = [
-            ("X64", "x64"),
-            ("X86", "x86"),
-            ("ARM64", "arm64"),
-            ("ARM", "arm"),
-            ("LOONGARCH64", "loongarch64"),
-            ("RISCV64", "riscv64"),
-        ];
-        (find(&[("Windows", "windows"), ("Unix", "linux"), ("Apple", "osx"), ("MacOS", "osx")]), find(&architectures))
+        let architecture = words.find(|word| *word != b"generic").unwrap_or_default();
+        Isa::named(&String::from_utf8_lossy(architecture).to_ascii_lowercase())
     }
 
     /// Whether the JIT masked its addresses, so that no number in it can be noise.
-    pub fn is_masked(&self) -> bool {
-        memmem::find(&self.text, MASK.as_bytes()).is_some()
-    }
-
-    pub fn decode(&self) -> Decoded<'_> {
-        let lossy = |bytes| std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-        Decoded {
-            body: lossy(&self.text[..self.trailer.start]),
-            tail: lossy(self.after_trailer()),
-            architecture: self.target().1,
-            has_frame_pointer: !self.preamble().any(|line| line.ends_with(b"sp based frame")),
-            is_instrumented: memmem::find(self.header_name(), b"(Instrumented ").is_some(),
-        }
-    }
-}
-
-/// A listing as text, for the few that must be read line by line.
-pub struct Decoded<'a> {
-    body: Cow<'a, str>,
-    tail: Cow<'a, str>,
-    pub(super) architecture: Option<&'static str>,
-    pub(super) has_frame_pointer: bool,
-    pub(super) is_instrumented: bool,
-}
-
-impl Decoded<'_> {
-    /// Every line between the header and the trailer.
-    pub fn raw_lines(&self) -> impl Iterator<Item = &str> {
-        let mut start = 0;
-        let ends = memchr::memchr_iter(b'\n', self.body.as_bytes()).chain([self.body.len()]);
-        ends.map(move |end| &self.body[std::mem::replace(&mut start, end + 1)..end]).skip(1)
-    }
-
-    /// Labels, instructions and data.
-    pub fn code(&self) -> impl Iterator<Item = Line<'_>> {
-        self.raw_lines().filter_map(Line::parse)
+    pub(super) fn is_masked(&self) -> bool {
+        MASKS.find(&self.raw).is_some()
     }
 
     /// The unwind codes and the exception clauses, each empty unless the JIT was asked to print them.
-    pub fn tables(&self) -> [Vec<Line<'_>>; 2] {
-        let unwind = self.tail.lines().skip_while(|line| !line.starts_with("Unwind Info:"));
-        let unwind = unwind
-            .take_while(|line| line.is_empty() || line.starts_with([' ', '\t']) || line.starts_with("Unwind Info:"));
-        let clauses = self.tail.lines().filter(|line| line.starts_with("EH#"));
-        [unwind.filter_map(Line::table).collect(), clauses.filter_map(Line::table).collect()]
+    fn tables(&self) -> [Vec<u8>; 2] {
+        let lines = || self.after_trailer().split_inclusive(|&byte| byte == b'\n');
+        let is_title = |line: &[u8]| line.starts_with(b"Unwind Info:");
+        let unwind = lines()
+            .skip_while(|line| !is_title(line))
+            .take_while(|line| line[0].is_ascii_whitespace() || is_title(line));
+        [
+            unwind.flatten().copied().collect(),
+            lines().filter(|line| line.starts_with(b"EH#")).flatten().copied().collect(),
+        ]
+    }
+}
+
+impl Source for Layout {
+    type Noise = AddressNoise;
+    const MAY_BE_DAMAGED: bool = true;
+
+    fn identify<'e>(listing: &'e Listing<'_>) -> Identity<'e> {
+        let (name, suffix) = names::split_tier(listing.header_name());
+        Identity { name: String::from_utf8_lossy(name), tier: listing.tier(), tier_name: suffix.map(|(name, _)| name) }
+    }
+
+    fn tier(listing: &Listing<'_>) -> Tier {
+        listing.tier()
+    }
+
+    fn decode(listing: &Listing<'_>, partner: Option<&Listing<'_>>, rules: Rules) -> Function {
+        let spellings = || Pair::new(listing.spells_declared_types(), partner?.spells_declared_types()).both();
+        let syntax = match rules.fold_names {
+            true => &syntax::FOLDING_NAMES,
+            false if spellings().is_some_and(|spellings| spellings.differs()) => &syntax::FOLDING_TYPES,
+            false => &syntax::AS_SPELLED,
+        };
+        let isa = match (listing.isa(), partner) {
+            // Too short to tell by its own words.
+            (Isa::Unknown, Some(partner)) if listing.target_words().is_none() => partner.isa(),
+            (isa, _) => isa,
+        };
+        let dialect = Dialect {
+            syntax,
+            isa,
+            has_frame_pointer: !listing.preamble().any(|line| line.ends_with(b"sp based frame")),
+        };
+        let mut function = Function::parse(listing.body(), dialect);
+        // A table counts only if both JITs were asked to print it.
+        if listing.after_trailer().len() > TRAILER.len() {
+            let theirs = partner.map(Listing::tables);
+            for (at, table) in listing.tables().iter().enumerate() {
+                if theirs.as_ref().is_none_or(|theirs| !theirs[at].is_empty()) {
+                    function.lines.extend(Function::parse(table, Dialect { syntax: &syntax::TABLES, ..dialect }).lines);
+                }
+            }
+        }
+        function
+    }
+
+    /// Often only the comments above the code differ, as when they name the instruction set.
+    fn are_plainly_same(listings: Pair<&Listing<'_>>) -> bool {
+        let from_first_label = |listing: &Listing<'_>| {
+            let (body, first) = (listing.body(), FIRST_LABELS.find(listing.body())?);
+            let above = body[..first].split(|&byte| byte == b'\n');
+            above.map(<[u8]>::trim_ascii).all(|line| line.is_empty() || line[0] == b';').then_some(body.len() - first)
+        };
+        let bodies = listings.map(Listing::body);
+        let (base, diff) = (bodies.base, bodies.diff);
+        listings.base.after_trailer() == listings.diff.after_trailer()
+            && FIRST_LABELS.find(base).is_some_and(|first| diff.ends_with(&base[first..]))
+            && listings.map(from_first_label).both().is_some_and(|lengths| !lengths.differs())
+    }
+
+    fn commented<'e>(listing: &'e Listing<'_>) -> Cow<'e, str> {
+        String::from_utf8_lossy(listing.body())
+    }
+
+    fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
+        let lost_digits = |partner: &Listing<'_>| {
+            partner.bytes > listing.bytes && partner.bytes.to_string().starts_with(&listing.bytes.to_string())
+        };
+        if listing.detail.is_unterminated && partner.is_some_and(lost_digits) {
+            return Some(Damage { offset: listing.detail.trailer.start, reason: FaultKind::BadSize.reason() });
+        }
+        let instructions = || function.lines.iter().filter(|line| line.kind == LineKind::Instruction);
+        let is_indented = |line: &Line| line.text.starts_with(LEAST_INDENT) || line.text.starts_with('\t');
+        // Text that was pasted from a page may have lost all its indentation.
+        let indents = instructions().any(|line| is_indented(line));
+        let foreign = function
+            .lines
+            .iter()
+            .find(|line| line.is_garbled || (indents && line.kind == LineKind::Instruction && !is_indented(line)))?;
+        let reason = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT };
+        Some(Damage { offset: memmem::find(&listing.raw, foreign.text.trim_ascii().as_bytes()).unwrap_or(0), reason })
     }
 }

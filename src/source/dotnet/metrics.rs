@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
-use super::line::LineKind;
-use super::listing::Listing;
+use super::listing::{Layout, Listing};
+use crate::compare::{Rules, Source as _};
 use crate::model::{Better, Decimal, Metric, PERFSCORE};
 
 /// A metric of one listing, under the names that jit-analyze gave it.
@@ -90,10 +90,10 @@ impl ListingMetric {
         }
         self.stated(listing, &Figures::of(listing)).or_else(|| {
             let count = || {
-                listing
-                    .decode()
-                    .code()
-                    .filter(|line| line.kind == LineKind::Instruction && !line.is_alignment())
+                Layout::decode(listing, None, Rules::default())
+                    .lines
+                    .iter()
+                    .filter(|line| line.is_instruction() || line.mnemonic() == "nop")
                     .count()
             };
             let count = matches!(self.source, Source::TrailerOrCounted(_)).then(count)?;
@@ -117,6 +117,11 @@ impl ListingMetric {
 
 /// A value for each of [`LISTING_METRICS`].
 pub type Stated = [Option<Decimal>; LISTING_METRICS.len()];
+
+/// A Release JIT states only the code's size.
+pub fn states_any(listing: &Listing<'_>) -> bool {
+    listing.trailer_figures().contains(&b',') || !listing.after_trailer().trim_ascii().is_empty()
+}
 
 /// The metrics that a listing states, which costs no pass over its instructions.
 pub fn stated(listing: &Listing<'_>) -> Stated {

@@ -1,9 +1,18 @@
-//! All that is particular to the text that .NET's JIT prints. Another compiler's listings get a sibling of this module.
+//! All that is particular to the text that .NET's JIT prints.
 
+mod compare;
+mod damage;
 pub mod file;
-pub mod line;
+mod folds;
+mod helpers;
 pub mod listing;
 pub mod metrics;
 pub mod names;
-pub mod shape;
-pub mod values;
+mod noise;
+mod split;
+pub mod syntax;
+mod tiers;
+
+pub use compare::{Compared, Options, compare_files};
+pub use damage::Losses;
+pub use tiers::TierChoice;

@@ -30,11 +30,41 @@ const RESPELLED: [(&str, &str); 8] = [
     ("CORINFO_HELP_NEWARR_1_OBJ", "CORINFO_HELP_NEWARR_1_PTR"),
 ];
 
-/// An old name can end in `)`, so only a known tier is taken off.
-pub fn split_tier(name: &[u8]) -> (&[u8], Option<Tier>) {
+/// Types of which a 64-bit value can only be a reference.
+const REFERENCES: [&str; 5] = ["System.String", "System.Object", "System.Type", "System.RuntimeType", "System.__Canon"];
+const NARROW_TYPES: [&str; 10] = ["int", "uint", "short", "ushort", "char", "bool", "byte", "sbyte", "ubyte", ""];
+
+pub fn tier_names() -> impl Iterator<Item = &'static str> {
+    TIERS.iter().map(|(name, _)| *name)
+}
+
+pub fn is_instrumented(name: &[u8]) -> bool {
+    split_tier(name).1.is_some_and(|(tier, _)| tier.starts_with("Instrumented"))
+}
+
+/// Whether a callee's signature leaves no room for a 64-bit argument that is not a reference.
+pub fn takes_no_wide_number(callee: &str) -> bool {
+    let parameters = callee.split_once('(').and_then(|(_, rest)| rest.split_once(')'));
+    parameters.is_some_and(|(parameters, _)| {
+        parameters.split(',').all(|kind| is_reference(kind) || NARROW_TYPES.contains(&kind))
+    })
+}
+
+pub fn returns_reference(name: &[u8]) -> bool {
+    let name = String::from_utf8_lossy(split_tier(name).0);
+    name.rsplit_once("):").is_some_and(|(_, returned)| is_reference(returned.trim_end_matches(":this")))
+}
+
+fn is_reference(kind: &str) -> bool {
+    REFERENCES.contains(&kind) || kind.ends_with("[]")
+}
+
+/// The name without its tier, and the tier as it is spelled. An old name can end in `)`, so only a known tier is taken
+/// off.
+pub fn split_tier(name: &[u8]) -> (&[u8], Option<(&'static str, Tier)>) {
     let with_tier = name.strip_suffix(b")").and_then(|rest| {
         TIERS.iter().find_map(|(spelled, tier)| {
-            Some((rest.strip_suffix(spelled.as_bytes())?.strip_suffix(b" (")?, Some(*tier)))
+            Some((rest.strip_suffix(spelled.as_bytes())?.strip_suffix(b" (")?, Some((*spelled, *tier))))
         })
     });
     with_tier.unwrap_or((name, None))
@@ -101,7 +131,10 @@ mod tests {
 
     #[test]
     fn only_a_known_tier_is_a_suffix() {
-        assert_eq!(split_tier(b"A:F() (Instrumented Tier0)"), (&b"A:F()"[..], Some(Tier::MinOpts)));
+        assert_eq!(
+            split_tier(b"A:F() (Instrumented Tier0)"),
+            (&b"A:F()"[..], Some(("Instrumented Tier0", Tier::MinOpts)))
+        );
         assert_eq!(split_tier(b"A:F (int)"), (&b"A:F (int)"[..], None));
     }
 

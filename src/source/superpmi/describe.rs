@@ -1,43 +1,49 @@
-//! Adds signatures and diffs to the changed contexts of a SuperPMI run, from wherever their listings are kept.
+//! Adds descriptions and diffs to the changed contexts of a SuperPMI run, from wherever their listings are kept.
 
 use rayon::prelude::*;
 
-use crate::compare::{CONTEXT_LINES, MAX_LINES, Rules, diff, signature};
-use crate::model::{Caveat, Diff, DiffBasis, DiffLine, Extent, LineRole, Measurement, Method, Pair, Side};
+use crate::compare::{self, Rules, Source};
+use crate::model::{Among, Caveat, Diff, DiffBasis, DiffLine, Keep, LineRole, Measurement, Method, Pair, Side};
 use crate::source::dotnet::file::only_listing;
-use crate::source::dotnet::line::Line;
-use crate::source::dotnet::listing::Listing;
+use crate::source::dotnet::listing::{Layout, Listing};
+use crate::source::dotnet::syntax;
 
 /// `fetch` gives a context's two files, if there are any. Those that keep their diff are fetched twice, so that no
 /// more than a few are in memory at once.
+///
+/// It may be a shard's, so it keeps all that the whole may want. The caller trims one that is not.
 pub fn attach_listings(
     measurement: &mut Measurement,
     rules: Rules,
     fetch: impl Fn(&Method) -> Result<Option<Pair<Vec<u8>>>, String> + Sync,
 ) {
     let with_listings = |method: &mut Method, action: &dyn Fn(&mut Method, Pair<&Listing<'_>>)| {
-        let Some(texts) = fetch(method)? else { return Ok(()) };
-        let listings = Pair::of(|side: Side| {
-            only_listing(&texts[side]).map_err(|reason| format!("{} side: {reason}", side.name()))
-        });
-        action(method, listings.try_map(|listing| listing)?.as_ref());
-        Ok(())
+        let mut read = || {
+            let Some(texts) = fetch(method)? else { return Ok(()) };
+            let listings = Pair::of(|side: Side| {
+                only_listing(&texts[side]).map_err(|reason| format!("{} side: {reason}", side.name()))
+            });
+            action(method, listings.try_map(|listing| listing)?.as_ref());
+            Ok(())
+        };
+        read().err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
     };
-    let sign = |method: &mut Method| {
-        let signed = with_listings(method, &|method, listings| {
-            method.signature = Some(Box::new(signature(listings)));
-            if method.name.is_empty() {
-                method.name = listings.diff.name_and_tier().0.into();
-            }
-        });
-        signed.err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
+    let describe = |method: &mut Method, listings: Pair<&Listing<'_>>| {
+        compare::describe(listings, rules, Vec::new()).add_to(method);
+        let identity = Layout::identify(listings.diff);
+        method.tier = method.tier.or(Some(identity.tier));
+        method.tier_name = method.tier_name.take().or(identity.own_tier_name());
+        if method.name.is_empty() {
+            method.name = identity.name.into();
+        }
     };
-    measurement.caveats.par_extend(measurement.methods.par_iter_mut().filter_map(sign));
-    let keep = measurement.diffs_to_keep();
-    let kept = measurement.methods.par_iter_mut().enumerate().filter(|(at, _)| keep.binary_search(at).is_ok());
-    measurement.caveats.par_extend(kept.filter_map(|(_, method)| {
-        let made = with_listings(method, &|method, listings| method.diff = Some(Box::new(diff(listings, rules, &[]))));
-        made.err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
+    measurement
+        .caveats
+        .par_extend(measurement.methods.par_iter_mut().filter_map(|method| with_listings(method, &describe)));
+    let keep = measurement.diffs_to_keep(Among::Part);
+    let kept = measurement.methods.par_iter_mut().zip(keep).filter(|(_, keep)| *keep != Keep::Nothing);
+    measurement.caveats.par_extend(kept.filter_map(|(method, keep)| {
+        with_listings(method, &|method, listings| method.diff = keep.apply(compare::diff(listings, rules, &[])))
     }));
 }
 
@@ -56,14 +62,13 @@ pub fn excerpt_diff(text: &str) -> Option<Diff> {
             _ => None,
         })
         .collect();
-    let is_code = |line: &DiffLine<'_>| matches!(line.role, LineRole::Gap(_)) || Line::parse(line.text).is_some();
+    let is_code = |line: &DiffLine<'_>| matches!(line.role, LineRole::Gap(_)) || syntax::is_code(line.text);
     let code: Vec<DiffLine<'_>> = all.iter().copied().filter(is_code).collect();
-    let is_cut = text.trim_end().ends_with("\n...");
+    // It ends a cut example with a line of dots, and then closes the fence.
+    let is_cut = text.lines().any(|line| line.trim_end() == "...");
     let versions = [(code, DiffBasis::Code), (all, DiffBasis::Comments)];
-    let (lines, basis) = versions.into_iter().find(|(lines, _)| lines.iter().any(|line| line.is_change()))?;
-    Some(Diff::cut(
-        &lines,
-        if is_cut { DiffBasis::Excerpt } else { basis },
-        Extent { context: CONTEXT_LINES, max_lines: MAX_LINES },
-    ))
+    let (mut lines, basis) = versions.into_iter().find(|(lines, _)| lines.iter().any(DiffLine::is_change))?;
+    // Even an example that is not cut holds only the lines near its changes.
+    lines.push(DiffLine::plain(LineRole::Gap(0), ""));
+    Keep::NearChanges.apply(Diff::whole(lines, if is_cut { DiffBasis::Excerpt } else { basis })).map(|diff| *diff)
 }

@@ -1,0 +1,185 @@
+//! Counts what a function does: its checks, allocations, calls and uses of the stack.
+
+use std::rc::Rc;
+
+use super::isa::RegisterRole;
+use super::{Flow, Function, Isa, Line, LineKind, Operand, Operation, Place};
+use crate::model::Effect;
+
+/// How far from a comparison an instruction that reads its flags is looked for.
+const FLAG_REACH: usize = 4;
+
+pub struct Effects<'a> {
+    /// For each line, the bits of the effects that it has.
+    pub of_line: Vec<u16>,
+    /// In the order of [`Effect::ALL`]. `None` for what cannot be recognised in this code.
+    pub counts: [Option<i32>; Effect::ALL.len()],
+    /// For each call that has a name, the line that names it.
+    pub callees: Vec<&'a Line>,
+}
+
+/// The effects that a line has wherever it stands.
+pub(super) fn of_line(line: &Line) -> u16 {
+    use Operation::*;
+    let on_stack = line.operands.iter().position(|operand| *operand == Operand::Memory { is_on_stack: true });
+    let (stores, loads) = match (line.operation, on_stack) {
+        (LoadAddress | Padding, _) | (_, None) => (false, false),
+        (Store, _) => (true, false),
+        (Update | Add | Subtract, Some(0)) => (true, true),
+        (Move | Set | Pop | Other, Some(0)) => (true, false),
+        _ => (false, true),
+    };
+    let has_name = line.symbol.is_some();
+    let found = [
+        (Effect::NullChecks, touches_and_discards(line)),
+        (Effect::Calls, line.operation == Call),
+        (Effect::TailCalls, line.operation == TailCall || (matches!(line.operation, Jump | Branch) && has_name)),
+        (Effect::Divisions, line.operation == Divide),
+        (Effect::Branches, line.operation == Branch),
+        (Effect::StackStores, stores),
+        (Effect::StackLoads, loads),
+    ];
+    found.into_iter().filter(|(_, applies)| *applies).map(|(effect, _)| effect.bit()).sum()
+}
+
+/// A null check faults on purpose. x86 compares memory with its own address, and arm64 loads into the zero register.
+fn touches_and_discards(line: &Line) -> bool {
+    const HEAP: Operand = Operand::Memory { is_on_stack: false };
+    match (line.operation, &*line.operands) {
+        (Operation::Compare | Operation::Test, [HEAP, Operand::Register(register)]) => {
+            line.uses.in_address == register.bit() && line.numbers.is_empty()
+        }
+        (Operation::Load, [Operand::Register(register), HEAP]) => register.role == RegisterRole::Zero,
+        _ => false,
+    }
+}
+
+impl<'a> Effects<'a> {
+    pub fn of(function: &'a Function, flow: &Flow) -> Effects<'a> {
+        let lines = &function.lines;
+        let mut effects = Effects {
+            of_line: lines.iter().map(|line| line.effects).collect(),
+            counts: Default::default(),
+            callees: Vec::new(),
+        };
+        let fails_bounds = effects.follow_calls(lines, flow);
+        for (at, block) in flow.blocks.iter().enumerate() {
+            let (last, line) = (block.lines.end - 1, &lines[block.lines.end - 1]);
+            if line.operation == Operation::Branch
+                && flow.successors(at).iter().any(|&next| fails_bounds[next as usize])
+            {
+                effects.of_line[last] |= Effect::BoundsChecks.bit();
+            } else if line.operation == Operation::Jump && line.target().is_none() && !block.is_switch {
+                effects.of_line[last] |= Effect::TailCalls.bit();
+            }
+        }
+        let mut counts = [0; Effect::ALL.len()];
+        for (at, bits) in effects.of_line.iter_mut().enumerate().filter(|(_, bits)| **bits != 0) {
+            if *bits & Effect::NullChecks.bit() != 0
+                && lines[at].operation != Operation::Load
+                && flags_are_read(&lines[at + 1..])
+            {
+                *bits &= !Effect::NullChecks.bit();
+            }
+            counts.iter_mut().enumerate().for_each(|(effect, count)| *count += i32::from(*bits >> effect & 1));
+        }
+        let dialect = function.dialect;
+        for &effect in dialect.isa.table().effects.iter().filter(|effect| !dialect.syntax.unseen.contains(effect)) {
+            effects.counts[effect as usize] =
+                if effect == Effect::FrameBytes { frame_bytes(function) } else { Some(counts[effect as usize]) };
+        }
+        effects
+    }
+
+    /// Gives each call its callee's effect. Returns, for each block, whether it reports a failed bounds check.
+    fn follow_calls(&mut self, lines: &'a [Rc<Line>], flow: &Flow) -> Vec<bool> {
+        let mut fails_bounds = vec![false; flow.blocks.len()];
+        // A call through a register has the name that was loaded into it.
+        let (mut named, mut holding): ([Option<&Line>; 64], u64) = ([None; 64], 0);
+        for (block, fails_bounds) in flow.blocks.iter().zip(&mut fails_bounds) {
+            let mut is_first_call = true;
+            for (at, line) in block.lines.clone().zip(&lines[block.lines.clone()]) {
+                let (uses, has_name) = (line.uses, line.symbol.is_some());
+                if !matches!(
+                    line.operation,
+                    Operation::Call | Operation::TailCall | Operation::Jump | Operation::Branch
+                ) {
+                    let is_refined = uses.writes == uses.base || line.operation == Operation::Piece;
+                    if has_name && uses.writes != 0 {
+                        named[uses.writes.trailing_zeros() as usize] = Some(line);
+                        holding |= uses.writes;
+                    } else if holding & uses.writes != 0 && !(is_refined && line.dialect.isa != Isa::X64) {
+                        holding &= !uses.writes;
+                    }
+                    continue;
+                }
+                let through = if line.operation == Operation::Branch { 0 } else { uses.reads & holding };
+                let callee = if has_name {
+                    Some(&**line)
+                } else {
+                    named.get(through.trailing_zeros() as usize).copied().flatten()
+                };
+                match callee.and_then(|callee| callee.callee.effect) {
+                    Some(Effect::BoundsChecks) => *fails_bounds |= is_first_call,
+                    Some(effect) => self.of_line[at] |= effect.bit(),
+                    None => {}
+                }
+                self.callees.extend(callee);
+                if line.operation == Operation::Call {
+                    (holding, is_first_call) = (holding & line.dialect.isa.table().preserved, false);
+                }
+            }
+        }
+        fails_bounds
+    }
+}
+
+/// Moves leave the flags alone, so a use of them may come after a few.
+fn flags_are_read(following: &[Rc<Line>]) -> bool {
+    let keeps_flags = |line: &&Rc<Line>| {
+        line.kind == LineKind::Label || line.operation == Operation::LoadAddress || line.mnemonic().starts_with("mov")
+    };
+    following.iter().take(FLAG_REACH).find(|line| !keeps_flags(line)).is_some_and(|line| {
+        line.operation == Operation::Branch
+            || ["set", "cmov", "adc", "sbb", "ccmp"].iter().any(|stem| line.mnemonic().starts_with(stem))
+    })
+}
+
+/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs.
+fn frame_bytes(function: &Function) -> Option<i32> {
+    let (mut bytes, mut takes_pushes) = (0_u64, true);
+    for line in &function.lines {
+        let on_stack_pointer =
+            matches!(line.operands.first(), Some(Operand::Register(register)) if register.role == RegisterRole::Stack);
+        let amount = match *line.numbers {
+            [amount] => Some(amount.value),
+            [amount, shift] if shift.value < 32 => Some(amount.value << shift.value),
+            _ => None,
+        };
+        let is_negative = line.numbers.first().is_some_and(|number| number.is_negative);
+        let more = match line.operation {
+            Operation::Push if takes_pushes && line.uses.reads != 0 => {
+                u64::from(line.uses.reads.count_ones()) * u64::from(function.dialect.isa.table().address_bytes)
+            }
+            Operation::Subtract if on_stack_pointer && !is_negative => amount?,
+            Operation::Add | Operation::LoadAddress if on_stack_pointer && is_negative => amount?,
+            Operation::Store
+                if is_negative
+                    && line.numbers[0].place == Place::StackOffset
+                    && line.text[line.code.clone()].ends_with('!') =>
+            {
+                amount?
+            }
+            Operation::Move if on_stack_pointer && takes_pushes => return None,
+            Operation::Jump | Operation::Branch | Operation::Return | Operation::Pop if bytes > 0 => break,
+            // A helper may probe a large frame before the prolog takes it.
+            Operation::Call if !line.callee.is_helper => break,
+            _ if line.kind == LineKind::Label && bytes > 0 => break,
+            _ => 0,
+        };
+        // On x86, what is pushed once the frame is whole is an argument.
+        takes_pushes &= more == 0 || line.operation == Operation::Push;
+        bytes = bytes.saturating_add(more);
+    }
+    bytes.try_into().ok()
+}

@@ -1,0 +1,111 @@
+//! A function's blocks, and where control can go from each.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::{Function, Line, LineKind, Operand, Operation};
+
+pub struct Block {
+    pub lines: Range<usize>,
+    /// Its part of [`Flow::edges`].
+    edges: Range<usize>,
+    /// It ends in a jump through a jump table.
+    pub is_switch: bool,
+}
+
+/// A block starts at a label, and ends where control leaves the straight path.
+pub struct Flow {
+    pub blocks: Vec<Block>,
+    edges: Vec<u32>,
+}
+
+impl Flow {
+    pub fn of(function: &Function) -> Flow {
+        let lines = &function.lines;
+        let (mut blocks, mut block_of_label, mut start) = (Vec::new(), HashMap::default(), 0);
+        let (mut cases, mut table) = (HashMap::<u32, Vec<u32>>::default(), None);
+        let mut close = |blocks: &mut Vec<Block>, end: usize| {
+            if end > start {
+                blocks.push(Block { lines: start..end, edges: 0..0, is_switch: false });
+            }
+            start = end;
+        };
+        for (at, line) in lines.iter().enumerate() {
+            match line.kind {
+                LineKind::Label => {
+                    close(&mut blocks, at);
+                    block_of_label.extend(line.labels[0].map(|label| (label, blocks.len() as u32)));
+                }
+                LineKind::Instruction if line.operation == Operation::Branch || !falls_through(line) => {
+                    close(&mut blocks, at + 1);
+                }
+                LineKind::Data => {
+                    table = line.data.or(table);
+                    table
+                        .zip(line.target())
+                        .into_iter()
+                        .for_each(|(table, case)| cases.entry(table).or_default().push(case));
+                }
+                LineKind::Instruction | LineKind::Table => {}
+            }
+        }
+        close(&mut blocks, lines.len());
+
+        let (mut edges, mut tables, count) = (Vec::new(), Tables::default(), blocks.len());
+        for (at, block) in blocks.iter_mut().enumerate() {
+            let (first, own) = (edges.len(), &lines[block.lines.clone()]);
+            let last = own.last().filter(|line| line.kind == LineKind::Instruction);
+            if !cases.is_empty() {
+                let named = own.iter().filter(|line| line.kind == LineKind::Instruction).filter_map(|line| line.data);
+                named.filter(|table| cases.contains_key(table)).for_each(|table| tables.load(table));
+                let table = last.filter(|line| is_computed_jump(line)).and_then(|_| tables.take(own));
+                block.is_switch = table.is_some();
+                edges.extend(table.iter().flat_map(|table| &cases[table]).filter_map(|case| block_of_label.get(case)));
+            }
+            edges.extend(last.and_then(|line| block_of_label.get(&line.target()?)));
+            edges.extend((at + 1 < count && last.is_none_or(|line| falls_through(line))).then_some(at as u32 + 1));
+            block.edges = first..edges.len();
+        }
+        Flow { blocks, edges }
+    }
+
+    pub fn successors(&self, block: usize) -> &[u32] {
+        &self.edges[self.blocks[block].edges.clone()]
+    }
+}
+
+fn falls_through(line: &Line) -> bool {
+    match line.operation {
+        Operation::Jump | Operation::TailCall | Operation::Return | Operation::Trap => false,
+        Operation::Call => !line.callee.never_returns,
+        _ => true,
+    }
+}
+
+fn is_computed_jump(line: &Line) -> bool {
+    line.operation == Operation::Jump && line.target().is_none() && line.symbol().is_none()
+}
+
+/// Which jump table a computed jump uses. Giving every such jump all the tables would make up cycles.
+#[derive(Default)]
+struct Tables {
+    unused: Vec<u32>,
+    last_used: Option<u32>,
+}
+
+impl Tables {
+    fn load(&mut self, table: u32) {
+        self.unused.pop_if(|last| *last == table);
+        self.unused.push(table);
+    }
+
+    /// The table loaded last. If none is left, a jump to a sum uses the one before it again.
+    fn take(&mut self, block: &[std::rc::Rc<Line>]) -> Option<u32> {
+        let jumps_to_sum = matches!(block, [.., sum, jump]
+            if sum.operation == Operation::Add && matches!(*jump.operands, [Operand::Register(_)]) && sum.uses.writes == jump.uses.reads);
+        let table = self.unused.pop().or(self.last_used.filter(|_| jumps_to_sum))?;
+        self.last_used = Some(table);
+        Some(table)
+    }
+}

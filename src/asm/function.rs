@@ -1,0 +1,82 @@
+//! A function's lines. Most lines recur in thousands of functions, so each thread parses a line once.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::{Dialect, Line, LineKind};
+
+/// A thread forgets its lines when they take about this many bytes.
+const REMEMBERED_BYTES: usize = 12 << 20;
+
+#[derive(Default)]
+struct Memory {
+    dialects: Vec<(Dialect, HashMap<Box<[u8]>, Option<Rc<Line>>>)>,
+    bytes: usize,
+}
+
+thread_local! {
+    static MEMORY: RefCell<Memory> = RefCell::default();
+}
+
+pub struct Function {
+    pub dialect: Dialect,
+    /// Labels and instructions, then data, then tables.
+    pub lines: Vec<Rc<Line>>,
+}
+
+impl Function {
+    pub fn parse(text: &[u8], dialect: Dialect) -> Function {
+        MEMORY.with_borrow_mut(|memory| {
+            if memory.bytes > REMEMBERED_BYTES {
+                *memory = Memory::default();
+            }
+            let at = memory.dialects.iter().position(|(known, _)| *known == dialect).unwrap_or_else(|| {
+                memory.dialects.push((dialect, HashMap::default()));
+                memory.dialects.len() - 1
+            });
+            let (known, mut lines, mut start) = (&mut memory.dialects[at].1, Vec::with_capacity(text.len() / 28), 0);
+            for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+                let raw = (dialect.syntax.trim)(&text[std::mem::replace(&mut start, end + 1)..end]);
+                if raw.is_empty() {
+                    continue;
+                } else if let Some(line) = known.get(raw) {
+                    lines.extend(line.clone());
+                    continue;
+                }
+                let line = (dialect.syntax.split)(&String::from_utf8_lossy(raw))
+                    .map(|written| Rc::new(Line::parse(written, dialect)));
+                memory.bytes += size_of::<Line>() + 2 * raw.len() + 128;
+                lines.extend(line.clone());
+                known.insert(raw.into(), line);
+            }
+            Function { dialect, lines }
+        })
+    }
+
+    /// Whether the two have the same code, label numbers included.
+    pub fn is_same_as(&self, other: &Function) -> bool {
+        self.corresponds(other, Line::reads_like)
+    }
+
+    /// Whether nothing but numbers tells the two apart.
+    pub fn differs_only_in_numbers(&self, other: &Function) -> bool {
+        self.corresponds(other, |one, other| {
+            one.keys.without_numbers == other.keys.without_numbers && one.refers_like(other)
+        })
+    }
+
+    fn corresponds(&self, other: &Function, alike: impl Fn(&Line, &Line) -> bool) -> bool {
+        let alike = |(one, other): (&Rc<Line>, &Rc<Line>)| {
+            Rc::ptr_eq(one, other) || (one.labels == other.labels && alike(one, other))
+        };
+        self.lines.len() == other.lines.len() && self.lines.iter().zip(&other.lines).all(alike)
+    }
+
+    /// Each label with the line that defines it.
+    pub fn labels(&self) -> impl Iterator<Item = (u32, usize)> {
+        let definitions = self.lines.iter().enumerate().filter(|(_, line)| line.kind == LineKind::Label);
+        definitions.filter_map(|(at, line)| Some((line.labels[0]?, at)))
+    }
+}

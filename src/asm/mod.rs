@@ -1,0 +1,23 @@
+//! Machine code as a model: lines, operands, flow, loops and effects.
+//!
+//! A source says how its text is written, with a [`Syntax`]. A table says what an instruction set's words mean.
+//! Nothing here knows a compiler.
+
+mod effects;
+mod flow;
+mod function;
+mod isa;
+mod line;
+mod loops;
+mod parse;
+mod shape;
+mod syntax;
+mod token;
+
+pub use effects::Effects;
+pub use flow::Flow;
+pub use function::Function;
+pub use isa::{Isa, Operation};
+pub use line::{Line, LineKind, Number, Operand, Place};
+pub use loops::Loops;
+pub use syntax::{Callee, Dialect, Local, Syntax, Written};

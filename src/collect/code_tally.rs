@@ -1,0 +1,60 @@
+//! Counts what a comparison finds, whichever compiler made the code.
+
+use super::kept_diffs::{Candidate, KeptDiffs};
+use crate::compare::{Change, Entry, Match, Source};
+use crate::model::{Method, OneSided, Pair, Tiers};
+
+/// Adds a batch of one file's matches to `totals`, and hands the changed and one-sided methods to `kept`.
+/// `complete` fills in what only the source knows of a changed method.
+pub(super) fn count<S: Source>(
+    matches: Vec<Match<'_, S>>,
+    file: &str,
+    totals: &mut Tiers,
+    kept: &KeptDiffs<'_, S>,
+    complete: impl Fn(&mut Method, Pair<&Entry<'_, S>>),
+) {
+    let (mut candidates, mut lone) = (Vec::new(), Vec::new());
+    for found in matches {
+        match found {
+            Match::Paired(entries, change) => {
+                let totals = totals.tier_mut(S::tier(&entries.diff));
+                totals.contexts += 1;
+                totals.compared += 1;
+                totals.bytes += entries.as_ref().map(|entry| entry.bytes.into());
+                totals.noise_only += u64::from(matches!(change, Change::Noise));
+                let Change::Changed(description) = change else { continue };
+                totals.changed += 1;
+                let identity = S::identify(&entries.diff);
+                let mut method = Method {
+                    tier: Some(identity.tier),
+                    tier_name: identity.own_tier_name(),
+                    name: identity.name.into(),
+                    context: entries.base.position,
+                    file: Some(file.into()),
+                    bytes: entries.as_ref().map(|entry| entry.bytes),
+                    ..Method::default()
+                };
+                let real_changes = description.map(|description| description.add_to(&mut method)).unwrap_or_default();
+                complete(&mut method, entries.as_ref());
+                candidates.push(Candidate { method, entries: entries.map(Entry::into_owned), real_changes });
+            }
+            Match::OneSided(side, entry) => {
+                let (identity, bytes) = (S::identify(&entry), entry.bytes);
+                let (tier, tier_name) = (identity.tier, identity.own_tier_name());
+                let method = OneSided {
+                    side,
+                    file: file.to_owned(),
+                    name: identity.name.into(),
+                    tier,
+                    bytes,
+                    tier_name,
+                    diff: None,
+                };
+                lone.push((method, entry.into_owned()));
+            }
+            // The source that found the damage accounts for it.
+            Match::Damaged(_) => {}
+        }
+    }
+    kept.offer(candidates, lone);
+}

@@ -1,0 +1,159 @@
+//! Two files or trees into a job. What each file holds is known by its content.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::listings::measure_listings;
+use super::{NAME_THE_PLATFORM, Options};
+use crate::compare::ByHand;
+use crate::error::{Error, Result};
+use crate::io::files;
+use crate::io::tree::{self, FilePair};
+use crate::model::{Job, Kind, Measurement, Pair, Side};
+use crate::source::dotnet::metrics::LISTING_METRICS;
+use crate::source::dotnet::{TierChoice, file};
+
+const HEAD_BYTES: u64 = 64 << 10;
+
+/// The options for what `--base` and `--diff` name.
+#[derive(Debug, Clone, Default)]
+pub struct CodeOptions {
+    pub tier: TierChoice,
+    pub base_reruns: Vec<PathBuf>,
+    pub by_hand: Vec<ByHand>,
+    /// Of a profile, only this binary's share counts.
+    pub object: Option<String>,
+    /// Methods whose names hold this text keep their whole diff, however many they are.
+    pub wanted: Option<String>,
+    /// For a person at a terminal: listings count whatever their extension, and a platform need not be named.
+    pub is_local: bool,
+}
+
+/// Each side's files, with their paths relative to its root.
+pub(super) type Files = Pair<Vec<(String, PathBuf)>>;
+
+/// A kind of input other than listings. Its measurements may leave their platform and collection empty.
+struct Reader {
+    kind: Kind,
+    recognizes: fn(&[u8]) -> bool,
+    measure: fn(Files, &Options) -> Result<Vec<Measurement>>,
+}
+
+const READERS: [Reader; 0] = [];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    /// A file of a folder that has the listings' extension, and so is not opened to see.
+    NamedListings,
+    Listings,
+    Other(usize),
+    Unknown,
+}
+
+/// The start of a file. Empty for a pipe, which can be read only once.
+pub(super) fn head(path: &Path) -> Result<Vec<u8>> {
+    let mut head = Vec::new();
+    if path.is_file() {
+        files::open(path)?.0.take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::cannot("read", path))?;
+    }
+    Ok(head)
+}
+
+pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
+    let (pairs, are_folders) = (tree::pair_all(roots)?, roots.base.is_dir());
+    let contents = pairs.par_iter().map(|pair| content(pair, are_folders, options)).collect::<Vec<_>>();
+    let contents = contents.into_iter().collect::<Result<Vec<_>>>()?;
+    // `collect` has always taken a folder's listings by their extension, where any has it.
+    let by_name_only = !options.code.is_local && contents.contains(&Content::NamedListings);
+    let (mut listings, mut others) = (Vec::new(), READERS.each_ref().map(|_| Files::default()));
+    for (pair, content) in pairs.into_iter().zip(contents) {
+        match content {
+            Content::Listings if by_name_only => {}
+            Content::Unknown if are_folders => {}
+            Content::NamedListings | Content::Listings | Content::Unknown => listings.push(pair),
+            Content::Other(at) => Side::BOTH.into_iter().for_each(|side| {
+                others[at][side].extend(pair.paths[side].iter().map(|path| (pair.names.base.clone(), path.clone())));
+            }),
+        }
+    }
+    let is_wanted = |kind: Kind| options.kind.is_none_or(|wanted| wanted == kind);
+    let mut measurements = Vec::new();
+    if !listings.is_empty() && is_wanted(Kind::Asm) {
+        measurements.push(measure_listings(&listings, options)?);
+    }
+    for (reader, files) in
+        READERS.iter().zip(others).filter(|(reader, files)| is_wanted(reader.kind) && *files != Files::default())
+    {
+        // Beside a JIT's listings, binaries are what it was run on or built as, and no output of its own.
+        if reader.kind != Kind::Asm || listings.is_empty() {
+            measurements.extend((reader.measure)(files, options)?);
+        }
+    }
+    if measurements.is_empty() {
+        return Err(nothing_found(roots, options));
+    }
+    options.code.by_hand.iter().find_map(ByHand::complaint).map_or(Ok(()), |complaint| Err(Error::new(complaint)))?;
+    into_job(measurements, roots, options)
+}
+
+/// What either side is known to hold, so that a damaged file goes to the reader of its partner.
+fn content(pair: &FilePair, are_folders: bool, options: &Options) -> Result<Content> {
+    if are_folders && files::strip_suffix(&pair.names.base, &options.extension).is_some() {
+        return Ok(Content::NamedListings);
+    }
+    for path in pair.all_paths() {
+        let head = head(path)?;
+        if let Some(at) = READERS.iter().position(|reader| (reader.recognizes)(&head)) {
+            return Ok(Content::Other(at));
+        } else if file::recognizes(&head) {
+            return Ok(Content::Listings);
+        }
+    }
+    Ok(Content::Unknown)
+}
+
+fn nothing_found(roots: Pair<&Path>, options: &Options) -> Error {
+    let (base, diff, extension) = (roots.base.display(), roots.diff.display(), &options.extension);
+    match options.kind {
+        Some(Kind::Throughput) => Error::new(format_args!(
+            "{base} and {diff} hold no profile or time log, and code holds no throughput: --kind throughput needs one of those, or a details CSV"
+        )),
+        _ => Error::new(format_args!(
+            "no file matches *{extension} in {base} or {diff}, and none holds listings, object code or a profile: see --file-extension"
+        )),
+    }
+}
+
+/// Names what the readers left unnamed.
+pub fn into_job(mut measurements: Vec<Measurement>, roots: Pair<&Path>, options: &Options) -> Result<Job> {
+    let stated = measurements.iter().map(|measurement| &measurement.platform).find(|name| !name.is_empty()).cloned();
+    let (given, base_name) = (options.collection.as_deref().unwrap_or_default(), files::name_of(roots.base));
+    for measurement in &mut measurements {
+        let own = Some(std::mem::take(&mut measurement.platform)).filter(|name| !name.is_empty());
+        let local = || options.code.is_local.then(|| "local".to_owned());
+        let platform = options.platform(&[given, &base_name], own.or_else(|| stated.clone()).or_else(local));
+        measurement.platform = platform.ok_or_else(|| Error::in_file(roots.base, NAME_THE_PLATFORM))?;
+        if measurement.collection.is_empty() {
+            let fallback = if measurement.measured.whole_program { "objects" } else { "listings" };
+            measurement.collection =
+                options.collection.clone().or_else(|| collection_name(roots)).unwrap_or(fallback.to_owned());
+        }
+    }
+    let is_stated =
+        |name: &str| measurements.iter().any(|measurement| measurement.totals.overall().metrics.contains_key(name));
+    let metrics =
+        LISTING_METRICS.iter().filter(|metric| is_stated(metric.name)).map(|metric| metric.describe()).collect();
+    Ok(Job { metrics, measurements, ..Job::default() })
+}
+
+/// The name that the two files share, or that of the `asm.*` folder that holds both trees. Any other folder's name is
+/// where a job happened to run, and would keep shards and retries from meeting.
+fn collection_name(roots: Pair<&Path>) -> Option<String> {
+    let name = |root: &Path| match root.is_dir() {
+        true => files::name_of(root.parent()?).strip_prefix("asm.").map(str::to_owned),
+        false => Some(root.file_stem()?.to_string_lossy().into_owned()),
+    };
+    roots.map(name).both().filter(|names| !names.differs()).map(|names| names.base)
+}

@@ -1,0 +1,80 @@
+//! What is kept of a changed method: always its description, and for some its diff.
+
+use super::account::{Analysis, account};
+use super::alignment::Alignment;
+use super::signature::signature;
+use super::{Entry, Noise, Rules, Source, unified};
+use crate::asm::Function;
+use crate::model::{Account, Diff, DiffBasis, Method, Pair, Side, Signature};
+
+#[derive(Debug, Clone)]
+pub struct Description {
+    pub signature: Signature,
+    pub account: Account,
+    /// Numbers that look like noise, and that the rest of the file showed to be changes.
+    pub real_changes: Vec<Pair<u64>>,
+}
+
+impl Description {
+    /// Returns what its diff will need besides the code.
+    pub fn add_to(self, method: &mut Method) -> Vec<Pair<u64>> {
+        (method.signature, method.account) = (Some(Box::new(self.signature)), Some(Box::new(self.account)));
+        self.real_changes
+    }
+}
+
+fn decode<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules) -> Pair<Function> {
+    Pair::of(|side| S::decode(entries[side], Some(entries[side.other()]), rules))
+}
+
+fn align<'a, S: Source>(
+    entries: Pair<&Entry<'_, S>>,
+    functions: Pair<&'a Function>,
+    rules: Rules,
+    real_changes: &[Pair<u64>],
+) -> Alignment<'a> {
+    Alignment::new(functions, |partners| match rules.filter_noise {
+        true => S::Noise::noisy_lines(entries, functions, partners, real_changes),
+        false => Vec::new(),
+    })
+}
+
+pub fn describe<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules, real_changes: Vec<Pair<u64>>) -> Description {
+    describe_decoded(entries, decode(entries, rules).as_ref(), rules, real_changes)
+}
+
+pub(super) fn describe_decoded<S: Source>(
+    entries: Pair<&Entry<'_, S>>,
+    functions: Pair<&Function>,
+    rules: Rules,
+    real_changes: Vec<Pair<u64>>,
+) -> Description {
+    let alignment = align(entries, functions, rules, &real_changes);
+    Description {
+        signature: signature(&alignment, entries.base.bytes != entries.diff.bytes).0,
+        account: account(&alignment, functions.map(Analysis::of).as_ref()),
+        real_changes,
+    }
+}
+
+/// The whole method. It shows the most telling kind of difference that there is: instructions and data, else the
+/// numbers of labels and addresses, else comments.
+pub fn diff<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules, real_changes: &[Pair<u64>]) -> Diff {
+    let functions = decode(entries, rules);
+    let alignment = align(entries, functions.as_ref(), rules, real_changes);
+    if alignment.shows_change() {
+        unified::unified(alignment, DiffBasis::Code)
+    } else if entries.base.bytes != entries.diff.bytes {
+        unified::unified(alignment, DiffBasis::Encoding)
+    } else if !functions.base.is_same_as(&functions.diff) {
+        unified::unified(Alignment::strict(functions.as_ref()), DiffBasis::Code)
+    } else {
+        let commented = entries.map(S::commented);
+        unified::of_text(commented.as_ref().map(|text| &**text))
+            .unwrap_or_else(|| unified::unified(alignment, DiffBasis::Identical))
+    }
+}
+
+pub fn diff_of_one_side<S: Source>(side: Side, entry: &Entry<'_, S>, rules: Rules) -> Diff {
+    unified::one_sided(&S::decode(entry, None, rules), side)
+}

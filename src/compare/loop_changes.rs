@@ -1,0 +1,125 @@
+//! Pairs the loops of two sides by the instructions that they share, and says how each body changed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::alignment::{Alignment, Likeness};
+use crate::asm::{Line, Loops, Operation};
+use crate::model::{LoopChange, Pair, Side, Word};
+
+const KEPT_LOOPS: usize = 4;
+const KEPT_MNEMONICS: usize = 3;
+
+/// A loop of either side, or of both.
+#[derive(Default)]
+struct Body<'a> {
+    loops: Pair<Option<usize>>,
+    /// The instructions that it has on that side only, and that are in no inner loop.
+    own: Pair<Vec<&'a Line>>,
+}
+
+/// The largest change first.
+pub fn loop_changes(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> Box<[LoopChange]> {
+    if loops.base.all.is_empty() && loops.diff.all.is_empty() {
+        return Box::default();
+    }
+    let (mut bodies, body_of) = pair_loops(alignment, loops);
+    // What each side has in place of the other, by key and depth, to tell code that moved from code that is new.
+    let mut depths = Pair::<HashMap<u64, Vec<u8>>>::default();
+    for row in &alignment.rows {
+        let places = Pair::of(|side| Some(body_of[side][loops[side].around(row.lines[side]?)?]));
+        if row.likeness >= Likeness::Operands || places.differs() {
+            for (side, at, line) in alignment.lines_of(row).filter(|(_, _, line)| line.is_instruction()) {
+                places[side].into_iter().for_each(|body| bodies[body].own[side].push(line));
+                depths[side].entry(line.keys.loose).or_default().push(loops[side].depth(at));
+            }
+        }
+    }
+    let mut changes: Vec<_> = bodies.iter().filter_map(|body| change(body, loops, &mut depths)).collect();
+    changes.sort_by_key(|change| Reverse((change.instructions.delta().abs(), change.depth)));
+    changes.truncate(KEPT_LOOPS);
+    changes.into()
+}
+
+/// The bodies, and for each side's loops their places among them.
+fn pair_loops<'a>(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> (Vec<Body<'a>>, Pair<Vec<usize>>) {
+    let mut shared = BTreeMap::<Pair<usize>, usize>::new();
+    let around = alignment.rows.iter().filter_map(|row| Pair::of(|side| loops[side].around(row.lines[side]?)).both());
+    around.collect::<Vec<_>>().chunk_by(Pair::eq).for_each(|run| *shared.entry(run[0]).or_default() += run.len());
+    let mut shared: Vec<_> = shared.into_iter().collect();
+    shared.sort_by_key(|&(_, count)| Reverse(count));
+
+    let (mut bodies, mut body_of) = (Vec::new(), loops.map(|loops| vec![usize::MAX; loops.all.len()]));
+    let mut pair = |at: Pair<Option<usize>>, body_of: &mut Pair<Vec<usize>>| {
+        if Side::BOTH.into_iter().all(|side| at[side].is_none_or(|at| body_of[side][at] == usize::MAX)) {
+            Side::BOTH
+                .into_iter()
+                .for_each(|side| at[side].into_iter().for_each(|at| body_of[side][at] = bodies.len()));
+            bodies.push(Body { loops: at, ..Body::default() });
+        }
+    };
+    shared.into_iter().for_each(|(at, _)| pair(at.map(Some), &mut body_of));
+    // A loop that was laid out elsewhere shares no matched line, so those that are left pair in order.
+    let left =
+        Pair::of(|side| (0..body_of[side].len()).filter(|&at| body_of[side][at] == usize::MAX).collect::<Vec<_>>());
+    for nth in 0..left.base.len().max(left.diff.len()) {
+        pair(left.as_ref().map(|left| left.get(nth).copied()), &mut body_of);
+    }
+    (bodies, body_of)
+}
+
+fn change(body: &Body<'_>, loops: Pair<&Loops>, depths: &mut Pair<HashMap<u64, Vec<u8>>>) -> Option<LoopChange> {
+    let sides = Pair::of(|side| body.loops[side].map(|at| &loops[side].all[at]));
+    let operands =
+        |line: &&Line| (line.keys.loose, line.keys.note, line.numbers.iter().map(|number| number.value).max());
+    // The same lines in the same order were only left unmatched because the whole loop moved.
+    if sides.both().is_some() && body.own.base.iter().map(operands).eq(body.own.diff.iter().map(operands)) {
+        return None;
+    }
+    let mut surplus = HashMap::<u64, i32>::default();
+    let mut mnemonics = BTreeMap::<&str, (i32, u8)>::new();
+    for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
+        for line in &body.own[side] {
+            *surplus.entry(line.keys.loose).or_default() += step;
+            let counted = mnemonics.entry(line.mnemonic()).or_insert((0, cost(line)));
+            counted.0 += step;
+        }
+    }
+    let mut hoisted = 0;
+    for (side, step) in [(Side::Base, 1), (Side::Diff, -1)].into_iter().filter(|_| sides.both().is_some()) {
+        let depth = sides[side.other()].map_or(0, |other| other.depth);
+        for line in body.own[side].iter().filter(|line| line.target().is_none()) {
+            let (left, elsewhere) = (surplus.get_mut(&line.keys.loose), depths[side.other()].get_mut(&line.keys.loose));
+            let Some((left, elsewhere)) = left.zip(elsewhere).filter(|(left, _)| **left * step < 0) else { continue };
+            if let Some(at) = elsewhere.iter().take(64).position(|&other| other < depth) {
+                elsewhere.swap_remove(at);
+                (*left, hoisted) = (*left + step, hoisted + step);
+            }
+        }
+    }
+    let named = |sign: i32| {
+        let mut named: Vec<_> = mnemonics.iter().filter(|(_, (net, _))| net.signum() == sign).collect();
+        named.sort_by_key(|(_, (net, cost))| Reverse((*cost, net.abs())));
+        named.into_iter().take(KEPT_MNEMONICS).map(|(mnemonic, _)| Word::from(*mnemonic)).collect()
+    };
+    Some(LoopChange {
+        depth: sides.diff.or(sides.base)?.depth,
+        instructions: sides.map(|found| found.map_or(0, |found| found.instructions)),
+        gained: named(1),
+        lost: named(-1),
+        hoisted,
+    })
+}
+
+/// A rough rank of how much an instruction matters in a loop.
+fn cost(line: &Line) -> u8 {
+    match line.operation {
+        Operation::Divide => 4,
+        Operation::Call => 3,
+        Operation::Move => 1,
+        Operation::Jump | Operation::Branch => 0,
+        _ => 2,
+    }
+}

@@ -1,0 +1,169 @@
+//! Finds the lines of two functions that stand for each other, in order.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use imara_diff::{Algorithm, Diff, Token};
+
+use crate::asm::{Line, LineKind};
+use crate::model::{Pair, Side};
+
+/// Longer stretches are cut into pieces first, since a diff takes more than linear time.
+const PIECE_LINES: usize = 2000;
+/// So many lines in a row, found once on each side, are taken for the same place.
+const LANDMARK_LINES: usize = 8;
+/// The most pairs of lines in a stretch that are all tried.
+const SEARCH_CELLS: usize = 1024;
+
+type Lines<'a> = Pair<&'a [Rc<Line>]>;
+type Stretch = Pair<Range<usize>>;
+
+/// Lines match if they are the same but for registers, or failing that, have the same form.
+pub fn matching(lines: Lines<'_>) -> Vec<Pair<usize>> {
+    let ends = lines.map(<[_]>::len);
+    let are_equal = |at: Pair<usize>| lines.base[at.base].keys.exact == lines.diff[at.diff].keys.exact;
+    let shorter = ends.base.min(ends.diff);
+    let head = (0..shorter).take_while(|&at| are_equal(Pair::new(at, at))).count();
+    let tail = (1..=shorter - head).take_while(|&back| are_equal(ends.map(|end| end - back))).count();
+
+    let keys = lines.map(|lines| lines.iter().map(|line| line.keys.loose).collect::<Vec<_>>());
+    let mut loose = Vec::with_capacity(shorter - head - tail);
+    match_keys(keys.as_ref().map(Vec::as_slice), ends.map(|end| head..end - tail), &mut loose);
+
+    // With registers blanked, a line may have met a look-alike while its equal stands next to that.
+    let mut matches: Vec<_> = (0..head).map(|at| Pair::new(at, at)).collect();
+    let (mut from, mut first, end) = (Pair::new(head, head), 0, ends.map(|end| end - tail));
+    for (index, &at) in loose.iter().chain([&end]).enumerate() {
+        if at == end || (are_equal(at) && lines.base[at.base].kind != LineKind::Label) {
+            refine(lines, between(from, at), &loose[first..index], &mut matches);
+            matches.extend((at != end).then_some(at));
+            (from, first) = (at.map(|at| at + 1), index + 1);
+        }
+    }
+    matches.extend((0..tail).map(|step| end.map(|end| end + step)));
+    matches
+}
+
+fn between(from: Pair<usize>, to: Pair<usize>) -> Stretch {
+    Pair::of(|side| from[side]..to[side])
+}
+
+fn match_keys(keys: Pair<&[u64]>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
+    let (mut from, end) = (stretch.as_ref().map(|range| range.start), stretch.as_ref().map(|range| range.end));
+    let is_long = stretch.base.len().max(stretch.diff.len()) > PIECE_LINES;
+    for to in (if is_long { landmarks(keys, &stretch) } else { Vec::new() }).into_iter().chain([end]) {
+        // Where there is no landmark, each piece ends at its last match, so that the sides stay in step.
+        while to.base - from.base > PIECE_LINES || to.diff - from.diff > PIECE_LINES {
+            let (known, piece_end) = (matches.len(), Pair::of(|side| to[side].min(from[side] + PIECE_LINES)));
+            match_piece(keys, between(from, piece_end), matches);
+            matches.truncate(known + (matches.len() - known).div_ceil(2));
+            let next = matches[known..].last().map_or(piece_end, |last| last.map(|at| at + 1));
+            let is_slow = Side::BOTH.into_iter().all(|side| next[side] - from[side] < PIECE_LINES / 8);
+            from = if is_slow { Pair::of(|side| next[side].max(from[side].midpoint(piece_end[side]))) } else { next };
+        }
+        match_piece(keys, between(from, to), matches);
+        from = to;
+    }
+}
+
+fn match_piece(keys: Pair<&[u64]>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
+    if stretch.base.is_empty() || stretch.diff.is_empty() {
+        return;
+    }
+    let mut numbers = HashMap::with_capacity_and_hasher(stretch.base.len() / 2, Default::default());
+    let tokens = Pair::of(|side| {
+        let number = |&key: &u64| {
+            let next = Token(numbers.len() as u32);
+            *numbers.entry(key).or_insert(next)
+        };
+        keys[side][stretch[side].clone()].iter().map(number).collect::<Vec<_>>()
+    });
+    let mut diff = Diff::default();
+    diff.compute_with(Algorithm::Myers, &tokens.base, &tokens.diff, numbers.len() as u32);
+    let base = stretch.base.zip(0..).filter(|&(_, at)| !diff.is_removed(at));
+    let other = stretch.diff.zip(0..).filter(|&(_, at)| !diff.is_added(at));
+    matches.extend(base.zip(other).map(|(base, diff)| Pair::new(base.0, diff.0)));
+}
+
+/// Places that are surely the same on both sides, in order and some way apart.
+fn landmarks(keys: Pair<&[u64]>, stretch: &Stretch) -> Vec<Pair<usize>> {
+    let mut seen = HashMap::<u64, Pair<(u32, usize)>>::default();
+    for side in Side::BOTH {
+        for (window, at) in keys[side][stretch[side].clone()].windows(LANDMARK_LINES).zip(stretch[side].clone()) {
+            let hash = window.iter().fold(0_u64, |hash, key| hash.rotate_left(7).wrapping_add(*key));
+            // One window in sixteen is plenty, and the same ones are picked on both sides.
+            if hash.is_multiple_of(16) {
+                let found = &mut seen.entry(hash).or_default()[side];
+                *found = (found.0 + 1, at);
+            }
+        }
+    }
+    let unique = seen.into_values().filter(|found| found.base.0 == 1 && found.diff.0 == 1);
+    let mut places: Vec<Pair<usize>> = unique.map(|found| found.map(|(_, at)| at)).collect();
+    places.sort_unstable();
+    // The longest chain that rises on both sides, since blocks may have moved.
+    let (mut chain_ends, mut before) = (Vec::<usize>::new(), Vec::with_capacity(places.len()));
+    for (at, place) in places.iter().enumerate() {
+        let length = chain_ends.partition_point(|&end| places[end].diff < place.diff);
+        before.push(length.checked_sub(1).map(|shorter| chain_ends[shorter]));
+        if length == chain_ends.len() { chain_ends.push(at) } else { chain_ends[length] = at }
+    }
+    let mut chain: Vec<_> =
+        std::iter::successors(chain_ends.last().copied(), |&at| before[at]).map(|at| places[at]).collect();
+    chain.reverse();
+    chain.dedup_by(|next, kept| next.base - kept.base < PIECE_LINES / 16);
+    chain
+}
+
+/// Matches a stretch between two equal lines as well as can be. `loose` is how it is matched so far.
+fn refine(lines: Lines<'_>, stretch: Stretch, loose: &[Pair<usize>], matches: &mut Vec<Pair<usize>>) {
+    let sizes = stretch.as_ref().map(Range::len);
+    if loose.len() == sizes.base.max(sizes.diff) || sizes.base.min(sizes.diff) == 0 {
+        matches.extend(loose);
+    } else if sizes.base * sizes.diff <= SEARCH_CELLS {
+        search(lines, stretch, matches);
+    } else if !loose.is_empty() {
+        let (before, after) = loose.split_at(loose.len() / 2);
+        let (middle, after) = (after[0], &after[1..]);
+        refine(lines, Pair::of(|side| stretch[side].start..middle[side]), before, matches);
+        matches.push(middle);
+        refine(lines, Pair::of(|side| middle[side] + 1..stretch[side].end), after, matches);
+    }
+}
+
+/// The matching with the greatest worth, by dynamic programming.
+fn search(lines: Lines<'_>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
+    let (base, diff) = (&lines.base[stretch.base.clone()], &lines.diff[stretch.diff.clone()]);
+    let worth = |one: &Line, other: &Line| match () {
+        () if one.keys.exact == other.keys.exact => {
+            if one.kind == LineKind::Label {
+                3
+            } else {
+                6
+            }
+        }
+        () if one.keys.loose == other.keys.loose => 4,
+        () => u16::from(one.keys.form == other.keys.form && one.kind == other.kind),
+    };
+    let width = diff.len() + 1;
+    let mut best = vec![0_u16; (base.len() + 1) * width];
+    for (row, one) in base.iter().enumerate().rev() {
+        for (column, other) in diff.iter().enumerate().rev() {
+            let at = row * width + column;
+            best[at] = (best[at + width + 1] + worth(one, other)).max(best[at + width]).max(best[at + 1]);
+        }
+    }
+    let (mut row, mut column) = (0, 0);
+    while row < base.len() && column < diff.len() {
+        let (at, worth) = (row * width + column, worth(&base[row], &diff[column]));
+        if worth > 0 && best[at] == best[at + width + 1] + worth {
+            matches.push(Pair::new(stretch.base.start + row, stretch.diff.start + column));
+            (row, column) = (row + 1, column + 1);
+        } else if best[at] == best[at + width] {
+            row += 1;
+        } else {
+            column += 1;
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Writes an alignment as a diff. Read alone, the lines of either side are that side's code.
+
+use imara_diff::{Algorithm, InternedInput};
+
+use super::account::Analysis;
+use super::alignment::{Alignment, Likeness};
+use super::signature::{edits_by_line, signature};
+use crate::asm::{Function, Line, LineKind};
+use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side, Twin};
+
+/// Labels take the diff side's numbers, and one that only the base has takes a number that is free.
+pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
+    let functions = alignment.functions;
+    let analyses = functions.map(Analysis::of);
+    let edits = edits_by_line(&signature(&alignment, false).1, functions.map(|function| function.lines.len()));
+    alignment.labels.number_the_rest(functions);
+    let (stems, digits) = (functions.map(label_stem), label_digits(functions));
+    let renumber = |label: u32| alignment.labels.get(label).unwrap_or(label);
+    let rename = |label: u32, name: &str| {
+        let own_stem = stem(name);
+        let new_stem = stems.diff.filter(|_| stems.base == Some(own_stem)).unwrap_or(own_stem);
+        format!("{new_stem}{:0digits$}", renumber(label))
+    };
+    // The base's lines that a unified view must write with other labels.
+    let renamed: Vec<Option<Line>> = alignment
+        .rows
+        .iter()
+        .map(|row| {
+            let line = &functions.base.lines[row.lines.base.filter(|_| row.likeness != Likeness::Same)?];
+            line.labels[0]?;
+            line.reworded(&line.with_labels(rename))
+        })
+        .collect();
+
+    let mut lines = Vec::with_capacity(alignment.rows.len());
+    for (row, renamed) in alignment.rows.iter().zip(&renamed) {
+        let depth = Pair::of(|side| row.lines[side].map_or(0, |at| analyses[side].loops.depth(at)));
+        for (side, at, own) in alignment.lines_of(row) {
+            let (role, shown, base) = match (row.likeness, side) {
+                (Likeness::Same, Side::Base) => continue,
+                (Likeness::Same, Side::Diff) => {
+                    (LineRole::Same, own, row.lines.base.map(|at| &*functions.base.lines[at]))
+                }
+                (_, Side::Base) => (LineRole::Removed, renamed.as_ref().unwrap_or(own), Some(own)),
+                (_, Side::Diff) => (LineRole::Added, own, None),
+            };
+            let twin = match row.likeness {
+                Likeness::Registers => Some(Twin::Registers),
+                Likeness::Placement | Likeness::Operands => Some(Twin::Operands),
+                Likeness::Same | Likeness::Unmatched => None,
+            };
+            let marks = Marks {
+                twin: twin.filter(|_| side == Side::Base),
+                depth: Pair::of(|own| if own == side || role == LineRole::Same { depth[own] } else { 0 }),
+                edit: edits[side][at],
+                effects: if row.likeness >= Likeness::Operands { analyses[side].effects.of_line[at] } else { 0 },
+                ..marks_of(shown)
+            };
+            let base_text = base.filter(|base| base.text != shown.text).map(Line::shown);
+            lines.push(DiffLine { role, text: &shown.text, marks, base_text });
+        }
+    }
+    Diff::whole(lines, basis)
+}
+
+/// A function that only one side has.
+pub fn one_sided(function: &Function, side: Side) -> Diff {
+    let (loops, role) =
+        (Analysis::of(function).loops, if side == Side::Base { LineRole::Removed } else { LineRole::Added });
+    let lines = function.lines.iter().enumerate().map(|(at, line)| {
+        let depth = Pair::of(|own| if own == side { loops.depth(at) } else { 0 });
+        DiffLine { marks: Marks { depth, ..marks_of(line) }, ..DiffLine::plain(role, &line.text) }
+    });
+    Diff::whole(lines, DiffBasis::Code)
+}
+
+/// Two texts line by line, as they are written. `None` if they are the same.
+pub fn of_text(texts: Pair<&str>) -> Option<Diff> {
+    let lines =
+        texts.map(|text| text.lines().map(str::trim_ascii_end).filter(|line| !line.is_empty()).collect::<Vec<_>>());
+    let mut input = InternedInput::default();
+    input.update_before(lines.base.iter().copied());
+    input.update_after(lines.diff.iter().copied());
+    let (mut rows, mut done) = (Vec::new(), 0);
+    let mut push = |role, texts: &[&'_ str]| rows.extend(texts.iter().map(|text| (role, (*text).to_owned())));
+    for hunk in imara_diff::Diff::compute(Algorithm::Histogram, &input).hunks() {
+        let [before, after] = [hunk.before, hunk.after].map(|range| range.start as usize..range.end as usize);
+        push(LineRole::Same, &lines.diff[done..after.start]);
+        done = after.end;
+        push(LineRole::Removed, &lines.base[before]);
+        push(LineRole::Added, &lines.diff[after]);
+    }
+    push(LineRole::Same, &lines.diff[done..]);
+    lines
+        .differs()
+        .then(|| Diff::whole(rows.iter().map(|(role, text)| DiffLine::plain(*role, text)), DiffBasis::Comments))
+}
+
+fn marks_of(line: &Line) -> Marks<'_> {
+    let Code { classes, .. } = line.shown();
+    Marks {
+        label: line.labels[0].filter(|_| line.kind == LineKind::Label),
+        target: line.target(),
+        classes,
+        ..Marks::default()
+    }
+}
+
+/// A label's name without its number.
+fn stem(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
+fn first_label(function: &Function) -> Option<&str> {
+    function.labels().next().map(|(_, at)| function.lines[at].text.trim_ascii().trim_end_matches(':'))
+}
+
+fn label_stem(function: &Function) -> Option<&str> {
+    first_label(function).map(stem)
+}
+
+/// The least number of digits that labels are written with.
+fn label_digits(functions: Pair<&Function>) -> usize {
+    let name = first_label(functions.diff).or(first_label(functions.base)).unwrap_or_default();
+    let digits = &name[stem(name).len()..];
+    if digits.starts_with('0') { digits.len() } else { 1 }
+}

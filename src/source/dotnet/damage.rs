@@ -1,0 +1,200 @@
+//! Accounts for the listings that are set aside. They count as missed, and never as changed or one-sided.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+
+use super::file::PlacedFault;
+use super::listing::Listing;
+use super::names;
+use super::split::FaultKind;
+use crate::compare::Damage;
+use crate::error::{Error, Result};
+use crate::io::files;
+use crate::io::tree::FilePair;
+use crate::model::{Caveat, Failure, Pair, Side, Tier, Tiers};
+
+/// What damage cost the comparison of one pair of files.
+#[derive(Default)]
+pub struct Losses {
+    /// The contexts that were not compared.
+    pub totals: Tiers,
+    pub failures: Vec<Failure>,
+    pub caveats: Vec<Caveat>,
+}
+
+struct Lost {
+    side: Side,
+    /// With its tier, where that is known.
+    name: Option<Vec<u8>>,
+    bytes: Option<u32>,
+    file: u32,
+    offset: u64,
+    reason: &'static str,
+    /// Its name may be garbled, and no listing of the other side has been set aside with it yet.
+    lacks_partner: bool,
+    partner_bytes: Option<u32>,
+}
+
+impl Lost {
+    fn is_assert(&self) -> bool {
+        self.reason == FaultKind::Assert.reason()
+    }
+
+    fn method(&self) -> String {
+        String::from_utf8_lossy(names::split_tier(self.name.as_deref().unwrap_or_default()).0).into_owned()
+    }
+
+    fn tier(&self) -> Tier {
+        self.name.as_deref().and_then(|name| names::split_tier(name).1).map_or(Tier::FullOpts, |(_, tier)| tier)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    lost: Vec<Lost>,
+    /// Whether each side's file stops before its process did.
+    is_cut: Pair<bool>,
+    /// Listings whose partners may have been in the part that is cut off, by the side that lacks them.
+    beyond_cut: Pair<Vec<Tier>>,
+}
+
+impl Ledger {
+    /// `last` is where the side's last whole listing starts.
+    pub fn add_faults(&mut self, side: Side, faults: Vec<PlacedFault>, last: Option<(u32, u64)>) {
+        for PlacedFault { fault, file, offset } in faults {
+            // A JIT that asserts usually ends its process.
+            self.is_cut[side] |=
+                fault.kind == FaultKind::CutOff || (fault.kind == FaultKind::Assert && last < Some((file, offset)));
+            let (name, bytes, reason) = (fault.name, fault.bytes, fault.kind.reason());
+            self.lost.push(Lost { side, name, bytes, file, offset, reason, lacks_partner: true, partner_bytes: None });
+        }
+    }
+
+    /// A listing whose damage showed only when it was decoded.
+    pub fn add_listings(&mut self, listings: &Pair<Option<(Listing<'_>, Option<Damage>)>>) {
+        for side in Side::BOTH {
+            let Some((listing, Some(damage))) = &listings[side] else { continue };
+            let partner_bytes = listings[side.other()].as_ref().map(|(partner, _)| partner.bytes);
+            self.is_cut[side] |= damage.reason == FaultKind::BadSize.reason();
+            self.lost.push(Lost {
+                side,
+                name: Some(listing.header_name().to_vec()),
+                bytes: Some(listing.bytes),
+                file: listing.detail.file,
+                offset: listing.detail.offset + damage.offset as u64,
+                reason: damage.reason,
+                lacks_partner: partner_bytes.is_none(),
+                partner_bytes,
+            });
+        }
+    }
+
+    /// Takes out the listings that have no partner because it was lost.
+    pub fn excuse(&mut self, unpaired: &mut Pair<Vec<Listing<'static>>>) {
+        let same_name = |lost: &Lost, listing: &Listing<'_>| {
+            lost.name
+                .as_deref()
+                .is_some_and(|name| name == listing.header_name() || name == names::split_tier(listing.header_name()).0)
+        };
+        let is_garbled = |lost: &Lost| {
+            lost.name.as_deref().is_none_or(|name| names::split_tier(name).1.is_none()) && !lost.is_assert()
+        };
+        let same_size = |lost: &Lost, listing: &Listing<'_>| is_garbled(lost) && lost.bytes == Some(listing.bytes);
+        let tests: [&dyn Fn(&Lost, &Listing<'_>) -> bool; 2] = [&same_name, &same_size];
+        for is_partner in tests {
+            for lost in self.lost.iter_mut().filter(|lost| lost.lacks_partner) {
+                let others = &mut unpaired[lost.side.other()];
+                if let Some(at) = others.iter().position(|listing| is_partner(lost, listing)) {
+                    let partner = others.remove(at);
+                    (lost.name, lost.partner_bytes, lost.lacks_partner) =
+                        (Some(partner.header_name().to_vec()), Some(partner.bytes), false);
+                }
+            }
+        }
+        for side in Side::BOTH.into_iter().filter(|&side| self.is_cut[side]) {
+            self.beyond_cut[side].extend(unpaired[side.other()].drain(..).map(|listing| listing.tier()));
+        }
+    }
+
+    /// Refuses a file of which more than a quarter is damaged. `listings` is how many each side was cut into.
+    pub fn check(&self, pair: &FilePair, listings: Pair<usize>) -> Result<()> {
+        for side in Side::BOTH {
+            let damaged: Vec<&Lost> = self.lost.iter().filter(|lost| lost.side == side && !lost.is_assert()).collect();
+            let Some(first) = damaged
+                .iter()
+                .min_by_key(|lost| (lost.file, lost.offset))
+                .filter(|_| damaged.len() * 4 > listings[side])
+            else {
+                continue;
+            };
+            let advice = match first.reason {
+                reason if reason == FaultKind::CutOff.reason() || reason == FaultKind::BadSize.reason() => {
+                    "Dump again, and let the process exit normally so that the JIT flushes its file"
+                }
+                reason if reason == FaultKind::Overlapped.reason() || reason == FaultKind::Headless.reason() => {
+                    "Dump again with one compiling thread: narrow DOTNET_JitDisasm, or set DOTNET_TieredCompilation=0"
+                }
+                _ => "Dump again with DOTNET_JitStdOutFile set, so that the JIT has a file of its own",
+            };
+            let (count, of, reason) = (damaged.len(), listings[side], first.reason);
+            let message = format!(
+                "this listing is damaged: {reason}. So are {count} of the file's {of}, which is more than a quarter. {advice}"
+            );
+            return Err(files::error_at(&pair.paths[side][first.file as usize], first.offset, message));
+        }
+        Ok(())
+    }
+
+    pub fn into_losses(mut self, pair: &FilePair) -> Result<Losses> {
+        self.lost.sort_by_key(|lost| (lost.side, lost.file, lost.offset));
+        let mut losses = Losses::default();
+        // A method that is lost on both sides is one context.
+        let mut in_base: Vec<&Lost> =
+            self.lost.iter().filter(|lost| lost.side == Side::Base && lost.name.is_some()).collect();
+        let asserted_in_base: BTreeSet<String> =
+            in_base.iter().filter(|lost| lost.is_assert()).map(|lost| lost.method()).collect();
+        for of_file in self.lost.chunk_by(|a, b| (a.side, a.file) == (b.side, b.file)) {
+            let side = of_file[0].side;
+            let lines = lines_at(&pair.paths[side][of_file[0].file as usize], of_file.iter().map(|lost| lost.offset))?;
+            for (lost, line) in of_file.iter().zip(lines) {
+                let totals = losses.totals.tier_mut(lost.tier());
+                let twin = in_base.iter().position(|other| side == Side::Diff && other.name == lost.name);
+                totals.contexts += u64::from(twin.map(|at| in_base.swap_remove(at)).is_none());
+                (if lost.is_assert() { &mut totals.failed } else { &mut totals.missed })[side] += 1;
+                if lost.is_assert() && side == Side::Diff && !asserted_in_base.contains(&lost.method()) {
+                    totals.newly_failed += 1;
+                    losses.failures.push(Failure { bytes: lost.partner_bytes, context: 0, name: lost.method() });
+                }
+                let (file, method, reason) = (pair.names[side].clone(), lost.method(), lost.reason.to_owned());
+                losses.caveats.push(Caveat::DamagedListing { file, side, line, method, reason });
+            }
+        }
+        for side in Side::BOTH {
+            for &tier in &self.beyond_cut[side] {
+                let totals = losses.totals.tier_mut(tier);
+                totals.contexts += 1;
+                totals.missed[side] += 1;
+            }
+        }
+        Ok(losses)
+    }
+}
+
+/// The lines that hold `offsets`, which rise, in one pass. They are 0 for a pipe, which cannot be read again.
+fn lines_at(path: &Path, offsets: impl Iterator<Item = u64>) -> Result<Vec<u64>> {
+    if !path.is_file() {
+        return Ok(offsets.map(|_| 0).collect());
+    }
+    let (mut reader, mut buffer, mut done, mut line) = (files::open(path)?.0, vec![0; 1 << 16], 0, 1);
+    let line_at = |offset: u64| {
+        while done < offset {
+            let wanted = buffer.len().min((offset - done) as usize);
+            let count = reader.read(&mut buffer[..wanted]).map_err(Error::cannot("read", path))?;
+            line += memchr::memchr_iter(b'\n', &buffer[..count]).count() as u64;
+            done = if count == 0 { offset } else { done + count as u64 };
+        }
+        Ok(line)
+    };
+    offsets.map(line_at).collect()
+}

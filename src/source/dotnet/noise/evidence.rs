@@ -1,0 +1,131 @@
+//! What a whole file, and so one process on each side, shows about where things were. In doubt, a number changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::moves::{Move, Moves};
+use super::values::Usage;
+use crate::model::Pair;
+
+/// Memory is mapped in pages, so a smaller shift is a changed offset and no relocation.
+const PAGE: u64 = 0x1000;
+/// How many neighbours prove that a region moved.
+const PROOF: usize = 4;
+/// No more neighbours than this are looked at on either hand.
+const LOOKED_AT: usize = 64;
+/// Linux moves all of a process's mappings by about one distance, and they lie within this of each other.
+const MAPPINGS: u64 = 1 << 40;
+
+#[derive(Default)]
+pub struct Evidence {
+    /// How often each pair of addresses or cookies was seen, and the surest use that it had.
+    seen: HashMap<Pair<u64>, (u32, Usage)>,
+    cookies: BTreeSet<Pair<u64>>,
+    /// The rest is worked out from those two by [`Evidence::conclude`].
+    moved: BTreeMap<Pair<u64>, Usage>,
+    stayed: BTreeSet<u64>,
+    /// Each distance by which a pointer moved, with the pointer's place in the base.
+    distances: BTreeSet<(i128, u64)>,
+    /// For each side's number, the most votes that one counterpart has, and whether another has as many.
+    leaders: Pair<HashMap<u64, (u32, bool)>>,
+}
+
+impl Evidence {
+    pub fn learn(&mut self, moves: &Moves) {
+        let stayed = moves.stayed.iter().filter(|&&(number, usage)| moves.looks_like_address(number, usage));
+        let moved = moves.moved.iter().filter(|found| !found.is_cookie && moves.could_have_moved(found));
+        let moved = moved.map(|found| (found.numbers, found.usage));
+        for (numbers, usage) in stayed.map(|&(number, usage)| (Pair::new(number, number), usage)).chain(moved) {
+            self.vote(numbers, usage);
+        }
+        for found in moves.moved.iter().filter(|found| found.is_cookie) {
+            self.cookies.insert(found.numbers);
+            self.vote(found.numbers, Usage::Data);
+        }
+    }
+
+    fn vote(&mut self, numbers: Pair<u64>, usage: Usage) {
+        let seen = self.seen.entry(numbers).or_insert((0, usage));
+        *seen = (seen.0 + 1, seen.1.max(usage));
+    }
+
+    pub fn conclude(&mut self) {
+        let addresses = || {
+            self.seen
+                .iter()
+                .map(|(&numbers, &(_, usage))| (numbers, usage))
+                .filter(|(_, usage)| *usage >= Usage::Loaded)
+        };
+        self.moved = addresses().filter(|(numbers, _)| numbers.base.abs_diff(numbers.diff) >= PAGE).collect();
+        self.stayed = addresses().filter(|(numbers, _)| !numbers.differs()).map(|(numbers, _)| numbers.base).collect();
+        let pointers = self.moved.iter().filter(|(_, usage)| **usage >= Usage::Pointer);
+        self.distances = pointers.map(|(numbers, _)| (numbers.delta(), numbers.base)).collect();
+        self.leaders = Pair::of(|side| {
+            let mut leaders = HashMap::<u64, (u32, bool)>::default();
+            for (numbers, &(votes, _)) in &self.seen {
+                let leader = leaders.entry(numbers[side]).or_default();
+                *leader = if votes < leader.0 { *leader } else { (votes, votes == leader.0) };
+            }
+            leaders
+        });
+    }
+
+    /// Whether a move that has been learnt is noise.
+    pub fn explains(&self, found: &Move, moves: &Moves) -> bool {
+        (self.cookies.contains(&found.numbers) || self.is_relocation(found, moves)) && !self.is_outvoted(found.numbers)
+    }
+
+    /// One address has one counterpart in a whole file. Where it has two, the rarer is a change, and in a tie both are.
+    pub fn is_outvoted(&self, numbers: Pair<u64>) -> bool {
+        let votes = self.seen.get(&numbers).map_or(0, |seen| seen.0);
+        crate::model::Side::BOTH.into_iter().any(|side| self.leaders[side].get(&numbers[side]) != Some(&(votes, false)))
+    }
+
+    fn is_relocation(&self, found: &Move, moves: &Moves) -> bool {
+        let (numbers, Pair { base, diff }) = (found.numbers, found.numbers);
+        if !moves.could_have_moved(found) || base.abs_diff(diff) < PAGE {
+            return false;
+        }
+        // Addresses come in regions that move together, and constants do not.
+        let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
+        let within = |reach: u64| {
+            let above = self.moved.range(numbers..=Pair::new(base.saturating_add(reach), u64::MAX));
+            let below = self.moved.range(Pair::new(base.saturating_sub(reach), 0)..numbers).rev();
+            let around = above.take(LOOKED_AT).chain(below.take(LOOKED_AT));
+            around.filter(move |(other, _)| **other != numbers && other.diff.abs_diff(diff) <= reach)
+        };
+        let neighbours = within(region).take(PROOF).count();
+        let stayed_near = self.stayed.range(base.saturating_sub(region)..=base.saturating_add(region)).nth(neighbours);
+        if neighbours < PROOF && (stayed_near.is_some() || self.stayed.len() >= self.moved.len().max(1)) {
+            return false;
+        }
+        let moved_with = |slack: i128, reach: u64| {
+            let alike = self.distances.range((numbers.delta() - slack, 0)..=(numbers.delta() + slack, u64::MAX));
+            alike.take(LOOKED_AT * 16).any(|&(_, pointer)| pointer.abs_diff(base) <= reach)
+        };
+        let distance = numbers.delta();
+        let has_twin = || {
+            self.distances
+                .range((distance, base.saturating_sub(region))..=(distance, base.saturating_add(region)))
+                .next()
+                .is_some()
+        };
+        match self.moved.get(&numbers).copied().unwrap_or(found.usage) {
+            usage @ (Usage::Pointer | Usage::Relocation | Usage::Probe) => {
+                neighbours > 0 || (moves.looks_like_address(base, usage) && moves.looks_like_address(diff, usage))
+            }
+            // No constant changes by chance by just the distance that a pointer near it moved.
+            _ if has_twin() => true,
+            _ if found.usage < Usage::Loaded => false,
+            _ if within(close).any(|(_, usage)| *usage >= Usage::Pointer) => true,
+            _ if moves.narrow || base.abs_diff(diff) < close * 4 => false,
+            _ => {
+                let is_aligned = |numbers: &Pair<u64>| (numbers.base | numbers.diff).is_multiple_of(8);
+                moved_with((distance.abs() / 4).min(region.into()), MAPPINGS)
+                    || (is_aligned(&numbers)
+                        && within(close).filter(|(other, _)| is_aligned(other)).nth(PROOF - 2).is_some())
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Tells addresses that moved between two runs from constants that changed.
+
+mod evidence;
+mod moves;
+mod values;
+
+use evidence::Evidence;
+use moves::{Move, Moves, USUAL_ADDRESSES};
+use values::{Method, Usage};
+
+use super::listing::{Layout, Listing};
+use crate::asm::Function;
+use crate::compare::{Noise, Rules, Source};
+use crate::model::Pair;
+
+/// How much identical text is kept to see, if it comes to that, whether the file's addresses stayed put.
+const WITNESS_BYTES: usize = 128 << 10;
+/// In a method that changed anyway, a loaded number that moved this far among the usual addresses is not shown.
+const FAR: u64 = 1 << 24;
+
+#[derive(Default)]
+pub struct AddressNoise {
+    evidence: Evidence,
+    witnesses: Vec<Listing<'static>>,
+    witness_bytes: usize,
+}
+
+fn methods<'a>(listings: Pair<&'a Listing<'_>>, functions: Pair<&'a Function>) -> Pair<Method<'a>> {
+    Pair::of(|side| Method { function: functions[side], name: listings[side].header_name() })
+}
+
+fn line_by_line(function: &Function) -> impl Iterator<Item = Pair<usize>> {
+    (0..function.lines.len()).map(|at| Pair::new(at, at))
+}
+
+impl Noise<Layout> for AddressNoise {
+    type Suspect = Moves;
+
+    fn suspect(listings: Pair<&Listing<'_>>, functions: Pair<&Function>) -> Option<Moves> {
+        let moves = Moves::new(methods(listings, functions), line_by_line(functions.base));
+        (moves.could_be_noise() && !listings.base.is_masked() && !listings.diff.is_masked()).then_some(moves)
+    }
+
+    fn learn(&mut self, moves: &Moves) {
+        self.evidence.learn(moves);
+    }
+
+    fn witness(&mut self, listing: &Listing<'_>) {
+        if self.witness_bytes >= WITNESS_BYTES {
+        } else if listing.is_masked() {
+            // The rest of the file is masked too, and has no addresses to show.
+            self.witness_bytes = WITNESS_BYTES;
+        } else {
+            self.witness_bytes += listing.raw.len();
+            self.witnesses.push(listing.clone().into_owned());
+        }
+    }
+
+    fn prepare(&mut self) {
+        for witness in self.witnesses.drain(..) {
+            let function = Layout::decode(&witness, None, Rules::default());
+            let both = methods(Pair::new(&witness, &witness), Pair::new(&function, &function));
+            self.evidence.learn(&Moves::new(both, line_by_line(&function)));
+        }
+        self.evidence.conclude();
+    }
+
+    fn real_changes(&self, moves: &Moves) -> Vec<Pair<u64>> {
+        moves.moved.iter().filter(|found| !self.evidence.explains(found, moves)).map(|found| found.numbers).collect()
+    }
+
+    fn noisy_lines(
+        listings: Pair<&Listing<'_>>,
+        functions: Pair<&Function>,
+        partners: &[Pair<usize>],
+        real_changes: &[Pair<u64>],
+    ) -> Vec<usize> {
+        if listings.base.is_masked() || listings.diff.is_masked() {
+            return Vec::new();
+        }
+        let (moves, mut evidence) =
+            (Moves::new(methods(listings, functions), partners.iter().copied()), Evidence::default());
+        evidence.learn(&moves);
+        evidence.conclude();
+        // The file's evidence is not in yet. A doubt here hides no diff, since the method has one already.
+        let is_likely = |found: &Move| {
+            let Pair { base, diff } = found.numbers;
+            let is_usual = USUAL_ADDRESSES.contains(&base) && USUAL_ADDRESSES.contains(&diff) && base % 8 == diff % 8;
+            found.usage == Usage::Loaded
+                && is_usual
+                && base.abs_diff(diff) >= FAR
+                && moves.could_have_moved(found)
+                && !evidence.is_outvoted(found.numbers)
+        };
+        let is_noise = |found: &&Move| match real_changes {
+            [] => evidence.explains(found, &moves) || is_likely(found),
+            real => !real.contains(&found.numbers),
+        };
+        let (noise, changes): (Vec<&Move>, Vec<&Move>) = moves.moved.iter().partition(is_noise);
+        let lines = |found: &Move| found.lines.0..=found.lines.1;
+        let changed: foldhash::HashSet<usize> =
+            changes.into_iter().chain(&moves.displaced_probes).flat_map(lines).collect();
+        noise.into_iter().flat_map(lines).filter(|line| !changed.contains(line)).collect()
+    }
+}

@@ -1,0 +1,200 @@
+//! Cuts text into listings, and finds what is damaged between their markers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memchr;
+use memchr::memmem::{self, Finder};
+
+use super::listing::{Layout, Listing, NAME_IN_TRAILER, NAMES, TRAILER};
+
+const HEADER: &str = "; Assembly listing for method ";
+const ASSERT: &str = "Assertion failed '";
+
+static HEADERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(HEADER));
+static TRAILERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(TRAILER));
+pub(super) static ASSERTS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(ASSERT));
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    Overlapped,
+    Headless,
+    /// The file ends in the middle of a listing.
+    CutOff,
+    BadSize,
+    Assert,
+}
+
+/// A listing that cannot be used, or an assert that stands in place of one.
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// In the text that was split.
+    pub offset: usize,
+    /// As far as it is known. An assert gives no tier.
+    pub name: Option<Vec<u8>>,
+    pub bytes: Option<u32>,
+}
+
+impl FaultKind {
+    pub fn reason(self) -> &'static str {
+        match self {
+            FaultKind::Overlapped => "it overlaps another listing, as when two JIT threads write at once",
+            FaultKind::Headless => {
+                "it ends but never began, as when two JIT threads write at once or its start is cut off"
+            }
+            FaultKind::CutOff => "it is cut off before its \"; Total bytes of code\" line",
+            FaultKind::BadSize => {
+                "expected a code size after \"; Total bytes of code\": the line is cut off or damaged"
+            }
+            FaultKind::Assert => "the JIT hit an assert",
+        }
+    }
+}
+
+/// The start of the line that holds the last header, or the last trailer where listings have no headers.
+pub fn last_boundary(text: &[u8]) -> Option<usize> {
+    let last = |marker| memmem::rfind_iter(text, marker).find(|&at| !is_quoted(text, at));
+    Some(memchr::memrchr(b'\n', &text[..last(HEADER).or_else(|| last(TRAILER))?])? + 1)
+}
+
+/// Listings are numbered on from `count`. Text between them, such as a program's output, is ignored.
+pub fn split(text: &[u8], count: u32, ends_file: bool) -> (Vec<Listing<'_>>, Vec<Fault>) {
+    let unquoted = |at: &usize| !is_quoted(text, *at);
+    let mut headers = HEADERS.find_iter(text).filter(unquoted).peekable();
+    let mut trailers = TRAILERS.find_iter(text).filter(unquoted).peekable();
+    let mut found = Found { text, listings: Vec::new(), faults: Vec::new(), unclosed: Vec::new() };
+    found.asserts(0..headers.peek().into_iter().chain(trailers.peek()).copied().min().unwrap_or(text.len()));
+    while let Some(trailer) = trailers.next() {
+        let mut header = headers.next_if(|&header| header < trailer);
+        while let Some(next) = headers.next_if(|&next| next < trailer) {
+            found.unclosed(header.replace(next).unwrap_or(next)..next, FaultKind::Overlapped);
+        }
+        let end = headers.peek().into_iter().chain(trailers.peek()).copied().min().unwrap_or(text.len());
+        found.closed(header, trailer..end);
+    }
+    while let Some(header) = headers.next() {
+        let kind = if ends_file && headers.peek().is_none() { FaultKind::CutOff } else { FaultKind::Overlapped };
+        found.unclosed(header..headers.peek().copied().unwrap_or(text.len()), kind);
+    }
+    let last_line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
+    let begins_header =
+        last_line.len() > 2 && last_line.len() < HEADER.len() && HEADER.as_bytes().starts_with(last_line);
+    if ends_file && begins_header && found.faults.last().is_none_or(|fault| fault.kind != FaultKind::CutOff) {
+        found.faults.push(Fault { kind: FaultKind::CutOff, offset: text.len() - 1, name: None, bytes: None });
+    }
+    found.listings.iter_mut().zip(1..).for_each(|(listing, nth)| listing.position = count.saturating_add(nth));
+    (found.listings, found.faults)
+}
+
+struct Found<'a> {
+    text: &'a [u8],
+    listings: Vec<Listing<'a>>,
+    faults: Vec<Fault>,
+    /// For each header that still lacks its trailer, how many listings came before it.
+    unclosed: Vec<usize>,
+}
+
+impl Found<'_> {
+    /// The rest of the line, within `limit`.
+    fn rest_of_line(&self, start: usize, limit: usize) -> Range<usize> {
+        let line = &self.text[start..limit];
+        start..start + line[..memchr(b'\n', line).unwrap_or(line.len())].trim_ascii_end().len()
+    }
+
+    fn unclosed(&mut self, span: Range<usize>, kind: FaultKind) {
+        let name = self.rest_of_line(span.start + HEADER.len(), span.end);
+        let name = (name.end < span.end).then(|| self.text[name].to_vec());
+        // The assert is why the listing stops, and stands for it.
+        if !self.asserts(span.clone()) {
+            self.unclosed.push(self.listings.len());
+            self.faults.push(Fault { kind, offset: span.start, name, bytes: None });
+        }
+    }
+
+    /// `tail` runs from a trailer to the next marker.
+    fn closed(&mut self, header: Option<usize>, tail: Range<usize>) {
+        let (text, trailer) = (self.text, self.rest_of_line(tail.start, tail.end));
+        // With its metrics display on, the JIT prints named trailers and no listings.
+        let in_trailer =
+            || Some(trailer.start + NAMES.find(&text[trailer.clone()])? + NAME_IN_TRAILER.len()..trailer.end);
+        let in_header = header.map(|header| self.rest_of_line(header + HEADER.len(), tail.start));
+        let bytes = text.get(trailer.start + TRAILER.len()..trailer.end).and_then(size);
+        let start = header.unwrap_or(tail.start);
+        if let Some(first) = header.is_none().then(|| self.unclosed.pop()).flatten() {
+            // All that was written between a header and this late trailer may hold lines of that listing.
+            let within = self.listings.split_off(first.min(self.listings.len()));
+            self.faults.extend(within.into_iter().map(|listing| Fault {
+                kind: FaultKind::Overlapped,
+                offset: listing.detail.offset as usize,
+                name: Some(listing.header_name().to_vec()),
+                bytes: None,
+            }));
+        } else {
+            match (in_header.or_else(in_trailer), bytes) {
+                (Some(name), Some(bytes)) => {
+                    let relative = |range: Range<usize>| range.start - start..range.end - start;
+                    let is_unterminated = trailer.end == text.len();
+                    let detail = Layout {
+                        name: relative(name.clone()),
+                        trailer: relative(trailer.clone()),
+                        offset: start as u64,
+                        file: 0,
+                        is_unterminated,
+                    };
+                    self.listings.push(Listing {
+                        raw: Cow::Borrowed(&text[start..tail.end]),
+                        key: relative(name),
+                        bytes,
+                        position: 0,
+                        detail,
+                    });
+                }
+                (name, bytes) => {
+                    let kind = match () {
+                        () if name.is_none() => FaultKind::Headless,
+                        () if memchr(b'\n', &text[tail.start..]).is_none() => FaultKind::CutOff,
+                        () => FaultKind::BadSize,
+                    };
+                    self.faults.push(Fault {
+                        kind,
+                        offset: tail.start,
+                        name: name.map(|name| text[name].to_vec()),
+                        bytes,
+                    });
+                }
+            }
+        }
+        if tail.end - trailer.end > ASSERT.len() {
+            self.asserts(trailer.end..tail.end);
+        }
+    }
+
+    /// Whether the span holds any.
+    fn asserts(&mut self, span: Range<usize>) -> bool {
+        let known = self.faults.len();
+        for at in ASSERTS.find_iter(&self.text[span.clone()]).map(|at| span.start + at) {
+            let name = asserted_method(&self.text[self.rest_of_line(at, span.end)]).map(<[u8]>::to_vec);
+            self.faults.push(Fault { kind: FaultKind::Assert, offset: at, name, bytes: None });
+        }
+        self.faults.len() > known
+    }
+}
+
+/// From `Assertion failed 'x' in 'A:F()' during 'Morph'`.
+fn asserted_method(line: &[u8]) -> Option<&[u8]> {
+    let name = &line[memmem::rfind(line, b"' in '")? + "' in '".len()..];
+    Some(&name[..memchr(b'\'', name)?])
+}
+
+/// Whether a marker is inside a string literal that a comment shows.
+fn is_quoted(text: &[u8], at: usize) -> bool {
+    text[..at].iter().rev().take(4096).take_while(|&&byte| byte != b'\n').filter(|&&byte| byte == b'"').count() % 2 == 1
+}
+
+fn size(text: &[u8]) -> Option<u32> {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_whole = text.get(digits).is_none_or(|next| *next == b',' || next.is_ascii_whitespace());
+    std::str::from_utf8(&text[..digits]).ok()?.parse().ok().filter(|_| is_whole)
+}
