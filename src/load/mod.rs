@@ -4,7 +4,6 @@ mod admit;
 mod job_file;
 mod pipeline;
 mod summary;
-mod work_item;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::Loaded;
 use super::summary::{self, Setting};
-use super::work_item::{Role, WorkItemFile};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::MAX_JSON_BYTES;
 use crate::model::{Kind, Problem};
+use crate::source::superpmi::work_item::{Role, WorkItemFile};
 use crate::source::superpmi::{log, summary_format};
 
 pub struct Pipeline<'a> {
