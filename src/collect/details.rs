@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::tally::{Figures, Tally};
 use super::{NAME_THE_PLATFORM, Options};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::model::{Caveat, InputLabel, Job, Kind, Measurement, Pair, Tier};
 use crate::source::superpmi::details::Details;
+use crate::source::superpmi::tally::{Figures, Tally};
 use crate::source::superpmi::{attach_sidecar, folder_rank};
 
 pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {

@@ -6,7 +6,6 @@ mod details;
 mod kept_diffs;
 mod listings;
 mod reruns;
-mod tally;
 
 use std::path::PathBuf;
 

@@ -6,6 +6,7 @@ pub mod details;
 pub mod log;
 mod sidecar;
 pub mod summary_format;
+pub mod tally;
 pub mod work_item;
 
 pub use describe::{attach_listings, excerpt_diff};

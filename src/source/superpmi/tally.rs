@@ -1,7 +1,7 @@
 //! Sums the rows of a details CSV. Memory grows with the changed methods, and by one bit for each context.
 
+use super::details::{Header, MetricSums, Outcome, Row, RowSink};
 use crate::model::{ContextNumbers, Failure, Measurement, Method, Mover, Pair, Side, Tier, perfscore_log_ratio};
-use crate::source::superpmi::details::{Header, MetricSums, Outcome, Row, RowSink};
 
 /// How many failures or movers may gather before they are cut back.
 const BATCH: usize = 1024;
