@@ -3,20 +3,40 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{NAME_THE_PLATFORM, Options};
+use indicatif::ProgressBar;
+
+use crate::compare::Rules;
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{Caveat, InputLabel, Job, Kind, Measurement, Pair, Tier};
+use crate::model::{Caveat, InputLabel, Job, Kind, Measurement, Pair, Tier, platform};
 use crate::source::superpmi::details::Details;
 use crate::source::superpmi::tally::{Figures, Tally};
 use crate::source::superpmi::{attach_sidecar, folder_rank};
 
-pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
+/// What the user said about the CSVs.
+pub struct Options<'a> {
+    pub platform: Option<&'a str>,
+    pub collection: Option<&'a str>,
+    pub kind: Option<Kind>,
+    pub is_shard: bool,
+    pub rules: Rules,
+    pub kept_diffs: u32,
+    pub progress: &'a ProgressBar,
+}
+
+impl Options<'_> {
+    /// The platform that the flag names, else the first that `names` give.
+    fn platform(&self, names: &[&str]) -> Option<String> {
+        self.platform.map(platform::normalize).or_else(|| names.iter().find_map(|name| platform::find_in(name)))
+    }
+}
+
+pub fn measure_all(paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {
     let found = find(paths)?;
     options.progress.set_length(found.iter().filter_map(|(path, _)| path.metadata().ok()).map(|file| file.len()).sum());
     let (mut job, mut count) = (Job::default(), 0);
     for (path, is_required) in &found {
-        match Details::open(path, &options.progress)? {
+        match Details::open(path, options.progress)? {
             Some(details) => measure(path, details, options, &mut job)?,
             None if *is_required => {
                 let reason = "no line is the header of a details CSV (Context, ..., Base result, Diff result, MinOpts, \
@@ -48,7 +68,7 @@ pub fn measure_all(paths: &[PathBuf], options: &Options) -> Result<Job> {
 
 /// superpmi.py makes an `asm.*` folder only for a collection with diffs. One with no CSV beside it gets a result that
 /// compared nothing, so that the run cannot pass for clean.
-fn lost_collections(paths: &[PathBuf], found: &[(PathBuf, bool)], options: &Options) -> Vec<Measurement> {
+fn lost_collections(paths: &[PathBuf], found: &[(PathBuf, bool)], options: &Options<'_>) -> Vec<Measurement> {
     let searched = found.iter().filter(|(path, _)| !paths.contains(path) && options.kind != Some(Kind::Throughput));
     let parents: BTreeSet<&Path> = searched.filter_map(|(path, _)| path.parent()).collect();
     let folders = parents
@@ -62,7 +82,7 @@ fn lost_collections(paths: &[PathBuf], found: &[(PathBuf, bool)], options: &Opti
         let has_csv =
             found.iter().any(|(path, _)| folder_rank(&folder, collection_name(&files::name_of(path))).is_some());
         let collection = folder.strip_prefix("asm.").filter(|_| !has_csv)?.to_owned();
-        let platform = options.platform(&[&collection], None)?;
+        let platform = options.platform(&[&collection])?;
         Some(Measurement { platform, collection, ..Measurement::of(InputLabel::Superpmi) })
     });
     lost.collect()
@@ -93,15 +113,15 @@ fn collection_name(file_name: &str) -> &str {
     suffixes.iter().fold(file_name, |name, suffix| files::strip_suffix(name, suffix).unwrap_or(name))
 }
 
-fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> Result<()> {
+fn measure(path: &Path, details: Details, options: &Options<'_>, job: &mut Job) -> Result<()> {
     let file_name = files::name_of(path);
-    let collection = collection_name(options.collection.as_deref().unwrap_or(&file_name));
+    let collection = collection_name(options.collection.unwrap_or(&file_name));
     let folder = path.parent().map(files::name_of).unwrap_or_default();
-    let platform = options.platform(&[collection, &file_name, &folder], None);
+    let platform = options.platform(&[collection, &file_name, &folder]);
     let scanned = details.scan(Tally::new)?;
     let (found, figures) = Tally::total(scanned.sinks, &scanned.header);
     let found = Measurement {
-        platform: platform.ok_or_else(|| Error::in_file(path, NAME_THE_PLATFORM))?,
+        platform: platform.ok_or_else(|| Error::in_file(path, platform::NAME_THE_PLATFORM))?,
         collection: collection.to_owned(),
         input_label: InputLabel::Superpmi,
         measured: InputLabel::Superpmi.measured(),
@@ -123,7 +143,7 @@ fn measure(path: &Path, details: Details, options: &Options, job: &mut Job) -> R
 }
 
 /// Whether the file yields an asm result, and a throughput result.
-fn kinds(found: &Measurement, figures: Figures, options: &Options) -> Result<(bool, bool), &'static str> {
+fn kinds(found: &Measurement, figures: Figures, options: &Options<'_>) -> Result<(bool, bool), &'static str> {
     let compared = found.totals.overall().compared > 0;
     match options.kind {
         Some(Kind::Throughput) if compared && !figures.instructions => Err(
@@ -134,9 +154,7 @@ fn kinds(found: &Measurement, figures: Figures, options: &Options) -> Result<(bo
         }
         Some(kind) => Ok((kind == Kind::Asm, kind == Kind::Throughput)),
         // A shard that compared nothing cannot tell what its siblings measured, and must not be missing from either kind.
-        None => {
-            Ok((figures.sizes || !figures.instructions, figures.instructions || (options.shard.is_some() && !compared)))
-        }
+        None => Ok((figures.sizes || !figures.instructions, figures.instructions || (options.is_shard && !compared))),
     }
 }
 

@@ -13,6 +13,7 @@ use indicatif::ProgressBar;
 
 use crate::compare::Rules;
 use crate::error::Result;
+use crate::model::platform::NAME_THE_PLATFORM;
 use crate::model::{Among, DEFAULT_KEPT_DIFFS, Job, Kind, Pair, Provenance, Shard, platform};
 
 pub use contents::{CodeOptions, into_job};
@@ -66,6 +67,18 @@ impl Options {
         if self.shard.is_some() { Among::Part } else { Among::All }
     }
 
+    fn for_details(&self) -> details::Options<'_> {
+        details::Options {
+            platform: self.platform.as_deref(),
+            collection: self.collection.as_deref(),
+            kind: self.kind,
+            is_shard: self.shard.is_some(),
+            rules: self.rules,
+            kept_diffs: self.kept_diffs,
+            progress: &self.progress,
+        }
+    }
+
     /// The platform that the flag names, else the first that `names` or `otherwise` give.
     fn platform(&self, names: &[&str], otherwise: Option<String>) -> Option<String> {
         let named = || names.iter().find_map(|name| platform::find_in(name));
@@ -73,11 +86,9 @@ impl Options {
     }
 }
 
-const NAME_THE_PLATFORM: &str = "nothing says which platform this is for: name it, as in --platform linux-x64";
-
 pub fn collect(source: &Source, options: &Options) -> Result<Job> {
     let mut job = match source {
-        Source::Details(paths) => details::measure_all(paths, options)?,
+        Source::Details(paths) => details::measure_all(paths, &options.for_details())?,
         Source::Listings(roots) => contents::measure(roots.as_ref().map(PathBuf::as_path), options)?,
     };
     job.measurements.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));

@@ -2,12 +2,18 @@
 
 use std::path::Path;
 
+use super::Loaded;
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{Measured, Measurement, platform};
+use crate::model::{Job, Measured, Measurement, platform};
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
-pub(super) fn admit(path: &Path, measurement: &mut Measurement) -> Result<()> {
+pub(super) fn admit(path: &Path, mut job: Job) -> Result<Loaded> {
+    job.measurements.iter_mut().try_for_each(|measurement| admit_one(path, measurement))?;
+    Ok(Loaded::Job(Box::new(job)))
+}
+
+fn admit_one(path: &Path, measurement: &mut Measurement) -> Result<()> {
     if let Some(reason) = measurement.inconsistency() {
         return Err(Error::in_file(
             path,

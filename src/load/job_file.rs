@@ -6,11 +6,11 @@ use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::admit::admit;
-use super::{Found, Loaded, platform_of, summary};
+use super::{Found, Loaded, summary};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
-use crate::model::{JOB_FORMAT, JOB_VERSION, Job};
+use crate::model::{JOB_FORMAT, JOB_VERSION, Job, platform};
 use crate::source::superpmi::summary_format;
 
 pub(super) fn load(found: &Found) -> Result<Loaded> {
@@ -21,10 +21,10 @@ pub(super) fn load(found: &Found) -> Result<Loaded> {
         return Ok(Loaded::Placeholder);
     }
     if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions("\"Successful compiles\"")) {
-        return summary::load_alone(path, &text);
+        return admit(path, summary::load(path, &text, &summary::Setting::default(), &mut |_| ())?);
     }
     let error = match parse(path, &text) {
-        Ok(job) => return Ok(Loaded::Job(Box::new(job))),
+        Ok(job) => return admit(path, job),
         Err(error) => error,
     };
     // A crashed job leaves an empty or cut file, which must not pass for an unrelated one.
@@ -32,7 +32,9 @@ pub(super) fn load(found: &Found) -> Result<Loaded> {
         Ok(_) => {
             serde_json::from_slice(&text).is_ok_and(|envelope: Envelope| envelope.format.as_deref() == Some(JOB_FORMAT))
         }
-        Err(cause) => cause.is_eof() || text.contains(&0) || mentions("jit-report/") || platform_of(path).is_some(),
+        Err(cause) => {
+            cause.is_eof() || text.contains(&0) || mentions("jit-report/") || platform::of_path(path).is_some()
+        }
     };
     if found.is_named || may_be_ours() { Err(error) } else { Ok(Loaded::Unrelated) }
 }
@@ -52,6 +54,5 @@ fn parse(path: &Path, text: &[u8]) -> Result<Job> {
         return Err(Error::in_file(path, "the job has no results"));
     }
     job.host = job.host.map(|host| host.trim().to_lowercase());
-    job.measurements.iter_mut().try_for_each(|measurement| admit(path, measurement))?;
     Ok(job)
 }

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::model::{Inputs, Job, Previous, Problem, SUMMARY_FORMAT, SUMMARY_VERSION, Sourced, platform};
-use pipeline::Pipeline;
+use pipeline::{Holds, Pipeline};
 
 /// A file, and whether it was named outright. If so it cannot be passed over as unrelated.
 struct Found {
@@ -48,7 +48,7 @@ pub fn load(paths: &[PathBuf], progress: &ProgressBar) -> Inputs {
         match loaded {
             Ok(Loaded::Job(job)) => inputs.jobs.push(Sourced { source, job: *job }),
             Ok(Loaded::Placeholder) => {
-                inputs.problems.push(Problem::Placeholder { platform: platform_of(&found.path), file: source })
+                inputs.problems.push(Problem::Placeholder { platform: platform::of_path(&found.path), file: source })
             }
             Ok(Loaded::Unrelated) => {}
             Err(error) => inputs.problems.push(unreadable(&found.path, &error)),
@@ -94,7 +94,11 @@ fn find(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Found> {
 
 fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
     if let Some(loaded) = pipeline.load(&found.path, report) {
-        return loaded;
+        return match loaded? {
+            Holds::Job(job) => admit::admit(&found.path, *job),
+            Holds::Placeholder => Ok(Loaded::Placeholder),
+            Holds::Companion => Ok(Loaded::Unrelated),
+        };
     }
     let name = files::name_of(&found.path);
     let ends = |suffix| files::strip_suffix(&name, suffix).is_some();
@@ -112,10 +116,6 @@ fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Erro
     Err(Error::in_file(&found.path, advice))
 }
 
-fn platform_of(path: &Path) -> Option<String> {
-    platform::find_in(&files::name_of(path)).or_else(|| platform::find_in(&files::name_of(path.parent()?)))
-}
-
 fn unreadable(path: &Path, error: &Error) -> Problem {
-    Problem::Unreadable { platform: platform_of(path), error: error.to_string() }
+    Problem::Unreadable { platform: platform::of_path(path), error: error.to_string() }
 }

@@ -3,17 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Loaded;
 use super::summary::{self, Setting};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::MAX_JSON_BYTES;
-use crate::model::{Kind, Problem};
+use crate::model::{Job, Kind, Problem};
 use crate::source::superpmi::work_item::{Role, WorkItemFile};
 use crate::source::superpmi::{log, summary_format};
 
 pub struct Pipeline<'a> {
     files: BTreeMap<&'a Path, WorkItemFile>,
+}
+
+/// What a work item's file holds.
+pub enum Holds {
+    Job(Box<Job>),
+    Placeholder,
+    /// It goes with a summary.
+    Companion,
 }
 
 impl<'a> Pipeline<'a> {
@@ -22,15 +29,15 @@ impl<'a> Pipeline<'a> {
     }
 
     /// `None` for a file that is not named like a work item's. `report` gets the faults that cost only listings or logs.
-    pub(super) fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Loaded>> {
+    pub fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Holds>> {
         let file = self.files.get(path)?;
-        Some(if file.role == Role::Summary { self.load_summary(path, file, report) } else { Ok(Loaded::Unrelated) })
+        Some(if file.role == Role::Summary { self.load_summary(path, file, report) } else { Ok(Holds::Companion) })
     }
 
-    fn load_summary(&self, path: &Path, file: &WorkItemFile, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
+    fn load_summary(&self, path: &Path, file: &WorkItemFile, report: &mut dyn FnMut(Error)) -> Result<Holds> {
         let text = files::read(path, MAX_JSON_BYTES)?;
         if summary_format::is_placeholder(&text) {
-            return Ok(Loaded::Placeholder);
+            return Ok(Holds::Placeholder);
         }
         let setting = Setting {
             kind: file.kind,
@@ -44,7 +51,7 @@ impl<'a> Pipeline<'a> {
             Some(Err(error)) => report(error),
             None => {}
         }
-        Ok(Loaded::Job(Box::new(job)))
+        Ok(Holds::Job(Box::new(job)))
     }
 
     fn with_role(&self, role: Role) -> impl Iterator<Item = (&'a Path, &WorkItemFile)> {

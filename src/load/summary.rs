@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::admit::admit;
-use super::{Loaded, platform_of};
 use crate::compare::Rules;
 use crate::error::{Error, Result};
 use crate::io::{files, json};
@@ -21,18 +19,13 @@ use crate::source::superpmi::summary_format::{
 
 /// What the file's name and neighbours say about it.
 #[derive(Default)]
-pub(super) struct Setting<'a> {
+pub struct Setting<'a> {
     pub kind: Option<Kind>,
     pub platform: Option<&'a str>,
     pub zip: Option<&'a Path>,
 }
 
-/// A summary from a local run, such as `diff_summary.json`.
-pub(super) fn load_alone(path: &Path, text: &[u8]) -> Result<Loaded> {
-    load(path, text, &Setting::default(), &mut |_| ()).map(|job| Loaded::Job(Box::new(job)))
-}
-
-pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
+pub fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
     json::refuse_deep_nesting(path, text)?;
     let kind = setting.kind.map_or_else(|| format::kind_of(path, text), Ok)?;
     let summary = format::parse(path, text, kind)?;
@@ -59,10 +52,9 @@ pub(super) fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut
             .platform
             .map(str::to_owned)
             .or_else(|| platform::find_in(&measurement.collection))
-            .or_else(|| platform_of(path));
+            .or_else(|| platform::of_path(path));
         let advice = "nothing says which platform this is for: put that in the file's name, as in linux-x64.json";
         measurement.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
-        admit(path, measurement)?;
     }
     let names = measurements
         .iter()

@@ -1,5 +1,9 @@
 //! Platform names: `<os>-<arch>` in lower case.
 
+use std::path::Path;
+
+pub const NAME_THE_PLATFORM: &str = "nothing says which platform this is for: name it, as in --platform linux-x64";
+
 const SYSTEMS: [&str; 8] = ["linux", "windows", "osx", "freebsd", "browser", "wasi", "android", "ios"];
 const ARCHITECTURES: [&str; 8] = ["x64", "x86", "arm64", "arm", "wasm", "loongarch64", "riscv64", "s390x"];
 
@@ -15,6 +19,11 @@ pub fn find_in(name: &str) -> Option<String> {
     let words: Vec<&str> = name.split('-').collect();
     let is_platform = |pair: &&[&str]| SYSTEMS.contains(&pair[0]) && ARCHITECTURES.contains(&pair[1]);
     words.windows(2).rfind(is_platform).map(|pair| pair.join("-"))
+}
+
+/// The platform that a file is named for, or else its folder.
+pub fn of_path(path: &Path) -> Option<String> {
+    path.iter().rev().take(2).find_map(|name| find_in(&name.to_string_lossy()))
 }
 
 /// What comes before the platform in a collection's name: `libraries.pmi` of `libraries.pmi.linux.x64.checked`.
