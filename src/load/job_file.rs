@@ -6,12 +6,12 @@ use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::admit::admit;
-use super::{Found, Loaded, summary};
+use super::{Found, Loaded};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::model::{JOB_FORMAT, JOB_VERSION, Job, platform};
-use crate::source::superpmi::summary_format;
+use crate::source::superpmi::{summary, summary_format};
 
 pub(super) fn load(found: &Found) -> Result<Loaded> {
     let path = &found.path;

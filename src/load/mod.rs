@@ -3,7 +3,6 @@
 mod admit;
 mod job_file;
 mod pipeline;
-mod summary;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::summary::{self, Setting};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::MAX_JSON_BYTES;
 use crate::model::{Job, Kind, Problem};
+use crate::source::superpmi::summary::{self, Setting};
 use crate::source::superpmi::work_item::{Role, WorkItemFile};
 use crate::source::superpmi::{log, summary_format};
 

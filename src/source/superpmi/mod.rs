@@ -5,6 +5,7 @@ mod describe;
 pub mod details;
 pub mod log;
 mod sidecar;
+pub mod summary;
 pub mod summary_format;
 pub mod tally;
 pub mod work_item;
