@@ -2,7 +2,6 @@
 
 mod admit;
 mod job_file;
-mod pipeline;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::model::{Inputs, Job, Previous, Problem, SUMMARY_FORMAT, SUMMARY_VERSION, Sourced, platform};
-use pipeline::{Holds, Pipeline};
+use crate::source::superpmi::pipeline::{Holds, Pipeline};
 
 /// A file, and whether it was named outright. If so it cannot be passed over as unrelated.
 struct Found {

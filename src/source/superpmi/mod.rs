@@ -4,6 +4,7 @@ pub mod archive;
 mod describe;
 pub mod details;
 pub mod log;
+pub mod pipeline;
 mod sidecar;
 pub mod summary;
 pub mod summary_format;
