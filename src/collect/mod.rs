@@ -2,7 +2,6 @@
 
 mod code_tally;
 mod contents;
-mod details;
 mod kept_diffs;
 mod listings;
 mod reruns;
@@ -15,6 +14,7 @@ use crate::compare::Rules;
 use crate::error::Result;
 use crate::model::platform::NAME_THE_PLATFORM;
 use crate::model::{Among, DEFAULT_KEPT_DIFFS, Job, Kind, Pair, Provenance, Shard, platform};
+use crate::source::superpmi::results;
 
 pub use contents::{CodeOptions, into_job};
 pub use listings::{Listings, Tally, measure_listings};
@@ -67,8 +67,8 @@ impl Options {
         if self.shard.is_some() { Among::Part } else { Among::All }
     }
 
-    fn for_details(&self) -> details::Options<'_> {
-        details::Options {
+    fn for_details(&self) -> results::Options<'_> {
+        results::Options {
             platform: self.platform.as_deref(),
             collection: self.collection.as_deref(),
             kind: self.kind,
@@ -88,7 +88,7 @@ impl Options {
 
 pub fn collect(source: &Source, options: &Options) -> Result<Job> {
     let mut job = match source {
-        Source::Details(paths) => details::measure_all(paths, &options.for_details())?,
+        Source::Details(paths) => results::measure_all(paths, &options.for_details())?,
         Source::Listings(roots) => contents::measure(roots.as_ref().map(PathBuf::as_path), options)?,
     };
     job.measurements.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));

@@ -5,6 +5,7 @@ mod describe;
 pub mod details;
 pub mod log;
 pub mod pipeline;
+pub mod results;
 mod sidecar;
 pub mod summary;
 pub mod summary_format;
