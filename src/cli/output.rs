@@ -1,23 +1,26 @@
 //! Everything that the command writes. Files appear whole or not at all, and nothing printed can fire a CI command.
 
-use std::fs::{self, File};
+mod destination;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tempfile::TempPath;
 
 use crate::error::{Error, Result};
 use crate::escape;
-
-const STANDARD_OUTPUT: &str = "-";
+use crate::io::files;
+use destination::Destination;
 
 /// Outputs that are written together: none replaces its file until all are ready.
 #[derive(Default)]
-pub struct Outputs {
-    files: Vec<(PathBuf, String)>,
-    printed: Option<String>,
+pub struct Outputs(Vec<Output>);
+
+struct Output {
+    path: PathBuf,
+    destination: Destination,
+    text: String,
 }
 
 impl Outputs {
@@ -31,70 +34,77 @@ impl Outputs {
     }
 
     fn add_or_print(&mut self, path: &Path, text: String, for_log: fn(&str) -> String) -> Result<()> {
-        let is_printed = path == Path::new(STANDARD_OUTPUT);
-        let place = |path: &Path| std::path::absolute(path).ok();
-        if (is_printed && self.prints()) || self.files.iter().any(|(other, _)| place(other) == place(path)) {
+        let destination = Destination::of(path);
+        if !matches!(destination, Destination::Stream(_)) && self.0.iter().any(|other| other.destination == destination)
+        {
             return Err(Error::in_file(path, "two outputs cannot go to the same place"));
+        } else if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(Error::in_file(path, "cannot write: it is a folder"));
         }
-        if is_printed {
-            self.printed = Some(for_log(&text));
-        } else {
-            self.files.push((path.to_owned(), text));
-        }
+        let is_logged = matches!(destination, Destination::StandardOutput | Destination::StandardError);
+        self.0.push(Output { path: path.to_owned(), destination, text: if is_logged { for_log(&text) } else { text } });
         Ok(())
     }
 
     pub fn prints(&self) -> bool {
-        self.printed.is_some()
+        self.0.iter().any(|output| output.destination == Destination::StandardOutput)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && !self.prints()
+        self.0.is_empty()
     }
 
-    /// Refuses to replace one of the files that were read.
+    /// The files that writing would replace.
+    fn replaced(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().filter_map(|output| match &output.destination {
+            Destination::File(target) if target.is_file() => Some(target),
+            _ => None,
+        })
+    }
+
+    /// Refuses to replace a file that was read. A folder stands for every file in it but this program's own outputs.
     pub fn refuse_to_replace<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-        let existing: Vec<PathBuf> = self.files.iter().filter_map(|(path, _)| path.canonicalize().ok()).collect();
-        match inputs
-            .into_iter()
-            .find(|input| !existing.is_empty() && input.canonicalize().is_ok_and(|input| existing.contains(&input)))
-        {
-            Some(input) => Err(Error::in_file(input, "this is an input, so it cannot be an output too")),
-            None => Ok(()),
+        let replaced: Vec<&PathBuf> = self.replaced().collect();
+        let foreign: Vec<&PathBuf> = replaced.iter().copied().filter(|target| !is_own_output(target)).collect();
+        let is_among =
+            |targets: &[&PathBuf], file: &Path| file.canonicalize().is_ok_and(|file| targets.contains(&&file));
+        for input in inputs.into_iter().take_while(|_| !replaced.is_empty()) {
+            let lost = match input.is_dir() {
+                true if foreign.is_empty() => None,
+                true => files::walk(input, usize::MAX).flatten().find(|file| is_among(&foreign, file)),
+                false => is_among(&replaced, input).then(|| input.clone()),
+            };
+            if let Some(lost) = lost {
+                return Err(Error::in_file(&lost, "this is an input, so it cannot be an output too"));
+            }
         }
+        Ok(())
     }
 
     pub fn write(self) -> Result<()> {
-        let staged = self
-            .files
-            .iter()
-            .map(|(path, text)| stage(path, text).map_err(Error::cannot("write", path)))
-            .collect::<Result<Vec<_>>>()?;
-        for (staged, (path, text)) in staged.into_iter().zip(&self.files) {
-            let written = match staged {
-                Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
-                None => fs::write(path, text),
-            };
-            written.map_err(Error::cannot("write", path))?;
+        let mut staged = Vec::new();
+        for Output { path, destination, text } in &self.0 {
+            if let Destination::File(target) = destination {
+                staged.push((path, target, destination::stage(target, text).map_err(Error::cannot("write", path))?));
+            }
         }
-        self.printed.map_or(Ok(()), |text| print_verbatim(&text))
+        for (path, target, temporary) in staged {
+            temporary.persist(target).map_err(|failure| failure.error).map_err(Error::cannot("write", path))?;
+        }
+        self.0.iter().try_for_each(|Output { path, destination, text }| match destination {
+            Destination::File(_) => Ok(()),
+            Destination::StandardOutput => print_verbatim(text),
+            Destination::StandardError => io::stderr().write_all(text.as_bytes()).map_err(Error::cannot("write", path)),
+            Destination::Stream(stream) => destination::append(stream, text).map_err(Error::cannot("write", path)),
+        })
     }
 }
 
-/// Writes beside the target. `None` for a device or a pipe, which renaming would replace.
-fn stage(path: &Path, text: &str) -> io::Result<Option<(TempPath, PathBuf)>> {
-    if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
-        return Err(io::Error::other("it is a folder"));
-    } else if path.exists() && !path.is_file() {
-        return Ok(None);
-    }
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // Made like any other file, since tempfile's own are readable by their owner alone.
-    let mut temporary = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    temporary.write_all(text.as_bytes())?;
-    Ok(Some((temporary.into_temp_path(), target)))
+/// Whether an earlier run wrote this job file, summary, report or page.
+fn is_own_output(path: &Path) -> bool {
+    let starts = [r#"{"format":"jit-report/"#, "<!-- jit-report", "<!doctype html>"];
+    files::head(path)
+        .is_ok_and(|head| starts.iter().any(|start| head.to_ascii_lowercase().starts_with(start.as_bytes())))
 }
 
 /// A reader that has seen enough and closed the pipe is no error.

@@ -1,0 +1,67 @@
+//! Where an output's path really leads, and how to write there without losing anything.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+/// As many as an operating system follows.
+const MAX_LINKS: usize = 40;
+
+#[derive(PartialEq)]
+pub(super) enum Destination {
+    StandardOutput,
+    StandardError,
+    /// A device, a pipe, or a file that the caller has open. It is added to, since renaming would replace it.
+    Stream(PathBuf),
+    /// With every link followed.
+    File(PathBuf),
+}
+
+impl Destination {
+    pub(super) fn of(path: &Path) -> Destination {
+        if path == Path::new("-") {
+            return Destination::StandardOutput;
+        }
+        let mut path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        for _ in 0..MAX_LINKS {
+            let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { break };
+            let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+            // `/dev/stdout` leads here, and from here on to the very file that the shell redirected to.
+            if folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd")) {
+                return match name.to_str() {
+                    Some("1") => Destination::StandardOutput,
+                    Some("2") => Destination::StandardError,
+                    _ => Destination::Stream(path),
+                };
+            }
+            path = folder.join(name);
+            match path.read_link() {
+                Ok(target) => path = folder.join(target),
+                Err(_) => break,
+            }
+        }
+        match path.metadata() {
+            Ok(found) if !found.is_file() && !found.is_dir() => Destination::Stream(path),
+            _ => Destination::File(path.canonicalize().unwrap_or(path)),
+        }
+    }
+}
+
+/// Writes beside the target, with the permissions that the target has.
+pub(super) fn stage(target: &Path, text: &str) -> io::Result<TempPath> {
+    let folder = target.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // Made like any other file, since tempfile's own are readable by their owner alone.
+    let mut temporary = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    if let Ok(existing) = target.metadata() {
+        temporary.as_file().set_permissions(existing.permissions())?;
+    }
+    temporary.write_all(text.as_bytes())?;
+    Ok(temporary.into_temp_path())
+}
+
+pub(super) fn append(path: &Path, text: &str) -> io::Result<()> {
+    File::options().append(true).open(path)?.write_all(text.as_bytes())
+}
