@@ -26,9 +26,11 @@ pub struct Analysis<'a> {
 }
 
 /// A metric by its name in any letter case.
-pub fn find_metric(name: &str) -> Result<&'static ListingMetric, String> {
+pub fn find_metric(name: &str) -> Result<&'static ListingMetric> {
     let found = LISTING_METRICS.iter().find(|metric| metric.name.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| format!("the metrics are {}", names(LISTING_METRICS.iter())))
+    found.ok_or_else(|| {
+        Error::new(format_args!("there is no metric \"{name}\": the metrics are {}", names(LISTING_METRICS.iter())))
+    })
 }
 
 fn names<'a>(metrics: impl Iterator<Item = &'a ListingMetric>) -> String {
@@ -62,6 +64,18 @@ impl<'a> Analysis<'a> {
 
     fn compared(&self) -> impl Iterator<Item = &FileSums<'a>> {
         self.files.iter().filter(|file| file.coverage == Coverage::Whole)
+    }
+
+    /// A line for each file that could not be compared, for when the text that names them is not printed.
+    pub fn losses(&self) -> impl Iterator<Item = String> {
+        self.files.iter().filter(|file| file.coverage != Coverage::Whole).map(|file| match file.coverage {
+            Coverage::Lacking(side) => format!(
+                "{} is empty or absent on the {} side, and so not compared.",
+                file.pair.names[side],
+                side.name()
+            ),
+            _ => format!("Neither side of {} holds a listing.", file.pair.names.base),
+        })
     }
 
     fn column_of(&self, metric: &ListingMetric) -> usize {

@@ -14,6 +14,8 @@ const RULE: &str = "------------------------------------------------------------
 pub struct TextOptions<'a> {
     pub note: Option<&'a str>,
     pub filter: Option<&'a str>,
+    /// A filter chooses among the files of folders, and two single files are compared whole.
+    pub filter_applies: bool,
     pub totals: Option<Pair<Decimal>>,
     pub warn: bool,
     pub skip_text_diff: bool,
@@ -91,6 +93,9 @@ fn gaps(analysis: &Analysis<'_>) -> String {
             out += &format!("\nOnly in {here} files:\n");
             out.extend(files.iter().map(|file| format!("{}\n", visible(&file.pair.names[side]))));
         }
+    }
+    for file in analysis.files.iter().filter(|file| !matches!(file.coverage, Coverage::Whole | Coverage::Lacking(_))) {
+        out += &format!("Warning: neither side of {} holds a listing.\n", visible(&file.pair.names.base));
     }
     out
 }

@@ -8,12 +8,12 @@ use super::output::{self, Outputs};
 use super::shared_flags::ListingFlags;
 use crate::analyze::{self, Analysis, Summary, SummaryOptions, TextOptions};
 use crate::error::{Error, Result};
+use crate::io::files;
 use crate::io::tree::{self, FilePair, Search};
 use crate::model::{Decimal, Inputs, Pair};
 use crate::render::{self, Note};
 use crate::report::{self, Settings};
-use crate::source::dotnet::metrics::ListingMetric;
-use crate::{collect, merge};
+use crate::{collect, escape, merge};
 
 /// jit-analyze's code for a net change, in either direction.
 const NET_CHANGE: u8 = 255;
@@ -45,8 +45,15 @@ pub struct Flags {
     warn: bool,
     /// CodeSize, PrologSize, PerfScore, InstrCount, AllocSize, ExtraAllocBytes, DebugClauseCount, DebugVarCount,
     /// SpillCount, SpillWeight, ResolutionCount or ResolutionWeight
-    #[arg(short, long, visible_alias = "metric", value_name = "M,M,...", value_delimiter = ',', default_value = "CodeSize", value_parser = analyze::find_metric)]
-    metrics: Vec<&'static ListingMetric>,
+    #[arg(
+        short,
+        long,
+        visible_alias = "metric",
+        value_name = "M,M,...",
+        value_delimiter = ',',
+        default_value = "CodeSize"
+    )]
+    metrics: Vec<String>,
     /// A line to print above the summary
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -98,6 +105,32 @@ fn total(text: &str) -> Result<Decimal, &'static str> {
 }
 
 pub fn run(flags: Flags) -> Result<u8> {
+    compare(&flags).inspect_err(|error| {
+        // superpmi.py opens this file whatever the exit code. If it cannot be written, the first error says enough.
+        _ = flags.md.iter().try_for_each(|path| {
+            let mut outputs = Outputs::default();
+            outputs.add(
+                path,
+                format!("jit-report could not run: {}\n", escape::code_span(&escape::visible(&error.to_string()))),
+            )?;
+            spare_listings(&outputs, &flags)?;
+            outputs.write()
+        });
+    })
+}
+
+/// No output may replace a listing, be it one that a filter left out.
+fn spare_listings(outputs: &Outputs, flags: &Flags) -> Result<()> {
+    let is_listing = |path: &PathBuf| {
+        files::strip_suffix(&files::name_of(&path.canonicalize().unwrap_or_default()), &flags.listings.file_extension)
+            .is_some()
+    };
+    let may_hit_one = [&flags.md, &flags.tsv, &flags.json, &flags.html].into_iter().flatten().any(is_listing);
+    outputs.refuse_to_replace([&flags.base, &flags.diff].into_iter().filter(|root| may_hit_one || !root.is_dir()))
+}
+
+fn compare(flags: &Flags) -> Result<u8> {
+    let metrics = flags.metrics.iter().map(|name| analyze::find_metric(name)).collect::<Result<Vec<_>>>()?;
     let search = Search {
         extension: &flags.listings.file_extension,
         filter: flags.filter.as_deref(),
@@ -105,19 +138,14 @@ pub fn run(flags: Flags) -> Result<u8> {
         concatenate: flags.concat_files,
     };
     let pairs = tree::pair_files(Pair::new(&flags.base, &flags.diff), &search)?;
-    let analysis = Analysis::new(
-        &pairs,
-        &flags.metrics,
-        flags.tsv.is_some(),
-        flags.listings.rules(),
-        &output::progress("Comparing"),
-    )?;
+    let analysis =
+        Analysis::new(&pairs, &metrics, flags.tsv.is_some(), flags.listings.rules(), &output::progress("Comparing"))?;
     let options = SummaryOptions { count: flags.count, reconcile: !flags.no_reconcile };
-    let summaries: Vec<Summary<'_>> =
-        flags.metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();
+    let summaries: Vec<Summary<'_>> = metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();
     let text_options = TextOptions {
         note: flags.note.as_deref(),
         filter: flags.filter.as_deref(),
+        filter_applies: flags.base.is_dir(),
         totals: Pair::new(flags.override_total_base_metric, flags.override_total_diff_metric).both(),
         warn: flags.warn,
         skip_text_diff: flags.skip_text_diff,
@@ -128,12 +156,15 @@ pub fn run(flags: Flags) -> Result<u8> {
     flags.md.iter().try_for_each(|path| outputs.add(path, analyze::markdown(&analysis, &summaries, &text_options)))?;
     flags.tsv.iter().try_for_each(|path| outputs.add(path, analyze::tsv(&analysis, &summaries)))?;
     flags.json.iter().try_for_each(|path| outputs.add_json(path, analyze::json(&analysis, &summaries)))?;
-    flags.html.iter().try_for_each(|path| outputs.add(path, page(&pairs, &flags)?))?;
+    flags.html.iter().try_for_each(|path| outputs.add(path, page(&pairs, flags)?))?;
     outputs.refuse_to_replace(pairs.iter().flat_map(FilePair::all_paths))?;
+    spare_listings(&outputs, flags)?;
     let stdout_is_taken = outputs.prints();
     outputs.write()?;
     if !stdout_is_taken {
         output::print_text(&analyze::text(&analysis, &summaries, &text_options))?;
+    } else {
+        analysis.losses().for_each(|loss| output::print_notice(false, &loss));
     }
     if let Some(advice) = analysis.advice(flags.listings.rules()) {
         output::print_notice(false, &advice);
