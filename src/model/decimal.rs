@@ -9,13 +9,17 @@ use super::Pair;
 
 const SCALE: i128 = 1_000_000;
 const PLACES: usize = 6;
-/// Far above any real sum, and far enough below `i128::MAX` that sums of these cannot overflow.
-const MAX_WHOLE_DIGITS: usize = 21;
+/// A number with more whole digits is held at the cap. PerfScore can pass it, since block weights go up to 3.4e38.
+const MAX_WHOLE_DIGITS: usize = 30;
+/// Far enough below `i128::MAX` that a sum or difference of two cannot overflow.
+const CAP: i128 = 10_i128.pow(MAX_WHOLE_DIGITS as u32) * SCALE;
+/// What version 1 of the job file can hold.
+const VERSION_1_LIMIT: i128 = 10_i128.pow(21) * SCALE;
 
-/// A number with up to six decimals, as a string so that no JSON library rounds it.
+/// A number with up to six decimals, as a string so that no JSON library rounds it. It is capped at 1e30.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
-#[schemars(extend("pattern" = r"^-?[0-9]{1,21}(\.[0-9]+)?$"))]
+#[schemars(extend("pattern" = r"^-?[0-9]+(\.[0-9]+)?$"))]
 pub struct Decimal(i128);
 
 impl Decimal {
@@ -25,7 +29,7 @@ impl Decimal {
         Self(value.into() * SCALE)
     }
 
-    /// `None` for what is not finite or has too many digits.
+    /// `None` for what is not finite.
     pub fn from_f64(value: f64) -> Option<Self> {
         Self::parse(format!("{value:.PLACES$}").as_bytes())
     }
@@ -35,8 +39,12 @@ impl Decimal {
         let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |rest| (-1, rest));
         let (whole, rest) = digits.split_at(digits.iter().take_while(|byte| byte.is_ascii_digit()).count());
         let fraction = if rest.is_empty() { rest } else { rest.strip_prefix(b".")? };
-        if !(1..=MAX_WHOLE_DIGITS).contains(&whole.len()) || !fraction.iter().all(u8::is_ascii_digit) {
+        if whole.is_empty() || !fraction.iter().all(u8::is_ascii_digit) {
             return None;
+        } else if whole.len() > MAX_WHOLE_DIGITS
+            && whole.iter().rev().skip(MAX_WHOLE_DIGITS).any(|&digit| digit != b'0')
+        {
+            return Some(Self(sign * CAP));
         }
         let millionths = fraction
             .iter()
@@ -44,6 +52,16 @@ impl Decimal {
             .map(|(digit, worth)| u32::from(digit - b'0') * worth);
         let whole = whole.iter().fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
         Some(Self(sign * (whole * SCALE + i128::from(millionths.sum::<u32>()))))
+    }
+
+    /// Whether the true value may be larger.
+    pub fn is_capped(self) -> bool {
+        self.0.abs() >= CAP
+    }
+
+    /// The first version of the job file that can hold it.
+    pub fn version(self) -> u32 {
+        if self.0.abs() < VERSION_1_LIMIT { 1 } else { 2 }
     }
 
     pub fn to_f64(self) -> f64 {
@@ -65,7 +83,7 @@ impl From<Decimal> for i128 {
 
 impl std::ops::AddAssign for Decimal {
     fn add_assign(&mut self, other: Self) {
-        self.0 += other.0;
+        self.0 = (self.0 + other.0).clamp(-CAP, CAP);
     }
 }
 
@@ -109,7 +127,7 @@ impl TryFrom<String> for Decimal {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Self::parse(text.as_bytes()).ok_or("expected a decimal number of at most 21 whole digits, such as \"12.5\"")
+        Self::parse(text.as_bytes()).ok_or("expected a decimal number, such as \"12.5\"")
     }
 }
 
@@ -126,8 +144,16 @@ mod tests {
     }
 
     #[test]
+    fn huge_numbers_and_their_sums_stop_at_the_cap() {
+        let mut sum = Decimal::from_f64(f32::MAX.into()).unwrap();
+        (0..1000).for_each(|_| sum += sum);
+        assert_eq!((sum.is_capped(), sum.to_string().len()), (true, 31));
+        assert_eq!(Decimal::parse(b"4722366482869645213696.000000").unwrap().to_string(), "4722366482869645213696");
+    }
+
+    #[test]
     fn what_is_no_number_is_refused() {
-        for text in ["", "-", ".5", "1.2.3", "1e5", "12x", "1234567890123456789012"] {
+        for text in ["", "-", ".5", "1.2.3", "1e5", "12x"] {
             assert_eq!(Decimal::parse(text.as_bytes()), None, "{text}");
         }
         assert_eq!(Decimal::from_f64(f64::NAN), None);
