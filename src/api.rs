@@ -8,7 +8,7 @@ use crate::collect::{self, Source};
 use crate::error::Error;
 use crate::load;
 use crate::merge::{self, Run};
-use crate::model::{self, Pair, Sourced, platform};
+use crate::model::{self, Pair, Sourced};
 use crate::render::{self, MarkdownOptions, Target};
 use crate::report::{self, Settings, Verdict};
 
@@ -93,19 +93,19 @@ impl Summarize {
 
     /// Adds a job. A warning about a conflict calls it `name`.
     pub fn job(mut self, name: &str, job: Job) -> Self {
-        self.jobs.push(Sourced { source: name.to_owned(), job: job.0 });
+        self.jobs.push(Sourced { source: name.to_owned(), file: None, job: job.0 });
         self
     }
 
-    /// Adds a job file, one of superpmi.py's summaries or zips, or a folder to search for them.
+    /// Adds a job file, one of superpmi.py's summaries or zips, or a folder or zip to search for them.
     pub fn path(mut self, path: impl AsRef<Path>) -> Self {
         self.paths.push(path.as_ref().to_owned());
         self
     }
 
-    /// Makes the run [`Verdict::Incomplete`] unless this platform has a result.
+    /// Makes the run [`Verdict::Incomplete`] unless this platform, or this `platform/collection`, has a result.
     pub fn expect(mut self, platform: &str) -> Self {
-        self.settings.expected.push(platform::normalize(platform));
+        self.settings.expected.push(report::normalize_expected(platform));
         self
     }
 

@@ -10,9 +10,10 @@ use super::shared_flags::{ListingFlags, ProvenanceFlags};
 use crate::collect::{self, Options, Source};
 use crate::error::Result;
 use crate::merge;
-use crate::model::{Inputs, Kind, Pair, Shard};
+use crate::model::{FileUse, Inputs, Kind, Pair, Shard};
 use crate::render;
 use crate::report::{self, Settings};
+use crate::source::superpmi::sidecar;
 
 /// Turn one job's details CSVs or listings into a job file
 #[derive(Args)]
@@ -22,7 +23,7 @@ Examples:
   jit-report collect part2.mch.csv --platform linux-x64 --collection aspnet.run --shard 2/4 -o jobs/aspnet-2.json
   jit-report collect --base dasm/base --diff dasm/diff -o job.json")]
 pub struct Flags {
-    /// SuperPMI details CSVs, or folders that hold them, with any asm.<collection> listings beside them
+    /// SuperPMI details CSVs, or folders or zips that hold them, with any asm.<collection> listings beside them
     #[arg(value_name = "PATH", required_unless_present_any = ["base", "diff"], conflicts_with_all = ["base", "diff"])]
     paths: Vec<PathBuf>,
     /// The base JIT's listings: a file or a tree
@@ -69,6 +70,7 @@ enum KindFlag {
 pub fn run(flags: Flags) -> Result<u8> {
     let roots = Pair::new(flags.base, flags.diff);
     let source = roots.clone().both().map_or_else(|| Source::Details(flags.paths.clone()), Source::Listings);
+    let logs = flags.provenance.logs();
     let options = Options {
         platform: flags.platform,
         host: flags.host,
@@ -90,9 +92,17 @@ pub fn run(flags: Flags) -> Result<u8> {
     drop(options);
     let mut outputs = Outputs::default();
     outputs.add_json(&flags.output, job.to_json())?;
-    outputs.refuse_to_replace(flags.paths.iter().chain(&roots.base).chain(&roots.diff))?;
+    outputs.refuse_to_replace(flags.paths.iter().chain(&roots.base).chain(&roots.diff).chain(&logs))?;
+    // The listings beside a CSV are read without being named.
+    outputs.refuse_to_replace(sidecar::folder_of(&flags.output).map(|_| &flags.output))?;
     outputs.write()?;
     // The report will warn too, but the cause is easiest to mend here.
+    for lost in job.passed_over.iter().filter(|file| file.status == FileUse::Gap) {
+        output::print_notice(
+            false,
+            &format!("{}: these listings have no CSV, so the run is incomplete unless another job has it", lost.file),
+        );
+    }
     let run = merge::merge(Inputs::of(job));
     let settings = Settings::default();
     for warning in report::warnings_of_one_job(&run, &settings) {

@@ -49,6 +49,10 @@ pub struct ProvenanceFlags {
 }
 
 impl ProvenanceFlags {
+    pub fn logs(&self) -> Vec<PathBuf> {
+        self.log.clone()
+    }
+
     pub fn resolve(self) -> Result<Provenance> {
         // A pipeline passes an unset variable as an empty string.
         let given =

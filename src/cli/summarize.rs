@@ -11,7 +11,6 @@ use super::output::{self, Outputs};
 use super::shared_flags::ProvenanceFlags;
 use crate::error::{Error, Result};
 use crate::io::files::{self, MIB};
-use crate::model::platform;
 use crate::render::{self, MarkdownOptions, Marker, Note, ReportUrl, Target};
 use crate::report::{self, DEFAULT_MAX_MISSED_PERCENT, FailOn, Settings};
 use crate::{load, merge};
@@ -25,7 +24,7 @@ Examples:
   jit-report summarize artifacts --log setup.log --ci azure
   jit-report summarize jobs --previous last/summary.json --fail-on \"size>0.1%,throughput>0.5%\"")]
 pub struct Flags {
-    /// Job files, superpmi.py's JSON summaries and Asmdiffs_*.zip, or folders to search for them
+    /// Job files, superpmi.py's JSON summaries and Asmdiffs_*.zip, or folders and zips to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Write the Markdown report. With no output named, a short summary is printed. - is standard output
@@ -40,14 +39,14 @@ pub struct Flags {
     /// Publish the summary, annotations and outputs to this CI system
     #[arg(long, value_name = "SYSTEM", ignore_case = true)]
     ci: Option<Ci>,
-    /// The platforms that must have a result
+    /// The platforms that must have a result. Write platform/collection to require one collection
     #[arg(long, value_name = "P,P,...", value_delimiter = ',')]
     expect: Vec<String>,
     /// The summary JSON of the last push, to compare with
     #[arg(long, value_name = "SUMMARY.json")]
     previous: Option<PathBuf>,
     /// Also exit with 1 on: diffs, warnings, size>0.1%, throughput>0.5%, <metric>>1% or <metric><-1%. With none, failed
-    /// and incomplete runs exit with 0
+    /// and incomplete runs exit with 0, unless the list names failed or incomplete too
     #[arg(long, value_name = "LIST")]
     fail_on: Vec<FailOn>,
     /// The share of a collection that may be missed, failed or absent before the run is incomplete
@@ -85,7 +84,12 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(flags: Flags) -> Result<u8> {
     let settings = Settings {
-        expected: flags.expect.iter().map(|name| platform::normalize(name)).filter(|name| !name.is_empty()).collect(),
+        expected: flags
+            .expect
+            .iter()
+            .map(|name| report::normalize_expected(name))
+            .filter(|name| !name.is_empty())
+            .collect(),
         max_missed_percent: flags.max_missed,
         fail_on: FailOn::join(flags.fail_on),
         previous: flags.previous.as_deref().map(load::load_previous).transpose()?,
@@ -95,10 +99,12 @@ pub fn run(flags: Flags) -> Result<u8> {
     if settings.expected.is_empty() && !any_exists {
         return Err(Error::in_file(&flags.paths[0], "no such file or folder"));
     }
+    let logs = flags.provenance.logs();
     let (note, provenance) = (flags.note.as_deref().map(read_note).transpose()?, flags.provenance.resolve()?);
     // If nothing is there at all, the expected platforms say what is missing better than the paths do.
     let paths = if any_exists { &flags.paths[..] } else { &[] };
-    let inputs = load::load(paths, &output::progress("Loading"));
+    let targets: Vec<&PathBuf> = [&flags.markdown, &flags.html, &flags.json].into_iter().flatten().collect();
+    let (inputs, read) = load::load_beside_outputs(paths, &targets, &output::progress("Loading"));
     let mut run = merge::merge(inputs);
     run.attribute(provenance);
     let report = report::judge(&run, &settings);
@@ -121,8 +127,10 @@ pub fn run(flags: Flags) -> Result<u8> {
         .iter()
         .try_for_each(|path| outputs.add(path, render::markdown(&report, note.as_ref(), &options)?))?;
     page.into_iter().try_for_each(|(path, page)| outputs.add(path, page))?;
+    // Only the new summary may take the place of the last one.
+    outputs.refuse_to_replace(&flags.previous)?;
     json.into_iter().try_for_each(|(path, json)| outputs.add_json(path, json))?;
-    outputs.refuse_to_replace(flags.paths.iter().chain(&flags.note))?;
+    outputs.refuse_to_replace(read.iter().chain(&flags.note).chain(&logs))?;
     let (is_empty, stdout_is_taken) = (outputs.is_empty(), outputs.prints());
     let publication = flags.ci.map(|ci| ci.prepare(&report, note.as_ref(), &options)).transpose()?;
     outputs.write()?;

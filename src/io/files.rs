@@ -1,32 +1,55 @@
 //! Finding files, and opening them as text.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
+const HEAD_BYTES: usize = 4096;
 
 /// UTF-8 from what may be UTF-16 or start with a byte-order mark.
 pub fn decode<R: Read>(bytes: R) -> impl Read + use<R> {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-/// The file as UTF-8, and its size on disk.
+/// The file as UTF-8, and its size on disk. A gzipped file is unpacked as it is read.
 pub fn open(path: &Path) -> Result<(impl Read + Send + use<>, u64)> {
+    open_bytes(path).map(|(bytes, size, _)| (decode(bytes), size))
+}
+
+/// Also says whether the file is gzipped.
+fn open_bytes(path: &Path) -> Result<(Box<dyn Read + Send>, u64, bool)> {
     let file = File::open(path).map_err(Error::cannot("open", path))?;
     let size = file.metadata().map_err(Error::cannot("open", path))?.len();
-    Ok((decode(file), size))
+    let mut bytes = BufReader::with_capacity(HEAD_BYTES, file);
+    let is_packed = bytes.fill_buf().map_err(Error::cannot("read", path))?.starts_with(b"\x1F\x8B");
+    Ok((if is_packed { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) }, size, is_packed))
 }
 
 /// All of a file that may be no larger than `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let (reader, size) = open(path)?;
-    read_within(reader, size, limit).map_err(|reason| Error::in_file(path, reason))
+    let (bytes, mut size, is_packed) = open_bytes(path)?;
+    if is_packed && path.is_file() {
+        // Measuring it first refuses a file that unpacks past the limit without holding it in memory.
+        let mut unpacked = open_bytes(path)?.0.take(limit + 1);
+        size = io::copy(&mut unpacked, &mut io::sink()).map_err(Error::cannot("unpack", path))?;
+    }
+    read_within(decode(bytes), size, limit).map_err(|reason| Error::in_file(path, reason))
+}
+
+/// The start of a file, by which its kind is known. Empty for a pipe, which can be read only once.
+pub fn head(path: &Path) -> Result<Vec<u8>> {
+    let mut head = Vec::with_capacity(HEAD_BYTES);
+    if path.is_file() {
+        open(path)?.0.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(Error::cannot("read", path))?;
+    }
+    Ok(head)
 }
 
 /// Refuses on the `claimed` size without reading, and again if the claim was false.

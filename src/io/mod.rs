@@ -3,4 +3,7 @@
 pub mod blocks;
 pub mod files;
 pub mod json;
+pub mod names;
+pub mod search;
 pub mod tree;
+pub mod unzip;

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::Loaded;
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{Job, Measured, Measurement, platform};
+use crate::model::{InputLabel, Job, Measured, Measurement, Tier, platform};
+use crate::source::superpmi;
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
 pub(super) fn admit(path: &Path, mut job: Job) -> Result<Loaded> {
@@ -23,6 +24,16 @@ fn admit_one(path: &Path, measurement: &mut Measurement) -> Result<()> {
     measurement.platform = platform::normalize(&measurement.platform);
     if measurement.measured == Measured::default() {
         measurement.measured = measurement.input_label.measured();
+    }
+    if measurement.repro.is_none()
+        && matches!(measurement.input_label, InputLabel::Superpmi | InputLabel::SuperpmiSummary)
+    {
+        measurement.repro = Some(superpmi::repro(measurement, false));
+    }
+    // Whatever the file counts as new, the diff failed where the base did not if it failed more often.
+    for tier in Tier::BOTH {
+        let totals = measurement.totals.tier_mut(tier);
+        totals.newly_failed = totals.newly_failed.max(totals.failed.diff.saturating_sub(totals.failed.base));
     }
     measurement.normalize();
     Ok(())

@@ -1,42 +1,91 @@
 //! A JSON file that no name explains: a job file, a summary of superpmi.py, or neither.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
+use super::Loaded;
 use super::admit::admit;
-use super::{Found, Loaded};
 use crate::error::{Error, Result};
-use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
+use crate::io::search::Found;
+use crate::io::{files, names};
 use crate::model::{JOB_FORMAT, JOB_VERSION, Job, platform};
-use crate::source::superpmi::{summary, summary_format};
+use crate::source::superpmi::sidecar::Sidecars;
+use crate::source::superpmi::summary::{self, Setting};
+use crate::source::superpmi::summary_format;
 
-pub(super) fn load(found: &Found) -> Result<Loaded> {
+const SUMMARY_MARK: &str = "\"Successful compiles\"";
+/// The keys under which servers explain why a download failed.
+const ERROR_KEYS: [&str; 5] = ["message", "error", "errors", "detail", "statuscode"];
+
+fn mentions(text: &[u8], word: &str) -> bool {
+    memmem::find(text, word.as_bytes()).is_some()
+}
+
+/// Whether a file is named as JSON, or holds a job or a summary under another name.
+pub(super) fn is_candidate(path: &Path) -> Result<bool> {
+    let name = names::original(path);
+    if names::before(&name, ".json").is_some() {
+        // macOS keeps a file's resource fork under its name, behind "._".
+        return Ok(!name.starts_with("._"));
+    }
+    let head = files::head(path)?;
+    Ok(match head.trim_ascii_start().first() {
+        Some(b'{') => mentions(&head, JOB_FORMAT),
+        Some(b'[') => mentions(&head, SUMMARY_MARK),
+        _ => false,
+    })
+}
+
+pub(super) fn load(found: &Found, sidecars: &Sidecars) -> Result<Loaded> {
     let path = &found.path;
     let text = files::read(path, MAX_JSON_BYTES)?;
-    let mentions = |word: &str| memmem::find(&text, word.as_bytes()).is_some();
     if summary_format::is_placeholder(&text) && !text.trim_ascii().is_empty() {
         return Ok(Loaded::Placeholder);
     }
-    if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions("\"Successful compiles\"")) {
-        return admit(path, summary::load(path, &text, &summary::Setting::default(), &mut |_| ())?);
+    if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions(&text, SUMMARY_MARK)) {
+        let setting = Setting { kind: None, platform: None, zip: None, sidecars };
+        return admit(path, summary::load(found, &text, &setting, &mut |_| ())?);
     }
-    let error = match parse(path, &text) {
-        Ok(job) => return admit(path, job),
-        Err(error) => error,
-    };
-    // A crashed job leaves an empty or cut file, which must not pass for an unrelated one.
-    let may_be_ours = || match serde_json::from_slice::<IgnoredAny>(&text) {
-        Ok(_) => {
-            serde_json::from_slice(&text).is_ok_and(|envelope: Envelope| envelope.format.as_deref() == Some(JOB_FORMAT))
-        }
+    match parse(path, &text) {
+        Ok(job) => admit(path, job),
+        Err(_) if !found.is_named && is_plainly_unrelated(found, &text) => Ok(Loaded::Unrelated),
+        Err(error) => Err(error),
+    }
+}
+
+/// A crashed job or a failed download leaves a file that is empty, cut or an error page. None of these may pass.
+fn is_plainly_unrelated(found: &Found, text: &[u8]) -> bool {
+    let format = serde_json::from_slice::<Envelope>(text).ok().and_then(|envelope| envelope.format);
+    let has_results = mentions(text, "\"totals\"") && mentions(text, "\"collection\"");
+    if let Some(format) = format.filter(|_| !has_results) {
+        return format != JOB_FORMAT;
+    }
+    let name = files::name_of(&found.shown);
+    let is_named_as_job =
+        platform::find_in(&name).is_some() || platform::normalize(&name).split('-').any(|word| word == "job");
+    let is_whole = match serde_json::from_slice::<IgnoredAny>(text) {
+        Ok(_) => !is_error_or_blank(text),
+        // Settings files are often JSON with comments.
         Err(cause) => {
-            cause.is_eof() || text.contains(&0) || mentions("jit-report/") || platform::of_path(path).is_some()
+            matches!(text.trim_ascii_start().first(), Some(b'{' | b'/'))
+                && !cause.is_eof()
+                && !text.contains(&0)
+                && !mentions(text, "jit-report/")
+                && platform::of_path(&found.shown).is_none()
         }
     };
-    if found.is_named || may_be_ours() { Err(error) } else { Ok(Loaded::Unrelated) }
+    is_whole && !is_named_as_job && !has_results
+}
+
+fn is_error_or_blank(text: &[u8]) -> bool {
+    match serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(text) {
+        Ok(fields) => fields.is_empty() || fields.keys().any(|key| ERROR_KEYS.contains(&key.to_lowercase().as_str())),
+        Err(_) => !text.trim_ascii_start().starts_with(b"["),
+    }
 }
 
 fn parse(path: &Path, text: &[u8]) -> Result<Job> {

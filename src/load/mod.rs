@@ -1,4 +1,6 @@
 //! Turns job files and superpmi.py's artifacts into jobs. A bad file becomes a problem to report, never an error.
+//!
+//! Every file that is found gets an entry in [`Inputs::files`]. Only [`Loaded::Unrelated`] lets one pass unread.
 
 mod admit;
 mod job_file;
@@ -10,110 +12,153 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
-use crate::model::{Inputs, Job, Previous, Problem, SUMMARY_FORMAT, SUMMARY_VERSION, Sourced, platform};
-use crate::source::superpmi::pipeline::{Holds, Pipeline};
-
-/// A file, and whether it was named outright. If so it cannot be passed over as unrelated.
-struct Found {
-    path: PathBuf,
-    is_named: bool,
-}
+use crate::io::search::{self, Exceptions, Found, Search};
+use crate::io::{files, names};
+use crate::model::{
+    FileUse, InputFile, Inputs, Job, Previous, Problem, RawInput, SUMMARY_FORMAT, SUMMARY_VERSION, Sourced, platform,
+};
+use crate::source::superpmi::pipeline::{self, Holds, Pipeline};
+use crate::source::superpmi::{csv_files, sidecar};
 
 /// What one file gave.
 enum Loaded {
     Job(Box<Job>),
     Placeholder,
+    /// A zip, log or other file of a work item. Without a summary, that work item is reported as missing.
+    Companion {
+        has_summary: bool,
+    },
+    /// What `collect` reads, with the names that its collection may have.
+    Raw(Vec<String>),
     Unrelated,
 }
 
 pub fn load(paths: &[PathBuf], progress: &ProgressBar) -> Inputs {
-    let mut inputs = Inputs::default();
-    let found = find(paths, &mut inputs.problems);
-    let pipeline = Pipeline::new(found.iter().map(|found| found.path.as_path()));
-    progress.set_length(found.len() as u64);
+    load_beside_outputs(paths, &[], progress).0
+}
+
+/// Also gives the files that were read. An unrelated file that is one of `outputs` is left out of the account, so
+/// that a second run in the same folder gives the same report.
+pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf], progress: &ProgressBar) -> (Inputs, Vec<PathBuf>) {
+    let search =
+        Search::new(paths, &Exceptions { keeps_packed: pipeline::is_listings_zip, bundle_of: sidecar::folder_of });
+    let pipeline = Pipeline::new(&search.files);
+    progress.set_length(search.files.len() as u64);
     let load_one = |found: &Found| {
-        let mut problems = Vec::new();
-        let loaded = load_file(found, &pipeline, &mut |error| problems.push(unreadable(&found.path, &error)));
+        let mut faults = Vec::new();
+        let loaded = load_file(found, &pipeline, &mut |error| faults.push(error));
         progress.inc(1);
-        (loaded, problems)
+        (loaded, faults)
     };
-    let loaded: Vec<_> = found.par_iter().with_max_len(1).map(load_one).collect();
-    for (found, (loaded, problems)) in found.iter().zip(loaded) {
-        let source = found.path.display().to_string();
-        inputs.problems.extend(problems);
+    let (loaded, side_faults): (Vec<_>, Vec<_>) = search.files.par_iter().with_max_len(1).map(load_one).unzip();
+    let side_faults: Vec<(&Found, Error)> = search
+        .files
+        .iter()
+        .zip(side_faults)
+        .flat_map(|(found, faults)| faults.into_iter().map(move |error| (found, error)))
+        .collect();
+    let damaged: BTreeSet<&Path> = side_faults.iter().filter_map(|(_, error)| error.path()).collect();
+    let folders = search.bundles.iter().map(|folder| {
+        let name = files::name_of(&folder.path);
+        (folder, Ok(Loaded::Raw(sidecar::readings(&name).into_iter().map(|(name, _)| name.to_owned()).collect())))
+    });
+    let faults = search.faults.iter().map(|(found, error)| (found, Err(error.clone())));
+    let outputs: Vec<PathBuf> = outputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let is_output =
+        |found: &Found| !outputs.is_empty() && found.path.canonicalize().is_ok_and(|path| outputs.contains(&path));
+
+    let (mut inputs, mut read) = (Inputs::default(), Vec::new());
+    for (found, loaded) in search.files.iter().zip(loaded).chain(folders).chain(faults) {
         match loaded {
-            Ok(Loaded::Job(job)) => inputs.jobs.push(Sourced { source, job: *job }),
-            Ok(Loaded::Placeholder) => {
-                inputs.problems.push(Problem::Placeholder { platform: platform::of_path(&found.path), file: source })
-            }
+            Ok(Loaded::Unrelated) if is_output(found) => continue,
             Ok(Loaded::Unrelated) => {}
-            Err(error) => inputs.problems.push(unreadable(&found.path, &error)),
+            // A folder that could not be searched in full is no reason to refuse outputs in it.
+            Err(_) if found.path.is_dir() => {}
+            _ => read.push(found.path.clone()),
+        }
+        let status = record(&mut inputs, found, loaded.map_err(|error| search.relocate(error)));
+        let status = if damaged.contains(found.path.as_path()) { FileUse::Gap } else { status };
+        inputs.files.push(InputFile { file: found.label.clone(), status });
+    }
+    read.extend(search.zips.iter().map(|zip| zip.path.clone()));
+    inputs.problems.extend(side_faults.iter().map(|(found, error)| unreadable(found, &search.relocate(error.clone()))));
+    inputs.problems.extend(pipeline.missing_work_items());
+    (inputs, read)
+}
+
+/// Adds what a file gave to `inputs`. Merging may yet find a job to be a duplicate, or raw results to be a gap.
+fn record(inputs: &mut Inputs, found: &Found, loaded: Result<Loaded>) -> FileUse {
+    let (source, file) = (found.shown.display().to_string(), inputs.files.len());
+    match loaded {
+        Ok(Loaded::Job(job)) => {
+            inputs.jobs.push(Sourced { source, file: Some(file), job: *job });
+            FileUse::Used
+        }
+        Ok(Loaded::Companion { has_summary: true }) => FileUse::Used,
+        Ok(Loaded::Companion { has_summary: false }) => FileUse::Gap,
+        Ok(Loaded::Raw(collections)) => {
+            inputs.raw.extend(platform::of_path(&found.shown).map(|platform| RawInput {
+                source,
+                file,
+                platform,
+                collections,
+            }));
+            FileUse::Unrelated
+        }
+        Ok(Loaded::Unrelated) => FileUse::Unrelated,
+        Ok(Loaded::Placeholder) => {
+            inputs.problems.push(Problem::Placeholder { platform: platform::of_path(&found.shown), file: source });
+            FileUse::Gap
+        }
+        Err(error) => {
+            inputs.problems.push(unreadable(found, &error));
+            FileUse::Gap
         }
     }
-    inputs.problems.extend(pipeline.missing_work_items());
-    inputs
 }
 
 /// The summary of an earlier run.
 pub fn load_previous(path: &Path) -> Result<Previous> {
     let text = files::read(path, MAX_JSON_BYTES)?;
     json::parse::<Envelope>(path, &text)?.require(path, SUMMARY_FORMAT, SUMMARY_VERSION)?;
-    json::parse(path, &text)
-}
-
-/// Every file once, in an order that does not depend on the order of `paths`.
-fn find(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<Found> {
-    let mut found = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            found.push(Found { path: path.clone(), is_named: true });
-            continue;
-        }
-        for file in files::walk(path, usize::MAX) {
-            let is_ours = |file: &Path| {
-                [".json", ".zip", ".log", ".md"]
-                    .iter()
-                    .any(|end| files::strip_suffix(&files::name_of(file), end).is_some())
-            };
-            match file {
-                Ok(file) if is_ours(&file) => found.push(Found { path: file, is_named: false }),
-                Ok(_) => {}
-                Err(error) => problems.push(unreadable(path, &error)),
-            }
-        }
-    }
-    found.sort_by(|a, b| (&a.path, !a.is_named).cmp(&(&b.path, !b.is_named)));
-    let mut seen = BTreeSet::new();
-    found.retain(|found| seen.insert(found.path.canonicalize().unwrap_or_else(|_| found.path.clone())));
-    found
+    let mut previous: Previous = json::parse(path, &text)?;
+    previous.collections.iter_mut().for_each(|old| old.platform = platform::normalize(&old.platform).into());
+    previous.platforms.iter_mut().for_each(|old| old.name = platform::normalize(&old.name));
+    Ok(previous)
 }
 
 fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
-    if let Some(loaded) = pipeline.load(&found.path, report) {
-        return match loaded? {
-            Holds::Job(job) => admit::admit(&found.path, *job),
+    let path = &found.path;
+    if let Some(held) = pipeline.load(path, report) {
+        return match held? {
+            Holds::Job(job) => admit::admit(path, *job),
             Holds::Placeholder => Ok(Loaded::Placeholder),
-            Holds::Companion => Ok(Loaded::Unrelated),
+            Holds::Companion { has_summary } => Ok(Loaded::Companion { has_summary }),
         };
     }
-    let name = files::name_of(&found.path);
+    let name = names::original(path);
     let ends = |suffix| files::strip_suffix(&name, suffix).is_some();
-    if !found.is_named && !ends(".json") {
-        return Ok(Loaded::Unrelated);
-    }
     let advice = match () {
-        () if ends(".csv") || ends(".dasm") => "summarize reads job files: run `jit-report collect` on this file first",
-        () if ends(".log") => "a log is no result: pass it with --log",
-        () if ends(".zip") => {
-            "only a work item's Asmdiffs_<os>-<arch>-<n>.zip is read: unpack this one, and name the folder"
+        () if !found.is_named && job_file::is_candidate(path)? => None,
+        () if !found.is_named => {
+            let is_raw = csv_files::is_candidate(path) && !csv_files::is_other_table(path)?;
+            return Ok(if is_raw {
+                Loaded::Raw(vec![csv_files::collection_name(&name).to_owned()])
+            } else {
+                Loaded::Unrelated
+            });
         }
-        () => return job_file::load(found),
+        () if ends(".csv") || ends(".dasm") => {
+            Some("summarize reads job files: run `jit-report collect` on this file first")
+        }
+        () if ends(".log") => Some("a log is no result: pass it with --log"),
+        () if search::is_zip(path) => Some("this zip holds no job file and no summary"),
+        () => None,
     };
-    Err(Error::in_file(&found.path, advice))
+    advice.map_or_else(|| job_file::load(found, &pipeline.sidecars), |advice| Err(Error::in_file(path, advice)))
 }
 
-fn unreadable(path: &Path, error: &Error) -> Problem {
-    Problem::Unreadable { platform: platform::of_path(path), error: error.to_string() }
+fn unreadable(found: &Found, error: &Error) -> Problem {
+    Problem::Unreadable { platform: platform::of_path(&found.shown), error: error.to_string() }
 }

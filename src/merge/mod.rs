@@ -1,16 +1,20 @@
 //! Jobs into a run: duplicates count once, retries win, shards are joined, and what disagrees is set aside.
 
+mod account;
 mod differences;
 mod shards;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::model::{Inputs, Kind, Measurement, Metric, Problem, Provenance, Shard, Sourced};
+use crate::model::{
+    FileUse, InputFile, Inputs, Kind, Measurement, Metric, Problem, Provenance, Shard, Sourced, platform,
+};
+use account::Outcome;
 pub use differences::Difference;
-pub use shards::Numbering;
+pub use shards::{Numbering, ShardPart};
 
 /// Results under one key are about the same thing, shard by shard.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +33,10 @@ pub struct Merged {
     pub measurement: Measurement,
     pub missing_shards: Vec<Shard>,
     pub numbering: Numbering,
+    /// Empty for a collection that was not split.
+    pub shards: Vec<ShardPart>,
+    /// The metrics that only some of its shards have.
+    pub partial_metrics: Vec<String>,
     /// Of every job that counts toward it.
     pub provenance: Vec<Arc<Provenance>>,
 }
@@ -47,6 +55,8 @@ pub struct Run {
     pub measurements: Vec<Merged>,
     pub conflicts: Vec<Conflict>,
     pub problems: Vec<Problem>,
+    /// Every file found, and what the jobs say they passed over. By status and name.
+    pub files: Vec<InputFile>,
     pub metrics: BTreeMap<String, Metric>,
     /// What is known of the run as a whole, even if no job lived to report.
     pub known: Provenance,
@@ -65,6 +75,7 @@ impl Run {
 /// One result, with what its job said about it.
 struct Entry {
     source: Arc<str>,
+    file: Option<usize>,
     shard: Option<Shard>,
     attempt: u32,
     provenance: Vec<Arc<Provenance>>,
@@ -74,11 +85,12 @@ struct Entry {
 /// The outcome does not depend on the order of the jobs.
 pub fn merge(inputs: Inputs) -> Run {
     let mut run = Run { problems: inputs.problems, ..Run::default() };
-    run.problems.sort();
-    run.problems.dedup();
+    let mut files = inputs.files;
     let mut groups = BTreeMap::<Key, Vec<Entry>>::new();
     let mut metrics = Vec::new();
-    for Sourced { source, job } in inputs.jobs {
+    for Sourced { source, file, job } in inputs.jobs {
+        file.into_iter().for_each(|at| files[at].status = FileUse::Duplicate);
+        run.files.extend(job.passed_over);
         let (source, provenance): (Arc<str>, _) = (source.into(), Arc::new(job.provenance));
         metrics.extend(job.metrics);
         for measurement in job.measurements {
@@ -91,6 +103,7 @@ pub fn merge(inputs: Inputs) -> Run {
             };
             let entry = Entry {
                 source: source.clone(),
+                file,
                 shard: job.shard,
                 attempt: job.attempt,
                 provenance: vec![provenance.clone()],
@@ -103,34 +116,55 @@ pub fn merge(inputs: Inputs) -> Run {
     metrics.sort_by(|a, b| (b.better, &a.unit).cmp(&(a.better, &b.unit)));
     run.metrics = metrics.into_iter().map(|metric| (metric.name.clone(), metric)).collect();
     drop_throughput_placeholders(&mut groups);
+    drop_found_collections(&mut groups);
     let merged: Vec<_> = groups.into_par_iter().map(|(key, entries)| merge_key(&key, entries)).collect();
-    for (measurement, conflicts) in merged {
+    let mut outcomes = Vec::new();
+    for (measurement, conflicts, own) in merged {
+        outcomes.extend(own);
         run.measurements.extend(measurement);
         run.conflicts.extend(conflicts);
     }
+    account::settle(&mut run, files, outcomes, inputs.raw);
     run
+}
+
+/// One job may have seen a collection's listings while another had its CSV, perhaps under a shorter name.
+fn drop_found_collections(groups: &mut BTreeMap<Key, Vec<Entry>>) {
+    let is_lost = |entry: &Entry| entry.measurement.stands_for_lost_csv();
+    if groups.values().flatten().any(is_lost) {
+        let place = |key: &Key| (key.platform.clone(), platform::family(&key.collection));
+        let is_asm_run = |entry: &Entry| entry.measurement.kind == Kind::Asm && !entry.measurement.yields_to_asm_run();
+        let found: BTreeSet<_> =
+            groups.iter().filter(|(_, entries)| entries.iter().any(is_asm_run)).map(|(key, _)| place(key)).collect();
+        groups.retain(|key, entries| {
+            entries.retain(|entry| !is_lost(entry) || !found.contains(&place(key)));
+            !entries.is_empty()
+        });
+    }
 }
 
 /// A shard that compared nothing files an empty throughput result in case its siblings measured that. If none did,
 /// its asm result says all there is to say.
 fn drop_throughput_placeholders(groups: &mut BTreeMap<Key, Vec<Entry>>) {
     let has_asm = |key: &Key| groups.contains_key(&Key { kind: Kind::Asm, host: None, ..key.clone() });
-    let are_blank = |entries: &[Entry]| entries.iter().all(|entry| entry.measurement.by_product);
-    let blank =
-        groups.iter().filter(|(key, entries)| key.kind == Kind::Throughput && are_blank(entries) && has_asm(key));
+    let are_blank = |entries: &[Entry]| entries.iter().all(|entry| entry.measurement.is_throughput_placeholder());
+    let blank = groups.iter().filter(|(key, entries)| are_blank(entries) && has_asm(key));
     for key in blank.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
         groups.remove(&key);
     }
 }
 
-fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflict>) {
+fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflict>, Vec<Outcome>) {
     let is_asm_run = |entry: &Entry| {
-        !entry.measurement.by_product && (entry.shard.is_none() || entry.measurement.totals.overall().compared > 0)
+        !entry.measurement.yields_to_asm_run()
+            && (entry.shard.is_none() || entry.measurement.totals.overall().compared > 0)
     };
     if key.kind == Kind::Asm && entries.iter().any(is_asm_run) {
-        entries.retain(|entry| !entry.measurement.by_product);
+        entries.retain(|entry| !entry.measurement.yields_to_asm_run());
     }
-    entries.sort_by(|a, b| a.source.cmp(&b.source));
+    // Of two copies, the one with the shorter name is likelier to be the original.
+    entries.sort_by(|a, b| (a.source.len(), &a.source).cmp(&(b.source.len(), &b.source)));
+    let set_aside = |entries: &[Entry]| entries.iter().map(|entry| (entry.file, FileUse::Gap)).collect::<Vec<_>>();
     let conflict = |shard, entries: &[&Entry], differences| {
         let sources = entries.iter().map(|entry| entry.source.to_string()).collect();
         Conflict { key: key.clone(), shard, sources, differences }
@@ -139,12 +173,12 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
     entries.iter().for_each(|entry| _ = by_count.entry(entry.shard.map(|shard| shard.count)).or_insert(entry));
     if by_count.len() > 1 {
         let (counts, examples): (Vec<_>, Vec<_>) = by_count.into_iter().unzip();
-        return (None, vec![conflict(None, &examples, vec![Difference::Sharding(counts)])]);
+        return (None, vec![conflict(None, &examples, vec![Difference::Sharding(counts)])], set_aside(&entries));
     }
     let mut by_shard = BTreeMap::<Option<Shard>, Vec<Entry>>::new();
     entries.into_iter().for_each(|entry| by_shard.entry(entry.shard).or_default().push(entry));
     let reported: Vec<Shard> = by_shard.keys().flatten().copied().collect();
-    let (mut winners, mut conflicts) = (Vec::new(), Vec::new());
+    let (mut winners, mut conflicts, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
     for (shard, mut rivals) in by_shard {
         let latest = rivals.iter().map(|entry| entry.attempt).max();
         rivals.retain(|entry| Some(entry.attempt) == latest);
@@ -156,13 +190,15 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
             rivals[1..].iter().map(|rival| (rival, differences::between(&rivals[0].measurement, &rival.measurement)));
         if let Some((rival, differences)) = disagreements.find(|(_, differences)| !differences.is_empty()) {
             conflicts.push(conflict(shard, &[&rivals[0], rival], differences));
+            outcomes.extend(set_aside(&rivals));
             continue;
         }
         let mut winner = rivals.swap_remove(0);
         winner.provenance.extend(rivals.into_iter().flat_map(|rival| rival.provenance));
+        outcomes.push((winner.file, FileUse::Used));
         winners.push(winner);
     }
-    (shards::join(key, winners, &reported), conflicts)
+    (shards::join(key, winners, &reported), conflicts, outcomes)
 }
 
 fn detail(measurement: &Measurement) -> (usize, usize, usize) {

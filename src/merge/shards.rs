@@ -1,5 +1,7 @@
 //! Joins the shards of one collection, and sees what they leave out.
 
+use std::collections::BTreeMap;
+
 use super::{Entry, Key, Merged};
 use crate::model::{ContextNumbers, Shard};
 
@@ -12,6 +14,16 @@ pub struct Numbering {
     pub repeated: u64,
     /// Two shards hold the same number.
     pub overlaps: bool,
+}
+
+/// How much one shard compared.
+#[derive(Debug)]
+pub struct ShardPart {
+    pub shard: Shard,
+    pub contexts: u64,
+    pub left_out: u64,
+    /// It has no compared and no one-sided method.
+    pub is_empty: bool,
 }
 
 /// `reported` also has the shards that are in conflict, which are not missing.
@@ -29,10 +41,35 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
     let mut provenance: Vec<_> = entries.iter().flat_map(|entry| entry.provenance.clone()).collect();
     provenance.sort();
     provenance.dedup();
+    let (parts, partial_metrics) = (entries.iter().filter_map(part).collect(), partial_metrics(&entries));
     let mut shards = entries.into_iter().map(|entry| entry.measurement);
     let mut measurement = shards.next()?;
     measurement.join(shards);
-    Some(Merged { host: key.host.clone(), measurement, missing_shards, numbering, provenance })
+    Some(Merged {
+        host: key.host.clone(),
+        measurement,
+        missing_shards,
+        numbering,
+        shards: parts,
+        partial_metrics,
+        provenance,
+    })
+}
+
+fn part(entry: &Entry) -> Option<ShardPart> {
+    let (shard, totals) = (entry.shard?, entry.measurement.totals.overall());
+    let is_empty = totals.compared == 0 && entry.measurement.one_sided.is_empty();
+    Some(ShardPart { shard, contexts: totals.contexts, left_out: totals.contexts - totals.compared, is_empty })
+}
+
+fn partial_metrics(entries: &[Entry]) -> Vec<String> {
+    let (mut shards_with, mut shards) = (BTreeMap::<String, usize>::new(), 0);
+    let totals = entries.iter().filter(|entry| entry.shard.is_some()).map(|entry| entry.measurement.totals.overall());
+    for totals in totals.filter(|totals| totals.compared > 0) {
+        shards += 1;
+        totals.metrics.into_keys().for_each(|name| *shards_with.entry(name).or_default() += 1);
+    }
+    shards_with.into_iter().filter(|(_, count)| *count < shards).map(|(name, _)| name).collect()
 }
 
 fn numbering(entries: &[Entry]) -> Option<Numbering> {

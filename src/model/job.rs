@@ -1,4 +1,4 @@
-//! The job file, and the inputs of a run.
+//! The job file.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,11 +6,11 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Measurement, Metric, Provenance};
+use super::{InputFile, Measurement, Metric, Provenance};
 
 pub const JOB_FORMAT: &str = "jit-report/job";
-/// Raised when an older reader would misread the file. A new optional field does not raise it.
-pub const JOB_VERSION: u32 = 1;
+/// The newest version that can be read. A job is written in the oldest version that can hold it.
+pub const JOB_VERSION: u32 = 2;
 const MAX_SHARDS: u32 = 100_000;
 
 /// What one job of a pipeline found.
@@ -19,7 +19,9 @@ const MAX_SHARDS: u32 = 100_000;
 pub struct Job {
     #[schemars(extend("const" = JOB_FORMAT))]
     pub format: String,
-    #[schemars(extend("const" = JOB_VERSION))]
+    /// 1, unless a reader of version 1 would reject or misread the file. It is 2 where a result has a `profile`,
+    /// `measured.whole_program`, a caveat marked "Version 2", or a sum of more than 21 whole digits.
+    #[schemars(extend("enum" = [1, JOB_VERSION]))]
     pub version: u32,
     /// Where the job ran. Throughput from different hosts is kept apart.
     #[serde(default)]
@@ -35,6 +37,9 @@ pub struct Job {
     pub metrics: Vec<Metric>,
     #[serde(rename = "results")]
     pub measurements: Vec<Measurement>,
+    /// What looked like an input of this job, and gave no figures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<InputFile>,
 }
 
 fn first_attempt() -> u32 {
@@ -42,6 +47,11 @@ fn first_attempt() -> u32 {
 }
 
 impl Job {
+    /// The oldest version of the file that can hold this job.
+    pub fn least_version(&self) -> u32 {
+        self.measurements.iter().map(Measurement::version).max().unwrap_or(1)
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a job has only string keys") + "\n"
     }
@@ -51,13 +61,14 @@ impl Default for Job {
     fn default() -> Self {
         Self {
             format: JOB_FORMAT.to_owned(),
-            version: JOB_VERSION,
+            version: 1,
             host: None,
             shard: None,
             attempt: first_attempt(),
             provenance: Provenance::default(),
             metrics: Vec::new(),
             measurements: Vec::new(),
+            passed_over: Vec::new(),
         }
     }
 }
@@ -101,37 +112,5 @@ impl TryFrom<String> for Shard {
 impl From<Shard> for String {
     fn from(shard: Shard) -> String {
         shard.to_string()
-    }
-}
-
-/// A job, and the file to name when it is in conflict.
-#[derive(Debug)]
-pub struct Sourced {
-    pub source: String,
-    pub job: Job,
-}
-
-/// An input that gave no job, or should have been there and was not.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Problem {
-    /// `error` names the file.
-    Unreadable { platform: Option<String>, error: String },
-    /// A work item uploaded a stand-in for its summary.
-    Placeholder { platform: Option<String>, file: String },
-    /// Numbered work items of which there is no summary.
-    MissingWorkItems { platform: String, kind: Option<Kind>, numbers: Vec<u32> },
-}
-
-/// Everything that was found for a run.
-#[derive(Debug, Default)]
-pub struct Inputs {
-    pub jobs: Vec<Sourced>,
-    pub problems: Vec<Problem>,
-}
-
-impl Inputs {
-    /// A run of one job that was never a file.
-    pub fn of(job: Job) -> Self {
-        Self { jobs: vec![Sourced { source: "this job".to_owned(), job }], problems: Vec::new() }
     }
 }

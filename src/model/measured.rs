@@ -57,3 +57,8 @@ pub struct Repro {
     /// The flag that takes one of a side's compiler options.
     pub option_flags: Pair<Option<String>>,
 }
+
+impl Repro {
+    /// The word that stands for the context's number.
+    pub const CONTEXT: &str = "{context}";
+}

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Caveat, InputLabel, Measured, Method, OneSided, Pair, Profile, Repro, Side, Tier, Tiers};
+use super::{Caveat, ContextSet, InputLabel, Measured, Method, OneSided, Pair, Profile, Repro, Tier, Tiers};
 
 const KEPT_FAILURES: usize = 100;
 /// For each tier and direction.
@@ -52,13 +52,16 @@ pub struct Measurement {
     /// The compiler that made each side's code, where the code says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compilers: Option<Pair<String>>,
-    /// Set when the run was not made to measure this kind. Asm figures from a throughput run give way to those from
-    /// an asm run.
-    #[serde(default)]
-    pub by_product: bool,
+    /// Set when the run was not made to measure this kind. Such an `asm` result gives way to one from an asm run.
+    /// Such a `throughput` result is empty, and only holds a shard's place.
+    #[serde(default, rename = "by_product")]
+    pub provisional: bool,
     pub totals: Tiers,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context_numbers: Option<ContextNumbers>,
+    /// The contexts that both sides compiled, from which a later run tells a diff that is gone from one that was missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared_contexts: Option<ContextSet>,
     /// The smallest contexts on which only the diff compiler failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<Failure>,
@@ -158,6 +161,34 @@ impl Measurement {
         Measurement { input_label, measured: input_label.measured(), ..Measurement::default() }
     }
 
+    /// Whether these are code figures that did not come from an asm run, and so yield to those that did.
+    pub fn yields_to_asm_run(&self) -> bool {
+        self.provisional && self.kind == Kind::Asm
+    }
+
+    /// Whether it only records that a collection's listings were found without its CSV.
+    pub fn stands_for_lost_csv(&self) -> bool {
+        self.yields_to_asm_run() && self.context_numbers.is_none() && self.totals == Tiers::default()
+    }
+
+    /// Whether a shard that compared nothing filed this, in case its siblings measured throughput.
+    pub fn is_throughput_placeholder(&self) -> bool {
+        self.provisional && self.kind == Kind::Throughput
+    }
+
+    /// Whether it comes from replaying a recorded collection, which can be replayed for each kind of result.
+    pub fn is_replay(&self) -> bool {
+        self.measured.outcomes && !self.measured.pairing && self.profile.is_none()
+    }
+
+    /// The first version of the job file that can hold it.
+    pub fn version(&self) -> u32 {
+        let sums = Tier::BOTH.into_iter().flat_map(|tier| self.totals.tier(tier).metrics.values());
+        let of_sums = sums.map(|sums| sums.base.version().max(sums.diff.version()));
+        let own = if self.measured.whole_program || self.profile.is_some() { 2 } else { 1 };
+        self.caveats.iter().map(Caveat::version).chain(of_sums).fold(own, u32::max)
+    }
+
     /// Puts every list in its one order and within its bound, so that equal results are equal values.
     pub fn normalize(&mut self) {
         self.methods.sort_by(|a, b| a.identity().cmp(&b.identity()));
@@ -174,9 +205,9 @@ impl Measurement {
 
     /// Joins the shards of one collection into what the unsplit run would have given, but for `context_numbers`.
     pub fn join(&mut self, shards: impl IntoIterator<Item = Measurement>) {
-        let mut was_split = false;
+        let mut compared = vec![self.compared_contexts.take()];
         for shard in shards {
-            was_split = true;
+            compared.push(shard.compared_contexts);
             self.measured.outcomes |= shard.measured.outcomes;
             self.measured.pairing |= shard.measured.pairing;
             self.measured.each_context &= shard.measured.each_context;
@@ -188,6 +219,8 @@ impl Measurement {
             self.movers.extend(shard.movers);
             self.caveats.extend(shard.caveats);
         }
+        let was_split = compared.len() > 1;
+        self.compared_contexts = compared.into_iter().collect::<Option<_>>().and_then(ContextSet::union);
         self.normalize();
         if was_split {
             self.trim_diffs();

@@ -4,8 +4,10 @@
 
 mod account;
 mod caveat;
+mod context_set;
 mod decimal;
 mod diff;
+mod inputs;
 mod job;
 mod marks;
 mod measured;
@@ -23,9 +25,11 @@ mod word;
 
 pub use account::{Account, Effect, LoopChange};
 pub use caveat::Caveat;
+pub use context_set::{ContextBits, ContextSet};
 pub use decimal::Decimal;
 pub use diff::{Diff, DiffBasis, DiffLine, Extent, LineRole};
-pub use job::{Inputs, JOB_FORMAT, JOB_VERSION, Job, Problem, Shard, Sourced};
+pub use inputs::{FileUse, InputFile, Inputs, Problem, RawInput, Sourced};
+pub use job::{JOB_FORMAT, JOB_VERSION, Job, Shard};
 pub use marks::{Code, Marks, TokenClass, Twin};
 pub use measured::{InputLabel, Measured, Repro};
 pub use measurement::{ContextNumbers, Failure, Kind, Measurement, Mover};

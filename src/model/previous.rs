@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ContextSet;
+
 pub const SUMMARY_FORMAT: &str = "jit-report/summary";
 pub const SUMMARY_VERSION: u32 = 1;
 
@@ -13,6 +15,22 @@ pub struct Previous {
     pub compared: Commits,
     pub throughput: Option<PercentRange>,
     pub collections: Vec<CollectionChanges<'static>>,
+    #[serde(default)]
+    pub platforms: Vec<PreviousPlatform>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct PreviousPlatform {
+    pub name: String,
+    /// One entry for each host.
+    #[serde(default)]
+    pub throughput: Vec<PreviousThroughput>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct PreviousThroughput {
+    #[serde(default)]
+    pub collections: Vec<String>,
 }
 
 /// The commits that the jobs named. More than one on a side means that they disagreed.
@@ -38,4 +56,19 @@ pub struct CollectionChanges<'a> {
     pub complete: bool,
     /// `[name, base bytes, diff bytes]`.
     pub changed_methods: Vec<(Cow<'a, str>, u32, u32)>,
+    /// The context number of each of `changed_methods`. Empty where methods are known by name alone.
+    #[serde(default)]
+    pub changed_contexts: Vec<u32>,
+    /// How many contexts were attempted.
+    #[serde(default)]
+    pub contexts: u64,
+    /// Which of them both sides compiled, if the inputs say.
+    #[serde(default)]
+    pub compared_contexts: Option<ContextSet>,
+    /// The methods known to be one-sided, damaged or failing, in name order.
+    #[serde(default)]
+    pub uncompared_methods: Vec<Cow<'a, str>>,
+    /// How many more were not compared, whose names are not known.
+    #[serde(default)]
+    pub uncompared_unnamed: u64,
 }

@@ -153,9 +153,9 @@ impl Totals {
     }
 }
 
-/// Totals for each tier.
+/// Totals for each tier. A compiler with other tiers adds them to these two: any other key is refused.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Tiers {
     pub minopts: Totals,
     pub fullopts: Totals,

@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::content;
-use crate::model::{Better, CollectionChanges, Commits, Decimal, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, Scope};
+use crate::model::{
+    Better, CollectionChanges, Commits, Decimal, InputFile, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, Scope,
+};
 use crate::report::{self, PatternKind, Report, Verdict};
 
 /// The whole run. A figure that the inputs cannot give is null.
@@ -36,12 +38,16 @@ struct Summary<'a> {
     /// In the order shown.
     samples: Vec<Sample<'a>>,
     since_previous: Option<SincePrevious>,
+    /// Every file that was found, and those that a job's `collect` passed over. By status and name.
+    inputs: &'a [InputFile],
     collections: Vec<CollectionChanges<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Warning<'a> {
     code: &'static str,
+    /// Whether it makes the run incomplete.
+    gap: bool,
     message: String,
     platform: Option<&'a str>,
     collection: Option<&'a str>,
@@ -131,6 +137,8 @@ struct Counts {
 #[derive(Serialize, JsonSchema)]
 struct Throughput<'a> {
     host: Option<&'a str>,
+    /// Those that the ranges are over.
+    collections: Vec<&'a str>,
     #[serde(flatten)]
     ranges: ByScope<Option<PercentRange>>,
 }
@@ -177,7 +185,9 @@ struct SincePrevious {
     remaining: u64,
     /// Changed before, and not compared now.
     unknown: u64,
-    /// Over the collections that both runs have, like `delta_bytes`.
+    /// Changed now, and not compared before.
+    unknown_before: u64,
+    /// Over the methods that both runs compared, like `delta_bytes`.
     previous_delta_bytes: i64,
     delta_bytes: i64,
     same_baseline: bool,
@@ -231,6 +241,7 @@ pub fn summary_json(report: &Report<'_>) -> String {
         patterns: report.patterns.iter().map(pattern).collect(),
         samples: report.samples.iter().map(sample).collect(),
         since_previous: report.since_previous.as_ref().map(since_previous),
+        inputs: report.files,
         collections: report.collection_changes(),
     };
     serde_json::to_string(&summary).expect("the summary has only string keys") + "\n"
@@ -239,6 +250,7 @@ pub fn summary_json(report: &Report<'_>) -> String {
 fn warning<'a>(warning: &report::Warning<'a>) -> Warning<'a> {
     Warning {
         code: warning.cause.code(),
+        gap: warning.cause.is_gap(),
         message: content::warning(warning).plain(),
         platform: warning.platform,
         collection: warning.collection,
@@ -248,6 +260,7 @@ fn warning<'a>(warning: &report::Warning<'a>) -> Warning<'a> {
 fn platform<'a>(platform: &report::Platform<'a>) -> Platform<'a> {
     let throughput = |host: &report::Throughput<'a>| Throughput {
         host: host.host,
+        collections: platform.measured_by(host.host),
         ranges: Scope::ALL.map(|scope| host.range(scope).map(|range| range.percents())).into(),
     };
     let metric = |metric: &report::MetricMove<'a>| Metric {
@@ -327,6 +340,7 @@ fn since_previous(since: &report::SincePrevious<'_>) -> SincePrevious {
         gone: since.gone.count,
         remaining: since.remaining.count,
         unknown: since.unknown,
+        unknown_before: since.unknown_before,
         previous_delta_bytes: since.net_bytes.base,
         delta_bytes: since.net_bytes.diff,
         same_baseline: since.baselines.is_none(),

@@ -1,100 +1,104 @@
 //! Everything that is missing from a run, or doubtful in its results.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use super::Settings;
-use super::warning::{Cause, Warning};
+use super::warning::{Cause, Evidence, Warning};
+use super::{Settings, expected};
 use crate::merge::{Merged, Run};
 use crate::model::{Caveat, Kind, Pair, Problem, Side};
 
 pub(super) fn warnings<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'a>> {
     let mut warnings: Vec<Warning<'a>> = run.problems.iter().map(of_problem).collect();
     warnings.extend(run.conflicts.iter().map(|conflict| Warning {
-        platform: Some(&conflict.key.platform),
         collection: Some(&conflict.key.collection),
-        cause: Cause::Conflict(conflict),
+        kind: Some(conflict.key.kind),
+        ..Warning::on(&conflict.key.platform, Cause::Conflict(conflict))
     }));
-    for name in settings.expected.iter().collect::<BTreeSet<_>>() {
-        let is_in_conflict = run.conflicts.iter().any(|conflict| conflict.key.platform == *name);
-        if !is_in_conflict && run.measurements.iter().all(|merged| merged.measurement.platform != *name) {
-            warnings.push(Warning { platform: Some(name), collection: None, cause: Cause::MissingPlatform });
-        }
+    warnings.extend(expected::missing(run, settings));
+    let mut collections = BTreeMap::<(&str, &str), Vec<&Merged>>::new();
+    for merged in &run.measurements {
+        collections.entry((&merged.measurement.platform, &merged.measurement.collection)).or_default().push(merged);
     }
-    warnings.extend(without_asm(run));
-    for measurements in run.measurements.chunk_by(|a, b| a.measurement.platform == b.measurement.platform) {
-        let (first, shows_diffs) =
-            (warnings.len(), measurements.iter().any(|merged| !merged.measurement.methods.is_empty()));
-        for merged in measurements {
-            let (platform, collection) =
-                (Some(merged.measurement.platform.as_str()), Some(merged.measurement.collection.as_str()));
-            for warning in of_measurement(merged, settings, shows_diffs).into_iter().map(|cause| Warning {
-                platform,
-                collection,
-                cause,
-            }) {
-                // One CSV gives a result of each kind, with the same faults.
-                if !warnings[first..].contains(&warning) {
-                    warnings.push(warning);
-                }
-            }
-        }
+    let earlier = settings.previous.iter().flat_map(|previous| &previous.collections);
+    let earlier: BTreeMap<_, _> = earlier.map(|then| ((&*then.platform, &*then.name), then.contexts)).collect();
+    for (place, results) in collections {
+        warnings.extend(of_collection(&results, earlier.get(&place).copied(), settings));
     }
-    if run.measurements.is_empty() && warnings.is_empty() {
+    if run.measurements.is_empty() && !warnings.iter().any(|warning| warning.cause.is_gap()) {
         warnings.push(Warning::of_run(Cause::NoInputs));
     }
     warnings
 }
 
 fn of_problem(problem: &Problem) -> Warning<'_> {
-    let (platform, cause) = match problem {
-        Problem::Unreadable { platform, error } => (platform.as_deref(), Cause::Unreadable(error)),
-        Problem::Placeholder { platform, file } => (platform.as_deref(), Cause::Placeholder(file)),
+    let (platform, kind, cause) = match problem {
+        Problem::Unreadable { platform, error } => (platform.as_ref(), None, Cause::Unreadable(error)),
+        Problem::Placeholder { platform, file } => (platform.as_ref(), None, Cause::Placeholder(file)),
+        Problem::Uncollected { platform, file } => (Some(platform), None, Cause::Uncollected(file)),
         Problem::MissingWorkItems { platform, kind, numbers } => {
-            (Some(platform.as_str()), Cause::MissingWorkItems(*kind, numbers))
+            (Some(platform), *kind, Cause::MissingWorkItems(*kind, numbers))
         }
     };
-    Warning { platform, collection: None, cause }
+    Warning { platform: platform.map(String::as_str), collection: None, kind, cause }
 }
 
-/// Platforms with no asm result where others have one, and collections with none where their siblings have both kinds.
-fn without_asm<'a>(run: &'a Run) -> Vec<Warning<'a>> {
-    let places = |wanted: fn(Kind) -> bool| -> BTreeSet<(&'a str, &'a str)> {
-        let measurements = run
-            .measurements
-            .iter()
-            .map(|merged| (merged.measurement.kind, &merged.measurement.platform, &merged.measurement.collection));
-        let conflicts =
-            run.conflicts.iter().map(|conflict| (conflict.key.kind, &conflict.key.platform, &conflict.key.collection));
-        measurements
-            .chain(conflicts)
-            .filter(|(kind, ..)| wanted(*kind))
-            .map(|(_, platform, name)| (platform.as_str(), name.as_str()))
-            .collect()
-    };
-    let (asm, others) = (places(|kind| kind == Kind::Asm), places(|kind| kind != Kind::Asm));
-    let with_asm: BTreeSet<&str> = asm.iter().map(|(platform, _)| *platform).collect();
-    let with_both: BTreeSet<&str> = asm.intersection(&others).map(|(platform, _)| *platform).collect();
-    let lacking = others.difference(&asm).filter_map(|&(platform, collection)| match with_asm.contains(platform) {
-        true => with_both.contains(platform).then_some((platform, Some(collection))),
-        false => (!asm.is_empty()).then_some((platform, None)),
-    });
-    let warning = |(platform, collection)| Warning { platform: Some(platform), collection, cause: Cause::NoAsmResult };
-    lacking.collect::<BTreeSet<_>>().into_iter().map(warning).collect()
+/// `results` are one collection's, of every kind and host.
+fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, settings: &Settings) -> Vec<Warning<'a>> {
+    let contexts = |merged: &Merged| merged.measurement.totals.overall().contexts + merged.numbering.absent;
+    let most = results.iter().filter(|merged| merged.measurement.is_replay()).map(|merged| contexts(merged)).max();
+    let shows_diffs = results.iter().any(|merged| !merged.measurement.methods.is_empty());
+    let mut warnings: Vec<Warning<'a>> = Vec::new();
+    for &merged in results {
+        let (measurement, found) = (&merged.measurement, contexts(merged));
+        let mut causes = of_result(merged, settings);
+        let changed = measurement.totals.overall().changed;
+        causes.extend((!shows_diffs && changed > 0).then_some(Cause::UnsizedDiffs(changed)));
+        let rivals = [
+            (most.filter(|_| measurement.is_replay()), Evidence::OtherKind),
+            (earlier_contexts.filter(|_| measurement.kind == Kind::Asm), Evidence::PreviousRun),
+        ];
+        let fewer = rivals.into_iter().find_map(|(wanted, evidence)| {
+            // Methods that are now one-sided are not lost.
+            let (wanted, one_sided) = (wanted?, measurement.one_sided.len() as u64);
+            settings.is_too_many(wanted.saturating_sub(found + one_sided), wanted).then_some(Cause::FewerContexts {
+                found,
+                wanted,
+                evidence,
+            })
+        });
+        causes.extend(fewer.filter(|_| !causes.iter().any(Cause::is_gap)));
+        for cause in causes {
+            // One CSV gives a result of each kind, with the same faults.
+            match warnings.iter_mut().find(|warning| warning.cause == cause) {
+                Some(same) => same.kind = same.kind.filter(|&kind| kind == measurement.kind),
+                None => warnings.push(Warning {
+                    collection: Some(&measurement.collection),
+                    kind: Some(measurement.kind),
+                    ..Warning::on(&measurement.platform, cause)
+                }),
+            }
+        }
+    }
+    warnings
 }
 
-fn of_measurement<'a>(merged: &'a Merged, settings: &Settings, platform_shows_diffs: bool) -> Vec<Cause<'a>> {
+fn of_result<'a>(merged: &'a Merged, settings: &Settings) -> Vec<Cause<'a>> {
     let Merged { measurement, numbering, .. } = merged;
-    let totals = measurement.totals.overall();
+    let (totals, limit_percent) = (measurement.totals.overall(), settings.max_missed_percent);
     let (of, mut causes) = (totals.contexts + numbering.absent, of_caveats(&measurement.caveats));
     let left_out = of - totals.compared;
     causes.extend(merged.provenance.iter().any(|job| job.lost_work).then_some(Cause::LostWorker));
     if !merged.missing_shards.is_empty() {
         causes.push(Cause::MissingShards(&merged.missing_shards));
     }
-    if left_out as f64 * 100.0 > of as f64 * settings.max_missed_percent {
-        causes.push(Cause::TooFewCompared { left_out, of, limit_percent: settings.max_missed_percent });
-    } else if totals.compared == 0 && measurement.one_sided.is_empty() && !causes.iter().any(Cause::is_gap) {
-        causes.push(Cause::NothingCompared);
+    if settings.is_too_many(left_out, of) {
+        causes.push(Cause::TooFewCompared { shard: None, left_out, of, limit_percent });
+    } else if totals.compared == 0 && measurement.one_sided.is_empty() && measurement.profile.is_none() {
+        causes.extend((!causes.iter().any(Cause::is_gap)).then_some(Cause::NothingCompared));
+    } else if measurement.profile.is_none() {
+        causes.extend(of_shards(merged, settings));
+        let counted_work = totals.instructions.base > 0 && totals.instructions.diff > 0;
+        causes.extend((measurement.kind == Kind::Throughput && !counted_work).then_some(Cause::NothingMeasured));
     }
     let methods = measurement.one_sided_counts().map(|count| count as u64);
     let suggest_folding = measurement.caveats.contains(&Caveat::UnfoldedNames);
@@ -102,40 +106,67 @@ fn of_measurement<'a>(merged: &'a Merged, settings: &Settings, platform_shows_di
         (numbering.absent > 0, Cause::AbsentContexts { absent: numbering.absent, of }),
         (numbering.overlaps, Cause::OverlappingShards),
         (numbering.repeated > 0, Cause::RepeatedContexts(numbering.repeated)),
-        (!methods.is_zero(), Cause::OneSidedMethods { methods, suggest_folding }),
-        (!platform_shows_diffs && totals.changed > 0, Cause::UnsizedDiffs(totals.changed)),
+        // A whole program's functions come and go with inlining, and count toward its size.
+        (
+            !methods.is_zero() && !measurement.measured.whole_program,
+            Cause::OneSidedMethods { methods, suggest_folding },
+        ),
     ];
     causes.extend(others.into_iter().filter_map(|(applies, cause)| applies.then_some(cause)));
     causes
 }
 
+/// Each shard is judged on its own too, so that the others cannot make up for one that failed.
+fn of_shards<'a>(merged: &Merged, settings: &Settings) -> impl Iterator<Item = Cause<'a>> {
+    let empty: Vec<_> = merged.shards.iter().filter(|part| part.is_empty).map(|part| part.shard).collect();
+    let worst =
+        merged.shards.iter().filter(|part| !part.is_empty && settings.is_too_many(part.left_out, part.contexts));
+    let too_few = worst.max_by_key(|part| part.left_out).map(|part| Cause::TooFewCompared {
+        shard: Some(part.shard),
+        left_out: part.left_out,
+        of: part.contexts,
+        limit_percent: settings.max_missed_percent,
+    });
+    (!empty.is_empty()).then_some(Cause::EmptyShards(empty)).into_iter().chain(too_few)
+}
+
 /// One cause for all the caveats of a kind. They are sorted, so those stand together.
 fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
-    let (mut lacking_files, mut empty_files) = (Pair::<Vec<&str>>::default(), Vec::new());
+    let mut lacking_files = Pair::<Vec<&str>>::default();
+    let mut uncovered = BTreeMap::<bool, (Vec<(&str, &str)>, Pair<u64>)>::new();
     let mut causes = Vec::new();
     for caveat in caveats {
         match (caveat, causes.last_mut()) {
             (Caveat::OneSidedFile { file, lacking }, _) => lacking_files[*lacking].push(file),
-            (Caveat::EmptyFile { file }, _) => empty_files.push(file.as_str()),
-            (
-                Caveat::UnfoldedNames
-                | Caveat::DamagedListing { .. }
-                | Caveat::DamagedFile { .. }
-                | Caveat::UncoveredCode { .. }
-                | Caveat::NoDisassembly { .. },
-                _,
-            ) => {}
+            (Caveat::EmptyFile { file }, Some(Cause::EmptyFiles(files))) => files.push(file),
+            (Caveat::EmptyFile { file }, _) => causes.push(Cause::EmptyFiles(vec![file])),
+            // It only adds advice to the warning about one-sided methods.
+            (Caveat::UnfoldedNames, _) => {}
             (Caveat::UnterminatedRow { line }, _) => causes.push(Cause::UnterminatedRow(*line)),
             (Caveat::UnusableListing { .. }, Some(Cause::UnusableListings { count, .. })) => *count += 1,
             (Caveat::UnusableListing { context, reason }, _) => {
                 causes.push(Cause::UnusableListings { count: 1, context: *context, reason })
             }
+            (Caveat::DamagedListing { .. }, Some(Cause::DamagedListings(listings))) => listings.push(caveat),
+            (Caveat::DamagedListing { .. }, _) => causes.push(Cause::DamagedListings(vec![caveat])),
+            (Caveat::DamagedFile { file, reason }, Some(Cause::DamagedFiles(files))) => files.push((file, reason)),
+            (Caveat::DamagedFile { file, reason }, _) => causes.push(Cause::DamagedFiles(vec![(file, reason)])),
+            (Caveat::UncoveredCode { file, bytes, identical, reason }, _) => {
+                let (files, sum) = uncovered.entry(*identical).or_default();
+                files.push((file, reason));
+                *sum += *bytes;
+            }
+            (Caveat::NoDisassembly { architecture }, _) => causes.push(Cause::NoDisassembly(architecture)),
         }
     }
+    causes.extend(uncovered.into_iter().map(|(identical, (files, bytes))| Cause::UncoveredCode {
+        files,
+        bytes,
+        identical,
+    }));
     for lacking in Side::BOTH {
         let files = std::mem::take(&mut lacking_files[lacking]);
         causes.extend((!files.is_empty()).then_some(Cause::OneSidedFiles { lacking, files }));
     }
-    causes.extend((!empty_files.is_empty()).then_some(Cause::EmptyFiles(empty_files)));
     causes
 }

@@ -53,6 +53,8 @@ pub struct Counts {
     pub one_sided: Option<OneSidedCounts>,
     /// Whether anything was replayed, without which there are no misses or failures to count.
     pub is_replayed: bool,
+    /// Whether all of it is whole programs, which have functions and no tiers.
+    pub is_whole_program: bool,
     /// Over the collections that have a PerfScore.
     pub perfscore_geomean: Option<f64>,
 }
@@ -84,6 +86,7 @@ impl Counts {
             .iter()
             .flat_map(|merged| &merged.measurement.methods)
             .filter(|method| scope.includes(method.tier));
+        counts.is_whole_program = measurements.iter().all(|merged| merged.measurement.measured.whole_program);
         counts.split = is_split_known.then(|| Split::of(methods));
         counts.perfscore_geomean = scored.perfscore_geomean();
         (!measurements.is_empty()).then_some(counts)

@@ -3,6 +3,8 @@
 mod changed;
 mod completeness;
 mod counts;
+mod coverage;
+mod expected;
 mod gates;
 mod histogram;
 mod metrics;
@@ -12,18 +14,20 @@ mod patterns;
 mod platform;
 mod previous;
 mod provenance;
+mod reading;
 mod samples;
 mod throughput;
 mod verdict;
 mod warning;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
 pub use changed::{Changed, Ranking};
 pub use counts::{Counts, Split};
-pub use gates::{FailOn, Gate, Reading, Trip};
+pub use expected::normalize_expected;
+pub use gates::{FailOn, Gate, Trip};
 pub use histogram::Bin;
 pub use metrics::{Judgement, MetricMove};
 pub use mix::Mix;
@@ -32,17 +36,18 @@ pub use patterns::{Pattern, PatternKind};
 pub use platform::{CollectionCounts, Platform};
 pub use previous::SincePrevious;
 pub use provenance::Compared;
+pub use reading::Reading;
 pub use samples::Sample;
 pub use throughput::{Point, Range, Throughput};
 pub use verdict::Verdict;
-pub use warning::{Cause, Warning};
+pub use warning::{Cause, Evidence, Warning, Weight};
 
 use crate::merge::{Merged, Run};
-use crate::model::{CollectionChanges, Failure, Kind, Previous, Scope, Tier};
+use crate::model::{CollectionChanges, Failure, InputFile, Kind, Previous, Scope, Tier};
 
 #[derive(Debug)]
 pub struct Settings {
-    /// Normalized platform names.
+    /// Platforms and `platform/collection`s, from [`normalize_expected`].
     pub expected: Vec<String>,
     pub max_missed_percent: f64,
     pub fail_on: FailOn,
@@ -59,6 +64,13 @@ impl Default for Settings {
             fail_on: FailOn::default(),
             previous: None,
         }
+    }
+}
+
+impl Settings {
+    /// Whether so many contexts are more than may go uncompared.
+    fn is_too_many(&self, left_out: u64, of: u64) -> bool {
+        left_out as f64 * 100.0 > of as f64 * self.max_missed_percent
     }
 }
 
@@ -92,20 +104,21 @@ pub struct Report<'a> {
     pub fails: bool,
     /// The results that compare code.
     pub asm: Vec<&'a Merged>,
+    /// Every file found, by status and name.
+    pub files: &'a [InputFile],
 }
 
 pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     let (compared, warnings) = doubts(run, settings);
-    let names: BTreeSet<&str> = run
-        .measurements
-        .iter()
-        .map(|merged| merged.measurement.platform.as_str())
-        .chain(warnings.iter().filter_map(|warning| warning.platform))
-        .collect();
     let asm: Vec<&Merged> = run.measurements.iter().filter(|merged| merged.measurement.kind == Kind::Asm).collect();
     let changed = Changed::all(&asm);
     let (platforms, (patterns, pattern_of)) = rayon::join(
-        || names.into_par_iter().map(|name| Platform::new(name, run, &warnings)).collect::<Vec<_>>(),
+        || {
+            by_platform(run, &warnings)
+                .into_par_iter()
+                .map(|(name, (own, warnings))| Platform::new(name, own, &warnings, run))
+                .collect::<Vec<_>>()
+        },
         || patterns::find(&changed),
     );
     let verdict = Verdict::of_run(platforms.iter().map(|platform| platform.verdict), &warnings);
@@ -136,10 +149,25 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
         patterns,
         pattern_of,
         asm,
+        files: &run.files,
     };
-    report.fails = settings.fail_on.fails_on(verdict) || !report.trips.is_empty();
+    report.fails = settings.fail_on.fails_on(report.newly_failed() > 0, &report.warnings) || !report.trips.is_empty();
     report.since_previous = settings.previous.as_ref().map(|previous| SincePrevious::new(&report, previous));
     report
+}
+
+type Share<'a, 'w> = (Vec<&'a Merged>, Vec<&'w Warning<'a>>);
+
+/// Each platform's results and warnings. One without results is a platform of this run only if that is a gap.
+fn by_platform<'a, 'w>(run: &'a Run, warnings: &'w [Warning<'a>]) -> BTreeMap<&'a str, Share<'a, 'w>> {
+    let mut shares = BTreeMap::<&str, Share<'a, 'w>>::new();
+    run.measurements.iter().for_each(|merged| shares.entry(&merged.measurement.platform).or_default().0.push(merged));
+    for (name, warning) in warnings.iter().filter_map(|warning| Some((warning.platform?, warning))) {
+        shares.entry(name).or_default().1.push(warning);
+    }
+    shares
+        .retain(|_, (results, warnings)| !results.is_empty() || warnings.iter().any(|warning| warning.cause.is_gap()));
+    shares
 }
 
 fn doubts<'a>(run: &'a Run, settings: &'a Settings) -> (Compared<'a>, Vec<Warning<'a>>) {
@@ -151,17 +179,7 @@ fn doubts<'a>(run: &'a Run, settings: &'a Settings) -> (Compared<'a>, Vec<Warnin
 
 /// The warnings that hold whatever the other jobs of the run find, and whatever limits it is judged by.
 pub fn warnings_of_one_job<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'a>> {
-    let depends_on_run = |cause: &Cause<'_>| {
-        matches!(
-            cause,
-            Cause::MissingShards(_)
-                | Cause::NoAsmResult
-                | Cause::NothingCompared
-                | Cause::TooFewCompared { .. }
-                | Cause::UnsizedDiffs(_)
-        )
-    };
-    doubts(run, settings).1.into_iter().filter(|warning| !depends_on_run(&warning.cause)).collect()
+    doubts(run, settings).1.into_iter().filter(|warning| warning.cause.class().is_known_to_job).collect()
 }
 
 fn failures<'a>(platforms: &[Platform<'a>]) -> Vec<(&'a Merged, &'a Failure)> {
@@ -189,17 +207,6 @@ impl<'a> Report<'a> {
 
     /// What a later run needs in order to compare itself with this one.
     pub fn collection_changes(&self) -> Vec<CollectionChanges<'a>> {
-        let changes = |merged: &&'a Merged| CollectionChanges {
-            platform: merged.measurement.platform.as_str().into(),
-            name: merged.measurement.collection.as_str().into(),
-            complete: !self.warnings.iter().any(|warning| warning.leaves_gap_in(&merged.measurement)),
-            changed_methods: merged
-                .measurement
-                .methods
-                .iter()
-                .map(|method| (method.label(), method.bytes.base, method.bytes.diff))
-                .collect(),
-        };
-        self.asm.iter().map(changes).collect()
+        coverage::record(&self.asm, &self.warnings)
     }
 }

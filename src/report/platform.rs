@@ -9,7 +9,7 @@ use super::counts::Counts;
 use super::metrics::{self, MetricMove};
 use super::throughput::Throughput;
 use super::verdict::Verdict;
-use super::warning::Warning;
+use super::warning::{Cause, Warning};
 use crate::merge::{Merged, Run};
 use crate::model::{Kind, OneSided, Scope, Totals, platform};
 
@@ -29,9 +29,13 @@ pub struct Platform<'a> {
     /// In the order of [`Scope::ALL`]. `None` without an asm result.
     pub counts: Option<[Counts; 3]>,
     pub collections: Vec<CollectionCounts<'a>>,
+    /// How many more collections should have an asm result.
+    pub missing_collections: usize,
     pub throughput: Vec<Throughput<'a>>,
     /// Contexts, misses and failures of the asm run, or of another if there is none. `None` if nothing was replayed.
     pub replay: Option<Totals>,
+    /// Of every kind.
+    pub(super) measurements: Vec<&'a Merged>,
     /// For each collection with new failures, the result that has most.
     pub(super) failing: Vec<&'a Merged>,
     pub newly_failed: u64,
@@ -46,9 +50,8 @@ pub struct Platform<'a> {
 }
 
 impl<'a> Platform<'a> {
-    pub(super) fn new(name: &'a str, run: &'a Run, warnings: &[Warning<'_>]) -> Self {
-        let measurements: Vec<&Merged> =
-            run.measurements.iter().filter(|merged| merged.measurement.platform == name).collect();
+    /// `measurements` and `warnings` are this platform's.
+    pub(super) fn new(name: &'a str, measurements: Vec<&'a Merged>, warnings: &[&Warning<'a>], run: &'a Run) -> Self {
         let of_kind =
             |kind| measurements.iter().copied().filter(|merged| merged.measurement.kind == kind).collect::<Vec<_>>();
         let (asm, throughput) = (of_kind(Kind::Asm), of_kind(Kind::Throughput));
@@ -57,12 +60,13 @@ impl<'a> Platform<'a> {
             Some([overall?, minopts?, fullopts?])
         };
         let (counts, changed, failing) = (by_scope(&asm), Changed::all(&asm), failing(&measurements));
+        let mut with_stem = BTreeMap::<&str, usize>::new();
+        asm.iter()
+            .for_each(|merged| *with_stem.entry(platform::stem(&merged.measurement.collection)).or_default() += 1);
         let collection = |&merged: &&'a Merged| {
             let name = merged.measurement.collection.as_str();
             let family = platform::stem(name);
-            let has_twin = asm.iter().any(|other| {
-                other.measurement.collection != name && platform::stem(&other.measurement.collection) == family
-            });
+            let has_twin = with_stem[family] > 1;
             Some(CollectionCounts { name, family: if has_twin { name } else { family }, counts: by_scope(&[merged])? })
         };
         let first_run = measurements
@@ -74,9 +78,7 @@ impl<'a> Platform<'a> {
         one_sided.truncate(ONE_SIDED_SHOWN);
         let verdict = match &counts {
             _ if !failing.is_empty() => Verdict::Failed,
-            _ if warnings.iter().any(|warning| warning.platform == Some(name) && warning.cause.is_gap()) => {
-                Verdict::Incomplete
-            }
+            _ if warnings.iter().any(|warning| warning.cause.is_gap()) => Verdict::Incomplete,
             Some([overall, ..]) if overall.has_diffs() => Verdict::Diffs,
             Some(_) => Verdict::NoDiffs,
             None => Verdict::ThroughputOnly,
@@ -86,6 +88,7 @@ impl<'a> Platform<'a> {
             verdict,
             counts,
             collections: asm.iter().filter_map(collection).collect(),
+            missing_collections: warnings.iter().map(|warning| missing_asm(warning)).sum(),
             throughput: throughput.chunk_by(|a, b| a.host == b.host).map(Throughput::new).collect(),
             replay: Counts::over(first_run, Scope::Overall)
                 .filter(|counts| counts.is_replayed)
@@ -97,6 +100,7 @@ impl<'a> Platform<'a> {
             rankings: Changed::rankings(&changed),
             distinct_changed: changed.iter().map(|changed| changed.method.label()).collect::<HashSet<_>>().len(),
             one_sided,
+            measurements,
         }
     }
 
@@ -109,8 +113,25 @@ impl<'a> Platform<'a> {
         self.overall().filter(|counts| counts.totals.changed > 0)
     }
 
+    /// The collections whose throughput a host measured.
+    pub fn measured_by(&self, host: Option<&str>) -> Vec<&'a str> {
+        let own = self
+            .measurements
+            .iter()
+            .filter(|merged| merged.measurement.kind == Kind::Throughput && merged.host.as_deref() == host);
+        own.map(|merged| merged.measurement.collection.as_str()).collect()
+    }
+
     pub fn has_diffs(&self) -> bool {
         self.overall().is_some_and(Counts::has_diffs)
+    }
+}
+
+fn missing_asm(warning: &Warning<'_>) -> usize {
+    match &warning.cause {
+        Cause::MissingCollections(_, names) if warning.kind.is_none_or(|kind| kind == Kind::Asm) => names.len(),
+        Cause::NoAsmResult => usize::from(warning.collection.is_some()),
+        _ => 0,
     }
 }
 

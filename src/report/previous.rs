@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::Report;
-use crate::model::{CollectionChanges, Pair, PercentRange, Previous, same_commit};
+use super::coverage::Coverage;
+use crate::model::{CollectionChanges, Pair, PercentRange, Previous, Side, same_commit};
 
 const SHOWN: usize = 10;
 
@@ -33,7 +34,9 @@ pub struct SincePrevious<'a> {
     pub remaining: Group<'a>,
     /// Earlier changes of which this run cannot tell, because it did not compare them.
     pub unknown: u64,
-    /// Then and now, over the collections that both runs have.
+    /// Changes that may not be new, because the earlier run did not compare them.
+    pub unknown_before: u64,
+    /// Then and now, over the methods that both runs compared.
     pub net_bytes: Pair<i64>,
     pub throughput: Pair<Option<PercentRange>>,
     pub previous_commit: Option<&'a str>,
@@ -69,43 +72,39 @@ impl<'a> SincePrevious<'a> {
                     if whole.base || runs.diff.is_none() { &mut since.coverage.base } else { &mut since.coverage.diff };
                 has_more.push(place.clone());
             }
-            let failing = report
-                .failures
-                .iter()
-                .filter(|(of, _)| (&*of.measurement.platform, &*of.measurement.collection) == (&*place.0, &*place.1));
-            let failing: Vec<&str> = failing.map(|(_, failure)| failure.name.as_str()).collect();
-            since.compare(&place, runs, |name| whole.diff && !failing.contains(&name));
+            since.compare(&place, runs);
         }
         [&mut since.new, &mut since.gone, &mut since.remaining].into_iter().for_each(Group::trim);
         since
     }
 
-    fn compare(
-        &mut self,
-        place: &(Cow<'a, str>, Cow<'a, str>),
-        runs: Pair<Option<&CollectionChanges<'a>>>,
-        was_compared: impl Fn(&str) -> bool,
-    ) {
-        let mut by_name = HashMap::<&Cow<'a, str>, Pair<Vec<i64>>>::default();
-        for side in crate::model::Side::BOTH {
-            for (name, base, diff) in runs[side].iter().flat_map(|run| &run.changed_methods) {
-                let delta = i64::from(*diff) - i64::from(*base);
-                by_name.entry(name).or_default()[side].push(delta);
-                self.net_bytes[side] += if runs.both().is_some() { delta } else { 0 };
+    fn compare(&mut self, place: &(Cow<'a, str>, Cow<'a, str>), runs: Pair<Option<&CollectionChanges<'a>>>) {
+        let coverage = Pair::of(|side: Side| Some(Coverage::new(runs[side]?, runs[side.other()]?)));
+        // Each change in bytes, after whether the other run left its context uncompared.
+        let mut by_name = HashMap::<&Cow<'a, str>, Pair<Vec<(bool, i64)>>>::default();
+        for (side, run) in Side::BOTH.into_iter().filter_map(|side| Some((side, runs[side]?))) {
+            for (at, (name, base, diff)) in run.changed_methods.iter().enumerate() {
+                let context = run.changed_contexts.get(at).copied();
+                let is_unchecked = !coverage[side.other()].as_ref().is_some_and(|other| other.includes(name, context));
+                by_name.entry(name).or_default()[side].push((is_unchecked, i64::from(*diff) - i64::from(*base)));
             }
         }
-        for (name, deltas) in by_name {
-            for at in 0..deltas.base.len().max(deltas.diff.len()) {
-                let delta = deltas.as_ref().map(|deltas| deltas.get(at).copied());
-                let group = match delta {
-                    Pair { base: None, .. } => &mut self.new,
-                    Pair { diff: Some(_), .. } => &mut self.remaining,
-                    _ if was_compared(name) => &mut self.gone,
-                    _ => {
-                        self.unknown += 1;
+        for (name, mut changes) in by_name {
+            // A name may stand for many contexts. Those that both runs compared are matched first.
+            Side::BOTH.into_iter().for_each(|side| changes[side].sort_by_key(|(is_unchecked, _)| *is_unchecked));
+            for at in 0..changes.base.len().max(changes.diff.len()) {
+                let change = changes.as_ref().map(|changes| changes.get(at).copied());
+                let group = match (change.base, change.diff) {
+                    (Some(_), Some(_)) => &mut self.remaining,
+                    (Some((false, _)), None) => &mut self.gone,
+                    (None, Some((false, _))) => &mut self.new,
+                    (then, _) => {
+                        *if then.is_some() { &mut self.unknown } else { &mut self.unknown_before } += 1;
                         continue;
                     }
                 };
+                let delta = change.map(|change| change.map(|(_, delta)| delta));
+                Side::BOTH.into_iter().for_each(|side| self.net_bytes[side] += delta[side].unwrap_or(0));
                 group.count += 1;
                 group.shown.push(Entry {
                     platform: place.0.clone(),

@@ -1,29 +1,53 @@
 //! What can make a report's figures doubtful.
 
 use crate::merge::Conflict;
-use crate::model::{Kind, Measurement, Pair, Shard, Side};
+use crate::model::{Caveat, Kind, Pair, Shard, Side};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Warning<'a> {
     pub platform: Option<&'a str>,
     pub collection: Option<&'a str>,
+    /// The one kind of result that it concerns. `None` if it may concern any.
+    pub kind: Option<Kind>,
     pub cause: Cause<'a>,
+}
+
+/// Why a collection should have a result.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Evidence<'a> {
+    /// `--expect` names it.
+    Expected,
+    /// The platform has another kind of result for it.
+    OtherKind,
+    /// Other hosts measured it for the platform, and this one did not.
+    OtherHosts(&'a str),
+    PreviousRun,
+    OtherPlatforms,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cause<'a> {
     NoInputs,
     MissingPlatform,
+    MissingCollections(Evidence<'a>, Vec<&'a str>),
     MissingShards(&'a [Shard]),
     MissingWorkItems(Option<Kind>, &'a [u32]),
     Unreadable(&'a str),
+    /// Files, each with what is wrong with it.
+    DamagedFiles(Vec<(&'a str, &'a str)>),
     Placeholder(&'a str),
+    Uncollected(&'a str),
     /// For the platform, or for the collection if the warning names one.
     NoAsmResult,
     NothingCompared,
+    /// Shards that compared nothing.
+    EmptyShards(Vec<Shard>),
+    /// A throughput result in which a side counted no work.
+    NothingMeasured,
     Conflict(&'a Conflict),
     /// Contexts that were missed, failed or are absent, past the limit.
     TooFewCompared {
+        shard: Option<Shard>,
         left_out: u64,
         of: u64,
         limit_percent: f64,
@@ -31,6 +55,12 @@ pub enum Cause<'a> {
     AbsentContexts {
         absent: u64,
         of: u64,
+    },
+    /// Far fewer contexts than another result of the collection has, or than the last run had.
+    FewerContexts {
+        found: u64,
+        wanted: u64,
+        evidence: Evidence<'a>,
     },
     LostWorker,
     OneSidedFiles {
@@ -51,7 +81,7 @@ pub enum Cause<'a> {
         methods: Pair<u64>,
         suggest_folding: bool,
     },
-    /// A throughput run saw diffs, and no asm result of its platform has any.
+    /// A throughput run saw diffs, and the collection's asm result has none.
     UnsizedDiffs(u64),
     OverlappingShards,
     RepeatedContexts(u64),
@@ -62,72 +92,122 @@ pub enum Cause<'a> {
         context: u32,
         reason: &'a str,
     },
+    /// Each is a [`Caveat::DamagedListing`].
+    DamagedListings(Vec<&'a Caveat>),
+    UncoveredCode {
+        /// Files, each with the reason.
+        files: Vec<(&'a str, &'a str)>,
+        bytes: Pair<u64>,
+        identical: bool,
+    },
+    NoDisassembly(&'a str),
+}
+
+/// How much a warning matters, in the order in which warnings are shown. The words are for the headline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    /// Every figure may be wrong. It comes first, since there may be many gaps to scroll past.
+    Taint(&'static str),
+    /// Diffs may have gone unseen, which makes the verdict `incomplete`.
+    Gap(&'static str),
+    /// The headline says it, whatever the verdict.
+    Doubt(&'static str),
+    /// The headline says it where it would otherwise be an all-clear.
+    Proviso(&'static str),
+    Note,
+}
+
+/// All that is decided about a cause.
+pub struct Class {
+    /// The stable name that the summary JSON gives.
+    pub code: &'static str,
+    pub weight: Weight,
+    /// Whether it holds whatever the other jobs find and whatever the limits are, so that `collect` can print it.
+    pub is_known_to_job: bool,
 }
 
 impl Cause<'_> {
-    /// The stable name that the summary JSON gives.
-    pub fn code(&self) -> &'static str {
+    /// The one place where causes are classified. It has no default, so a new cause cannot slip into an all-clear.
+    pub fn class(&self) -> Class {
+        use Weight::{Doubt, Gap, Note, Proviso, Taint};
+        let job = |code, weight| Class { code, weight, is_known_to_job: true };
+        let run = |code, weight| Class { code, weight, is_known_to_job: false };
         match self {
-            Cause::MissingPlatform => "missing-platform",
-            Cause::MissingShards(_) | Cause::MissingWorkItems(..) => "missing-shard",
-            Cause::Unreadable(_) => "unreadable-input",
-            Cause::NoInputs | Cause::Placeholder(_) | Cause::NoAsmResult | Cause::NothingCompared => "no-result",
-            Cause::Conflict(_) => "conflict",
-            Cause::TooFewCompared { .. } => "too-many-missed",
-            Cause::AbsentContexts { .. } | Cause::LostWorker => "absent-contexts",
-            Cause::OneSidedFiles { .. } => "one-sided-file",
-            Cause::StaleBaseline { .. } => "stale-baseline",
-            Cause::MixedBuilds(..) => "mixed-builds",
-            Cause::DifferentCompilers(_) => "different-compilers",
-            Cause::NativePgo(_) => "native-pgo",
-            Cause::MixedOptions => "mixed-options",
-            Cause::OneSidedMethods { .. } => "one-sided-methods",
-            Cause::UnsizedDiffs(_) => "unsized-diffs",
-            Cause::OverlappingShards | Cause::RepeatedContexts(_) => "repeated-contexts",
-            Cause::UnterminatedRow(_) => "unterminated-row",
-            Cause::EmptyFiles(_) => "empty-file",
-            Cause::UnusableListings { .. } => "unusable-listing",
+            Cause::StaleBaseline { .. } => job("stale-baseline", Taint("stale baseline")),
+            Cause::MixedBuilds(..) => job("mixed-builds", Taint("mixed builds")),
+            Cause::NoInputs => run("no-result", Gap("no results were found")),
+            Cause::MissingPlatform => run("missing-platform", Gap("no result from ")),
+            Cause::MissingCollections(Evidence::Expected, _) => {
+                run("missing-collection", Gap("collections are missing"))
+            }
+            Cause::MissingCollections(..) => run("missing-collection", Proviso("collections are missing")),
+            Cause::MissingShards(_) => run("missing-shard", Gap("shards are missing")),
+            Cause::MissingWorkItems(..) => run("missing-shard", Gap("work items are missing")),
+            Cause::Unreadable(_) | Cause::DamagedFiles(_) => job("unreadable-input", Gap("an input is unreadable")),
+            Cause::Placeholder(_) => run("no-result", Gap("a job gave no result")),
+            Cause::Uncollected(_) => run("no-result", Gap("raw results were not collected")),
+            Cause::NoAsmResult => run("no-result", Gap("asm results are missing")),
+            Cause::NothingCompared => run("no-result", Gap("a collection compared nothing")),
+            Cause::EmptyShards(_) => run("no-result", Gap("a shard compared nothing")),
+            Cause::NothingMeasured => run("no-result", Gap("a throughput run measured nothing")),
+            Cause::Conflict(_) => job("conflict", Gap("results conflict")),
+            Cause::TooFewCompared { .. } => run("too-many-missed", Gap("too many contexts were missed")),
+            Cause::LostWorker => job("absent-contexts", Gap("contexts are absent")),
+            Cause::AbsentContexts { .. } => job("absent-contexts", Doubt("contexts are absent")),
+            Cause::FewerContexts { .. } => run("absent-contexts", Proviso("contexts are absent")),
+            Cause::OneSidedFiles { .. } => job("one-sided-file", Gap("listing files are missing")),
+            Cause::UncoveredCode { identical: false, .. } => job("uncovered-code", Gap("some code was not compared")),
+            Cause::UncoveredCode { identical: true, .. } => job("uncovered-code", Note),
+            Cause::DamagedListings(_) => job("damaged-listings", Doubt("damaged listings")),
+            Cause::UnsizedDiffs(_) => run("unsized-diffs", Doubt("code differs in a throughput run")),
+            Cause::EmptyFiles(_) => job("empty-file", Proviso("listing files are empty")),
+            Cause::DifferentCompilers(_) => job("different-compilers", Note),
+            Cause::NativePgo(_) => job("native-pgo", Note),
+            Cause::MixedOptions => job("mixed-options", Note),
+            Cause::OneSidedMethods { .. } => job("one-sided-methods", Note),
+            Cause::OverlappingShards | Cause::RepeatedContexts(_) => job("repeated-contexts", Note),
+            Cause::UnterminatedRow(_) => job("unterminated-row", Proviso("a CSV may be cut")),
+            Cause::UnusableListings { .. } => job("unusable-listing", Note),
+            Cause::NoDisassembly(_) => job("no-disassembly", Note),
         }
     }
 
-    /// Whether diffs may have gone unseen, which makes the verdict `incomplete`.
-    pub fn is_gap(&self) -> bool {
-        matches!(
-            self,
-            Cause::NoInputs
-                | Cause::MissingPlatform
-                | Cause::MissingShards(_)
-                | Cause::MissingWorkItems(..)
-                | Cause::Unreadable(_)
-                | Cause::Placeholder(_)
-                | Cause::NoAsmResult
-                | Cause::NothingCompared
-                | Cause::Conflict(_)
-                | Cause::TooFewCompared { .. }
-                | Cause::LostWorker
-                | Cause::OneSidedFiles { .. }
-        )
+    pub fn code(&self) -> &'static str {
+        self.class().code
     }
 
-    /// A doubtful baseline comes first, because it taints every figure, and there may be many gaps to scroll past.
+    pub fn is_gap(&self) -> bool {
+        matches!(self.class().weight, Weight::Gap(_))
+    }
+
     pub(super) fn rank(&self) -> u8 {
-        match self {
-            Cause::StaleBaseline { .. } | Cause::MixedBuilds(..) => 0,
-            Cause::MissingPlatform => 1,
-            _ if self.is_gap() => 2,
-            _ => 3,
+        match self.class().weight {
+            Weight::Taint(_) => 0,
+            Weight::Gap(_) if *self == Cause::MissingPlatform => 1,
+            Weight::Gap(_) => 2,
+            Weight::Doubt(_) | Weight::Proviso(_) | Weight::Note => 3,
         }
     }
 }
 
 impl<'a> Warning<'a> {
     pub(super) fn of_run(cause: Cause<'a>) -> Self {
-        Self { platform: None, collection: None, cause }
+        Self { platform: None, collection: None, kind: None, cause }
     }
 
-    pub(super) fn leaves_gap_in(&self, measurement: &Measurement) -> bool {
-        self.cause.is_gap()
-            && self.platform == Some(&measurement.platform)
-            && self.collection == Some(&measurement.collection)
+    pub(super) fn on(platform: &'a str, cause: Cause<'a>) -> Self {
+        Self { platform: Some(platform), ..Self::of_run(cause) }
+    }
+
+    /// Whether this run's own inputs show that the figures of one kind leave something out. A difference from another
+    /// platform or from the last run may be meant, and so does not count.
+    pub(super) fn leaves_hole_in(&self, kind: Kind) -> bool {
+        let is_hole = match self.cause {
+            Cause::MissingCollections(evidence, _) | Cause::FewerContexts { evidence, .. } => {
+                !matches!(evidence, Evidence::PreviousRun | Evidence::OtherPlatforms)
+            }
+            _ => self.cause.is_gap(),
+        };
+        is_hole && self.kind.is_none_or(|own| own == kind)
     }
 }

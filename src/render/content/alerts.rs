@@ -7,7 +7,7 @@ use super::warnings::warning;
 use crate::merge::Merged;
 use crate::model::Failure;
 use crate::render::document::{Block, Frame, Part, Priority};
-use crate::render::figures::{cost_percent, count, counted, ordinal};
+use crate::render::figures::{cost_percent, count, counted, names, ordinal};
 use crate::render::text::{Text, name, text};
 use crate::report::{Gate, Reading, Report, Trip, Warning};
 
@@ -76,36 +76,41 @@ fn failures(report: &Report<'_>, most: usize) -> Vec<Text> {
             ],
         });
     }
-    let repro = report.failures.first().and_then(|(of, found)| repro_command(of, &found.context.to_string()));
+    let repro = report
+        .failures
+        .first()
+        .filter(|(_, found)| found.context > 0)
+        .and_then(|(of, found)| repro_command(of, &found.context.to_string()));
     lines.extend(repro.map(|command| text!["To reproduce the first: ", command]));
     lines
 }
 
 fn failure(of: &Merged, failure: &Failure) -> Text {
+    // Listings have no context numbers.
+    let (has_name, has_number) = (!failure.name.is_empty(), failure.context > 0);
     let context = text![
-        "context ",
-        ordinal(failure.context),
-        " of ",
+        match (has_name, has_number) {
+            (_, true) => text![has_name.then_some(", "), "context ", ordinal(failure.context), " of "],
+            (true, false) => " in ".into(),
+            (false, false) => "a method in ".into(),
+        },
         name(&of.measurement.collection),
         " on ",
         name(&of.measurement.platform)
     ];
     let size = failure.bytes.map(|bytes| text![" (", counted(bytes, "byte"), " in the base)"]);
-    text![
-        "The diff compiler failed on ",
-        (!failure.name.is_empty()).then(|| text![name(&failure.name), ", "]),
-        context,
-        size,
-        "."
-    ]
+    text!["The diff compiler failed on ", has_name.then(|| name(&failure.name)), context, size, "."]
 }
 
 pub fn trip(trip: &Trip<'_>) -> Text {
-    let reading = match trip.reading {
-        Reading::Count(found) => counted(found, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
-        Reading::Percent(percent) => text!["the change is ", cost_percent(percent)],
+    let reading = match &trip.reading {
+        Reading::Count(found) => counted(*found, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
+        Reading::Percent(percent) => text!["the change is ", cost_percent(*percent)],
         Reading::FromZero => "it changed from 0".into(),
         Reading::Unmeasured => "nothing measured it".into(),
+        Reading::Partial(missing) if missing.is_empty() => "results that it needs are missing".into(),
+        Reading::Partial(missing) => text!["its figure leaves out all or part of ", names(missing)],
+        Reading::Capped => "it moved, and its sum is too large to judge".into(),
     };
     text![
         "Gate ",

@@ -1,6 +1,6 @@
 //! What was compared, and what the figures rest on.
 
-use crate::model::Side;
+use crate::model::{FileUse, InputFile, Side};
 use crate::render::document::{Block, Frame, Part, Priority};
 use crate::render::figures::{commit, count, counted, list, names};
 use crate::render::text::{Text, name, text};
@@ -36,6 +36,10 @@ pub fn details(report: &Report<'_>) -> Part {
     items.extend(values(report, &compared.guids, name).map(|guids| text!["JIT/EE GUID: ", guids]));
     for platform in &report.platforms {
         let basis = platform.counts.as_ref().map(|[overall, minopts, fullopts]| {
+            let collections = counted(platform.collections.len(), "collection");
+            if overall.is_whole_program {
+                return text![counted(overall.totals.compared, "function"), " in ", collections];
+            }
             let tiers = text![
                 " (",
                 count(minopts.totals.compared),
@@ -43,16 +47,33 @@ pub fn details(report: &Report<'_>) -> Part {
                 count(fullopts.totals.compared),
                 " FullOpts) in "
             ];
-            text![counted(overall.totals.compared, "context"), tiers, counted(platform.collections.len(), "collection")]
+            text![counted(overall.totals.compared, "context"), tiers, collections]
         });
         let basis = basis.or_else(|| platform.replay.as_ref().map(|replay| counted(replay.compared, "context")));
         items.extend(basis.map(|basis| text![name(platform.name), " is based on ", basis]));
     }
+    items.extend(files(report.files));
     let pieces = items
         .into_iter()
         .enumerate()
         .map(|(turn, item)| Part::piece(Priority::Main, turn, "detail", [Block::Item(item)]));
     Part::group(Frame::Fold("Details".into()), [Part::group(Frame::List, pieces)])
+}
+
+/// What became of the files found. The used ones are only counted, and the summary JSON names them all.
+fn files(files: &[InputFile]) -> Option<Text> {
+    let groups = [
+        (FileUse::Used, " used"),
+        (FileUse::Gap, " unusable"),
+        (FileUse::Duplicate, " duplicate"),
+        (FileUse::Unrelated, " unrelated"),
+    ];
+    let groups = groups.map(|(status, word)| {
+        let own: Vec<&str> = files.iter().filter(|file| file.status == status).map(|file| file.file.as_str()).collect();
+        (!own.is_empty())
+            .then(|| text![count(own.len()), word, (status != FileUse::Used).then(|| text![" (", names(&own), ")"])])
+    });
+    (!files.is_empty()).then(|| text!["Input files: ", Text::join(groups, ", ")])
 }
 
 /// Each value, with its platforms unless all have it.

@@ -3,7 +3,7 @@
 use crate::model::Pair;
 use crate::render::figures::{self, count, counted, delta_bytes, list, saved_and_added, split_bytes};
 use crate::render::text::{Text, Tone, name, text};
-use crate::report::{Cause, Report, Verdict, Warning};
+use crate::report::{Cause, Report, Verdict, Weight};
 
 pub fn headline(report: &Report<'_>) -> Text {
     Text::join(headline_clauses(report), " · ")
@@ -40,43 +40,21 @@ fn moved_throughput(report: &Report<'_>) -> Text {
 
 /// A few words for each kind of gap, or for each other doubt that is grave enough for the first line.
 fn reasons(report: &Report<'_>, gaps: bool) -> Text {
-    let mut reasons: Vec<Text> = Vec::new();
-    for reason in report
-        .warnings
-        .iter()
-        .filter(|warning| warning.cause.is_gap() == gaps)
-        .filter_map(|warning| reason(warning, report))
-    {
-        if !reasons.contains(&reason) {
-            reasons.push(reason);
+    let is_all_clear = matches!(report.verdict, Verdict::NoDiffs | Verdict::ThroughputOnly);
+    let mut reasons: Vec<(&'static str, Vec<&str>)> = Vec::new();
+    for warning in report.warnings.iter().filter(|warning| warning.cause.is_gap() == gaps) {
+        let words = match warning.cause.class().weight {
+            Weight::Taint(words) | Weight::Gap(words) | Weight::Doubt(words) => words,
+            Weight::Proviso(words) if is_all_clear => words,
+            Weight::Proviso(_) | Weight::Note => continue,
+        };
+        let platform = warning.platform.filter(|_| warning.cause == Cause::MissingPlatform);
+        match reasons.iter_mut().find(|(known, _)| *known == words) {
+            Some((_, platforms)) => platforms.extend(platform),
+            None => reasons.push((words, Vec::from_iter(platform))),
         }
     }
-    list(reasons, 3)
-}
-
-fn reason(warning: &Warning<'_>, report: &Report<'_>) -> Option<Text> {
-    let words = match warning.cause {
-        Cause::MissingPlatform => {
-            let missing = report.warnings.iter().filter(|warning| warning.cause == Cause::MissingPlatform);
-            return Some(text!["no result from ", list(missing.filter_map(|warning| warning.platform).map(name), 3)]);
-        }
-        Cause::NoInputs => "no results were found",
-        Cause::MissingShards(_) => "shards are missing",
-        Cause::MissingWorkItems(..) => "work items are missing",
-        Cause::Unreadable(_) => "an input is unreadable",
-        Cause::Placeholder(_) => "a job gave no result",
-        Cause::NoAsmResult => "asm results are missing",
-        Cause::NothingCompared => "a collection compared nothing",
-        Cause::Conflict(_) => "results conflict",
-        Cause::TooFewCompared { .. } => "too many contexts were missed",
-        Cause::AbsentContexts { .. } | Cause::LostWorker => "contexts are absent",
-        Cause::OneSidedFiles { .. } => "listing files are missing",
-        Cause::StaleBaseline { .. } => "stale baseline",
-        Cause::MixedBuilds(..) => "mixed builds",
-        Cause::UnsizedDiffs(_) => "code differs in a throughput run",
-        _ => return None,
-    };
-    Some(words.into())
+    list(reasons.into_iter().map(|(words, platforms)| text![words, list(platforms.into_iter().map(name), 3)]), 3)
 }
 
 pub fn lead(report: &Report<'_>) -> Text {

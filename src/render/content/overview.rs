@@ -27,7 +27,7 @@ pub fn platform_table(report: &Report<'_>) -> Table {
     Table::new(&["Platform", "Result"], &figures, report.platforms.iter().map(row)).without_empty_columns()
 }
 
-/// A platform's own verdict.
+/// A platform's own verdict, and what it rests on if collections are missing.
 pub fn result(platform: &Platform<'_>) -> Text {
     let diffs = platform.overall().filter(|counts| counts.has_diffs()).map(|counts| {
         let changed = (counts.totals.changed > 0).then(|| counted(counts.totals.changed, "diff"));
@@ -49,7 +49,10 @@ pub fn result(platform: &Platform<'_>) -> Text {
         Verdict::ThroughputOnly => "Code not compared".into(),
     };
     let is_absent = platform.counts.is_none() && platform.replay.is_none();
-    Text::join([verdict, diffs.into(), is_absent.then_some("no result").into()], ", ")
+    let (found, missing) = (platform.collections.len(), platform.missing_collections);
+    let basis = (found > 0 && missing > 0)
+        .then(|| text![" (", count(found), " of ", counted(found + missing, "collection"), ")"]);
+    text![Text::join([verdict, diffs.into(), is_absent.then_some("no result").into()], ", "), basis]
 }
 
 pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {

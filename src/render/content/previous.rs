@@ -58,9 +58,20 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
             " not counted as gone."
         ]
     });
+    let unknown_before = (since.unknown_before > 0).then(|| {
+        let verb = if since.unknown_before == 1 { "is" } else { "are" };
+        text![
+            counted(since.unknown_before, "diff"),
+            " ",
+            verb,
+            " in code that the last run did not compare, and ",
+            verb,
+            " not counted as new."
+        ]
+    });
     let coverage = (!coverage.is_empty())
-        .then(|| text!["The two runs differ in coverage: ", coverage, ". Net size is over what both have."]);
-    lines.extend(Some(Text::join([coverage, unknown], " ")).filter(|line| !line.is_empty()));
+        .then(|| text!["The two runs differ in coverage: ", coverage, ". Net size is over what both compared."]);
+    lines.extend(Some(Text::join([coverage, unknown, unknown_before], " ")).filter(|line| !line.is_empty()));
     lines
 }
 

@@ -1,42 +1,41 @@
 //! The command that compiles a context again.
 
 use crate::merge::Merged;
-use crate::model::{InputLabel, Kind, Side};
+use crate::model::{Repro, Side};
 use crate::render::text::{Text, name};
 
-/// `None` for a result that did not come from SuperPMI.
+/// A comment in bash and in PowerShell.
+const ALTERED: &str = "# altered: each ? replaces a character that a shell would expand";
+
+/// `None` for a result whose job gave no command.
 pub fn repro_command(of: &Merged, context: &str) -> Option<Text> {
-    let result = Some(&of.measurement)
-        .filter(|result| matches!(result.input_label, InputLabel::Superpmi | InputLabel::SuperpmiSummary))?;
-    let verb = if result.kind == Kind::Throughput { "tpdiff" } else { "asmdiffs" };
-    let mut words =
-        vec![format!("superpmi.py {verb} -f {} -c {context}", argument(&format!("{}.mch", result.collection)))];
-    words.extend(
-        result
-            .platform
-            .split_once('-')
-            .map(|(os, arch)| format!("-target_os {} -target_arch {}", argument(os), argument(arch))),
-    );
+    let repro = of.measurement.repro.as_ref().filter(|repro| !repro.words.is_empty())?;
+    let mut words: Vec<&str> = repro.words.iter().map(String::as_str).collect();
     if let Some(job) = of.provenance.first() {
-        words.extend(job.commits.base.as_ref().map(|commit| format!("-base_git_hash {}", argument(commit))));
-        for side in Side::BOTH {
-            words.extend(
-                job.options[side].iter().map(|option| format!("-{}_jit_option {}", side.name(), argument(option))),
-            );
-        }
+        let commit = repro.base_commit_flag.as_ref().zip(job.commits.base.as_ref());
+        let options = Side::BOTH.into_iter().flat_map(|side| {
+            job.options[side].iter().filter_map(move |option| Some((repro.option_flags[side].as_ref()?, option)))
+        });
+        words.extend(commit.into_iter().chain(options).flat_map(|(flag, value)| [flag.as_str(), value]));
     }
-    Some(name(words.join(" ")))
+    let is_altered = words.iter().any(|word| word.contains(is_live));
+    let shown = words.into_iter().map(|word| if word == Repro::CONTEXT { context.to_owned() } else { argument(word) });
+    Some(name(shown.chain(is_altered.then(|| ALTERED.to_owned())).collect::<Vec<_>>().join(" ")))
 }
 
-/// The command is pasted into bash, PowerShell or cmd, and its parts may come from a fork. What any of them would
-/// expand inside double quotes becomes `?`.
+/// Whether bash, PowerShell or cmd would act on it inside double quotes.
+fn is_live(c: char) -> bool {
+    c.is_control() || "\"$`\\%!^“”„".contains(c)
+}
+
+/// The command is pasted into a shell, and its parts may come from a fork. So what is live becomes `?`.
 fn argument(text: &str) -> String {
+    let marks = if text.starts_with('-') { "_-" } else { "._=#:/+-" };
     if !text.is_empty()
-        && !text.starts_with(['-', '#'])
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._=#:/+-".contains(c))
+        && !text.starts_with('#')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
     {
         return text.to_owned();
     }
-    let is_live = |c: char| c.is_control() || "\"$`\\%!^“”„".contains(c);
     format!("\"{}\"", text.replace(is_live, "?"))
 }

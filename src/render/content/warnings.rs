@@ -1,10 +1,13 @@
 //! The wording of each warning: what is wrong, where, and what to do.
 
 use crate::merge::{Conflict, Difference};
-use crate::model::Side;
+use crate::model::{Caveat, Shard, Side};
 use crate::render::figures::{commit, count, counted, limit, list, names, ordinal, share};
 use crate::render::text::{Text, name, text};
-use crate::report::{Cause, Warning};
+use crate::report::{Cause, Evidence, Warning};
+
+/// How many files or listings a warning gives reasons for.
+const EXPLAINED: usize = 3;
 
 pub fn warning(warning: &Warning<'_>) -> Text {
     let place = Text::join([warning.collection.map(name), warning.platform.map(name)], " on ");
@@ -17,10 +20,74 @@ pub fn warning(warning: &Warning<'_>) -> Text {
         Cause::MissingPlatform => {
             text![place, " was expected and gave no result. Its job may have crashed or timed out."]
         }
-        Cause::MissingShards(shards) => {
-            let missing = list(shards.iter().map(|shard| text![ordinal(shard.index), "/", ordinal(shard.count)]), 8);
-            text![place, " lacks ", if shards.len() == 1 { "shard " } else { "shards " }, missing, "."]
+        Cause::MissingCollections(evidence, missing) => missing_collections(warning, *evidence, missing),
+        Cause::MissingShards(missing) => text![place, " lacks ", shards(missing), "."],
+        Cause::EmptyShards(empty) => text!["Nothing was compared in ", shards(empty), " of ", place, "."],
+        Cause::NothingMeasured => {
+            text!["The throughput run of ", place, " counted no instructions on one side or both."]
         }
+        Cause::Uncollected(file) => {
+            text![
+                name(file),
+                " holds raw results that no job file covers. Run ",
+                name("jit-report collect"),
+                " on it first."
+            ]
+        }
+        Cause::DamagedFiles(files) => {
+            text!["In ", place, ", results are missing because of ", with_reasons(files), "."]
+        }
+        Cause::DamagedListings(listings) => text![
+            "In ",
+            place,
+            ", ",
+            counted(listings.len(), "damaged listing"),
+            " could not be compared: ",
+            list(listings.iter().filter_map(|listing| damaged_listing(listing)), EXPLAINED),
+            "."
+        ],
+        Cause::UncoveredCode { files, bytes, identical: true } => text![
+            "In ",
+            place,
+            ", code that belongs to no function (",
+            counted(bytes.diff, "byte"),
+            ") is the same on both sides: ",
+            with_reasons(files),
+            "."
+        ],
+        Cause::UncoveredCode { files, bytes, identical: false } => text![
+            "In ",
+            place,
+            ", code that belongs to no function (",
+            counted(bytes.base, "byte"),
+            " in the base, ",
+            count(bytes.diff),
+            " in the diff) was not compared, and may have changed: ",
+            with_reasons(files),
+            "."
+        ],
+        Cause::NoDisassembly(architecture) => text![
+            "There is no decoder for ",
+            name(architecture),
+            ", so the functions of ",
+            place,
+            " were compared by their bytes and references, and no instructions are shown."
+        ],
+        Cause::FewerContexts { found, wanted, evidence } => text![
+            "The ",
+            warning.kind.map(|kind| text![kind.name(), " "]),
+            "result of ",
+            place,
+            " has ",
+            counted(*found, "context"),
+            if *evidence == Evidence::PreviousRun {
+                ", and the last run had "
+            } else {
+                ", and another of its results has "
+            },
+            count(*wanted),
+            ". Its input may be cut off."
+        ],
         Cause::MissingWorkItems(kind, numbers) => {
             let items = text![
                 if numbers.len() == 1 { "work item " } else { "work items " },
@@ -40,8 +107,9 @@ pub fn warning(warning: &Warning<'_>) -> Text {
         Cause::NoAsmResult => text![place, " has no asm result, though other platforms have."],
         Cause::NothingCompared => text!["Nothing was compared in ", place, "."],
         Cause::Conflict(conflict) => self::conflict(conflict, place),
-        Cause::TooFewCompared { left_out, of, limit_percent } => text![
+        Cause::TooFewCompared { shard, left_out, of, limit_percent } => text![
             "In ",
+            shard.map(|shard| text![shards(&[shard]), " of "]),
             place,
             ", ",
             count(*left_out),
@@ -180,6 +248,34 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             ]
         }
     }
+}
+
+fn shards(shards: &[Shard]) -> Text {
+    let numbers = shards.iter().map(|shard| text![ordinal(shard.index), "/", ordinal(shard.count)]);
+    text![if shards.len() == 1 { "shard " } else { "shards " }, list(numbers, 8)]
+}
+
+fn with_reasons(files: &[(&str, &str)]) -> Text {
+    list(files.iter().map(|(file, reason)| text![name(file), " (", name(reason), ")"]), EXPLAINED)
+}
+
+fn damaged_listing(caveat: &Caveat) -> Option<Text> {
+    let Caveat::DamagedListing { file, side, line, method, reason } = caveat else { return None };
+    let method = (!method.is_empty()).then(|| text![name(method), " at "]);
+    Some(text![method, name(format!("{file}:{line}")), " in the ", side.name(), " (", name(reason), ")"])
+}
+
+fn missing_collections(warning: &Warning<'_>, evidence: Evidence<'_>, missing: &[&str]) -> Text {
+    let why = match evidence {
+        Evidence::Expected => text![name("--expect"), " names"],
+        Evidence::OtherKind => "its other kinds of result cover".into(),
+        Evidence::OtherHosts(_) => "another host measured".into(),
+        Evidence::PreviousRun => "the last run had".into(),
+        Evidence::OtherPlatforms => "most other platforms have".into(),
+    };
+    let host = if let Evidence::OtherHosts(host) = evidence { Some(text![" from host ", name(host)]) } else { None };
+    let kind = warning.kind.map(|kind| text![kind.name(), " "]);
+    text![warning.platform.map(name), " has no ", kind, "result", host, " for ", names(missing), ", which ", why, "."]
 }
 
 fn conflict(conflict: &Conflict, place: Text) -> Text {

@@ -9,13 +9,9 @@ use zip::ZipArchive;
 
 use crate::error::{Error, Result};
 use crate::io::files::{self, MIB};
+use crate::io::unzip::{self, MAX_UNPACKED_BYTES};
 use crate::model::{Pair, Side};
 use crate::source::dotnet::file::MAX_LISTING_BYTES;
-
-/// The pipeline's zips hold at most 252 entries and a few megabytes.
-const MAX_ENTRIES: usize = 500_000;
-const MAX_UNPACKED_BYTES: u64 = 4096 * MIB;
-const MAX_PACKED_BYTES: u64 = 1024 * MIB;
 
 pub struct Archive {
     path: PathBuf,
@@ -26,15 +22,8 @@ pub struct Archive {
 
 impl Archive {
     pub fn open(path: &Path) -> Result<Archive> {
-        let file = File::open(path).map_err(Error::cannot("open", path))?;
-        let past = |what: String| Err(Error::in_file(path, format_args!("the zip is past the limit of {what}")));
-        if file.metadata().map_err(Error::cannot("open", path))?.len() > MAX_PACKED_BYTES {
-            return past(format!("{} MiB", MAX_PACKED_BYTES / MIB));
-        }
-        let zip = ZipArchive::new(BufReader::new(file)).map_err(Error::cannot("read it as a zip", path))?;
-        if zip.len() > MAX_ENTRIES {
-            return past(format!("{MAX_ENTRIES} entries"));
-        }
+        let zip = unzip::open(path)?;
+        let past = |what: String| Err(unzip::past_limit(path, what));
         let (mut entries, mut unpacked) = (BTreeMap::<_, BTreeMap<_, Pair<_>>>::new(), 0_u64);
         for index in 0..zip.len() {
             let entry = zip.by_index_data(index).map_err(Error::cannot("read it as a zip", path))?;

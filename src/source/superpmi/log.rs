@@ -35,7 +35,10 @@ pub fn read(path: &Path) -> Result<Provenance> {
                     format_args!("a line longer than the limit of {} MiB", MAX_LINE_BYTES / MIB),
                 ));
             }
-            _ => read_line(message(&String::from_utf8_lossy(&line)), &mut provenance, &mut searches),
+            // Lines may also end in a bare carriage return.
+            _ => String::from_utf8_lossy(&line)
+                .split('\r')
+                .for_each(|line| read_line(message(line), &mut provenance, &mut searches)),
         }
     }
     // One stale target is enough to mislead, so the worst search speaks for the log.

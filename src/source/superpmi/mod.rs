@@ -1,16 +1,18 @@
 //! All that is particular to SuperPMI and to the pipeline that runs it.
 
-pub mod archive;
+mod archive;
+pub mod csv_files;
 mod describe;
-pub mod details;
+mod details;
 pub mod log;
 pub mod pipeline;
+mod repro;
 pub mod results;
-mod sidecar;
+pub mod sidecar;
 pub mod summary;
 pub mod summary_format;
-pub mod tally;
-pub mod work_item;
+mod tally;
+mod work_item;
 
 pub use describe::{attach_listings, excerpt_diff};
-pub use sidecar::{attach_sidecar, folder_rank};
+pub use repro::repro;

@@ -3,50 +3,87 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::sidecar::Sidecars;
+use super::summary::{self, Setting};
+use super::work_item::{Role, WorkItemFile};
+use super::{log, summary_format};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::MAX_JSON_BYTES;
+use crate::io::search::Found;
 use crate::model::{Job, Kind, Problem};
-use crate::source::superpmi::summary::{self, Setting};
-use crate::source::superpmi::work_item::{Role, WorkItemFile};
-use crate::source::superpmi::{log, summary_format};
 
 pub struct Pipeline<'a> {
-    files: BTreeMap<&'a Path, WorkItemFile>,
+    files: BTreeMap<&'a Path, Member<'a>>,
+    /// The paths in `files` of each work item, which is known by its platform and number.
+    items: BTreeMap<(String, Option<u32>), Vec<&'a Path>>,
+    pub sidecars: Sidecars,
+}
+
+struct Member<'a> {
+    found: &'a Found,
+    name: WorkItemFile,
+    host: Option<String>,
 }
 
 /// What a work item's file holds.
 pub enum Holds {
     Job(Box<Job>),
     Placeholder,
-    /// It goes with a summary.
-    Companion,
+    /// It goes with a summary, or shows that there should be one.
+    Companion {
+        has_summary: bool,
+    },
+}
+
+/// Whether a file is a work item's zip of listings, which is read without unpacking it.
+pub fn is_listings_zip(path: &Path) -> bool {
+    WorkItemFile::parse(path).is_some_and(|file| file.role == Role::Listings)
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(paths: impl Iterator<Item = &'a Path>) -> Self {
-        Self { files: paths.filter_map(|path| Some((path, WorkItemFile::parse(path)?))).collect() }
+    pub fn new(found: &'a [Found]) -> Self {
+        let member = |found: &'a Found| Some(Member { found, name: WorkItemFile::parse(&found.shown)?, host: None });
+        let mut members: Vec<Member<'a>> = found.iter().filter_map(member).collect();
+        let mut peers = BTreeMap::<_, Vec<&mut Member<'a>>>::new();
+        for member in members.iter_mut().filter(|member| member.name.role == Role::Summary) {
+            peers.entry((member.name.platform.clone(), member.name.kind)).or_default().push(member);
+        }
+        peers.into_iter().filter(|((_, kind), _)| *kind != Some(Kind::Asm)).for_each(|(_, peers)| name_hosts(peers));
+        let mut items = BTreeMap::<_, Vec<_>>::new();
+        for Member { found, name, .. } in &members {
+            items.entry((name.platform.clone(), name.number)).or_default().push(found.path.as_path());
+        }
+        let files = members.into_iter().map(|member| (member.found.path.as_path(), member)).collect();
+        Self { files, items, sidecars: Sidecars::default() }
     }
 
     /// `None` for a file that is not named like a work item's. `report` gets the faults that cost only listings or logs.
     pub fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Holds>> {
-        let file = self.files.get(path)?;
-        Some(if file.role == Role::Summary { self.load_summary(path, file, report) } else { Ok(Holds::Companion) })
+        let member = self.files.get(path)?;
+        Some(match member.name.role {
+            Role::Summary => self.load_summary(member, report),
+            _ => {
+                let has_summary = member.name.number.is_none() || self.companion(member, Role::Summary).is_some();
+                Ok(Holds::Companion { has_summary })
+            }
+        })
     }
 
-    fn load_summary(&self, path: &Path, file: &WorkItemFile, report: &mut dyn FnMut(Error)) -> Result<Holds> {
-        let text = files::read(path, MAX_JSON_BYTES)?;
+    fn load_summary(&self, member: &Member<'_>, report: &mut dyn FnMut(Error)) -> Result<Holds> {
+        let text = files::read(&member.found.path, MAX_JSON_BYTES)?;
         if summary_format::is_placeholder(&text) {
             return Ok(Holds::Placeholder);
         }
         let setting = Setting {
-            kind: file.kind,
-            platform: Some(&file.platform),
-            zip: self.companion(path, file, Role::Listings),
+            kind: member.name.kind,
+            platform: Some(&member.name.platform),
+            zip: self.companion(member, Role::Listings),
+            sidecars: &self.sidecars,
         };
-        let mut job = summary::load(path, &text, &setting, report)?;
-        job.host = self.host(path, file);
-        match self.companion(path, file, Role::Log).map(log::read) {
+        let mut job = summary::load(member.found, &text, &setting, report)?;
+        job.host.clone_from(&member.host);
+        match self.companion(member, Role::Log).map(log::read) {
             Some(Ok(log)) => job.provenance = job.provenance.or(&log),
             Some(Err(error)) => report(error),
             None => {}
@@ -54,72 +91,63 @@ impl<'a> Pipeline<'a> {
         Ok(Holds::Job(Box::new(job)))
     }
 
-    fn with_role(&self, role: Role) -> impl Iterator<Item = (&'a Path, &WorkItemFile)> {
-        self.files.iter().filter(move |(_, file)| file.role == role).map(|(&path, file)| (path, file))
-    }
-
-    /// The work item's zip or log. Of several, the one whose folder is nearest.
-    fn companion(&self, path: &Path, file: &WorkItemFile, role: Role) -> Option<&'a Path> {
-        let shared = |other: &&Path| other.iter().zip(path).take_while(|(a, b)| a == b).count();
-        self.with_role(role).filter(|(_, other)| other.same_item(file)).map(|(path, _)| path).max_by_key(shared)
-    }
-
-    /// Throughput summaries carry no host. Where one name occurs in two folders, the folders stand for the hosts.
-    fn host(&self, path: &Path, file: &WorkItemFile) -> Option<String> {
-        let is_peer = |other: &WorkItemFile| {
-            file.kind != Some(Kind::Asm) && (other.kind, &other.platform) == (file.kind, &file.platform)
-        };
-        let peers: Vec<_> = self.with_role(Role::Summary).filter(|(_, other)| is_peer(other)).collect();
-        let mut folders_by_number = BTreeMap::<_, BTreeSet<_>>::new();
-        for (path, peer) in &peers {
-            folders_by_number.entry(peer.number).or_default().insert(path.parent());
-        }
-        folders_by_number.values().any(|folders| folders.len() > 1).then_some(())?;
-        // Each work item may have a folder of its own below the job's, so the first level that differs is the host.
-        let level = path
-            .iter()
-            .enumerate()
-            .position(|(at, part)| peers.iter().any(|(other, _)| other.iter().nth(at) != Some(part)))?;
-        Some(path.parent()?.iter().nth(level).map_or(".".into(), |part| part.to_string_lossy().into_owned()))
+    /// The work item's summary, zip or log. Of several, the one whose folder is nearest.
+    fn companion(&self, member: &Member<'_>, role: Role) -> Option<&'a Path> {
+        let Member { found, name, .. } = member;
+        let shared =
+            |other: &&Member<'_>| other.found.shown.iter().zip(&found.shown).take_while(|(a, b)| a == b).count();
+        let others = self.items[&(name.platform.clone(), name.number)].iter().map(|path| &self.files[path]);
+        let fitting = others.filter(|other| other.name.role == role && other.name.may_share_kind(name));
+        fitting.max_by_key(shared).map(|other| other.found.path.as_path())
     }
 
     /// Gaps in the numbers of summaries, and work items that left other files but no summary.
     pub fn missing_work_items(&self) -> Vec<Problem> {
         let mut present = BTreeMap::<_, BTreeSet<u32>>::new();
-        for (path, file) in self.with_role(Role::Summary) {
-            present.entry((&file.platform, file.kind, self.host(path, file))).or_default().extend(file.number);
-        }
-        let mut missing = BTreeMap::<_, BTreeSet<u32>>::new();
-        for ((platform, kind, _), numbers) in &present {
-            // Every host replays the same collections, under the same numbers.
-            let siblings = self
-                .files
-                .values()
-                .filter(|file| file.platform == **platform && file.kind.is_none_or(|other| Some(other) == *kind));
-            let count = siblings
-                .filter_map(|file| file.number)
-                .max()
-                .filter(|_| !numbers.is_empty())
-                .map_or(0, |last| last + 1);
-            missing
-                .entry((*platform, *kind))
-                .or_default()
-                .extend((0..count).filter(|number| !numbers.contains(number)));
-        }
-        for file in self.files.values().filter(|file| file.role != Role::Summary) {
-            if !present.keys().any(|(platform, kind, _)| {
-                **platform == file.platform && file.kind.is_none_or(|own| Some(own) == *kind)
-            }) {
-                missing.entry((&file.platform, file.kind)).or_default().insert(file.number.unwrap_or(0));
+        // Every kind of run and every host replays a platform's collections under the same numbers.
+        let mut counts = BTreeMap::<&String, u32>::new();
+        for Member { name, host, .. } in self.files.values() {
+            let count = counts.entry(&name.platform).or_default();
+            *count = name.number.map_or(0, |number| number + 1).max(*count);
+            if name.role == Role::Summary {
+                present.entry((&name.platform, name.kind, host)).or_default().extend(name.number);
             }
         }
+        let mut missing = BTreeMap::<_, BTreeSet<u32>>::new();
+        for (&(platform, kind, _), numbers) in present.iter().filter(|(_, numbers)| !numbers.is_empty()) {
+            let lacking = (0..counts[platform]).filter(|number| !numbers.contains(number));
+            missing.entry((platform, kind)).or_default().extend(lacking);
+        }
+        let reported: BTreeSet<_> =
+            present.keys().flat_map(|&(platform, kind, _)| [(platform, kind), (platform, None)]).collect();
+        for Member { name, .. } in
+            self.files.values().filter(|file| !reported.contains(&(&file.name.platform, file.name.kind)))
+        {
+            missing.entry((&name.platform, name.kind)).or_default().insert(name.number.unwrap_or(0));
+        }
         let problem = |((platform, kind), numbers): ((&String, _), BTreeSet<u32>)| {
-            (!numbers.is_empty()).then(|| Problem::MissingWorkItems {
-                platform: platform.clone(),
-                kind,
-                numbers: numbers.into_iter().collect(),
-            })
+            let numbers: Vec<u32> = numbers.into_iter().collect();
+            (!numbers.is_empty()).then(|| Problem::MissingWorkItems { platform: platform.clone(), kind, numbers })
         };
         missing.into_iter().filter_map(problem).collect()
+    }
+}
+
+/// Throughput summaries carry no host. Where one name occurs in two folders, the folders stand for the hosts.
+fn name_hosts(mut peers: Vec<&mut Member<'_>>) {
+    let mut folders = BTreeMap::<_, BTreeSet<_>>::new();
+    for peer in &peers {
+        folders.entry(peer.name.number).or_default().insert(peer.found.shown.parent());
+    }
+    if folders.values().all(|folders| folders.len() == 1) {
+        return;
+    }
+    // Each work item may have a folder of its own below the job's, so the first level that differs is the host.
+    let first = &peers[0].found.shown;
+    let shared = |peer: &&mut Member<'_>| peer.found.shown.iter().zip(first).take_while(|(a, b)| a == b).count();
+    let level = peers.iter().map(shared).min().unwrap_or(0);
+    for peer in &mut peers {
+        let folder = peer.found.shown.parent().and_then(|parent| parent.iter().nth(level));
+        peer.host = Some(folder.map_or(".".into(), |folder| folder.to_string_lossy().into_owned()));
     }
 }

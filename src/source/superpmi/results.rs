@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 
+use super::csv_files::{self, collection_name};
+use super::details::Details;
+use super::repro;
+use super::sidecar::{self, Sidecars};
+use super::tally::{Figures, Tally};
 use crate::compare::Rules;
 use crate::error::{Error, Result};
-use crate::io::files;
-use crate::model::{Caveat, InputLabel, Job, Kind, Measurement, Pair, Tier, platform};
-use crate::source::superpmi::details::Details;
-use crate::source::superpmi::tally::{Figures, Tally};
-use crate::source::superpmi::{attach_sidecar, folder_rank};
+use crate::io::search::{Exceptions, Found, Search};
+use crate::io::{files, names};
+use crate::model::{Caveat, FileUse, InputFile, InputLabel, Job, Kind, Measurement, Pair, Tier, platform};
+
+const NO_HEADER: &str = "no line is the header of a details CSV (Context, ..., Base result, Diff result, MinOpts, \
+    Has diff, ...): it is cut off, damaged or another kind of file. For listings, use --base and --diff";
 
 /// What the user said about the CSVs.
 pub struct Options<'a> {
@@ -25,103 +31,128 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
-    /// The platform that the flag names, else the first that `names` give.
-    fn platform(&self, names: &[&str]) -> Option<String> {
-        self.platform.map(platform::normalize).or_else(|| names.iter().find_map(|name| platform::find_in(name)))
+    /// The platform that the flag names, else the collection's name, else the file's or its folder's.
+    fn platform(&self, collection: &str, path: &Path) -> Option<String> {
+        self.platform
+            .map(platform::normalize)
+            .or_else(|| platform::find_in(collection))
+            .or_else(|| platform::of_path(path))
     }
 }
 
 pub fn measure_all(paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {
-    let found = find(paths)?;
-    options.progress.set_length(found.iter().filter_map(|(path, _)| path.metadata().ok()).map(|file| file.len()).sum());
-    let (mut job, mut count) = (Job::default(), 0);
-    for (path, is_required) in &found {
-        match Details::open(path, options.progress)? {
-            Some(details) => measure(path, details, options, &mut job)?,
-            None if *is_required => {
-                let reason = "no line is the header of a details CSV (Context, ..., Base result, Diff result, MinOpts, \
-                              Has diff, ...): it is cut off or another kind of file. For listings, use --base and --diff";
-                return Err(Error::at_line(path, 1, reason));
-            }
-            None => continue,
-        }
-        count += 1;
+    let search = Search::new(paths, &Exceptions { keeps_packed: |_| false, bundle_of: sidecar::folder_of });
+    if let Some((_, error)) = search.faults.first() {
+        return Err(error.clone());
     }
-    match count {
-        0 => {
+    match measure_found(&search, paths, options).map_err(|error| search.relocate(error))? {
+        job if job.measurements.is_empty() => {
             let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
             Err(Error::new(format_args!(
                 "no details CSV in {}. For listings, use --base and --diff",
                 places.join(", ")
             )))
         }
-        2.. if options.collection.is_some() => {
-            Err(Error::new(format_args!("--collection names one collection, and there are {count} CSVs")))
-        }
-        _ => {
-            let lost = lost_collections(paths, &found, options);
-            job.measurements.extend(lost);
-            Ok(job)
-        }
+        job => Ok(job),
     }
 }
 
-/// superpmi.py makes an `asm.*` folder only for a collection with diffs. One with no CSV beside it gets a result that
-/// compared nothing, so that the run cannot pass for clean.
-fn lost_collections(paths: &[PathBuf], found: &[(PathBuf, bool)], options: &Options<'_>) -> Vec<Measurement> {
-    let searched = found.iter().filter(|(path, _)| !paths.contains(path) && options.kind != Some(Kind::Throughput));
-    let parents: BTreeSet<&Path> = searched.filter_map(|(path, _)| path.parent()).collect();
-    let folders = parents
-        .into_iter()
-        .flat_map(Path::read_dir)
-        .flatten()
-        .flatten()
-        .filter(|entry| entry.path().join("diff").is_dir());
-    let lost = folders.filter_map(|entry| {
-        let folder = entry.file_name().to_string_lossy().into_owned();
-        let has_csv =
-            found.iter().any(|(path, _)| folder_rank(&folder, collection_name(&files::name_of(path))).is_some());
-        let collection = folder.strip_prefix("asm.").filter(|_| !has_csv)?.to_owned();
-        let platform = options.platform(&[&collection])?;
-        Some(Measurement { platform, collection, ..Measurement::of(InputLabel::Superpmi) })
-    });
-    lost.collect()
-}
-
-/// Each CSV, and whether it must be a details file: it was named outright, or is named like one.
-fn find(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>> {
-    let mut found = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            found.push((path.clone(), true));
-            continue;
+fn measure_found(search: &Search, paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {
+    let candidates = search.files.iter().filter(|file| file.is_named || csv_files::is_candidate(&file.path));
+    let (csvs, copies) = csv_files::without_copies(candidates.collect())?;
+    options.progress.set_length(csvs.iter().filter_map(|csv| csv.path.metadata().ok()).map(|file| file.len()).sum());
+    let passed_over = |found: &Found, status| InputFile { file: found.label.clone(), status };
+    let mut job = Job {
+        passed_over: copies.iter().map(|copy| passed_over(copy, FileUse::Duplicate)).collect(),
+        ..Job::default()
+    };
+    let (sidecars, mut measured, mut used) = (Sidecars::default(), BTreeSet::new(), Vec::new());
+    for csv in &csvs {
+        match Details::open(&csv.path, options.progress)? {
+            Some(details) => {
+                measured.extend(measure(csv, details, &sidecars, options, &mut job)?);
+                used.push(*csv);
+            }
+            None if !csv.is_named && csv_files::is_other_table(&csv.path)? => {
+                job.passed_over.push(passed_over(csv, FileUse::Unrelated));
+            }
+            None => return Err(Error::at_line(&csv.path, 1, NO_HEADER)),
         }
-        for file in files::walk(path, usize::MAX) {
-            let file = file?;
-            let name = files::name_of(&file);
-            if let Some(stem) = files::strip_suffix(&name, ".csv") {
-                found.push((file, collection_name(&name) != stem));
+    }
+    refuse_mixed_packing(&used, paths)?;
+    let count = used.len();
+    if count > 1 && options.collection.is_some() {
+        return Err(Error::new(format_args!("--collection names one collection, and there are {count} CSVs")));
+    }
+    if count > 0 && options.kind != Some(Kind::Throughput) {
+        let beside = csv_files::folders_beside(csvs.iter().copied().filter(|csv| csv.is_named));
+        for folder in search.bundles.iter().chain(&beside) {
+            if let Some(lost) = lost_collection(folder, &measured, options) {
+                job.passed_over.push(passed_over(folder, FileUse::Gap));
+                job.measurements.push(lost);
             }
         }
     }
-    Ok(found)
+    job.passed_over.sort();
+    job.passed_over.dedup();
+    Ok(job)
 }
 
-/// `libraries.pmi.mch_details.csv` is `libraries.pmi`.
-fn collection_name(file_name: &str) -> &str {
-    let suffixes = [".csv", "_details", ".details", ".mch"];
-    suffixes.iter().fold(file_name, |name, suffix| files::strip_suffix(name, suffix).unwrap_or(name))
+/// A CSV that lies packed among plain ones may be part of this run or an archived one's, so its user has to say.
+fn refuse_mixed_packing(csvs: &[&Found], paths: &[PathBuf]) -> Result<()> {
+    let named: BTreeSet<&Path> = paths.iter().filter(|path| !path.is_dir()).map(PathBuf::as_path).collect();
+    let is_stray = |csv: &&&Found| csv.was_packed() && !csv.shown.ancestors().any(|path| named.contains(path));
+    match csvs.iter().find(is_stray).filter(|_| csvs.iter().any(|csv| !csv.was_packed())) {
+        Some(packed) => Err(Error::in_file(
+            &packed.shown,
+            "this CSV is packed and others are not, so it may be from another run: unpack it, name it, or move it away",
+        )),
+        None => Ok(()),
+    }
 }
 
-fn measure(path: &Path, details: Details, options: &Options<'_>, job: &mut Job) -> Result<()> {
-    let file_name = files::name_of(path);
-    let collection = collection_name(options.collection.unwrap_or(&file_name));
-    let folder = path.parent().map(files::name_of).unwrap_or_default();
-    let platform = options.platform(&[collection, &file_name, &folder]);
+/// A collection's family and its platform.
+type Place = (String, String);
+
+/// superpmi.py makes an `asm.*` folder only for a collection with diffs. One whose CSV was not found gets a result
+/// that compared nothing, so that the run cannot pass for clean unless another job has that collection.
+fn lost_collection(folder: &Found, measured: &BTreeSet<Place>, options: &Options<'_>) -> Option<Measurement> {
+    let name = files::name_of(&folder.path);
+    let readings = sidecar::readings(&name);
+    let collection = readings.first()?.0;
+    let platform = options.platform(collection, &folder.shown);
+    let has_csv = readings.iter().any(|(name, _)| {
+        let family = platform::family(name);
+        let from = (family.clone(), platform.clone().unwrap_or_default());
+        let found = measured.range(from..).next();
+        found.is_some_and(|(own, on)| *own == family && platform.as_ref().is_none_or(|platform| platform == on))
+    });
+    let platform = platform.or_else(|| Some(measured.first()?.1.clone())).filter(|_| !has_csv)?;
+    Some(Measurement {
+        platform,
+        collection: collection.to_owned(),
+        provisional: true,
+        ..Measurement::of(InputLabel::Superpmi)
+    })
+}
+
+/// Adds a CSV's results to `job`, and gives the names under which its listings may be.
+fn measure(
+    csv: &Found,
+    details: Details,
+    sidecars: &Sidecars,
+    options: &Options<'_>,
+    job: &mut Job,
+) -> Result<[Place; 2]> {
+    let (path, file_name) = (&csv.path, names::original(&csv.path));
+    let own_name = collection_name(&file_name);
+    let collection = options.collection.map_or(own_name, collection_name);
     let scanned = details.scan(Tally::new)?;
     let (found, figures) = Tally::total(scanned.sinks, &scanned.header);
+    let platform =
+        options.platform(collection, &csv.shown).ok_or_else(|| Error::in_file(path, platform::NAME_THE_PLATFORM))?;
     let found = Measurement {
-        platform: platform.ok_or_else(|| Error::in_file(path, platform::NAME_THE_PLATFORM))?,
+        platform: platform.clone(),
         collection: collection.to_owned(),
         input_label: InputLabel::Superpmi,
         measured: InputLabel::Superpmi.measured(),
@@ -129,17 +160,38 @@ fn measure(path: &Path, details: Details, options: &Options<'_>, job: &mut Job) 
         ..found
     };
     let (has_asm, has_throughput) = kinds(&found, figures, options).map_err(|reason| Error::in_file(path, reason))?;
-    job.measurements
-        .extend(has_throughput.then(|| Measurement { by_product: !figures.instructions, ..throughput_part(&found) }));
+    let is_file_name = options.collection.is_none() && file_name.to_ascii_lowercase().contains(".mch");
+    let with_repro =
+        |measurement: Measurement| Measurement { repro: Some(repro(&measurement, is_file_name)), ..measurement };
+    if has_throughput {
+        job.measurements
+            .push(with_repro(Measurement { provisional: !figures.instructions, ..throughput_part(&found) }));
+    }
     if has_asm {
-        let by_product = figures.instructions && options.kind.is_none();
-        let mut asm = Measurement { by_product, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..found };
+        let provisional = figures.instructions && options.kind.is_none();
+        let mut asm = Measurement { provisional, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..found };
         Tier::BOTH.into_iter().for_each(|tier| asm.totals.tier_mut(tier).instructions = Pair::default());
-        attach_sidecar(&mut asm, path, collection_name(&file_name), options.rules)?;
-        job.measurements.push(asm);
+        // A pipe has no folder to look in.
+        let folders = if path.is_file() { sidecars.beside(path, own_name)? } else { Vec::new() };
+        asm.caveats.extend(
+            folders.last().filter(|_| !options.is_shard).and_then(|folder| lost_rows(&asm, folder, &file_name)),
+        );
+        sidecar::attach(&mut asm, &folders, options.rules);
+        job.measurements.push(with_repro(asm));
         job.metrics.extend(scanned.header.metrics);
     }
-    Ok(())
+    Ok([own_name, collection].map(|name| (platform::family(name), platform.clone())))
+}
+
+/// A CSV that is cut at the end of a row looks whole, unless a listing is for a context past its last.
+fn lost_rows(asm: &Measurement, folder: &Path, file: &str) -> Option<Caveat> {
+    let highest = asm.context_numbers?.highest;
+    let last = sidecar::last_context(folder).filter(|&last| last > highest)?;
+    let folder = files::name_of(folder);
+    let reason = format!(
+        "its contexts end at {highest}, but {folder} has a listing for {last}: it is cut off, or the folder is another run's"
+    );
+    Some(Caveat::DamagedFile { file: file.to_owned(), reason })
 }
 
 /// Whether the file yields an asm result, and a throughput result.

@@ -1,6 +1,8 @@
 //! The `asm.<collection>/{base,diff}` folders that superpmi.py writes beside its results.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::attach_listings;
 use crate::compare::Rules;
@@ -9,27 +11,71 @@ use crate::io::files;
 use crate::model::{Measurement, Method, Pair, Side};
 use crate::source::dotnet::file::{MAX_LISTING_BYTES, only_listing};
 
-/// Whether a folder is `asm.[<tag>.]<collection>[.<rerun>]`. If so, a key by which the likeliest sorts last.
-pub fn folder_rank(folder: &str, collection: &str) -> Option<(bool, u32)> {
-    let name = folder.get(..4).filter(|prefix| prefix.eq_ignore_ascii_case("asm.")).map(|_| &folder[4..])?;
+/// Whether a folder has no tag, and which rerun made it. The likeliest folder has the greatest.
+type Rank = (bool, u32);
+/// The `asm.*` folders of one parent, under each name in lower case that their collection may have.
+type Index = BTreeMap<String, Vec<(Rank, PathBuf)>>;
+
+/// The collections that a folder named `asm.[<tag>.]<collection>[.<rerun>]` may be for, the likeliest first.
+pub fn readings(folder: &str) -> Vec<(&str, Rank)> {
+    let Some(name) = folder.get(..4).filter(|prefix| prefix.eq_ignore_ascii_case("asm.")).map(|_| &folder[4..]) else {
+        return Vec::new();
+    };
     let rerun = name.rsplit_once('.').and_then(|(stem, number)| Some((stem, number.parse().ok()?)));
-    [Some((name, 0)), rerun].into_iter().flatten().find_map(|(name, rerun)| {
-        let tag = files::strip_suffix(name, collection).filter(|tag| tag.is_empty() || tag.ends_with('.'))?;
-        Some((tag.is_empty(), rerun))
+    let mut found = Vec::new();
+    for (name, rerun) in rerun.into_iter().chain([(name, 0)]) {
+        found.push((name, (true, rerun)));
+        found.extend(name.match_indices('.').map(|(at, _)| (&name[at + 1..], (false, rerun))));
+    }
+    found
+}
+
+/// `None` unless the folder may be this collection's.
+pub fn folder_rank(folder: &str, collection: &str) -> Option<Rank> {
+    readings(folder).into_iter().find(|(name, _)| name.eq_ignore_ascii_case(collection)).map(|(_, rank)| rank)
+}
+
+/// The `asm.*` folder that holds a listing.
+pub fn folder_of(file: &Path) -> Option<&Path> {
+    let is_named =
+        |path: &Path, test: fn(&[u8]) -> bool| path.file_name().is_some_and(|name| test(name.as_encoded_bytes()));
+    let side = file.parent().filter(|side| {
+        is_named(side, |name| name.eq_ignore_ascii_case(b"base") || name.eq_ignore_ascii_case(b"diff"))
+    })?;
+    side.parent().filter(|folder| {
+        is_named(folder, |name| name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"asm.")))
     })
 }
 
-/// Describes the changed methods from the listings beside `file`, if there are any.
-pub fn attach_sidecar(measurement: &mut Measurement, file: &Path, collection: &str, rules: Rules) -> Result<()> {
-    let parent = file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-    let mut folders = Vec::new();
-    if !measurement.methods.is_empty() {
-        for entry in parent.read_dir().map_err(Error::cannot("search", parent))?.flatten() {
-            folders
-                .extend(folder_rank(&entry.file_name().to_string_lossy(), collection).map(|rank| (rank, entry.path())));
+pub fn parent_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// Lists each parent folder once, however many results it holds.
+#[derive(Default)]
+pub struct Sidecars(Mutex<BTreeMap<PathBuf, Index>>);
+
+impl Sidecars {
+    /// The folders beside `file` that may hold a collection's listings, the likeliest last.
+    pub fn beside(&self, file: &Path, collection: &str) -> Result<Vec<PathBuf>> {
+        let (parent, mut known) = (parent_of(file), self.0.lock().expect("no reader panics"));
+        if !known.contains_key(parent) {
+            let mut index = Index::new();
+            for entry in parent.read_dir().map_err(Error::cannot("search", parent))?.flatten() {
+                for (name, rank) in readings(&entry.file_name().to_string_lossy()) {
+                    index.entry(name.to_ascii_lowercase()).or_default().push((rank, entry.path()));
+                }
+            }
+            index.values_mut().for_each(|folders| folders.sort());
+            known.insert(parent.to_owned(), index);
         }
+        let folders = known[parent].get(&collection.to_ascii_lowercase()).into_iter().flatten();
+        Ok(folders.map(|(_, folder)| folder.clone()).collect())
     }
-    folders.sort();
+}
+
+/// Describes the changed methods from the one of `folders` that belongs to this run.
+pub fn attach(measurement: &mut Measurement, folders: &[PathBuf], rules: Rules) {
     // A rerun leaves the earlier folders behind. The right one has the sizes that the rows have.
     let fits = |folder: &PathBuf| {
         let sized =
@@ -40,14 +86,16 @@ pub fn attach_sidecar(measurement: &mut Measurement, file: &Path, collection: &s
             })
             .count()
     };
-    let is_only = folders.len() == 1;
-    let best =
-        folders.into_iter().map(|(_, folder)| folder).max_by_key(|folder| if is_only { 0 } else { fits(folder) });
-    if let Some(folder) = best {
-        attach_listings(measurement, rules, |method| read(&folder, method));
+    if let Some(folder) = folders.iter().max_by_key(|folder| if folders.len() == 1 { 0 } else { fits(folder) }) {
+        attach_listings(measurement, rules, |method| read(folder, method));
     }
     measurement.normalize();
-    Ok(())
+}
+
+/// The highest context that has a listing in the folder.
+pub fn last_context(folder: &Path) -> Option<u32> {
+    let entries = folder.join(Side::Diff.name()).read_dir().ok()?.flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.strip_suffix(".dasm")?.parse().ok()).max()
 }
 
 fn read(folder: &Path, method: &Method) -> Result<Option<Pair<Vec<u8>>>, String> {

@@ -3,29 +3,30 @@
 use std::path::Path;
 use std::sync::Mutex;
 
+use super::archive::Archive;
+use super::sidecar::{self, Sidecars};
+use super::summary_format::{self as format, AsmEntry, AsmRow, Entries, Group, Groups, MetricsEntry, ThroughputEntry};
+use super::{attach_listings, excerpt_diff, repro};
 use crate::compare::Rules;
 use crate::error::{Error, Result};
+use crate::io::search::Found;
 use crate::io::{files, json};
 use crate::model::{
     DEFAULT_KEPT_DIFFS, Decimal, InputLabel, Job, Kind, Measurement, Method, MetricChange, Mover, PERFSCORE, Pair,
     Provenance, Tier, Tiers, Totals, platform,
 };
 use crate::source::dotnet::{metrics, names};
-use crate::source::superpmi;
-use crate::source::superpmi::archive::Archive;
-use crate::source::superpmi::summary_format::{
-    self as format, AsmEntry, AsmRow, Entries, Group, Groups, MetricsEntry, ThroughputEntry,
-};
 
 /// What the file's name and neighbours say about it.
-#[derive(Default)]
 pub struct Setting<'a> {
     pub kind: Option<Kind>,
     pub platform: Option<&'a str>,
     pub zip: Option<&'a Path>,
+    pub sidecars: &'a Sidecars,
 }
 
-pub fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
+pub fn load(found: &Found, text: &[u8], setting: &Setting<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
+    let path = &found.path;
     json::refuse_deep_nesting(path, text)?;
     let kind = setting.kind.map_or_else(|| format::kind_of(path, text), Ok)?;
     let summary = format::parse(path, text, kind)?;
@@ -39,7 +40,10 @@ pub fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn Fn
         Entries::Asm(entries) => {
             let archive =
                 setting.zip.map(Archive::open).and_then(|opened| opened.map_err(&mut *report).ok()).map(Mutex::new);
-            entries.into_iter().map(|entry| asm(entry, path, archive.as_ref(), report)).collect::<Result<_>>()?
+            entries
+                .into_iter()
+                .map(|entry| asm(entry, path, archive.as_ref(), setting.sidecars, report))
+                .collect::<Result<_>>()?
         }
         Entries::Throughput(entries) => entries.into_iter().map(throughput).collect(),
         Entries::Metrics(entries) => entries.into_iter().map(metric_sums).collect(),
@@ -52,9 +56,10 @@ pub fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn Fn
             .platform
             .map(str::to_owned)
             .or_else(|| platform::find_in(&measurement.collection))
-            .or_else(|| platform::of_path(path));
+            .or_else(|| platform::of_path(&found.shown));
         let advice = "nothing says which platform this is for: put that in the file's name, as in linux-x64.json";
         measurement.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
+        measurement.repro = Some(repro(measurement, true));
     }
     let names = measurements
         .iter()
@@ -64,13 +69,7 @@ pub fn load(path: &Path, text: &[u8], setting: &Setting<'_>, report: &mut dyn Fn
 
 fn from_totals(kind: Kind, collection: &str, totals: Tiers) -> Measurement {
     let collection = files::strip_suffix(collection, ".mch").unwrap_or(collection).to_owned();
-    let mut measurement = Measurement { kind, collection, totals, ..Measurement::of(InputLabel::SuperpmiSummary) };
-    // With counts alone, the diff failed where the base did not if it failed more often.
-    for tier in Tier::BOTH {
-        let totals = measurement.totals.tier_mut(tier);
-        totals.newly_failed = totals.failed.diff.saturating_sub(totals.failed.base);
-    }
-    measurement
+    Measurement { kind, collection, totals, ..Measurement::of(InputLabel::SuperpmiSummary) }
 }
 
 fn tiers(kind: Kind, groups: Pair<&Groups>) -> Tiers {
@@ -124,21 +123,25 @@ fn asm(
     entry: AsmEntry,
     path: &Path,
     archive: Option<&Mutex<Archive>>,
+    sidecars: &Sidecars,
     report: &mut dyn FnMut(Error),
 ) -> Result<Measurement> {
     let mut measurement =
         from_totals(Kind::Asm, &entry.collection, tiers(Kind::Asm, Pair::new(&entry.base, &entry.diff)));
     measurement.methods = entry.rows.into_iter().map(method).collect();
     measurement.diff_limit = Some(DEFAULT_KEPT_DIFFS);
-    let collection = measurement.collection.clone();
     match archive {
         Some(archive) => attach_zip(&mut measurement, archive).unwrap_or_else(report),
-        None => superpmi::attach_sidecar(&mut measurement, path, &collection, Rules::default())?,
+        None if measurement.methods.is_empty() => {}
+        None => {
+            let folders = sidecars.beside(path, &measurement.collection)?;
+            sidecar::attach(&mut measurement, &folders, Rules::default());
+        }
     }
     for example in entry.examples {
         let is_its_row = |method: &&mut Method| method.context == example.row.context.0 && method.diff.is_none();
         let Some(method) = measurement.methods.iter_mut().find(is_its_row) else { continue };
-        method.diff = superpmi::excerpt_diff(&example.text).map(Box::new);
+        method.diff = excerpt_diff(&example.text).map(Box::new);
         if let Some((_, name)) = example.label.split_once(" - ").filter(|_| method.name.is_empty()) {
             method.name = String::from_utf8_lossy(names::split_tier(name.as_bytes()).0).into();
         }
@@ -150,7 +153,7 @@ fn attach_zip(measurement: &mut Measurement, archive: &Mutex<Archive>) -> Result
     let lock = || archive.lock().expect("no reader panics");
     let ranked = lock()
         .folders()
-        .filter_map(|folder| Some((superpmi::folder_rank(folder, &measurement.collection)?, folder.to_owned())))
+        .filter_map(|folder| Some((sidecar::folder_rank(folder, &measurement.collection)?, folder.to_owned())))
         .max();
     let Some((_, folder)) = ranked else { return Ok(()) };
     if measurement.methods.is_empty() {
@@ -160,7 +163,7 @@ fn attach_zip(measurement: &mut Measurement, archive: &Mutex<Archive>) -> Result
         ));
     }
     let damage = Mutex::new(None);
-    superpmi::attach_listings(measurement, Rules::default(), |method| {
+    attach_listings(measurement, Rules::default(), |method| {
         Ok(lock().listings(&folder, method.context).unwrap_or_else(|error| {
             let mut first = damage.lock().expect("no reader panics");
             *first = first.take().filter(|(context, _)| *context < method.context).or(Some((method.context, error)));

@@ -1,7 +1,9 @@
-//! Sums the rows of a details CSV. Memory grows with the changed methods, and by one bit for each context.
+//! Sums the rows of a details CSV. Memory grows with the changed methods, and by two bits for each context.
 
 use super::details::{Header, MetricSums, Outcome, Row, RowSink};
-use crate::model::{ContextNumbers, Failure, Measurement, Method, Mover, Pair, Side, Tier, perfscore_log_ratio};
+use crate::model::{
+    ContextBits, ContextNumbers, Failure, Measurement, Method, Mover, Pair, Side, Tier, perfscore_log_ratio,
+};
 
 /// How many failures or movers may gather before they are cut back.
 const BATCH: usize = 1024;
@@ -10,10 +12,10 @@ pub struct Tally {
     /// Both kinds' figures together.
     found: Measurement,
     metrics: [MetricSums; 2],
-    /// A bit for each context number.
-    seen: Vec<u64>,
+    compared: ContextBits,
+    uncompared: ContextBits,
     mover_floors: [f64; 4],
-    /// Leftovers count too: they tell what kind of run a file of misses is from.
+    /// Taken from all rows, so that even a file in which every context was missed shows what kind of run made it.
     figures: Figures,
 }
 
@@ -30,7 +32,8 @@ impl Tally {
         Self {
             found: Measurement::default(),
             metrics,
-            seen: Vec::new(),
+            compared: ContextBits::default(),
+            uncompared: ContextBits::default(),
             mover_floors: [0.0; 4],
             figures: Figures::default(),
         }
@@ -38,17 +41,20 @@ impl Tally {
 
     /// Joins what the threads found.
     pub fn total(tallies: Vec<Tally>, header: &Header) -> (Measurement, Figures) {
-        let (mut total, mut seen, mut figures) = (Measurement::default(), Vec::new(), Figures::default());
+        let (mut total, mut figures) = (Measurement::default(), Figures::default());
+        let (mut compared, mut seen) = (ContextBits::default(), ContextBits::default());
         for mut tally in tallies {
             for (tier, sums) in Tier::BOTH.into_iter().zip(&tally.metrics) {
                 tally.found.totals.tier_mut(tier).metrics = sums.named(header).collect();
             }
-            seen.resize(seen.len().max(tally.seen.len()), 0);
-            seen.iter_mut().zip(tally.seen).for_each(|(all, some)| *all |= some);
+            compared.add(&tally.compared);
+            seen.add(&tally.uncompared);
             figures.sizes |= tally.figures.sizes;
             figures.instructions |= tally.figures.instructions;
             total.join([tally.found]);
         }
+        seen.add(&compared);
+        total.compared_contexts = Some(compared.pack());
         total.context_numbers = Some(context_numbers(&seen));
         (total, figures)
     }
@@ -79,15 +85,13 @@ impl Tally {
 
 impl RowSink for Tally {
     fn add(&mut self, row: &Row<'_>) -> Result<(), String> {
-        let word = row.context as usize / 64;
-        self.seen.resize(self.seen.len().max(word + 1), 0);
-        self.seen[word] |= 1 << (row.context % 64);
         self.figures.sizes |= row.bytes != Pair::default();
         self.figures.instructions |= !row.instructions.is_zero();
 
         let totals = self.found.totals.tier_mut(row.tier);
         totals.contexts += 1;
         if !row.is_compared() {
+            self.uncompared.insert(row.context);
             for side in Side::BOTH {
                 totals.missed[side] += u64::from(row.outcomes[side] == Outcome::Miss);
                 totals.failed[side] += u64::from(row.outcomes[side] == Outcome::Error);
@@ -98,6 +102,7 @@ impl RowSink for Tally {
             }
             return Ok(());
         }
+        self.compared.insert(row.context);
         totals.compared += 1;
         totals.bytes += row.bytes.map(u64::from);
         totals.instructions += row.instructions;
@@ -113,6 +118,7 @@ impl RowSink for Tally {
                 name,
                 context: row.context,
                 tier: Some(row.tier),
+                tier_name: row.tier_name(),
                 bytes: row.bytes,
                 metrics,
                 ..Method::default()
@@ -124,11 +130,8 @@ impl RowSink for Tally {
     }
 }
 
-fn context_numbers(seen: &[u64]) -> ContextNumbers {
-    let words = seen.iter().zip(0_u32..).filter(|(word, _)| **word != 0);
-    let numbers =
-        words.flat_map(|(word, at)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| at * 64 + bit));
-    numbers.filter(|&number| number > 0).fold(ContextNumbers::default(), |found, number| ContextNumbers {
+fn context_numbers(seen: &ContextBits) -> ContextNumbers {
+    seen.numbers().filter(|&number| number > 0).fold(ContextNumbers::default(), |found, number| ContextNumbers {
         distinct: found.distinct + 1,
         highest: number,
         sum: found.sum + u64::from(number),

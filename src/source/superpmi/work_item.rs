@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::io::files;
+use crate::io::{files, names};
 use crate::model::{Kind, platform};
 
 const KINDS: [(&str, Kind); 3] = [("asmdiffs", Kind::Asm), ("tpdiff", Kind::Throughput), ("metricdiff", Kind::Metrics)];
@@ -29,7 +29,7 @@ pub struct WorkItemFile {
 
 impl WorkItemFile {
     pub fn parse(path: &Path) -> Option<Self> {
-        let name = files::name_of(path).to_ascii_lowercase();
+        let name = names::original(path).to_ascii_lowercase().replace("x86_64", "x64");
         let (stem, extension) = name.rsplit_once('.')?;
         let typed = || {
             KINDS
@@ -51,14 +51,14 @@ impl WorkItemFile {
         let (target, number) = numbered
             .filter(|(_, number)| *number < MAX_NUMBER)
             .map_or((id, None), |(target, number)| (target, Some(number)));
-        // A browser or a download tool may have added to the name, as in `...-3 (1).json`.
+        // A download tool may have added to the name, as in `...-3_retry.json`.
         let is_plain = target.matches(['-', '_', '.', ' ']).count() == 1;
         let platform = if is_plain { platform::normalize(target) } else { platform::find_in(target)? };
         Some(Self { role, kind, platform, number })
     }
 
-    pub fn same_item(&self, other: &WorkItemFile) -> bool {
-        (&self.platform, self.number) == (&other.platform, other.number)
-            && self.kind.zip(other.kind).is_none_or(|(a, b)| a == b)
+    /// A download log or a partition says nothing of its kind, and so goes with any.
+    pub fn may_share_kind(&self, other: &WorkItemFile) -> bool {
+        self.kind.zip(other.kind).is_none_or(|(a, b)| a == b)
     }
 }

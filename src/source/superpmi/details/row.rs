@@ -2,7 +2,7 @@
 
 use super::record::{Cell, Record};
 use super::{Header, cell};
-use crate::model::{Decimal, MetricChange, Pair, Tier};
+use crate::model::{Decimal, MetricChange, Pair, Tier, Word};
 
 /// The largest collections hold under a million contexts. The bound keeps the set of those seen under 13 MB.
 const MAX_CONTEXT: u64 = 100_000_000;
@@ -25,7 +25,7 @@ pub struct Row<'a> {
     pub outcomes: Pair<Outcome>,
     pub tier: Tier,
     pub has_diff: bool,
-    /// Leftovers unless the row is compared, like `instructions`.
+    /// In a row that is not compared, this and `instructions` hold whatever one side got done, and are not summed.
     pub bytes: Pair<u32>,
     pub instructions: Pair<u64>,
 }
@@ -100,6 +100,13 @@ impl<'a> Row<'a> {
         self.header.method.map(|column| self.record.cell(column).unquoted().trim().to_owned()).unwrap_or_default()
     }
 
+    /// The JIT's own name for the tier, if it says more than `tier` does.
+    pub fn tier_name(&self) -> Option<Word> {
+        let name = self.record.cell(self.header.tier_name?).unquoted();
+        let name = name.trim();
+        (!name.is_empty() && !name.eq_ignore_ascii_case(self.tier.name())).then(|| name.into())
+    }
+
     pub fn add_metrics(&self, sums: &mut MetricSums) -> Result<(), String> {
         for cell in self.record.nonzero.iter().filter(|cell| self.header.holds_metric.get(cell.column) == Some(&true)) {
             match cell.plain {
@@ -129,9 +136,13 @@ impl<'a> Row<'a> {
         if cells.base.text == cells.diff.text {
             return Ok(None);
         }
-        Ok(Some(cells.try_map(|cell| self.metric(cell))?)
-            .filter(Pair::differs)
-            .map(|values| values.map(Decimal::to_f64)))
+        // Sums stop at a cap. One method's own values need not.
+        let value = |cell: Cell<'_>| {
+            let uncapped =
+                || cell.unquoted().trim().replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
+            self.metric(cell).map(|value| value.is_capped().then(uncapped).flatten().unwrap_or(value.to_f64()))
+        };
+        Ok(Some(cells.try_map(value)?).filter(Pair::differs))
     }
 
     fn metric(&self, cell: Cell<'_>) -> Result<Decimal, String> {

@@ -1,0 +1,41 @@
+//! Settles what became of each file, once it is known which results count.
+
+use std::collections::BTreeSet;
+
+use super::Run;
+use crate::model::{FileUse, InputFile, Problem, RawInput, platform};
+
+/// What became of one result of a job, with the job's place among the files.
+pub(super) type Outcome = (Option<usize>, FileUse);
+
+/// `files` calls every job's file a duplicate. One of its results that counts, or is in conflict, overrules that.
+pub(super) fn settle(run: &mut Run, mut files: Vec<InputFile>, outcomes: Vec<Outcome>, raw: Vec<RawInput>) {
+    for (at, status) in outcomes.into_iter().filter_map(|(at, status)| Some((at?, status))) {
+        files[at].status = files[at].status.min(status);
+    }
+    if !raw.is_empty() {
+        let results =
+            run.measurements.iter().map(|merged| (&merged.measurement.platform, &merged.measurement.collection));
+        let conflicts = run.conflicts.iter().map(|conflict| (&conflict.key.platform, &conflict.key.collection));
+        let covered: BTreeSet<_> = results.chain(conflicts).map(|(on, name)| (on, platform::family(name))).collect();
+        for RawInput { source, file, platform, collections } in raw {
+            if collections.iter().any(|name| covered.contains(&(&platform, platform::family(name)))) {
+                files[file].status = FileUse::Duplicate;
+            } else {
+                files[file].status = FileUse::Gap;
+                run.problems.push(Problem::Uncollected { platform, file: source });
+            }
+        }
+    }
+    // The listings that a job found without their CSV are no gap if another job had that CSV.
+    let is_any_lost = run.measurements.iter().any(|merged| merged.measurement.stands_for_lost_csv());
+    for passed_over in run.files.iter_mut().filter(|file| file.status == FileUse::Gap && !is_any_lost) {
+        passed_over.status = FileUse::Duplicate;
+    }
+    run.files.sort();
+    run.files.dedup();
+    run.files.extend(files);
+    run.files.sort();
+    run.problems.sort();
+    run.problems.dedup();
+}

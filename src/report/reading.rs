@@ -1,0 +1,126 @@
+//! What a gate reads on one platform. It passes only on a figure that covers all it is about.
+
+use std::collections::BTreeSet;
+
+use super::platform::Platform;
+use super::throughput::Range;
+use super::warning::{Cause, Warning};
+use crate::merge::Merged;
+use crate::model::{Kind, PERFSCORE, Pair, Scope};
+
+/// Why a gate tripped.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reading<'a> {
+    /// How many diffs or warnings.
+    Count(u64),
+    Percent(f64),
+    /// A change from 0, which is past any percentage.
+    FromZero,
+    Unmeasured,
+    /// The figure is within the limit, but leaves something out: these collections, where they are known.
+    Partial(Vec<&'a str>),
+    /// The metric moved, and its sum is too large to hold.
+    Capped,
+}
+
+/// One figure of a platform.
+struct Figure<'a> {
+    /// In percent, and infinite from a base of 0.
+    change: f64,
+    kind: Kind,
+    /// The collections that have a result, but not this figure.
+    lacking: Vec<&'a str>,
+    is_capped: bool,
+}
+
+pub(super) fn of_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
+    let unsized_diffs = warnings.iter().find_map(|warning| match warning.cause {
+        Cause::UnsizedDiffs(count) => Some(count),
+        _ => None,
+    });
+    let diffs = platform.overall().filter(|counts| counts.has_diffs()).map(|counts| {
+        counts.totals.changed + counts.unpaired().map_or(0, |unpaired| unpaired.methods.base + unpaired.methods.diff)
+    });
+    diffs.or(unsized_diffs).map(Reading::Count).or_else(|| partial(Kind::Asm, Vec::new(), warnings))
+}
+
+pub(super) fn of_threshold<'a>(
+    metric: &str,
+    above: bool,
+    limit: f64,
+    platform: &Platform<'a>,
+    warnings: &[&Warning<'a>],
+) -> Option<Reading<'a>> {
+    let figure = match metric.to_ascii_lowercase().as_str() {
+        "size" | "codesize" | "actualcodebytes" if platform.counts.is_some() => size(platform),
+        "throughput" => throughput(platform, above),
+        _ => other_metric(platform, metric),
+    };
+    let Some(Figure { change, kind, lacking, is_capped }) = figure else { return Some(Reading::Unmeasured) };
+    if if above { change > limit } else { change < limit } {
+        return Some(if change.is_finite() { Reading::Percent(change) } else { Reading::FromZero });
+    }
+    partial(kind, lacking, warnings).or(is_capped.then_some(Reading::Capped))
+}
+
+fn partial<'a>(kind: Kind, lacking: Vec<&'a str>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
+    let (mut is_partial, mut names) = (!lacking.is_empty(), BTreeSet::from_iter(lacking));
+    for warning in warnings.iter().filter(|warning| warning.leaves_hole_in(kind)) {
+        is_partial = true;
+        match &warning.cause {
+            Cause::MissingCollections(_, missing) => names.extend(missing),
+            _ => names.extend(warning.collection),
+        }
+    }
+    is_partial.then(|| Reading::Partial(names.into_iter().collect()))
+}
+
+fn percent<T: Copy + Into<i128>>(sums: Pair<T>) -> f64 {
+    sums.percent().unwrap_or(if sums.delta() == 0 { 0.0 } else { f64::INFINITY.copysign(sums.delta() as f64) })
+}
+
+fn size<'a>(platform: &Platform<'a>) -> Option<Figure<'a>> {
+    let (mut bytes, mut lacking, mut is_measured) = (Pair::<u64>::default(), Vec::new(), false);
+    for Merged { measurement, .. } in platform.measurements.iter().filter(|merged| merged.measurement.kind == Kind::Asm)
+    {
+        let mut own = measurement.totals.overall().bytes;
+        for method in measurement.one_sided.iter().filter(|_| measurement.measured.whole_program) {
+            own[method.side] = own[method.side].saturating_add(method.bytes.into());
+        }
+        bytes += own;
+        is_measured |= !own.is_zero();
+        lacking.extend(own.is_zero().then_some(measurement.collection.as_str()));
+    }
+    is_measured.then(|| Figure { change: percent(bytes), kind: Kind::Asm, lacking, is_capped: false })
+}
+
+/// The range's end on the side that the gate guards.
+fn throughput<'a>(platform: &Platform<'a>, above: bool) -> Option<Figure<'a>> {
+    let range = Range::spanning(platform.throughput.iter().filter_map(|host| host.range(Scope::Overall)))?;
+    let change = if above { range.max.percent } else { range.min.percent };
+    Some(Figure { change, kind: Kind::Throughput, lacking: Vec::new(), is_capped: false })
+}
+
+fn other_metric<'a>(platform: &Platform<'a>, name: &str) -> Option<Figure<'a>> {
+    let metric = platform.metrics.iter().find(|measured| measured.name.eq_ignore_ascii_case(name))?;
+    let has_it = |merged: &Merged| {
+        let totals = merged.measurement.totals.overall();
+        let is_there = if metric.name == PERFSCORE {
+            totals.perfscore().is_some()
+        } else {
+            totals.metrics.contains_key(metric.name)
+        };
+        is_there && !merged.partial_metrics.iter().any(|partial| partial == metric.name)
+    };
+    let results = platform.measurements.iter().copied().filter(|merged| merged.measurement.kind != Kind::Throughput);
+    let (with, without): (Vec<&Merged>, Vec<&Merged>) = results.partition(|merged| has_it(merged));
+    let covered: BTreeSet<&str> = with.iter().map(|merged| merged.measurement.collection.as_str()).collect();
+    let lacking =
+        without.iter().map(|merged| merged.measurement.collection.as_str()).filter(|name| !covered.contains(name));
+    Some(Figure {
+        change: percent(metric.sums),
+        kind: with.first().map_or(Kind::Asm, |merged| merged.measurement.kind),
+        lacking: lacking.collect(),
+        is_capped: metric.moved && (metric.sums.base.is_capped() || metric.sums.diff.is_capped()),
+    })
+}
