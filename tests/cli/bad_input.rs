@@ -176,13 +176,47 @@ proptest! {
     }
 
     #[test]
-    fn damaged_artifacts_still_give_a_report(damage in damage(), which in 0..3_usize) {
+    fn damaged_artifacts_keep_their_verdict_or_are_named(damage in damage(), which in 0..3_usize) {
         let scratch = Scratch::new();
-        let job = std::fs::read(fixture("v1/job.json")).unwrap();
-        let files = [("job.json", job), ("superpmi_asmdiffs_summary_osx-arm64-0.json", asm_summary().into()), ("Asmdiffs_osx-arm64-0.zip", listings_zip())];
+        let job = Collect::details([scratch.path(scratch.write("c.csv", clean_csv()))]).platform("linux-x64").run().unwrap();
+        let files = [("job.json", job.to_json().into()), ("superpmi_asmdiffs_summary_osx-arm64-0.json", asm_summary().into()), ("Asmdiffs_osx-arm64-0.zip", listings_zip())];
+        let name = files[which].0;
         for (at, (name, bytes)) in files.into_iter().enumerate() {
-            scratch.write(name, if at == which { damaged(bytes, damage) } else { bytes });
+            scratch.write(&format!("in/{name}"), if at == which { damaged(bytes, damage) } else { bytes });
         }
-        prop_assert!(renders(Summarize::new().path(scratch.path(""))));
+        let summarize = || Summarize::new().path(scratch.path("in")).expect("linux-x64").expect("osx-arm64");
+        prop_assert!(renders(summarize()));
+        let summary: serde_json::Value = serde_json::from_str(&summarize().run().to_json()).unwrap();
+        let is_named = summary["warnings"].to_string().contains(name);
+        // A changed byte may be another figure or name, but it never turns a platform's diffs into an all-clear.
+        for platform in summary["platforms"].as_array().unwrap() {
+            prop_assert!(["diffs", "incomplete", "failed"].contains(&platform["verdict"].as_str().unwrap()), "{}", summary["headline"]);
+        }
+        prop_assert!(!is_named || summary["verdict"] == "incomplete");
+        prop_assert!(damage.1.is_some() || is_named || (which, &summary["verdict"]) == (0, &"diffs".into()), "{}", summary["warnings"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn input_past_a_limit_is_refused_in_little_memory() {
+    let scratch = Scratch::new();
+    let job = scratch.collect_rows(&[row(9, 8)], &[]);
+    for name in ["huge.json", "huge.zip", "huge.csv", "huge.log"] {
+        std::fs::File::create(scratch.path(name)).unwrap().set_len(2 << 30).unwrap();
+    }
+    scratch.write("bomb.json.gz", gzip(vec![b' '; 1 << 20]).repeat(1100));
+    for (args, code, words) in [
+        (&["summarize", &job, "huge.json"][..], 1, "limit of 1024 MiB"),
+        (&["summarize", &job, "huge.zip"], 1, "limit of 1024 MiB"),
+        (&["summarize", &job, "bomb.json.gz"], 1, "limit of 1024 MiB"),
+        (&["summarize", &job, "--log", "huge.log"], 2, "limit of 16 MiB"),
+        (&["summarize", &job, "--note", "huge.log"], 2, "limit of 1 MiB"),
+        (&["collect", "huge.csv", "-o", "-"], 2, "limit of 1 MiB"),
+    ] {
+        let capped = ["-c", "ulimit -d 200000 && exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_jit-report")];
+        let ran = scratch.run_program("sh".as_ref(), &[&capped, args].concat(), &[("RAYON_NUM_THREADS", "2")]);
+        assert_has(&ran.err, &[words]);
+        assert_eq!(ran.code, code, "{args:?}");
     }
 }

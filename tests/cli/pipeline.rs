@@ -30,7 +30,7 @@ pub fn asm_summary() -> String {
         .to_string()
 }
 
-fn throughput(diff: u64) -> String {
+pub fn throughput(diff: u64) -> String {
     json!([null, ["Clang", false], [], [], [["a.mch", totals(0, 0, 1000, 0), totals(0, 0, diff, 0)]]]).to_string()
 }
 
@@ -137,6 +137,34 @@ fn a_work_item_without_a_result_makes_the_run_incomplete() {
         let report = scratch.summarize(&["in"]);
         assert_eq!((report.codes(), report.verdict()), (vec![code], ("incomplete", 1)), "{name}");
     }
+}
+
+#[test]
+fn work_items_of_one_kind_call_for_those_of_another() {
+    let scratch = Scratch::new();
+    for (number, name) in ["a.mch", "b.mch", "c.mch"].into_iter().enumerate() {
+        scratch.write(
+            &format!("in/superpmi_asmdiffs_summary_linux-x64-{number}.json"),
+            asm(name, &[], Value::Null).to_string(),
+        );
+    }
+    scratch.write("in/superpmi_tpdiff_summary_linux-x64-0.json", throughput(1000));
+    let report = scratch.summarize(&["in", "--fail-on", "none,throughput>1%,size>1%"]);
+    assert_eq!((report.verdict(), report.json["tripped_gates"].as_array().unwrap().len()), (("incomplete", 1), 1));
+    assert_has(&report.err, &["no throughput summary from work items 1, 2", "leaves out all or part of b, c"]);
+}
+
+#[test]
+fn a_zipped_artifact_gives_the_same_report_as_its_folder() {
+    let (scratch, summary, listings) = (Scratch::new(), asm_summary(), listings_zip());
+    let files = [
+        ("superpmi_asmdiffs_summary_linux-x64-0.json", summary.as_bytes()),
+        ("Asmdiffs_linux-x64-0.zip", &listings[..]),
+    ];
+    files.iter().for_each(|(name, bytes)| _ = scratch.write(&format!("in/{name}"), bytes));
+    let (plain, packed) = (scratch.summarize(&["in"]), scratch.summarize(&[scratch.write("logs.zip", zip_of(&files))]));
+    assert_eq!(packed.markdown, plain.markdown);
+    assert_eq!(packed.inputs()[0], "used logs.zip/Asmdiffs_linux-x64-0.zip");
 }
 
 #[test]

@@ -75,6 +75,12 @@ pub fn listing(name: &str, bytes: u32, body: &[&str]) -> String {
     listing_for("X64 on Unix", name, bytes, body)
 }
 
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut packed = Vec::new();
+    std::io::copy(&mut flate2::read::GzEncoder::new(bytes.as_ref(), Default::default()), &mut packed).unwrap();
+    packed
+}
+
 pub struct Ran {
     pub code: i32,
     pub out: String,
@@ -108,6 +114,12 @@ impl Report {
 
     pub fn codes(&self) -> Vec<&str> {
         self.json["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
+    }
+
+    /// Each file found, as `status name`.
+    pub fn inputs(&self) -> Vec<String> {
+        let line = |input: &Value| format!("{} {}", input["status"].as_str().unwrap(), input["file"].as_str().unwrap());
+        self.json["inputs"].as_array().unwrap().iter().map(line).collect()
     }
 
     pub fn warning(&self, code: &str) -> &str {

@@ -1,0 +1,71 @@
+//! Writing an output loses nothing.
+
+use crate::support::*;
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let scratch = Scratch::new();
+    scratch.write("in/a.linux.x64.mch.csv", csv(&[row(9, 8)]));
+    scratch.write("setup.log", "Current hash: none");
+    for name in [
+        "base/a.dasm",
+        "diff/a.dasm",
+        "base/z.dasm",
+        "in/asm.a.linux.x64/base/1.dasm",
+        "in/asm.a.linux.x64/diff/1.dasm",
+    ] {
+        scratch.write(name, listing("A:F()", 1, &["ret"]));
+    }
+    scratch.write("last.json", scratch.summarize(&[&scratch.collect(&["in"])]).json.to_string());
+    for (command, input) in [
+        ("summarize jobs --json", "jobs/1.json"),
+        ("summarize jobs --log setup.log --markdown", "setup.log"),
+        ("summarize jobs --previous last.json --html", "last.json"),
+        ("collect in -o", "in/../in/a.linux.x64.mch.csv"),
+        ("collect in --log setup.log -o", "setup.log"),
+        ("collect in/a.linux.x64.mch.csv -o", "in/asm.a.linux.x64/base/1.dasm"),
+        ("collect --base base --diff diff -o", "diff/a.dasm"),
+        ("analyze -b base -d diff --filter a --md", "base/z.dasm"),
+        ("analyze -b base/a.dasm -d absent --md", "base/a.dasm"),
+    ] {
+        let before = scratch.read(input);
+        let ran = scratch.run(&command.split(' ').chain([input]).collect::<Vec<_>>());
+        assert_eq!((ran.code, scratch.read(input)), (2, before), "{command}");
+    }
+    for command in [
+        "collect in -o in/job.json",
+        "summarize jobs --json jobs/all.json",
+        "summarize jobs --previous last.json --json last.json",
+    ] {
+        let args: Vec<&str> = command.split(' ').collect();
+        assert_eq!([scratch.run(&args).code, scratch.run(&args).code], [0, 0], "{command}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_redirected_stream_is_added_to() {
+    let scratch = Scratch::new();
+    scratch.collect_rows(&[row(9, 9)], &[]);
+    for (path, redirect) in [("/dev/stdout", ">>"), ("/dev/stderr", "2>>"), ("/dev/fd/3", "3>>")] {
+        scratch.write("log", "before\n");
+        let script = format!("\"$0\" summarize jobs --markdown {path} {redirect}log; echo after >>log");
+        scratch.run_program("sh".as_ref(), &["-c", &script, env!("CARGO_BIN_EXE_jit-report")], &[]);
+        let log = scratch.read("log");
+        assert!(log.starts_with("before\n<!-- jit-report") && log.ends_with("\nafter\n"), "{path}: {log}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_keeps_its_permissions_and_its_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let scratch = Scratch::new();
+    let private = scratch.path(scratch.write("report.md", "old"));
+    std::fs::set_permissions(&private, PermissionsExt::from_mode(0o600)).unwrap();
+    symlink("linked.json", scratch.path("summary.json")).unwrap();
+    scratch.summarize(&[&scratch.collect_rows(&[row(9, 9)], &[])]);
+    assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(scratch.json("linked.json")["verdict"], "no-diffs");
+}

@@ -1,0 +1,43 @@
+//! A method that one of two runs did not compare is neither gone nor new.
+
+use crate::support::*;
+
+/// New, gone, remaining, unknown now and unknown before.
+fn since(scratch: &Scratch, then: &str, now: &str) -> [u64; 5] {
+    scratch.write("last.json", scratch.summarize(&[then]).json.to_string());
+    let report = scratch.summarize(&[now, "--previous", "last.json"]);
+    ["new", "gone", "remaining", "unknown", "unknown_before"]
+        .map(|key| report.json["since_previous"][key].as_u64().unwrap())
+}
+
+#[test]
+fn contexts_that_were_missed_failed_or_absent_are_unknown() {
+    let scratch = Scratch::new();
+    let changed: Vec<Row> = (1..=50).map(|n| named(&format!("A:M{}()", n / 2), 9, 12)).collect();
+    let mut rows: Vec<Row> = changed.iter().map(|row| named(&row.name, 9, 9)).collect();
+    rows[0] = changed[0].clone();
+    // SuperPMI gives no name for a context that it missed.
+    rows[5] = Row { name: String::new(), ..ending("Success,Miss", 9) };
+    rows[8] = ending("Success,Error", 9);
+    let partial = numbered_csv((1..).zip(&rows).filter(|(context, _)| ![20, 50].contains(context)));
+    let (all, some) = (scratch.collect_rows(&changed, &[]), scratch.collect(&[scratch.write("demo.mch.csv", partial)]));
+    assert_eq!(since(&scratch, &all, &some), [0, 45, 1, 4, 0]);
+    assert_eq!(since(&scratch, &some, &all), [45, 0, 1, 0, 4]);
+}
+
+#[test]
+fn a_one_sided_method_is_unknown() {
+    let scratch = Scratch::new();
+    let both = |bytes, body| listing("A:F()", bytes, &[body]) + &listing("A:G()", bytes, &[body]);
+    let changed = scratch.collect_pair(&both(1, "ret"), &both(2, "int3"), &[]);
+    let one_sided = scratch.collect_pair(&both(1, "ret"), &listing("A:F()", 1, &["ret"]), &[]);
+    assert_eq!(since(&scratch, &changed, &one_sided), [0, 1, 0, 1, 0]);
+    assert_eq!(since(&scratch, &one_sided, &changed), [1, 0, 0, 0, 1]);
+}
+
+#[test]
+fn a_collection_that_one_run_lacks_is_unknown() {
+    let scratch = Scratch::new();
+    let [one, other] = ["a", "b"].map(|name| scratch.collect_rows(&[row(9, 8)], &["--collection", name]));
+    assert_eq!(since(&scratch, &one, &other), [0, 0, 0, 1, 1]);
+}
