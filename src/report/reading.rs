@@ -41,7 +41,14 @@ pub(super) fn of_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>]) -
     let diffs = platform.overall().filter(|counts| counts.has_diffs()).map(|counts| {
         counts.totals.changed + counts.unpaired().map_or(0, |unpaired| unpaired.methods.base + unpaired.methods.diff)
     });
-    diffs.or(unsized_diffs).map(Reading::Count).or_else(|| partial(Kind::Asm, Vec::new(), warnings))
+    // A throughput replay sees whether code differs too. Profiles and counters do not.
+    let sees_code = |merged: &&&Merged| match merged.measurement.kind {
+        Kind::Asm => true,
+        Kind::Throughput => merged.measurement.is_replay(),
+        Kind::Metrics => false,
+    };
+    let Some(first) = platform.measurements.iter().find(sees_code) else { return Some(Reading::Unmeasured) };
+    diffs.or(unsized_diffs).map(Reading::Count).or_else(|| partial(first.measurement.kind, Vec::new(), warnings))
 }
 
 pub(super) fn of_threshold<'a>(

@@ -104,6 +104,7 @@ fn metric_sums_are_reported_and_gated() {
     );
     let report = scratch.summarize(&["metricdiff_summary.json", "--fail-on", "LoopsCloned>50%"]);
     assert_has(&report.markdown, &["tripped on `osx-arm64`: it changed from 0", "<code>LoopsCloned</code>"]);
+    assert_has(&scratch.summarize(&["metricdiff_summary.json", "--fail-on", "diffs"]).err, &["nothing measured it"]);
 }
 
 #[test]
