@@ -1,0 +1,169 @@
+# docs/ci.md shows how to use this action. It has not been run on the live service.
+name: jit-report
+description: Install jit-report, and collect one job's results or report on all of them.
+
+inputs:
+  command:
+    description: collect, summarize or diff. With install, the step only puts jit-report on the PATH.
+    required: true
+  paths:
+    description: The files or folders to read, one on each line. Without any, summarize downloads this run's job files.
+  base:
+    description: What the base compiler produced, for collect or diff.
+  diff:
+    description: What the changed compiler produced, for collect or diff.
+  platform:
+    description: The target, such as linux-x64, for collect or diff.
+  expect:
+    description: The platforms that summarize must find, separated by commas.
+  fail-on:
+    description: The gates that fail the step, such as size>0.1%.
+  base-commit:
+    description: The commit that the base compiler was built from.
+  diff-commit:
+    description: The commit that the changed compiler was built from.
+    default: ${{ github.event.workflow_run.head_sha || github.event.pull_request.head.sha || github.sha }}
+  args:
+    description: Further flags for the command, one on each line with its value. No shell reads them.
+  name:
+    description: Keeps this report's artifacts and comment apart from another report's.
+    default: jit-report
+  previous:
+    description: Whether to compare with the pull request's last push.
+    default: "true"
+  comment:
+    description: Whether to keep a comment on the pull request up to date.
+    default: "false"
+  token:
+    description: The token that reads other runs' artifacts and posts the comment.
+    default: ${{ github.token }}
+  bot-login:
+    description: The account that the token posts as.
+    default: github-actions[bot]
+  version:
+    description: The release to install. By default it is the one that this action belongs to.
+  checksum:
+    description: The SHA-256 of the release's SHA256SUMS file, to pin the binaries of every system.
+  repository:
+    description: Where the release is, as owner/name or a URL. By default it is this action's repository.
+  binary:
+    description: A jit-report program to use instead of a release.
+
+outputs:
+  verdict:
+    description: The report's verdict, such as diffs or no-diffs.
+    value: ${{ steps.run.outputs.verdict }}
+  net_bytes:
+    description: The change in code size. It is empty when no size was measured.
+    value: ${{ steps.run.outputs.net_bytes }}
+  folder:
+    description: The folder that holds job.json, or report.md, report.html and summary.json.
+    value: ${{ steps.run.outputs.folder }}
+
+# Inputs and the event's fields reach the shell only as variables, because a pull request can choose their text.
+runs:
+  using: composite
+  steps:
+    - name: Install jit-report
+      id: prepare
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/prepare.sh"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_DIFF: ${{ inputs.diff }}
+        INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_PREVIOUS: ${{ inputs.previous }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_VERSION: ${{ inputs.version }}
+        INPUT_CHECKSUM: ${{ inputs.checksum }}
+        INPUT_REPOSITORY: ${{ inputs.repository || github.action_repository }}
+        INPUT_BINARY: ${{ inputs.binary }}
+
+    # Finding no artifact is no failure here: the report then names the missing platforms.
+    - name: Download the job files
+      if: inputs.command == 'summarize' && inputs.paths == ''
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ inputs.name }}.job.*
+        path: ${{ steps.prepare.outputs.work }}/jobs
+        run-id: ${{ github.event.workflow_run.id || github.run_id }}
+        # Only another run's artifacts need a token.
+        github-token: ${{ github.event.workflow_run.id && inputs.token || '' }}
+
+    - name: Fetch the last push's summary
+      if: >-
+        inputs.previous == 'true' && (inputs.command == 'summarize' || inputs.command == 'diff')
+        && (github.event.pull_request.number || github.event.workflow_run.event == 'pull_request')
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/previous.sh" "$INPUT_NAME" "$WORK/previous"
+      env:
+        INPUT_NAME: ${{ inputs.name }}
+        WORK: ${{ steps.prepare.outputs.work }}
+        GH_TOKEN: ${{ inputs.token }}
+        RUN_ID: ${{ github.event.workflow_run.id || github.run_id }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        HEAD_REPOSITORY: ${{ github.event.workflow_run.head_repository.full_name }}
+        HEAD_REPOSITORY_ID: ${{ github.event.workflow_run.head_repository.id || github.event.pull_request.head.repo.id }}
+        HEAD_BRANCH: ${{ github.event.workflow_run.head_branch || github.event.pull_request.head.ref }}
+        HEAD_SHA: ${{ github.event.workflow_run.head_sha || github.event.pull_request.head.sha }}
+
+    - name: Run jit-report
+      id: run
+      if: inputs.command != 'install'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_DIFF: ${{ inputs.diff }}
+        INPUT_PLATFORM: ${{ inputs.platform }}
+        INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_BASE_COMMIT: ${{ inputs.base-commit }}
+        INPUT_DIFF_COMMIT: ${{ inputs.diff-commit }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_NAME: ${{ inputs.name }}
+        WORK: ${{ steps.prepare.outputs.work }}
+        ATTEMPT: ${{ github.run_attempt }}
+        TARGET: github
+        RUN_URL: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.event.workflow_run.id || github.run_id }}
+        # The next push looks for the report under this name.
+        REPORT_KEY: ${{ github.event.pull_request.number && 'pr' || 'run' }}${{ github.event.pull_request.number || github.run_id }}
+
+    - name: Upload the result
+      if: inputs.command != 'install'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.run.outputs.artifact }}
+        path: ${{ steps.run.outputs.folder }}
+        if-no-files-found: error
+        # A re-run's report replaces the first attempt's.
+        overwrite: true
+
+    # The token of a fork's pull_request run cannot write. docs/recipes/github-comment.yml comments for it.
+    - name: Post the comment
+      if: >-
+        inputs.comment == 'true' && (inputs.command == 'summarize' || inputs.command == 'diff')
+        && (github.event.pull_request.head.repo.full_name == github.repository
+        || github.event.workflow_run.event == 'pull_request')
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/post-comment.sh" "$FOLDER/report.md"
+      env:
+        FOLDER: ${{ steps.run.outputs.folder }}
+        GH_TOKEN: ${{ inputs.token }}
+        BOT_LOGIN: ${{ inputs.bot-login }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        HEAD_REPOSITORY: ${{ github.event.workflow_run.head_repository.full_name }}
+        HEAD_BRANCH: ${{ github.event.workflow_run.head_branch }}
+        HEAD_SHA: ${{ github.event.workflow_run.head_sha || github.event.pull_request.head.sha }}
+
+    - name: Fail if the report does
+      if: steps.run.outputs.status == '1'
+      shell: bash
+      run: |
+        echo "The run failed, is incomplete or tripped a gate. The report says which." >&2
+        exit 1
