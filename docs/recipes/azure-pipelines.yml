@@ -1,9 +1,5 @@
-# A whole pipeline: fill in the step marked PLACEHOLDER. The report appears on the run's Extensions tab.
+# A whole pipeline. Copy jit-report's action/ folder to eng/jit-report, and fill in the variables and the PLACEHOLDER.
 # This recipe has not been run on the live service.
-#
-# Pipeline variables:
-#   JIT_REPORT_GIT  the URL of a git repository that holds jit-report
-#   JIT_REPORT_REV  the commit to install (optional, but it keeps all jobs on one version)
 trigger: none
 
 # Azure Repos ignores this key: add a build validation policy there.
@@ -11,8 +7,8 @@ pr:
   - main
 
 variables:
-  # Keep in step with the matrix.
-  EXPECT: linux-x64,osx-arm64,windows-x64
+  JIT_REPORT_REPOSITORY: URL # of the repository that has jit-report's releases
+  JIT_REPORT_VERSION: TAG
 
 jobs:
   - job: collect
@@ -25,27 +21,18 @@ jobs:
     pool:
       vmImage: $(IMAGE)
     steps:
-      - bash: cargo install --locked --git "${JIT_REPORT_GIT:?}" ${JIT_REPORT_REV:+--rev "$JIT_REPORT_REV"} jit-report
-        displayName: Install jit-report
-
       # PLACEHOLDER: build the base and diff JITs for $JIT_PLATFORM, and replay them.
       # - Leave the details CSVs, and any asm.<collection> listings, in jit-results/.
       # - Set the variable BASE_SHA to the base JIT's commit, with task.setvariable.
       # - Succeed if every replay finished, even with diffs or failed compilations: the report judges those.
-      - bash: |
-          echo "Replace this step with your build and replay." >&2
-          exit 1
-        displayName: Build and replay the JITs (PLACEHOLDER)
+      - bash: echo "Replace this step with your build and replay." && exit 1
 
-      - bash: |
-          jit-report collect jit-results --platform "$JIT_PLATFORM" --attempt "$SYSTEM_JOBATTEMPT" \
-            --base-commit "$BASE_SHA" --diff-commit "$BUILD_SOURCEVERSION" \
-            -o "jit-job/$JIT_PLATFORM-$SYSTEM_JOBATTEMPT.json"
-        displayName: Collect
-
-      - publish: jit-job
-        # A name can be used once in a run, and a retry is the same run.
-        artifact: jit-job-$(JIT_PLATFORM)-$(System.JobAttempt)
+      - template: /eng/jit-report/azure-steps.yml
+        parameters:
+          command: collect
+          paths: jit-results
+          platform: $(JIT_PLATFORM)
+          baseCommit: $(BASE_SHA)
 
   - job: summarize
     dependsOn: collect
@@ -54,28 +41,9 @@ jobs:
     pool:
       vmImage: ubuntu-latest
     steps:
-      - checkout: none
-
-      - bash: cargo install --locked --git "${JIT_REPORT_GIT:?}" ${JIT_REPORT_REV:+--rev "$JIT_REPORT_REV"} jit-report
-        displayName: Install jit-report
-
-      - task: DownloadPipelineArtifact@2
-        # Whatever does not arrive, --expect reports.
-        continueOnError: true
-        inputs:
-          itemPattern: jit-job-*/**
-          targetPath: $(System.DefaultWorkingDirectory)/jobs
-
-      - bash: |
-          # With no artifact at all, the download may leave no folder.
-          mkdir -p jobs
-          jit-report summarize jobs --expect "$EXPECT" --diff-commit "$BUILD_SOURCEVERSION" --ci azure \
-            --markdown report/report.md --html report/report.html --json report/summary.json
-        # Later jobs read the outputs as report.verdict and report.net_bytes.
-        name: report
-        displayName: Summarize
-
-      - publish: report
-        artifact: jit-report-$(System.JobAttempt)
-        # Exit code 1 still leaves a report, and it is the one most worth reading.
-        condition: succeededOrFailed()
+      - template: /eng/jit-report/azure-steps.yml
+        parameters:
+          command: summarize
+          # Keep in step with the matrix.
+          expect: linux-x64,osx-arm64,windows-x64
+          comment: true

@@ -2,7 +2,7 @@
 # summaries, logs and Asmdiffs_*.zip as they are, so there is no collect step.
 # This recipe has not been run on the live service.
 #
-# Set JIT_REPORT_GIT and JIT_REPORT_REV as in azure-pipelines.yml. Then, once the results are downloaded:
+# Copy the action/ folder and set the two variables as in azure-pipelines.yml. Then, once the results are downloaded:
 #
 #   - template: azure-superpmi.yml
 #     parameters:
@@ -20,34 +20,44 @@ parameters:
   # The platforms that this job replays.
   - name: expect
     type: string
+  # Whether this job keeps a comment of its own on the pull request.
+  - name: comment
+    type: boolean
+    default: false
+  # For a comment on a repository at GitHub: a secret token and, if it is an app's, the account that it posts as.
+  - name: githubToken
+    type: string
+    default: ""
+  - name: botLogin
+    type: string
+    default: ""
 
 steps:
-  - bash: cargo install --locked --git "${JIT_REPORT_GIT:?}" ${JIT_REPORT_REV:+--rev "$JIT_REPORT_REV"} jit-report
-    displayName: Install jit-report
-    condition: succeededOrFailed()
-
+  # A job that failed early has neither results nor a log, and still gets a report.
   - bash: |
-      # A job that failed early has neither results nor a log, and still gets a report.
-      mkdir -p "$RESULTS"
-      log=()
+      flag=
       if [ -f "$SETUP_LOG" ]; then
-        log=(--log "$SETUP_LOG")
+        flag="--log $SETUP_LOG"
       else
         echo "##vso[task.logissue type=warning]There is no setup log, so the baseline is not checked."
       fi
-      jit-report summarize "$RESULTS" "${log[@]}" --expect "$EXPECT" --ci azure \
-        --markdown "$REPORT/report.md" --html "$REPORT/report.html" --json "$REPORT/summary.json"
-    name: report
-    displayName: Summarize
+      echo "##vso[task.setvariable variable=jit_log_flag]$flag"
+    displayName: Look for the setup log
     condition: succeededOrFailed()
     env:
-      RESULTS: ${{ parameters.results }}
       SETUP_LOG: ${{ parameters.setupLog }}
-      EXPECT: ${{ parameters.expect }}
-      REPORT: $(Agent.TempDirectory)/jit-report
 
-  - publish: $(Agent.TempDirectory)/jit-report
-    # A name can be used once in a run, and several jobs may use this template.
-    artifact: jit-report-$(System.PhaseName)-$(System.JobName)-$(System.JobAttempt)
-    # Exit code 1 still leaves a report, and it is the one most worth reading.
-    condition: succeededOrFailed()
+  - template: /eng/jit-report/azure-steps.yml
+    parameters:
+      command: summarize
+      paths: ${{ parameters.results }}
+      expect: ${{ parameters.expect }}
+      args: $(jit_log_flag)
+      # The log names the commits.
+      diffCommit: ""
+      # Several jobs may use this template, and each has its own report.
+      name: jit-$(System.PhaseName)-$(System.JobName)
+      comment: ${{ parameters.comment }}
+      githubToken: ${{ parameters.githubToken }}
+      botLogin: ${{ parameters.botLogin }}
+      condition: succeededOrFailed()
