@@ -1,6 +1,8 @@
 // A stand-in for `gh api`, serving one repository from the JSON file that FAKE_GH_STATE names.
 // It refuses any flag or route it does not know, so that a test cannot pass on something ignored.
 
+import { Buffer } from "node:buffer";
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import { URLSearchParams } from "node:url";
@@ -47,6 +49,18 @@ function respond(method, path, query) {
   switch (route) {
     case "GET pulls":
       return pages(state.pulls.filter((pull) => pull.state === (query.get("state") ?? "open")), query);
+    case "GET pulls/N":
+      return [state.pulls.find((pull) => pull.number === number) ?? fail("Not Found (HTTP 404)")];
+    case "GET user":
+      return [{ login: state.login }];
+    case "GET actions/artifacts": {
+      const named = state.artifacts.filter((artifact) => artifact.name === query.get("name"));
+      return pages(named, query).map((artifacts) => ({ artifacts }));
+    }
+    case "GET actions/artifacts/N/zip": {
+      const { folder } = state.artifacts.find((artifact) => artifact.id === number);
+      return [execFileSync("zip", ["-qr", "-", "."], { cwd: folder, maxBuffer: Infinity })];
+    }
     case "GET issues/N/comments":
       return pages(state.comments.filter((comment) => comment.issue === number), query);
     case "POST issues/N/comments": {
@@ -66,4 +80,6 @@ if (positionals.length !== 2 || positionals[0] !== "api") fail("expected: gh api
 const [path, query] = positionals[1].split("?");
 const responses = respond(flags.method ?? (flags.field ? "POST" : "GET"), path, new URLSearchParams(query));
 // One JSON value per page, with nothing between them.
-if (!flags.silent) process.stdout.write(responses.map((response) => JSON.stringify(response)).join(""));
+for (const response of flags.silent ? [] : responses) {
+  process.stdout.write(Buffer.isBuffer(response) ? response : JSON.stringify(response));
+}

@@ -1,0 +1,82 @@
+// What the recipes' tests share: temporary folders, Bash, loopback servers and stand-in programs.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import process from "node:process";
+import { URL, fileURLToPath } from "node:url";
+import yaml from "js-yaml";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const BINARY = resolve(process.env.JIT_REPORT ?? join(ROOT, "target/debug/jit-report"));
+
+const listing = (side) => join(ROOT, "fixtures/strength-reduction", `${side}.dasm`);
+export const CHANGED = { base: listing("base"), diff: listing("diff") };
+
+// The files' names decide the collection's, so an unchanged result needs a copy of the base named as the diff.
+const copies = mkdtempSync(join(tmpdir(), "jit-report-listings-"));
+process.on("exit", () => rmSync(copies, { recursive: true }));
+export const UNCHANGED = { base: listing("base"), diff: join(copies, "diff.dasm") };
+copyFileSync(UNCHANGED.base, UNCHANGED.diff);
+
+export const read = (...path) => readFileSync(join(...path), "utf8");
+export const readYaml = (path) => yaml.load(read(ROOT, path));
+export const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object ?? {}).map(([key, value]) => [key, change(value)]));
+
+/** A folder that lasts as long as the test. Its name has a space, as a runner's may. */
+export function folderFor(t) {
+  const folder = mkdtempSync(join(tmpdir(), "jit-report test-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** Runs Bash with only the given variables. `log` holds both of its streams. */
+export async function bash(args, { env = {}, cwd } = {}) {
+  const stdio = ["ignore", "pipe", "pipe"];
+  const child = spawn("bash", args, { cwd, stdio, env: { PATH: process.env.PATH, ...env } });
+  let log = "";
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (log += text));
+  const [status] = await once(child, "close");
+  return { status, log };
+}
+
+/** Serves `respond(request, body)`, which returns a status and a body, on loopback. Returns the address. */
+export async function serve(t, respond) {
+  const server = createServer(async (request, response) => {
+    let body = "";
+    for await (const text of request.setEncoding("utf8")) body += text;
+    const [status, content] = respond(request, body);
+    response.writeHead(status).end(content);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Writes a stand-in program into `folder`, and returns a PATH that finds it first. */
+export function standIn(folder, name, script) {
+  mkdirSync(join(folder, "stand-ins"), { recursive: true });
+  writeFileSync(join(folder, "stand-ins", name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  return join(folder, "stand-ins") + delimiter + process.env.PATH;
+}
+
+/** Sets up fake-gh.js. Returns the variables that reach it, and functions that read and change its repository. */
+export function fakeGitHub(folder, initial) {
+  const path = join(folder, "github.json");
+  const state = () => JSON.parse(read(path));
+  writeFileSync(path, JSON.stringify({ repository: "owner/runtime", comments: [], artifacts: [], ...initial }));
+  return {
+    state,
+    update: (changes) => writeFileSync(path, JSON.stringify({ ...state(), ...changes })),
+    env: {
+      PATH: standIn(folder, "gh", 'exec "$NODE" "$FAKE_GH" "$@"'),
+      NODE: process.execPath,
+      FAKE_GH: join(ROOT, "tests/recipes/fake-gh.js"),
+      FAKE_GH_STATE: path,
+    },
+  };
+}
