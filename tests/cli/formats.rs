@@ -41,9 +41,9 @@ fn a_newer_file_says_to_upgrade() {
     let scratch = Scratch::new();
     scratch.write(
         "jobs/new.json",
-        json!({ "format": "jit-report/job", "version": 2, "results": "another shape" }).to_string(),
+        json!({ "format": "jit-report/job", "version": 3, "results": "another shape" }).to_string(),
     );
-    assert_has(scratch.summarize(&["jobs"]).warning("unreadable-input"), &["version 2", "upgrade"]);
+    assert_has(scratch.summarize(&["jobs"]).warning("unreadable-input"), &["version 3", "upgrade"]);
 }
 
 #[test]

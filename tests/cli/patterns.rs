@@ -131,7 +131,7 @@ fn a_second_look_is_asked_for_only_when_true() {
 #[test]
 fn a_push_is_compared_with_the_last_where_both_have_results() {
     let scratch = Scratch::new();
-    let before = [named("A()", 9, 12), named("B()", 9, 12)];
+    let before = [named("A()", 9, 12), named("B()", 9, 12), named("D()", 9, 9), named("C()", 9, 9)];
     scratch.collect_rows(&before, &["--base-commit", "aaaaaaa"]);
     scratch.collect_rows(&before, &["--platform", "osx-arm64"]);
     scratch.write("last.json", scratch.summarize(&["jobs"]).json.to_string());
