@@ -83,7 +83,7 @@ impl Method<'_> {
         let (bits, shift) = piece(&lines[first])?;
         let number = if lines[first].mnemonic() == "movn" { !(bits << shift) } else { bits << shift };
         let (mut value, mut written) =
-            (Value { line: first, last_line: first, number, place: Place::Immediate }, 0xFFFF << shift);
+            (Value { line: first, last_line: first, number, place: Place::Immediate }, 0xFFFF_u64 << shift);
         while value.last_line + 1 < lines.len() && continues(lines, value.last_line + 1) {
             let (bits, shift) = piece(&lines[value.last_line + 1])?;
             // A piece that overwrote an earlier one would hide a change to it.
