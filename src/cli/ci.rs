@@ -39,8 +39,7 @@ impl Ci {
     }
 
     pub fn prepare(self, report: &Report<'_>, note: Option<&Note>, options: &MarkdownOptions) -> Result<Publication> {
-        let net_bytes =
-            report.counts.as_ref().map(|counts| counts.totals.bytes.delta().to_string()).unwrap_or_default();
+        let net_bytes = report.counts.as_ref().map(|counts| counts.net_bytes().delta().to_string()).unwrap_or_default();
         let values = [("verdict", report.verdict.to_string()), ("net_bytes", net_bytes)];
         let summary = |target: Target, used: usize| {
             let own_limit = options.max_bytes.filter(|_| options.target == target);

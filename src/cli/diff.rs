@@ -51,7 +51,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     };
     let job = collect::collect(&Source::Listings(Pair::new(flags.base, flags.diff)), &options)?;
     drop(options);
-    let settings = Settings { fail_on: FailOn::join(flags.fail_on), ..Settings::default() };
+    let settings = Settings { fail_on: FailOn::join(flags.fail_on), is_local: true, ..Settings::default() };
     let run = merge::merge(Inputs::of(job));
     let report = report::judge(&run, &settings);
     let mut outputs = Outputs::default();

@@ -93,6 +93,7 @@ pub fn run(flags: Flags) -> Result<u8> {
         max_missed_percent: flags.max_missed,
         fail_on: FailOn::join(flags.fail_on),
         previous: flags.previous.as_deref().map(load::load_previous).transpose()?,
+        is_local: false,
     };
     let any_exists = flags.paths.iter().any(|path| path.exists());
     // With --expect, a folder that no job lived to create is a result to report. Without, it is a typing mistake.

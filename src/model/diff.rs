@@ -164,6 +164,31 @@ impl Diff {
         Diff { omitted: narrow.omitted.saturating_add(self.omitted), ..narrow }
     }
 
+    /// Like [`Diff::narrowed`], but if the changes do not all fit, it keeps those near a line that `is_wanted`.
+    pub fn excerpt(&self, extent: Extent, is_wanted: impl Fn(&DiffLine<'_>) -> bool) -> Diff {
+        let narrow = self.narrowed(Extent { max_lines: usize::MAX, ..extent });
+        let lines: Vec<DiffLine<'_>> = narrow.lines().collect();
+        let (mut is_kept, mut room, reach) = (vec![false; lines.len()], extent.max_lines, extent.context * 2);
+        for at in (0..lines.len()).filter(|&at| lines.len() > extent.max_lines && is_wanted(&lines[at])) {
+            let near = &mut is_kept[at.saturating_sub(reach)..lines.len().min(at + reach + 1)];
+            let Some(left) = room.checked_sub(near.iter().filter(|is_kept| !**is_kept).count()) else { break };
+            near.fill(true);
+            room = left;
+        }
+        if room == extent.max_lines {
+            return narrow.narrowed(extent);
+        }
+        let omitted =
+            lines.iter().zip(&is_kept).filter(|(line, is_kept)| line.is_change() && !**is_kept).count() as u32;
+        let gap = DiffLine::plain(LineRole::Gap(0), "");
+        let mut kept: Vec<_> =
+            lines.iter().zip(is_kept).map(|(&line, is_kept)| if is_kept { line } else { gap }).collect();
+        kept.dedup_by(|next, last| {
+            matches!((next.role, last.role), (LineRole::Gap(_), LineRole::Gap(_))).then(|| *last = gap).is_some()
+        });
+        Diff { omitted: omitted.saturating_add(narrow.omitted), ..Diff::whole(kept, self.basis) }
+    }
+
     /// Whether it holds every line of the method.
     pub fn is_whole(&self) -> bool {
         self.omitted == 0 && self.basis != DiffBasis::Excerpt && !self.text.lines().any(|line| line.starts_with('@'))

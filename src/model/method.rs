@@ -87,6 +87,39 @@ impl Method {
         if self.name.is_empty() { format!("context {}", self.context).into() } else { Cow::Borrowed(&self.name) }
     }
 
+    /// The label, with a long list of parameters left out.
+    pub fn short_label(&self) -> Cow<'_, str> {
+        const LONG: usize = 100;
+        let label = self.label();
+        let is_parameters = |&(at, _): &(usize, &str)| at > 0 && !label[at..].starts_with("(anonymous");
+        match label
+            .match_indices('(')
+            .find(is_parameters)
+            .filter(|&(at, _)| label.len() > LONG && label.len() - at > LONG / 4)
+        {
+            Some((at, _)) => format!("{}(…)", &label[..at]).into(),
+            None => label,
+        }
+    }
+
+    /// The label without type arguments, which a method shares with its other instantiations.
+    pub fn family(&self) -> String {
+        let (label, mut family, mut depth) = (self.label(), String::new(), 0_u32);
+        // `<Main>b__0` is a name, while `vector<int>` has an argument.
+        let opens = |c: char, before: &str| {
+            c == '[' || (c == '<' && before.ends_with(char::is_alphanumeric) && !before.ends_with("operator"))
+        };
+        for c in label.chars().take_while(|&c| c != '(' || !label.contains(['[', '<'])) {
+            match c {
+                '[' | '<' if depth > 0 || opens(c, &family) => depth += 1,
+                ']' | '>' if depth > 0 => depth -= 1,
+                _ if depth == 0 => family.push(c),
+                _ => {}
+            }
+        }
+        family
+    }
+
     /// Orders the methods of one collection the same way whatever order they were read in.
     pub fn identity(&self) -> (Option<&str>, u32, &str, Pair<u32>) {
         (self.file.as_deref(), self.context, &self.name, self.bytes)
@@ -141,6 +174,15 @@ pub struct Edit(pub Word, pub i32, pub EditRole);
 impl Edit {
     pub fn mnemonic(&self) -> &str {
         self.0.split(' ').next().unwrap_or_default()
+    }
+
+    pub fn is_vector(&self) -> bool {
+        self.0.split([' ', ',']).any(|class| matches!(class, "xmm" | "ymm" | "zmm" | "vreg"))
+    }
+
+    /// A load, a store or a constant put in a register.
+    pub fn is_plain_move(&self) -> bool {
+        matches!(self.mnemonic(), "mov" | "lea" | "ldr" | "str" | "ldp" | "stp" | "ld" | "sd") && !self.is_vector()
     }
 }
 

@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::content;
+use super::json_findings::Findings;
 use crate::model::{
     Better, CollectionChanges, Commits, Decimal, InputFile, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, Scope,
 };
-use crate::report::{self, PatternKind, Report, Verdict};
+use crate::report::{self, Report, Verdict};
 
 /// The whole run. A figure that the inputs cannot give is null.
 #[derive(Serialize, JsonSchema)]
@@ -37,6 +38,8 @@ struct Summary<'a> {
     patterns: Vec<Pattern<'a>>,
     /// In the order shown.
     samples: Vec<Sample<'a>>,
+    #[serde(flatten)]
+    findings: Findings<'a>,
     since_previous: Option<SincePrevious>,
     /// Every file that was found, and those that a job's `collect` passed over. By status and name.
     inputs: &'a [InputFile],
@@ -57,6 +60,8 @@ struct Warning<'a> {
 struct Trip<'a> {
     gate: String,
     platform: Option<&'a str>,
+    /// Where the figure is worst.
+    collection: Option<&'a str>,
     message: String,
 }
 
@@ -154,8 +159,8 @@ struct Metric<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Pattern<'a> {
     /// Instruction shapes. Both lists are empty where no edit is common to its methods, and `description` tells.
-    removed: &'a [&'a str],
-    added: &'a [&'a str],
+    removed: Vec<&'a str>,
+    added: Vec<&'a str>,
     description: String,
     methods: u64,
     delta_bytes: i64,
@@ -215,6 +220,7 @@ pub fn summary_json(report: &Report<'_>) -> String {
             .map(|trip| Trip {
                 gate: trip.gate.to_string(),
                 platform: trip.platform,
+                collection: trip.collection,
                 message: content::trip(trip).plain(),
             })
             .collect(),
@@ -238,8 +244,9 @@ pub fn summary_json(report: &Report<'_>) -> String {
         },
         throughput: report.throughput.map(|range| range.percents()),
         platforms: report.platforms.iter().map(platform).collect(),
-        patterns: report.patterns.iter().map(pattern).collect(),
+        patterns: report.patterns.iter().map(|own| pattern(own, report.noun())).collect(),
         samples: report.samples.iter().map(sample).collect(),
+        findings: Findings::of(report),
         since_previous: report.since_previous.as_ref().map(since_previous),
         inputs: report.files,
         collections: report.collection_changes(),
@@ -304,15 +311,11 @@ fn counts(counts: &report::Counts) -> Counts {
     }
 }
 
-fn pattern<'a>(pattern: &'a report::Pattern<'a>) -> Pattern<'a> {
-    let (removed, added): (&[&str], &[&str]) = match &pattern.kind {
-        PatternKind::Edits { removed, added } => (removed, added),
-        _ => (&[], &[]),
-    };
+fn pattern<'a>(pattern: &'a report::Pattern<'a>, noun: &'static str) -> Pattern<'a> {
     Pattern {
-        removed,
-        added,
-        description: content::edit(&pattern.kind).plain(),
+        removed: pattern.kind.shapes(false),
+        added: pattern.kind.shapes(true),
+        description: content::edit(&pattern.kind, noun).plain(),
         methods: pattern.split.methods(),
         delta_bytes: pattern.split.net() as i64,
         improved_bytes: pattern.split.saved,

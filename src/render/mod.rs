@@ -5,6 +5,7 @@ mod document;
 mod figures;
 mod fit;
 mod json;
+mod json_findings;
 mod markdown;
 mod methods;
 mod note;

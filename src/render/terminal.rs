@@ -3,22 +3,26 @@
 use anstyle::{AnsiColor, Style};
 use askama::Template;
 
-use super::content;
 use super::document::Table;
-use super::text::{Text, Tone};
-use crate::report::Report;
+use super::text::{Text, Tone, text};
+use super::{content, methods};
+use crate::report::{Report, Sample};
 
-const PATTERNS: usize = 3;
+const PATTERNS: usize = 5;
+/// The examples of so many patterns are shown, after the worst regression.
+const EXAMPLES: usize = 2;
 
 #[derive(Template)]
 #[template(path = "terminal.txt", escape = "none")]
 struct Terminal {
     headline: Text,
     lead: Text,
+    findings: Vec<Text>,
     table: Vec<String>,
     remarks: Vec<Text>,
     patterns: Vec<Text>,
     more_patterns: usize,
+    diffs: Vec<String>,
 }
 
 /// Warnings and failures are not in it, since they go to standard error.
@@ -26,12 +30,41 @@ pub fn terminal(report: &Report<'_>) -> String {
     let terminal = Terminal {
         headline: content::headline(report).toned(Tone::Strong),
         lead: content::lead(report),
-        table: aligned(&content::platform_table(report)),
+        findings: content::findings(report),
+        // Its one row would repeat the lead.
+        table: if report.is_local && report.platforms.len() == 1 {
+            Vec::new()
+        } else {
+            aligned(&content::platform_table(report))
+        },
         remarks: content::remarks(report),
         patterns: report.patterns.iter().take(PATTERNS).map(|pattern| content::pattern_line(pattern, report)).collect(),
         more_patterns: report.patterns.len().saturating_sub(PATTERNS),
+        diffs: if report.is_local { diffs(report) } else { Vec::new() },
     };
     terminal.to_string()
+}
+
+/// The few that matter: the worst regression, and what the top patterns look like.
+fn diffs(report: &Report<'_>) -> Vec<String> {
+    let worst = report.extremes.worst.first().map(|sample| (Text::from("Largest regression"), sample));
+    let examples = report.patterns.iter().take(EXAMPLES).filter_map(|pattern| {
+        Some((text!["Example of ", content::edit(&pattern.kind, report.noun())], pattern.example.as_ref()?))
+    });
+    let others = examples.filter(|(_, example)| worst.as_ref().is_none_or(|(_, worst)| worst.index != example.index));
+    let write = |(title, sample): (Text, &Sample<'_>)| {
+        let (lines, note) = content::excerpt(sample);
+        let line = |words: Text| if words.is_empty() { String::new() } else { paint(&words) + "\n" };
+        [
+            line(title.toned(Tone::Strong)),
+            line(content::sample_title(sample)),
+            line(content::story(sample)),
+            methods::painted(&lines),
+            line(note),
+        ]
+        .concat()
+    };
+    worst.clone().into_iter().chain(others).map(write).collect()
 }
 
 fn paint(text: &Text) -> String {

@@ -80,7 +80,7 @@ impl Text {
     /// Whether it is a few words that should stay on one line of a table.
     pub fn is_short(&self) -> bool {
         let plain = self.plain();
-        plain.len() <= 20 && plain.contains([' ', '-'])
+        plain.len() <= 26 && plain.contains([' ', '-'])
     }
 
     /// The text in runs of one tone, with `None` as the tone of a name.

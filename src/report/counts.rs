@@ -97,6 +97,22 @@ impl Counts {
         self.one_sided.filter(|one_sided| !one_sided.methods.is_zero())
     }
 
+    pub fn noun(&self) -> &'static str {
+        if self.is_whole_program { "function" } else { "method" }
+    }
+
+    /// The size of all the code, one-sided methods included.
+    pub fn all_bytes(&self) -> Pair<u64> {
+        let mut bytes = self.totals.bytes;
+        bytes += self.one_sided.unwrap_or_default().bytes;
+        bytes
+    }
+
+    /// The sizes that a net change is of. In a whole program, inlining adds and removes functions all the time.
+    pub fn net_bytes(&self) -> Pair<u64> {
+        if self.is_whole_program { self.all_bytes() } else { self.totals.bytes }
+    }
+
     pub fn has_diffs(&self) -> bool {
         self.totals.changed > 0 || self.totals.bytes.differs() || self.unpaired().is_some()
     }

@@ -7,17 +7,26 @@ use std::str::FromStr;
 use super::platform::Platform;
 use super::reading::{self, Reading};
 use super::warning::Warning;
+use crate::merge::Merged;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Gate {
     Diffs,
     Warnings,
+    /// How much one method may grow.
+    Method(Growth),
     /// `size`, `throughput` or a metric's name, and the change in percent that it may not go above, or below.
     Threshold {
         metric: String,
         above: bool,
         percent: f64,
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Growth {
+    Percent(f64),
+    Bytes(u32),
 }
 
 /// The list that `--fail-on` takes.
@@ -33,6 +42,8 @@ pub struct FailOn {
 pub struct Trip<'a> {
     pub gate: &'a Gate,
     pub platform: Option<&'a str>,
+    /// Where the figure is worst, if the gate read one.
+    pub collection: Option<&'a str>,
     pub reading: Reading<'a>,
 }
 
@@ -59,26 +70,55 @@ impl FailOn {
         for gate in &self.gates {
             let of_run = match gate {
                 Gate::Warnings => (!warnings.is_empty()).then_some(Reading::Count(warnings.len() as u64)),
-                Gate::Diffs | Gate::Threshold { .. } if platforms.is_empty() => Some(Reading::Unmeasured),
-                Gate::Diffs | Gate::Threshold { .. } => {
+                Gate::Diffs | Gate::Method(_) | Gate::Threshold { .. } if platforms.is_empty() => {
+                    Some(Reading::Unmeasured)
+                }
+                Gate::Diffs | Gate::Method(_) | Gate::Threshold { .. } => {
                     of(None).iter().any(|warning| warning.cause.is_gap()).then_some(Reading::Partial(Vec::new()))
                 }
             };
-            trips.extend(of_run.map(|reading| Trip { gate, platform: None, reading }));
+            trips.extend(of_run.map(|reading| Trip { gate, platform: None, collection: None, reading }));
             for platform in platforms {
                 let warnings = of(Some(platform.name));
                 let reading = match gate {
                     Gate::Warnings => None,
+                    Gate::Method(limit) => reading::of_growth(*limit, platform, warnings),
                     Gate::Diffs => reading::of_diffs(platform, warnings),
                     Gate::Threshold { metric, above, percent } => {
                         reading::of_threshold(metric, *above, *percent, platform, warnings)
                     }
                 };
-                trips.extend(reading.map(|reading| Trip { gate, platform: Some(platform.name), reading }));
+                trips.extend(reading.map(|reading| Trip {
+                    gate,
+                    platform: Some(platform.name),
+                    collection: worst_collection(gate, &reading, platform),
+                    reading,
+                }));
             }
         }
         trips
     }
+}
+
+/// The collection that moved furthest in the direction that a gate guards: in percent for throughput, else in its sum.
+fn worst_collection<'a>(gate: &Gate, reading: &Reading<'a>, platform: &Platform<'a>) -> Option<&'a str> {
+    let (metric, sign) = match (gate, reading) {
+        (_, Reading::Grew { worst, .. }) => return Some(worst.collection()),
+        (Gate::Threshold { metric, above, .. }, Reading::Percent(_) | Reading::FromZero) => {
+            (metric, if *above { 1.0 } else { -1.0 })
+        }
+        _ => return None,
+    };
+    let change = |merged: &&'a Merged| {
+        let totals = merged.measurement.totals.overall();
+        let change = match metric.to_ascii_lowercase().as_str() {
+            "throughput" => totals.instructions.percent()?,
+            name if reading::is_size(name) => totals.bytes.delta() as f64,
+            name => totals.metrics.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.change().to_f64(),
+        };
+        Some((change * sign, merged.measurement.collection.as_str())).filter(|(change, _)| *change > 0.0)
+    };
+    platform.measurements.iter().filter_map(change).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
 impl FromStr for FailOn {
@@ -94,7 +134,7 @@ impl FromStr for FailOn {
                 "diffs" => fail_on.gates.push(Gate::Diffs),
                 "warnings" => fail_on.gates.push(Gate::Warnings),
                 _ => fail_on.gates.push(threshold(item).ok_or_else(|| {
-                    format!("\"{item}\" is not none, failed, incomplete, diffs, warnings or a threshold such as \"size>0.1%\" (quote it, or the shell takes the >)")
+                    format!("\"{item}\" is not none, failed, incomplete, diffs, warnings or a threshold such as \"size>0.1%\" or \"method>100B\" (quote it, or the shell takes the >)")
                 })?),
             }
         }
@@ -104,7 +144,14 @@ impl FromStr for FailOn {
 
 fn threshold(item: &str) -> Option<Gate> {
     let (metric, limit) = item.split_once(['>', '<']).filter(|(metric, _)| !metric.trim().is_empty())?;
+    let is_method = metric.trim().eq_ignore_ascii_case("method") && item.contains('>');
+    if let Some(bytes) = limit.strip_suffix(['B', 'b']).filter(|_| is_method) {
+        return Some(Gate::Method(Growth::Bytes(bytes.trim().parse().ok()?)));
+    }
     let percent = limit.strip_suffix('%')?.trim().parse().ok().filter(|percent: &f64| percent.is_finite())?;
+    if is_method {
+        return Some(Gate::Method(Growth::Percent(percent)));
+    }
     Some(Gate::Threshold { metric: metric.trim().to_owned(), above: item.contains('>'), percent })
 }
 
@@ -113,6 +160,8 @@ impl fmt::Display for Gate {
         match self {
             Gate::Diffs => f.write_str("diffs"),
             Gate::Warnings => f.write_str("warnings"),
+            Gate::Method(Growth::Percent(percent)) => write!(f, "method>{percent}%"),
+            Gate::Method(Growth::Bytes(bytes)) => write!(f, "method>{bytes}B"),
             Gate::Threshold { metric, above, percent } => {
                 write!(f, "{metric}{}{percent}%", if *above { '>' } else { '<' })
             }

@@ -71,19 +71,30 @@ pub(super) fn measured<'a>(measurements: &[&'a Merged], run: &'a Run) -> Vec<Met
     metrics
 }
 
-/// The change in PerfScore over the changed methods alone: its sum, and its geometric mean as a ratio.
-pub(super) fn perfscore_in_diffs(methods: &[Changed<'_>]) -> Option<(f64, f64)> {
-    let (mut sum, mut logs, mut count) = (Decimal::ZERO, 0_i128, 0_u64);
-    for of_one in methods
-        .chunk_by(|a, b| std::ptr::eq(a.of, b.of))
-        .filter(|methods| methods[0].of.measurement.totals.overall().perfscore().is_some())
-    {
+/// PerfScore over the changed methods alone.
+#[derive(Debug, Clone, Copy)]
+pub struct PerfScoreMove {
+    /// The change in the sum.
+    pub sum: f64,
+    /// The geometric mean of diff over base.
+    pub ratio: f64,
+    /// Methods, like `worse`.
+    pub better: u64,
+    pub worse: u64,
+}
+
+pub(super) fn perfscore_in_diffs(methods: &[Changed<'_>]) -> Option<PerfScoreMove> {
+    let (mut sum, mut logs, mut count, mut better, mut worse) = (Decimal::ZERO, 0_i128, 0_u64, 0, 0);
+    let by_collection = methods.chunk_by(|a, b| std::ptr::eq(a.of, b.of));
+    for of_one in by_collection.filter(|methods| methods[0].of.measurement.totals.overall().perfscore().is_some()) {
         count += of_one.len() as u64;
         for change in of_one.iter().flat_map(|changed| &changed.method.metrics).filter(|change| &*change.0 == PERFSCORE)
         {
             sum += Decimal::from_f64(change.1.diff - change.1.base).unwrap_or_default();
             logs += i128::from(perfscore_log_ratio(change.1));
+            (better, worse) =
+                (better + u64::from(change.1.diff < change.1.base), worse + u64::from(change.1.diff > change.1.base));
         }
     }
-    geomean(logs, count).map(|ratio| (sum.to_f64(), ratio))
+    geomean(logs, count).map(|ratio| PerfScoreMove { sum: sum.to_f64(), ratio, better, worse })
 }

@@ -4,7 +4,9 @@ mod changed;
 mod completeness;
 mod counts;
 mod coverage;
+mod effects;
 mod expected;
+mod extremes;
 mod gates;
 mod histogram;
 mod metrics;
@@ -24,15 +26,17 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use changed::{Changed, Ranking};
+pub use changed::Changed;
 pub use counts::{Counts, Split};
+pub use effects::{EffectMove, Effects};
 pub use expected::normalize_expected;
+pub use extremes::{Extreme, Extremes, Measure};
 pub use gates::{FailOn, Gate, Trip};
 pub use histogram::Bin;
-pub use metrics::{Judgement, MetricMove};
+pub use metrics::{Judgement, MetricMove, PerfScoreMove};
 pub use mix::Mix;
 pub use observations::Observation;
-pub use patterns::{Pattern, PatternKind};
+pub use patterns::{Feature, Pattern, PatternKind, Subject};
 pub use platform::{CollectionCounts, Platform};
 pub use previous::SincePrevious;
 pub use provenance::Compared;
@@ -52,6 +56,8 @@ pub struct Settings {
     pub max_missed_percent: f64,
     pub fail_on: FailOn,
     pub previous: Option<Previous>,
+    /// For a person who compares two things on one machine, to whom platforms mean nothing.
+    pub is_local: bool,
 }
 
 pub const DEFAULT_MAX_MISSED_PERCENT: f64 = 10.0;
@@ -63,6 +69,7 @@ impl Default for Settings {
             max_missed_percent: DEFAULT_MAX_MISSED_PERCENT,
             fail_on: FailOn::default(),
             previous: None,
+            is_local: false,
         }
     }
 }
@@ -95,6 +102,11 @@ pub struct Report<'a> {
     /// For each of `changed`, its place in `patterns`.
     pub pattern_of: Vec<Option<u32>>,
     pub mix: Mix<'a>,
+    pub effects: Effects<'a>,
+    pub extremes: Extremes<'a>,
+    /// Over all platforms.
+    pub perfscore: Option<PerfScoreMove>,
+    pub is_local: bool,
     pub samples: Vec<Sample<'a>>,
     pub observations: Vec<(Observation<'a>, Vec<&'a str>)>,
     pub histogram: Vec<Bin>,
@@ -122,12 +134,11 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
         || patterns::find(&changed),
     );
     let verdict = Verdict::of_run(platforms.iter().map(|platform| platform.verdict), &warnings);
-    let range = |scope| {
-        Range::spanning(platforms.iter().flat_map(|platform| &platform.throughput).filter_map(|host| host.range(scope)))
-    };
+    let range = |scope| throughput_in(&platforms, scope);
     let throughput = range(Scope::Overall);
     let moved_tier =
         || Tier::BOTH.into_iter().find_map(|tier| Some((tier, range(Scope::Tier(tier)).filter(Range::moved)?)));
+    let extremes = Extremes::of(&changed);
     let examples = patterns.iter().filter_map(|pattern| Some(pattern.example.as_ref()?.index));
     let mut report = Report {
         verdict,
@@ -136,12 +147,16 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
         throughput,
         failures: failures(&platforms),
         mix: Mix::new(&changed),
-        samples: samples::choose(&changed, examples, &pattern_of),
+        effects: Effects::of(&changed),
+        perfscore: metrics::perfscore_in_diffs(&changed),
+        is_local: settings.is_local,
+        samples: samples::choose(&changed, examples.chain(extremes.worst.iter().map(|worst| worst.index)), &pattern_of),
         observations: observations::find(&platforms),
         histogram: histogram::bins(&changed),
         trips: settings.fail_on.trips(&platforms, &warnings),
         since_previous: None,
         fails: false,
+        extremes,
         warnings,
         platforms,
         compared,
@@ -154,6 +169,10 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     report.fails = settings.fail_on.fails_on(report.newly_failed() > 0, &report.warnings) || !report.trips.is_empty();
     report.since_previous = settings.previous.as_ref().map(|previous| SincePrevious::new(&report, previous));
     report
+}
+
+fn throughput_in<'a>(platforms: &[Platform<'a>], scope: Scope) -> Option<Range<'a>> {
+    Range::spanning(platforms.iter().flat_map(|platform| &platform.throughput).filter_map(|host| host.range(scope)))
 }
 
 type Share<'a, 'w> = (Vec<&'a Merged>, Vec<&'w Warning<'a>>);
@@ -195,6 +214,15 @@ impl<'a> Report<'a> {
     /// How many changed methods belong to a pattern, which takes their listings.
     pub fn with_listings(&self) -> u64 {
         self.patterns.iter().map(|pattern| pattern.split.methods()).sum()
+    }
+
+    /// What the run's units of code are called.
+    pub fn noun(&self) -> &'static str {
+        self.counts.as_ref().map_or("method", Counts::noun)
+    }
+
+    pub fn throughput_in(&self, scope: Scope) -> Option<Range<'a>> {
+        throughput_in(&self.platforms, scope)
     }
 
     pub fn newly_failed(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! What deserves a second look, because the net figure would mislead.
 
+use super::changed::Changed;
+use super::metrics::PerfScoreMove;
 use super::platform::Platform;
 use super::provenance::{Values, group};
 
@@ -20,18 +22,13 @@ pub enum Observation<'a> {
         net: i128,
         perfscore: f64,
     },
-    ChangesCancel {
-        saved: u64,
-        added: u64,
-    },
 }
 
-/// Each with the platforms on which it holds.
+/// One of each kind, with the platforms on which that kind holds. The figures are the first platform's.
 pub(super) fn find<'a>(platforms: &[Platform<'a>]) -> Values<'a, Observation<'a>> {
-    group(
-        platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|found| (found, platform.name))),
-        PartialEq::eq,
-    )
+    let found =
+        platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|found| (found, platform.name)));
+    group(found, |one, other| std::mem::discriminant(one) == std::mem::discriminant(other))
 }
 
 fn of_platform<'a>(platform: &Platform<'a>) -> Vec<Observation<'a>> {
@@ -39,23 +36,18 @@ fn of_platform<'a>(platform: &Platform<'a>) -> Vec<Observation<'a>> {
     let (net, mut found) = (split.net(), Vec::new());
     // Against a net that is small because changes cancel, any method would look dominant.
     let gross = if net < 0 { split.saved } else { split.added };
-    let leaders =
-        platform.rankings.iter().filter(|ranking| !ranking.by_percent).map(|ranking| ranking.methods[0].method);
-    for method in leaders.filter(|method| i128::from(method.delta().signum()) == net.signum()) {
+    let same_way = platform.changed().filter(|changed| i128::from(changed.method.delta().signum()) == net.signum());
+    if let Some(Changed { method, .. }) = same_way.min_by(Changed::by_change) {
         let bytes = method.delta().unsigned_abs();
         if split.smaller + split.larger > 1 && bytes >= LEAST_BYTES && bytes * 2 > gross {
-            found.push(Observation::OneMethodDominates { method: method.label(), bytes: method.delta(), net });
+            found.push(Observation::OneMethodDominates { method: method.short_label(), bytes: method.delta(), net });
         }
     }
-    if let Some((sum, perfscore)) = platform.perfscore_in_diffs {
+    if let Some(PerfScoreMove { sum, ratio: perfscore, .. }) = platform.perfscore_in_diffs {
         let opposes = |change: f64| change * (net as f64) < 0.0;
         if opposes(sum) && opposes(perfscore - 1.0) && (perfscore - 1.0).abs() >= LEAST_RATIO {
             found.push(Observation::SizeAndPerfScoreDisagree { net, perfscore });
         }
-    }
-    let cancelled = split.saved.min(split.added);
-    if cancelled >= LEAST_BYTES && u128::from(cancelled) >= 2 * net.unsigned_abs() {
-        found.push(Observation::ChangesCancel { saved: split.saved, added: split.added });
     }
     found
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::changed::{Changed, Ranking};
+use super::changed::Changed;
 use super::counts::Counts;
-use super::metrics::{self, MetricMove};
+use super::metrics::{self, MetricMove, PerfScoreMove};
 use super::throughput::Throughput;
 use super::verdict::Verdict;
 use super::warning::{Cause, Warning};
@@ -40,9 +40,7 @@ pub struct Platform<'a> {
     pub(super) failing: Vec<&'a Merged>,
     pub newly_failed: u64,
     pub metrics: Vec<MetricMove<'a>>,
-    /// The change in the sum, and the geometric mean, over the changed methods alone.
-    pub perfscore_in_diffs: Option<(f64, f64)>,
-    pub rankings: Vec<Ranking<'a>>,
+    pub perfscore_in_diffs: Option<PerfScoreMove>,
     /// One method may be recorded many times.
     pub distinct_changed: usize,
     /// The largest of them.
@@ -97,11 +95,14 @@ impl<'a> Platform<'a> {
             failing,
             metrics: metrics::measured(&measurements, run),
             perfscore_in_diffs: metrics::perfscore_in_diffs(&changed),
-            rankings: Changed::rankings(&changed),
             distinct_changed: changed.iter().map(|changed| changed.method.label()).collect::<HashSet<_>>().len(),
             one_sided,
             measurements,
         }
+    }
+
+    pub(super) fn changed(&self) -> impl Iterator<Item = Changed<'a>> {
+        self.measurements.iter().flat_map(|&of| of.measurement.methods.iter().map(move |method| Changed { of, method }))
     }
 
     pub fn overall(&self) -> Option<&Counts> {

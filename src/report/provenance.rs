@@ -64,7 +64,12 @@ impl<'a> Compared<'a> {
         let jobs_tell_of_it = jobs.iter().any(|(_, _, job)| job.is_stale());
         let of_run =
             doubts(&run.known).filter(|cause| !(jobs_tell_of_it && matches!(cause, Cause::StaleBaseline { .. })));
-        for cause in jobs.iter().flat_map(|(_, _, job)| doubts(job)).chain(of_run) {
+        let of_jobs = jobs.iter().flat_map(|&(platform, _, job)| doubts(job).map(move |cause| (cause, platform)));
+        for (mut cause, on) in group(of_jobs, PartialEq::eq).into_iter().chain(of_run.map(|cause| (cause, Vec::new())))
+        {
+            if let Cause::StaleBaseline { platforms, .. } = &mut cause {
+                *platforms = on;
+            }
             if !causes.contains(&cause) {
                 causes.push(cause);
             }
@@ -81,7 +86,12 @@ impl<'a> Compared<'a> {
 
 fn doubts(job: &Provenance) -> impl Iterator<Item = Cause<'_>> {
     let (used, wanted) = (job.commits.base.as_deref(), job.wanted_base_commit.as_deref());
-    let stale = job.is_stale().then_some(Cause::StaleBaseline { used, wanted, behind: job.commits_behind });
+    let stale = job.is_stale().then_some(Cause::StaleBaseline {
+        used,
+        wanted,
+        behind: job.commits_behind,
+        platforms: Vec::new(),
+    });
     let compilers =
         job.compilers.as_ref().map(Option::as_deref).both().filter(Pair::differs).map(Cause::DifferentCompilers);
     let native_pgo = Side::BOTH.into_iter().filter(|&side| job.native_pgo[side]).map(Cause::NativePgo);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::changed::Changed;
+use super::gates::Growth;
 use super::platform::Platform;
 use super::throughput::Range;
 use super::warning::{Cause, Warning};
@@ -9,13 +11,18 @@ use crate::merge::Merged;
 use crate::model::{Kind, PERFSCORE, Pair, Scope};
 
 /// Why a gate tripped.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub enum Reading<'a> {
     /// How many diffs or warnings.
     Count(u64),
     Percent(f64),
     /// A change from 0, which is past any percentage.
     FromZero,
+    /// How many methods grew past the limit, and the one that did most.
+    Grew {
+        methods: u64,
+        worst: Changed<'a>,
+    },
     Unmeasured,
     /// The figure is within the limit, but leaves something out: these collections, where they are known.
     Partial(Vec<&'a str>),
@@ -51,6 +58,29 @@ pub(super) fn of_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>]) -
     diffs.or(unsized_diffs).map(Reading::Count).or_else(|| partial(first.measurement.kind, Vec::new(), warnings))
 }
 
+pub(super) fn of_growth<'a>(limit: Growth, platform: &Platform<'a>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
+    if platform.counts.is_none() {
+        return Some(Reading::Unmeasured);
+    }
+    let excess = |changed: &Changed<'_>| match limit {
+        // In whole bytes times a hundred, so that a method exactly at the limit is not past it by rounding.
+        Growth::Percent(percent) => (changed.method.delta() as f64 * 100.0
+            > percent * f64::from(changed.method.bytes.base))
+        .then(|| changed.method.growth()),
+        Growth::Bytes(bytes) => (changed.method.delta() > bytes.into()).then(|| changed.method.delta() as f64),
+    };
+    let past = || platform.changed().filter_map(|changed| Some((excess(&changed)?, changed)));
+    let worst = past().min_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.by_change(&b.1)));
+    worst
+        .map(|(_, worst)| Reading::Grew { methods: past().count() as u64, worst })
+        .or_else(|| partial(Kind::Asm, Vec::new(), warnings))
+}
+
+/// `name` is in lower case.
+pub(super) fn is_size(name: &str) -> bool {
+    matches!(name, "size" | "codesize" | "actualcodebytes")
+}
+
 pub(super) fn of_threshold<'a>(
     metric: &str,
     above: bool,
@@ -59,7 +89,7 @@ pub(super) fn of_threshold<'a>(
     warnings: &[&Warning<'a>],
 ) -> Option<Reading<'a>> {
     let figure = match metric.to_ascii_lowercase().as_str() {
-        "size" | "codesize" | "actualcodebytes" if platform.counts.is_some() => size(platform),
+        name if is_size(name) && platform.counts.is_some() => size(platform),
         "throughput" => throughput(platform, above),
         _ => other_metric(platform, metric),
     };

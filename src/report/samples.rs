@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::changed::Changed;
-use crate::model::{Diff, Direction};
+use crate::model::{Diff, DiffLine, Direction, Extent, LineRole};
 
 const SAMPLES: usize = 8;
 
@@ -16,41 +16,71 @@ pub struct Sample<'a> {
     pub repeats: usize,
     /// Those on which the method has this very diff.
     pub platforms: Vec<&'a str>,
+    pub focus: Focus,
 }
 
-/// Smallest first, and one per method name. `examples` are the places in `changed` of the patterns' own examples.
+/// The lines that a sample is shown for.
+#[derive(Default)]
+pub struct Focus {
+    /// Places in the method's signature.
+    pub edits: Vec<u32>,
+    /// As bits, on added lines or else on removed ones.
+    pub effects: u16,
+    pub is_added: bool,
+}
+
+impl Sample<'_> {
+    /// Cut so that its focus shows, or else its edits rather than its renamed registers.
+    pub fn excerpt(&self, extent: Extent) -> Diff {
+        let Focus { edits, effects, is_added } = &self.focus;
+        let has_effect =
+            |line: &DiffLine<'_>| line.marks.effects & effects != 0 && (line.role == LineRole::Added) == *is_added;
+        let tests: [&dyn Fn(&DiffLine<'_>) -> bool; 4] = [
+            &|line| line.marks.edit.is_some_and(|edit| edits.contains(&edit) || has_effect(line)),
+            &has_effect,
+            &|line| line.marks.edit.is_some(),
+            &|_| false,
+        ];
+        self.diff.excerpt(
+            extent,
+            tests.into_iter().find(|test| self.diff.lines().any(|line| test(&line))).unwrap_or(tests[3]),
+        )
+    }
+}
+
+/// Smallest first, and no two of one generic method. `shown` are the places in `changed` of the methods whose diffs the
+/// report has elsewhere. Only the very smallest method may repeat one of those.
 pub(super) fn choose<'a>(
     changed: &[Changed<'a>],
-    examples: impl Iterator<Item = usize>,
+    shown: impl Iterator<Item = usize>,
     pattern_of: &[Option<u32>],
 ) -> Vec<Sample<'a>> {
     let mut candidates: Vec<usize> = (0..changed.len()).filter(|&at| changed[at].method.diff.is_some()).collect();
     candidates.sort_by(|&a, &b| changed[a].by_size(&changed[b]));
-    let examples: HashSet<_> = examples.map(|at| changed[at].method.label()).collect();
-    let is_new = |at: usize| !examples.contains(&changed[at].method.label());
+    let mut families: HashSet<String> =
+        shown.chain(candidates.first().copied()).map(|at| changed[at].method.family()).collect();
     let shows_code =
         |at: usize| changed[at].method.diff.as_ref().is_some_and(|diff| diff.lines().any(|line| line.is_change()));
-    let (mut chosen, mut names) = (Vec::<usize>::new(), HashSet::default());
+
+    let mut chosen: Vec<usize> = candidates.first().copied().into_iter().collect();
     let mut pick = |chosen: &mut Vec<usize>, wanted: &dyn Fn(usize) -> bool| {
         let is_open = chosen.len() < SAMPLES;
-        let found =
-            candidates.iter().copied().find(|&at| is_open && wanted(at) && names.insert(changed[at].method.label()));
+        let found = candidates
+            .iter()
+            .copied()
+            .find(|&at| is_open && wanted(at) && families.insert(changed[at].method.family()));
         chosen.extend(found);
         found.is_some()
     };
-    pick(&mut chosen, &|_| true);
     for direction in Direction::ALL {
         let goes = |at: usize| changed[at].method.direction() == direction;
         _ = chosen.iter().copied().any(goes) || pick(&mut chosen, &goes);
     }
-    for pattern in 0..SAMPLES as u32 {
+    for pattern in 0..SAMPLES as u32 / 2 {
         let belongs = |at: usize| pattern_of[at] == Some(pattern);
-        // A pattern's own example is on show already, so another of its methods tells more.
-        _ = chosen.iter().copied().any(belongs)
-            || pick(&mut chosen, &|at| belongs(at) && is_new(at))
-            || pick(&mut chosen, &belongs);
+        _ = chosen.iter().copied().any(belongs) || pick(&mut chosen, &belongs);
     }
-    while pick(&mut chosen, &|at| shows_code(at) && is_new(at)) || pick(&mut chosen, &|_| true) {}
+    while pick(&mut chosen, &shows_code) || pick(&mut chosen, &|_| true) {}
     chosen.sort_by(|&a, &b| changed[a].by_size(&changed[b]));
     describe(changed, &chosen)
 }
@@ -65,6 +95,7 @@ pub(super) fn describe<'a>(changed: &[Changed<'a>], chosen: &[usize]) -> Vec<Sam
             index,
             repeats: 1,
             platforms: vec![changed.platform()],
+            focus: Focus::default(),
         })
     };
     let mut samples: Vec<Sample<'a>> = chosen.iter().filter_map(sample).collect();

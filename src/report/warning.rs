@@ -71,6 +71,8 @@ pub enum Cause<'a> {
         used: Option<&'a str>,
         wanted: Option<&'a str>,
         behind: Option<u32>,
+        /// Empty if only the command line or its log tells of it.
+        platforms: Vec<&'a str>,
     },
     /// What the jobs disagree on, and each value with the platforms that have it.
     MixedBuilds(&'static str, Vec<(&'a str, Vec<&'a str>)>),

@@ -1,10 +1,10 @@
 //! One method's change in words: its effects, its callees and its loops.
 
-use crate::model::{Effect, LoopChange, Method};
+use crate::model::{Effect, LoopChange, Method, Word};
 use crate::render::figures::{count, counted, delta_bytes, list};
 use crate::render::text::{Text, name, text};
 
-const EFFECTS_SHOWN: usize = 4;
+const EFFECTS_SHOWN: usize = 6;
 const CALLEES_SHOWN: usize = 3;
 
 /// The singular and the plural.
@@ -37,7 +37,8 @@ pub fn effect_change(effect: Effect, net: i64) -> Text {
 /// `9 more stack stores, 9 more stack loads`. It is empty if no effect moved.
 pub fn effects(method: &Method) -> Text {
     let moved = method.account.iter().flat_map(|account| account.moved());
-    list(moved.map(|(effect, net)| effect_change(effect, net.into())), EFFECTS_SHOWN)
+    let moved = Text::join(moved.take(EFFECTS_SHOWN).map(|(effect, net)| effect_change(effect, net.into())), ", ");
+    Text::join([moved, method.varies.then_some("its code also varies between runs of the base").into()], "; ")
 }
 
 /// `+103 bytes: 9 more stack stores, 9 more stack loads`.
@@ -72,7 +73,7 @@ fn loop_change(change: &LoopChange) -> Text {
             counted(base.max(diff), "instruction")
         ];
     }
-    let mnemonics = |label: &'static str, mnemonics: &[crate::model::Word]| {
+    let mnemonics = |label: &'static str, mnemonics: &[Word]| {
         (!mnemonics.is_empty()).then(|| text![label, Text::join(mnemonics.iter().map(name), " + ")])
     };
     let hoisted = (change.hoisted != 0).then(|| {

@@ -1,5 +1,7 @@
 //! What was compared, and what the figures rest on.
 
+use std::collections::BTreeSet;
+
 use crate::model::{FileUse, InputFile, Side};
 use crate::render::document::{Block, Frame, Part, Priority};
 use crate::render::figures::{commit, count, counted, list, names};
@@ -22,8 +24,9 @@ pub fn details(report: &Report<'_>) -> Part {
     let mut items = Vec::new();
     for side in Side::BOTH {
         let label = if side == Side::Base { "Base " } else { "Diff " };
-        let commits = values(report, &compared.commits[side], name).unwrap_or("not recorded".into());
-        items.push(text![label, "commit: ", commits]);
+        let commits =
+            values(report, &compared.commits[side], name).or((!report.is_local).then(|| "not recorded".into()));
+        items.extend(commits.map(|commits| text![label, "commit: ", commits]));
         items.extend(
             values(report, &compared.options[side], |options| list(options.iter().map(name), 30))
                 .map(|options| text![label, "JIT options: ", options]),
@@ -34,6 +37,10 @@ pub fn details(report: &Report<'_>) -> Part {
         );
     }
     items.extend(values(report, &compared.guids, name).map(|guids| text!["JIT/EE GUID: ", guids]));
+    let makers: BTreeSet<_> = report.asm.iter().filter_map(|of| of.measurement.compilers.as_ref()).collect();
+    items.extend(makers.into_iter().map(|makers| {
+        text!["Compiled by ", name(&makers.base), " in the base, and ", name(&makers.diff), " in the diff"]
+    }));
     for platform in &report.platforms {
         let basis = platform.counts.as_ref().map(|[overall, minopts, fullopts]| {
             let collections = counted(platform.collections.len(), "collection");
@@ -56,7 +63,7 @@ pub fn details(report: &Report<'_>) -> Part {
     let pieces = items
         .into_iter()
         .enumerate()
-        .map(|(turn, item)| Part::piece(Priority::Main, turn, "detail", [Block::Item(item)]));
+        .map(|(turn, item)| Part::piece(Priority::Detail, turn / 4, "detail", [Block::Item(item)]));
     Part::group(Frame::Fold("Details".into()), [Part::group(Frame::List, pieces)])
 }
 

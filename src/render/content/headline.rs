@@ -1,9 +1,9 @@
 //! The first two lines: whether to act, and how much changed.
 
 use crate::model::Pair;
-use crate::render::figures::{self, count, counted, delta_bytes, list, saved_and_added, split_bytes};
+use crate::render::figures::{self, count, counted, delta_bytes, list, ratio, saved_and_added, split_bytes};
 use crate::render::text::{Text, Tone, name, text};
-use crate::report::{Cause, Report, Verdict, Weight};
+use crate::report::{Cause, Counts, Report, Verdict, Weight};
 
 pub fn headline(report: &Report<'_>) -> Text {
     Text::join(headline_clauses(report), " · ")
@@ -12,12 +12,15 @@ pub fn headline(report: &Report<'_>) -> Text {
 /// The verdict, and then whatever else must not be missed.
 pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
     let with_diffs = report.count_platforms(|platform| platform.has_diffs());
-    let diffs = (with_diffs > 0)
-        .then(|| text!["Diffs found on ", count(with_diffs), " of ", count(report.platforms.len()), " platforms"]);
+    let is_alone = report.is_local && report.platforms.len() == 1;
+    let places =
+        (!is_alone).then(|| text![" on ", count(with_diffs), " of ", count(report.platforms.len()), " platforms"]);
+    let diffs = (with_diffs > 0).then(|| text!["Diffs found", places]);
     let labelled = |label: &'static str, reasons: Text| text![(!reasons.is_empty()).then_some(label), reasons];
     let verdict = match report.verdict {
         Verdict::Failed => text!["Failed: the diff compiler failed on ", counted(report.newly_failed(), "context")],
         Verdict::Incomplete | Verdict::Diffs => Text::default(),
+        Verdict::NoDiffs if is_alone => "No diffs found".into(),
         Verdict::NoDiffs => "No diffs found on any platform".into(),
         Verdict::ThroughputOnly if report.throughput.is_some() => "Only throughput was measured".into(),
         Verdict::ThroughputOnly => "Only the compiler's metrics were measured".into(),
@@ -27,7 +30,16 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         matches!(report.verdict, Verdict::NoDiffs | Verdict::ThroughputOnly).then(|| moved_throughput(report));
     let (gaps, doubts) =
         (labelled("Incomplete: ", reasons(report, true)), labelled("Warning: ", reasons(report, false)));
-    [verdict, gaps, diffs.into(), throughput.into(), doubts].into_iter().filter(|clause| !clause.is_empty()).collect()
+    let mut gates: Vec<String> = report.trips.iter().map(|trip| trip.gate.to_string()).collect();
+    gates.dedup();
+    let gates = labelled("Gate tripped: ", list(gates.iter().map(name), 3));
+    // What fails the run comes first.
+    let (grave, mild) =
+        if report.verdict == Verdict::Failed { (verdict, Text::default()) } else { (Text::default(), verdict) };
+    [grave, gaps, gates, mild, diffs.into(), throughput.into(), doubts]
+        .into_iter()
+        .filter(|clause| !clause.is_empty())
+        .collect()
 }
 
 fn moved_throughput(report: &Report<'_>) -> Text {
@@ -57,39 +69,60 @@ fn reasons(report: &Report<'_>, gaps: bool) -> Text {
     list(reasons.into_iter().map(|(words, platforms)| text![words, list(platforms.into_iter().map(name), 3)]), 3)
 }
 
+fn code_clauses(counts: &Counts) -> Vec<Text> {
+    let (totals, noun, label) = (&counts.totals, counts.noun(), Text::from("Code size").toned(Tone::Strong));
+    let split = counts.split.filter(|split| split.methods() > 0);
+    let changed = match split {
+        Some(split) => {
+            text![delta_bytes(totals.bytes.delta()), " (", split_bytes(split), ") in ", counted(totals.changed, noun)]
+        }
+        None if totals.compared > 0 => text!["None of the ", counted(totals.compared, noun), " compared changed"],
+        None => Text::default(),
+    };
+    let one_sided = counts.unpaired().map(|unpaired| {
+        let Pair { base, diff } = unpaired.methods;
+        text![counted(base, noun), " removed and ", count(diff), " added (", saved_and_added(unpaired.bytes), ")"]
+    });
+    let all = counts.all_bytes();
+    let mut clauses = match one_sided {
+        Some(one_sided) if counts.is_whole_program => {
+            let percent = all.percent().map(|percent| text![" (", figures::cost_percent(percent), ")"]);
+            vec![text![label, " ", delta_bytes(all.delta()), percent], changed, one_sided]
+        }
+        one_sided => vec![
+            text![split.map(|_| text![label, " "]), changed],
+            one_sided
+                .map(|one_sided| text![one_sided, ", and with them the total is ", delta_bytes(all.delta())])
+                .into(),
+        ],
+    };
+    for (methods, how) in
+        [(totals.noise_only, " by address noise alone"), (totals.as_in_reruns, " only as reruns of the base do")]
+    {
+        clauses.extend(
+            (methods > 0).then(|| text![count(methods), if methods == 1 { " differs" } else { " differ" }, how]),
+        );
+    }
+    clauses.extend(counts.is_whole_program.then(|| "Code was compared, and other data was not".into()));
+    clauses
+}
+
 pub fn lead(report: &Report<'_>) -> Text {
     let label = |words: &'static str| Text::from(words).toned(Tone::Strong);
-    let mut parts = Vec::new();
-    if let Some(counts) = &report.counts {
-        let totals = &counts.totals;
-        parts.push(match counts.split.filter(|split| split.methods() > 0) {
-            Some(split) => text![
-                label("Code size"),
-                " ",
-                delta_bytes(totals.bytes.delta()),
-                " (",
-                split_bytes(split),
-                ") in ",
-                counted(totals.changed, "method")
-            ],
-            None if totals.compared > 0 => {
-                text!["None of the ", counted(totals.compared, "method"), " compared changed"]
-            }
-            None => Text::default(),
-        });
-        parts.extend(counts.unpaired().map(|unpaired| {
-            let Pair { base, diff } = unpaired.methods;
-            let bytes = text![saved_and_added(unpaired.bytes), ", net ", delta_bytes(unpaired.bytes.delta())];
-            text![counted(base, "method"), " removed and ", count(diff), " added (", bytes, ")"]
-        }));
-        parts.extend((totals.noise_only > 0).then(|| {
-            text![
-                count(totals.noise_only),
-                if totals.noise_only == 1 { " differs" } else { " differ" },
-                " by address noise alone"
-            ]
-        }));
-    }
+    let mut parts: Vec<Text> = report.counts.iter().flat_map(code_clauses).collect();
+    parts.extend(report.perfscore.map(|moved| match moved.better + moved.worse {
+        0 => text![label("PerfScore"), " unchanged"],
+        _ => text![
+            label("PerfScore"),
+            " ",
+            ratio(moved.ratio),
+            " in changed methods (",
+            count(moved.better),
+            " better, ",
+            count(moved.worse),
+            " worse)"
+        ],
+    }));
     parts.extend(report.throughput.map(|range| match range.moved() {
         true => text![label("Throughput"), " ", figures::range(range.percents()), " (lower is better)"],
         false => text![label("Throughput"), " unchanged overall"],

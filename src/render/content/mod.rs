@@ -3,6 +3,8 @@
 mod account;
 mod alerts;
 mod details;
+mod extremes;
+mod findings;
 mod headline;
 mod overview;
 mod patterns;
@@ -14,16 +16,18 @@ mod throughput;
 mod warnings;
 
 pub(super) use account::{account, callees, effect_name, loop_changes, whole_method_command};
-pub(super) use alerts::alerts;
 pub use alerts::{Notice, notices, trip};
+pub(super) use alerts::{alerts, folded_alerts};
 pub(super) use details::{commits_line, details};
+pub(super) use extremes::extremes;
+pub(super) use findings::{finding_list, findings};
 pub(super) use headline::{headline, headline_clauses, lead};
-pub(super) use overview::{missed, platform_table, remarks, result, throughput_cell};
+pub(super) use overview::{missed, net_bytes, platform_table, remarks, result, throughput_cell};
 pub(super) use patterns::{edit, example, mix, pattern_line, patterns_intro};
 pub(super) use platform::platforms;
 pub(super) use previous::since_previous;
 pub(super) use repro::repro_command;
-pub(super) use samples::{basis_note, samples};
+pub(super) use samples::{basis_note, excerpt, sample_title, samples, story};
 pub(super) use warnings::warning;
 
 use super::document::{Block, Frame, Part, Priority};
@@ -33,6 +37,9 @@ use crate::report::Report;
 /// So much of a note counts as part of the first screen.
 const NOTE_LEAD_BYTES: usize = 2000;
 
+/// For each failing platform, and for each code of warning.
+const FOLDED_ALERTS: usize = 20;
+
 /// Everything below the headline.
 pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bool) -> Vec<Part> {
     let line = |priority, text: super::text::Text| {
@@ -41,16 +48,20 @@ pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bo
     let table = platform_table(report);
     let mut parts = Vec::new();
     parts.extend(line(Priority::Overview, lead(report)));
-    parts.extend(alerts(report, alerts::SHOWN_PER_CODE));
+    parts.extend(alerts(report));
+    parts.push(finding_list(report));
     parts.extend(
         (!table.rows.is_empty()).then(|| Part::piece(Priority::Overview, 0, "platform table", [Block::Table(table)])),
     );
     parts.extend(line(Priority::Overview, commits_line(report)));
     parts.push(remark_list(report));
+    if !short {
+        parts.extend(folded_alerts(report, FOLDED_ALERTS));
+    }
     parts.push(patterns::patterns(report, short));
     parts.extend(note.map(authored));
     if !short {
-        parts.extend([since_previous(report), samples(report), platforms(report), details(report)]);
+        parts.extend([extremes(report), since_previous(report), samples(report), platforms(report), details(report)]);
     }
     parts
 }

@@ -3,11 +3,9 @@
 use super::previous;
 use crate::model::{Pair, Scope, Side};
 use crate::render::document::Table;
-use crate::render::figures::{
-    self, count, counted, delta_bytes, names, net, ratio, saved_and_added, share, split_bytes, split_methods,
-};
+use crate::render::figures::{self, count, counted, delta_bytes, names, net, ratio, share, split_bytes, split_methods};
 use crate::render::text::{Span, Text, Tone, name, text};
-use crate::report::{Observation, Platform, Report, Throughput, Verdict};
+use crate::report::{Counts, Observation, Platform, Report, Throughput, Verdict};
 
 pub fn platform_table(report: &Report<'_>) -> Table {
     let row = |platform: &Platform<'_>| {
@@ -18,13 +16,18 @@ pub fn platform_table(report: &Report<'_>) -> Table {
             result(platform),
             split.map(split_methods).into(),
             split.map(split_bytes).into(),
-            changed.map(|counts| net(counts.totals.bytes)).into(),
+            net_bytes(platform),
             Text::join(platform.throughput.iter().map(|host| throughput_cell(host, platform)), Span::Break),
             missed(platform),
         ]
     };
     let figures = ["Smaller / larger / same size", "Bytes saved / added", "Net bytes", "Throughput", "Missed"];
     Table::new(&["Platform", "Result"], &figures, report.platforms.iter().map(row)).without_empty_columns()
+}
+
+pub fn net_bytes(platform: &Platform<'_>) -> Text {
+    let has_net = |counts: &&Counts| counts.totals.changed > 0 || (counts.is_whole_program && counts.has_diffs());
+    platform.overall().filter(has_net).map(|counts| net(counts.net_bytes())).into()
 }
 
 /// A platform's own verdict, and what it rests on if collections are missing.
@@ -42,17 +45,22 @@ pub fn result(platform: &Platform<'_>) -> Text {
         )
     });
     let verdict = match platform.verdict {
-        Verdict::Failed => Text::from("Failed").toned(Tone::Strong),
+        Verdict::Failed => text!["Failed (", count(platform.newly_failed), ")"].toned(Tone::Strong),
         Verdict::Incomplete => Text::from("Incomplete").toned(Tone::Strong),
         Verdict::Diffs => Text::default(),
         Verdict::NoDiffs => "No diffs".into(),
         Verdict::ThroughputOnly => "Code not compared".into(),
     };
     let is_absent = platform.counts.is_none() && platform.replay.is_none();
+    let base_failures = platform.replay.as_ref().map(|replay| replay.failed.base).filter(|&failed| failed > 0);
+    let base_failures = base_failures.map(|failed| text!["the base failed on ", count(failed)]);
     let (found, missing) = (platform.collections.len(), platform.missing_collections);
     let basis = (found > 0 && missing > 0)
         .then(|| text![" (", count(found), " of ", counted(found + missing, "collection"), ")"]);
-    text![Text::join([verdict, diffs.into(), is_absent.then_some("no result").into()], ", "), basis]
+    text![
+        Text::join([verdict, diffs.into(), base_failures.into(), is_absent.then_some("no result").into()], ", "),
+        basis
+    ]
 }
 
 pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
@@ -70,36 +78,30 @@ pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
 /// Each side apart, since equal counts may be different contexts.
 pub fn missed(platform: &Platform<'_>) -> Text {
     let Some(replay) = &platform.replay else { return Text::default() };
-    if replay.missed.is_zero() && replay.failed.is_zero() {
-        return count(0);
-    }
     let line = |side: Side| {
         let share = (replay.missed[side] > 0).then(|| text![" (", share(replay.missed[side], replay.contexts), ")"]);
         text![side.name(), " ", count(replay.missed[side]), share]
     };
-    let failed = text!["failed: base ", count(replay.failed.base), ", diff ", count(replay.failed.diff)];
-    Text::join(Side::BOTH.map(line).into_iter().chain((!replay.failed.is_zero()).then_some(failed)), Span::Break)
+    if replay.missed.is_zero() { count(0) } else { Text::join(Side::BOTH.map(line), Span::Break) }
 }
 
 /// What deserves a second look, and what the last push showed.
 pub fn remarks(report: &Report<'_>) -> Vec<Text> {
-    const MOST: usize = 6;
-    let observations = report.observations.iter().take(MOST).map(|(found, platforms)| {
-        text![observation(found), (report.platforms.len() > 1).then(|| text![" (", names(platforms), ")"]), "."]
+    let observations = report.observations.iter().map(|(found, platforms)| {
+        let others = (platforms.len() > 1).then(|| text![", and likewise on ", names(&platforms[1..])]);
+        let place = (report.platforms.len() > 1).then(|| text![" (on ", name(platforms[0]), others, ")"]);
+        text![observation(found, report.noun()), place, "."]
     });
-    let more = report
-        .observations
-        .len()
-        .checked_sub(MOST + 1)
-        .map(|more| text![counted(more + 1, "more remark"), " of these kinds, for other platforms, not shown."]);
-    observations.chain(more).chain(report.since_previous.iter().flat_map(previous::lines)).collect()
+    observations.chain(report.since_previous.iter().flat_map(previous::lines)).collect()
 }
 
-fn observation(observation: &Observation<'_>) -> Text {
+fn observation(observation: &Observation<'_>, noun: &'static str) -> Text {
     match observation {
         Observation::OneMethodDominates { method, bytes, net } => {
             text![
-                "One method accounts for most of the net change: ",
+                "One ",
+                noun,
+                " accounts for most of the net change: ",
                 name(method),
                 " is ",
                 delta_bytes(*bytes),
@@ -114,15 +116,6 @@ fn observation(observation: &Observation<'_>) -> Text {
                 ", but PerfScore ",
                 ratio(*perfscore),
                 " in the changed methods"
-            ]
-        }
-        Observation::ChangesCancel { saved, added } => {
-            let bytes = Pair::new(*saved, *added);
-            text![
-                "The net of ",
-                delta_bytes(bytes.delta()),
-                " hides larger changes that cancel: ",
-                saved_and_added(bytes)
             ]
         }
     }

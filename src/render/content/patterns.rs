@@ -1,11 +1,13 @@
 //! "What changed": the edits that many methods share.
 
-use super::samples::diff_blocks;
+use super::account::effect_name;
+use super::findings::all_effects;
+use super::samples::{diff_blocks, story};
 use crate::model::OtherChange;
 use crate::render::document::{Block, Frame, Part, Priority};
 use crate::render::figures::{count, counted, delta_bytes, list, names, rough_share, signed, split_bytes};
 use crate::render::text::{Text, Tone, name, text};
-use crate::report::{Pattern, PatternKind, Report};
+use crate::report::{Feature, Pattern, PatternKind, Report, Subject};
 
 const ON_FIRST_SCREEN: usize = 5;
 const SHOWN: usize = 10;
@@ -34,7 +36,7 @@ pub(super) fn patterns(report: &Report<'_>, short: bool) -> Part {
     } else {
         parts.extend(pieces.by_ref().take(ON_FIRST_SCREEN));
         parts.push(Part::group(Frame::Fold("Less common patterns".into()), pieces));
-        parts.extend(mix(report).map(|fold| Part::piece(Priority::Detail, 0, "instruction mix", [fold])));
+        parts.extend(mix(report).map(|fold| Part::piece(Priority::Main, 5, "instruction mix", [fold])));
     }
     Part::tallied(Frame::Section("What changed"), parts, "pattern", report.patterns.len() as u64)
 }
@@ -64,24 +66,39 @@ pub fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
     let (methods, listed) = (pattern.split.methods(), report.with_listings());
     let of = (listed < report.changed.len() as u64).then(|| text![" of the ", count(listed), " with listings"]);
     text![
-        counted(methods, "method").toned(Tone::Strong),
+        counted(methods, report.noun()).toned(Tone::Strong),
         " (",
         rough_share(methods, listed),
         of,
         "), ",
         delta_bytes(pattern.split.net()),
         ": ",
-        edit(&pattern.kind)
+        edit(&pattern.kind, report.noun())
     ]
 }
 
-pub fn edit(kind: &PatternKind<'_>) -> Text {
-    let shapes = |shapes: &[&str]| Text::join(shapes.iter().map(name), " + ");
+/// A pattern's name. `noun` is what the run calls a method.
+pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
     match kind {
-        PatternKind::Edits { removed, added } if removed.is_empty() => text!["more ", shapes(added)],
-        PatternKind::Edits { removed, added } if added.is_empty() => text!["fewer ", shapes(removed)],
-        PatternKind::Edits { removed, added } => text![shapes(removed), " became ", shapes(added)],
-        PatternKind::Moves => "moves, spills or frame set-up only".into(),
+        PatternKind::Named { seed, opposed: opposed @ 1.., .. } => {
+            text![feature(*seed), ", or in ", counted(*opposed, noun), if seed.is_more { " fewer" } else { " more" }]
+        }
+        PatternKind::Named { seed, .. } => {
+            let [removed, added] =
+                [false, true].map(|is_more| Text::join(kind.shapes(is_more).into_iter().map(name), " + "));
+            let rewrite = match (removed.is_empty(), added.is_empty()) {
+                (false, false) => text![removed, " became ", added],
+                _ if seed.text().is_some() => text![if added.is_empty() { "fewer " } else { "more " }, removed, added],
+                (true, true) => Text::default(),
+                _ => text![if added.is_empty() { "loses " } else { "gains " }, removed, added],
+            };
+            match seed.text() {
+                Some(_) => rewrite,
+                None => text![feature(*seed), (!rewrite.is_empty()).then(|| text![" (", rewrite, ")"])],
+            }
+        }
+        PatternKind::Assorted => "assorted edits, none of them common".into(),
+        PatternKind::Moves => "register moves or frame set-up only".into(),
         PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
         PatternKind::Layout => "jumps only: blocks moved or branches were inverted".into(),
         PatternKind::OtherChange(remark) => Text::from(match remark {
@@ -94,10 +111,20 @@ pub fn edit(kind: &PatternKind<'_>) -> Text {
             OtherChange::Encoding => "the same instructions in another encoding",
             OtherChange::CalleeSignature => "a callee's name or signature only",
             OtherChange::Addresses => "addresses or wide constants only",
-            OtherChange::Labels => "labels or jump targets only",
+            OtherChange::Labels => "the same instructions in another block layout",
             OtherChange::Tables => "unwind or exception tables only",
             OtherChange::Unseen => "nothing that the listings' code shows",
         }),
+    }
+}
+
+fn feature(feature: Feature<'_>) -> Text {
+    let more = if feature.is_more { "more " } else { "fewer " };
+    match feature.subject {
+        Subject::Effect(effect) => text![more, effect_name(effect).1],
+        Subject::StackTraffic => text![more, "stack stores and loads"],
+        Subject::Hoisting => text![more, "instructions hoisted out of loops"],
+        Subject::Shape(text) | Subject::VectorMnemonic(text) | Subject::Mnemonic(text) => text![more, name(text)],
     }
 }
 
@@ -105,7 +132,7 @@ pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
     let place = (report.platforms.len() > 1).then(|| text![" on ", names(&pattern.platforms)]);
     let also = pattern.also.iter().map(|&(edit, methods)| {
         let share = rough_share(methods as u64, pattern.split.methods());
-        text![if edit.is_added { "more " } else { "fewer " }, name(edit.text), " (", share, ")"]
+        text![feature(edit), " (", share, ")"]
     });
     let also = (pattern.split.methods() > 1 && !pattern.also.is_empty())
         .then(|| text![" Also common: ", Text::join(also, ", "), "."]);
@@ -128,7 +155,10 @@ pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
         counted(method.bytes.diff, "byte"),
         "."
     ];
-    [Block::Paragraph(text![figures, smallest])].into_iter().chain(diff_blocks(example)).collect()
+    [Block::Paragraph(Text::join([text![figures, smallest], story(example)], " "))]
+        .into_iter()
+        .chain(diff_blocks(example))
+        .collect()
 }
 
 pub fn mix(report: &Report<'_>) -> Option<Block> {
@@ -136,9 +166,11 @@ pub fn mix(report: &Report<'_>) -> Option<Block> {
         let changes = list(counts.iter().map(|&(what, change)| text![name(what), " ", signed(change)]), MIX_SHOWN);
         (!counts.is_empty()).then(|| Block::Paragraph(text![Text::from(label).toned(Tone::Strong), " ", changes]))
     };
-    let body: Vec<Block> = [line("By mnemonic:", &report.mix.mnemonics), line("By helper call:", &report.mix.helpers)]
-        .into_iter()
-        .flatten()
-        .collect();
-    (!body.is_empty()).then(|| Block::Fold { summary: "Net change in instruction mix".into(), is_open: false, body })
+    let lines = [line("By mnemonic:", &report.mix.mnemonics), line("By helper call:", &report.mix.helpers)];
+    let body: Vec<Block> = all_effects(report).into_iter().chain(lines.into_iter().flatten()).collect();
+    (!body.is_empty()).then(|| Block::Fold {
+        summary: "All effects, callees and the instruction mix".into(),
+        is_open: false,
+        body,
+    })
 }

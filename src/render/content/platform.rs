@@ -2,13 +2,13 @@
 
 use super::overview::result;
 use super::throughput::throughput;
-use crate::model::{Better, Direction, PERFSCORE, Scope};
+use crate::model::{Better, PERFSCORE, Scope};
 use crate::render::document::{Block, Frame, Part, Priority, Table};
 use crate::render::figures::{
     self, count, counted, decimal, delta, delta_bytes, net, percent, ratio, saved_and_added, split_bytes, split_methods,
 };
 use crate::render::text::{Text, name, text};
-use crate::report::{Counts, Judgement, MetricMove, Platform, Ranking, Report};
+use crate::report::{Counts, Judgement, MetricMove, Platform, Report};
 
 /// A platform with nothing to add to its row of the table has no section.
 pub fn platforms(report: &Report<'_>) -> Part {
@@ -17,34 +17,72 @@ pub fn platforms(report: &Report<'_>) -> Part {
 
 fn platform(platform: &Platform<'_>) -> Part {
     let changed = platform.changes();
-    let bytes = changed.map(|counts| text![", ", delta_bytes(counts.totals.bytes.delta())]);
+    let bytes = changed.map(|counts| text![", ", delta_bytes(counts.net_bytes().delta())]);
     let mut parts = Vec::new();
-    for (at, scope) in Scope::ALL.into_iter().enumerate() {
-        let priority = if scope == Scope::Overall { Priority::Main } else { Priority::Detail };
-        parts.extend(collections(platform, at, scope).map(|blocks| Part::piece(priority, 1, "table", blocks)));
-    }
+    parts.extend(collections(platform));
     parts.extend(platform.throughput.iter().filter(|host| host.moved()).flat_map(throughput));
     parts.extend(metrics(platform).map(|blocks| Part::piece(Priority::Detail, 2, "table", blocks)));
-    for (turn, rankings) in platform.rankings.chunk_by(|a, b| a.by_percent == b.by_percent).enumerate() {
-        let summary = if rankings[0].by_percent { "Top methods by percent" } else { "Top methods by bytes" };
-        let fold =
-            Block::Fold { summary: summary.into(), is_open: false, body: rankings.iter().map(ranking).collect() };
-        parts.push(Part::piece(Priority::Detail, 3 + turn, "table", [fold]));
-    }
     parts.extend(one_sided(platform).map(|fold| Part::piece(Priority::Detail, 3, "table", [fold])));
     Part::group(Frame::Fold(text![name(platform.name), ": ", result(platform), bytes]), parts)
 }
 
-/// `None` for a tier with no diffs. `at` is the scope's place in each list of counts.
-fn collections(platform: &Platform<'_>, at: usize, scope: Scope) -> Option<Vec<Block>> {
-    let total = Some(&platform.counts.as_ref()?[at]).filter(|counts| counts.totals.changed > 0)?;
+/// A table of all tiers, and one for the tier with fewer diffs if both have any. The other tier's would nearly repeat
+/// the first, so it gets only a line.
+fn collections(platform: &Platform<'_>) -> Vec<Part> {
+    let Some(counts) = platform.counts.as_ref().filter(|[overall, ..]| overall.totals.changed > 0) else {
+        return Vec::new();
+    };
+    let (lesser, greater) = if counts[1].totals.changed <= counts[2].totals.changed { (1, 2) } else { (2, 1) };
+    let (main, has_both) = (&counts[greater], counts[lesser].totals.changed > 0);
+    let caption = match (counts[0].is_whole_program, has_both) {
+        (true, _) => "By collection".into(),
+        (false, true) => Scope::Overall.name().into(),
+        (false, false) => text!["Overall, with all diffs in ", Scope::ALL[greater].name()],
+    };
+    let repeats = ((platform.distinct_changed as u64) < counts[0].totals.changed).then(|| {
+        text![
+            "The ",
+            count(counts[0].totals.changed),
+            " diffs have ",
+            counted(platform.distinct_changed, "distinct name"),
+            "."
+        ]
+    });
+    let overall = [Block::Caption(caption), Block::Table(table(platform, 0, &counts[0]))]
+        .into_iter()
+        .chain(repeats.map(Block::Paragraph));
+    let tiers = has_both.then(|| {
+        let split = main.split.map(|split| text![", ", split_bytes(split)]);
+        let rest = text![
+            Scope::ALL[greater].name(),
+            " has the other ",
+            counted(main.totals.changed, "diff"),
+            split,
+            ", net ",
+            net(main.totals.bytes),
+            "."
+        ];
+        [
+            Block::Caption(Scope::ALL[lesser].name().into()),
+            Block::Table(table(platform, lesser, &counts[lesser])),
+            Block::Paragraph(rest),
+        ]
+    });
+    [Part::piece(Priority::Detail, 0, "table", overall)]
+        .into_iter()
+        .chain(tiers.map(|blocks| Part::piece(Priority::Detail, 3, "table", blocks)))
+        .collect()
+}
+
+/// `at` is the scope's place in each list of counts.
+fn table(platform: &Platform<'_>, at: usize, total: &Counts) -> Table {
     let row = |label: Text, counts: &Counts| {
         let or_unknown = |text: Option<Text>| text.unwrap_or("unknown".into());
         let split = [counts.split.map(split_methods), counts.split.map(split_bytes)].map(or_unknown);
         [label, count(counts.totals.changed)]
             .into_iter()
             .chain(split)
-            .chain([net(counts.totals.bytes), count(counts.totals.bytes.base)])
+            .chain([net(counts.net_bytes()), count(counts.net_bytes().base)])
             .collect()
     };
     let rows = platform.collections.iter().filter(|collection| collection.counts[at].totals.changed > 0);
@@ -59,22 +97,7 @@ fn collections(platform: &Platform<'_>, at: usize, scope: Scope) -> Option<Vec<B
         text!["Total", (hidden > 0).then(|| text![", with ", counted(hidden, "unchanged collection")])],
         total,
     ));
-    let has_repeats = scope == Scope::Overall && (platform.distinct_changed as u64) < total.totals.changed;
-    let repeats = has_repeats.then(|| {
-        text![
-            "The ",
-            count(total.totals.changed),
-            " diffs are in ",
-            counted(platform.distinct_changed, "distinct method name"),
-            "."
-        ]
-    });
-    Some(
-        [Block::Caption(scope.name().into()), Block::Table(table)]
-            .into_iter()
-            .chain(repeats.map(Block::Paragraph))
-            .collect(),
-    )
+    table
 }
 
 fn metrics(platform: &Platform<'_>) -> Option<Vec<Block>> {
@@ -116,31 +139,32 @@ fn metrics(platform: &Platform<'_>) -> Option<Vec<Block>> {
         .and_then(|counts| counts.perfscore_geomean)
         .filter(|_| moved().any(|metric| metric.name == PERFSCORE))
         .map(|overall| {
-            let in_diffs = platform
-                .perfscore_in_diffs
-                .map(|(_, in_diffs)| text![", and ", ratio(in_diffs), " over the changed ones"]);
+            let in_diffs = platform.perfscore_in_diffs.map(|moved| {
+                text![
+                    ", and ",
+                    ratio(moved.ratio),
+                    " over the changed ones (",
+                    count(moved.better),
+                    " better, ",
+                    count(moved.worse),
+                    " worse)"
+                ]
+            });
             Block::Paragraph(text!["PerfScore geomean: ", ratio(overall), " over all compared methods", in_diffs, "."])
         });
     Some([Block::Caption("Metrics that moved".into()), Block::Table(table)].into_iter().chain(geomean).collect())
 }
 
-fn ranking(ranking: &Ranking<'_>) -> Block {
-    let rows = ranking
-        .methods
-        .iter()
-        .map(|changed| vec![name(changed.method.label()), count(changed.method.bytes.base), net(changed.method.bytes)]);
-    let mut table = Table::new(&[""], &["Base bytes", "Change"], rows);
-    let title = if ranking.direction == Direction::Larger { "Larger: " } else { "Smaller: " };
-    table.columns[0].title = text![title, count(ranking.methods.len()), " of ", count(ranking.total), " shown"];
-    Block::Table(table)
-}
-
 fn one_sided(platform: &Platform<'_>) -> Option<Block> {
     let unpaired = platform.overall()?.unpaired()?;
-    let rows = platform
-        .one_sided
-        .iter()
-        .map(|method| vec![name(&method.name), name(&method.file), method.side.name().into(), delta(method.delta())]);
+    let rows = platform.one_sided.iter().map(|method| {
+        vec![
+            text![name(&method.name), method.tier_name.as_ref().map(|tier| text![" ", name(tier)])],
+            name(&method.file),
+            method.side.name().into(),
+            delta(method.delta()),
+        ]
+    });
     let mut table = Table::new(&["", "File", "Only in"], &["Bytes"], rows);
     table.columns[0].title = text![
         "Largest: ",
@@ -149,11 +173,7 @@ fn one_sided(platform: &Platform<'_>) -> Option<Block> {
         count(unpaired.methods.base + unpaired.methods.diff),
         " shown"
     ];
-    let summary = text![
-        "Methods on one side only: ",
-        saved_and_added(unpaired.bytes),
-        ", net ",
-        delta_bytes(unpaired.bytes.delta())
-    ];
+    let summary =
+        text!["On one side only: ", saved_and_added(unpaired.bytes), ", net ", delta_bytes(unpaired.bytes.delta())];
     Some(Block::Fold { summary, is_open: false, body: vec![Block::Table(table)] })
 }

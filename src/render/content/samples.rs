@@ -1,5 +1,6 @@
-//! Sample diffs, and the commands that reproduce them.
+//! Sample diffs, and what a reader needs beside each.
 
+use super::account::{callees, effects, loop_changes, whole_method_command};
 use super::repro::repro_command;
 use crate::model::{DiffBasis, Extent};
 use crate::render::document::{Block, CodeLine, Frame, Part, Priority};
@@ -7,54 +8,80 @@ use crate::render::figures::{count, counted, delta_bytes, names};
 use crate::render::text::{Text, name, text};
 use crate::report::{Report, Sample};
 
-const SHOWN: Extent = Extent { context: 3, max_lines: 40 };
+pub const SHOWN: Extent = Extent { context: 3, max_lines: 40 };
 /// The first sample is unfolded if it is no longer than this.
 const OPEN_LINES: usize = 16;
-const ESSENTIAL: usize = 3;
+const ESSENTIAL: usize = 2;
 
 pub fn samples(report: &Report<'_>) -> Part {
     let pieces = report.samples.iter().enumerate().map(|(turn, sample)| {
-        let (method, of) = (sample.changed.method, sample.changed.of);
-        let change = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
-        let summary =
-            text![change, " (", count(method.bytes.base), " → ", count(method.bytes.diff), ") ", name(method.label())];
-        let place = name(method.file.as_deref().unwrap_or(&of.measurement.collection));
-        let repeats =
-            (sample.repeats > 1).then(|| text![" Changed in ", count(sample.repeats), " contexts of this name."]);
-        let same = (sample.platforms.len() > 1).then_some("the same diff ");
-        let place = text![
-            method.tier.map(|tier| text![tier.name(), ", "]),
-            place,
-            ", ",
-            same,
-            "on ",
-            names(&sample.platforms),
-            ".",
-            repeats
-        ];
-        let is_open = turn == 0 && sample.diff.narrowed(SHOWN).lines().count() <= OPEN_LINES;
-        let body = [Block::Paragraph(place)].into_iter().chain(diff_blocks(sample)).collect();
-        Part::piece(
-            if turn < ESSENTIAL { Priority::Main } else { Priority::Detail },
-            turn,
-            "diff",
-            [Block::Fold { summary, is_open, body }],
-        )
+        let is_open = turn == 0 && sample.excerpt(SHOWN).lines().count() <= OPEN_LINES;
+        let (priority, turn) = if turn < ESSENTIAL { (Priority::Main, turn + 3) } else { (Priority::Detail, turn) };
+        Part::piece(priority, turn, "diff", [sample_fold(sample, report, is_open)])
     });
-    Part::tallied(Frame::Section("Sample diffs"), pieces, "diff", report.changed.len() as u64)
+    Part::tallied(Frame::Section("Smallest diffs"), pieces, "diff", report.changed.len() as u64)
 }
 
-/// The diff, what is cut from it or why it shows no code, and how to get it again.
+/// `+3 bytes (20 → 23) A:F()`.
+pub fn sample_title(sample: &Sample<'_>) -> Text {
+    let method = sample.changed.method;
+    let change = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
+    text![change, " (", count(method.bytes.base), " → ", count(method.bytes.diff), ") ", name(method.label())]
+}
+
+pub(super) fn sample_fold(sample: &Sample<'_>, report: &Report<'_>, is_open: bool) -> Block {
+    let (method, of) = (sample.changed.method, &sample.changed.of.measurement);
+    let tier = match &method.tier_name {
+        Some(own) => name(own),
+        None => method.tier.filter(|_| !of.measured.whole_program).map(|tier| tier.name()).into(),
+    };
+    let same = (sample.platforms.len() > 1).then_some("the same diff ");
+    let platforms = (!report.is_local).then(|| text![same, "on ", names(&sample.platforms)]);
+    let place = Text::join([tier, name(method.file.as_deref().unwrap_or(&of.collection)), platforms.into()], ", ");
+    let repeats = (sample.repeats > 1).then(|| {
+        text![
+            " Changed in ",
+            counted(sample.repeats, if of.measured.whole_program { "function" } else { "context" }),
+            " of this name."
+        ]
+    });
+    let body = [Block::Paragraph(Text::join([text![place, ".", repeats], story(sample)], " "))]
+        .into_iter()
+        .chain(diff_blocks(sample));
+    Block::Fold { summary: sample_title(sample), is_open, body: body.collect() }
+}
+
+/// Its effects, its loops and its callees, as sentences.
+pub fn story(sample: &Sample<'_>) -> Text {
+    let method = sample.changed.method;
+    let sentences = [effects(method)].into_iter().chain(loop_changes(method)).filter(|words| !words.is_empty());
+    Text::join(sentences.map(|words| text![words, "."]).chain([callees(method)]), " ")
+}
+
+/// The lines to show, and what is cut from them or why they show no change.
+pub fn excerpt(sample: &Sample<'_>) -> (Vec<CodeLine>, Text) {
+    let (diff, method) = (sample.excerpt(SHOWN), sample.changed.method);
+    let omitted = (diff.omitted > 0).then(|| {
+        text![
+            counted(diff.omitted, "more changed line"),
+            " not shown. ",
+            whole_method_command(&method.name),
+            " prints all."
+        ]
+    });
+    // The first release wrote the diff side's label numbers on unchanged lines, and the base's on removed ones.
+    let is_unmarked = sample.diff.marks.is_empty() && method.signature.is_some() && diff.basis == DiffBasis::Code;
+    let labels = is_unmarked.then_some("This job was written by an earlier release, so labels in removed lines have the base's numbers and all others the diff's.");
+    (CodeLine::of(&diff), Text::join([basis_note(diff.basis).into(), Text::from(labels), Text::from(omitted)], " "))
+}
+
+/// The diff, its note, and how to get it again.
 pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
-    let diff = sample.diff.narrowed(SHOWN);
-    let lines = CodeLine::of(&diff);
-    let omitted = (diff.omitted > 0).then(|| text![counted(diff.omitted, "more changed line"), " not shown."]);
-    let remark =
-        Some(Text::join([basis_note(diff.basis).into(), Text::from(omitted)], " ")).filter(|text| !text.is_empty());
+    let (lines, note) = excerpt(sample);
     let command = repro_command(sample.changed.of, &sample.changed.method.context.to_string());
     [
         (!lines.is_empty()).then_some(Block::Diff(lines, sample.index)),
-        remark.map(Block::Paragraph),
+        (!note.is_empty()).then_some(Block::Paragraph(note)),
         command.map(Block::Command),
     ]
     .into_iter()

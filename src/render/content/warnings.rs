@@ -149,12 +149,14 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             lacking.name(),
             " side, and so not compared."
         ],
-        Cause::StaleBaseline { used: None, wanted, .. } => text![
+        Cause::StaleBaseline { used: None, wanted, platforms, .. } => text![
             "The wanted baseline",
             wanted.map(|wanted| text![" (", commit(wanted), ")"]),
-            " was not found. If another was used, other people's JIT changes may show up here as diffs."
+            " was not found",
+            (!platforms.is_empty()).then(|| text![" for ", names(platforms)]),
+            ". If another was used, other people's JIT changes may show up here as diffs."
         ],
-        Cause::StaleBaseline { used, wanted, behind } => {
+        Cause::StaleBaseline { used, wanted, behind, platforms } => {
             let age = behind.map_or("not the one wanted for this change".into(), |behind| {
                 text![counted(behind, "JIT commit"), " older than this change's base"]
             });
@@ -163,7 +165,9 @@ pub fn warning(warning: &Warning<'_>) -> Text {
                 ", ",
             );
             text![
-                "The baseline is ",
+                "The baseline",
+                (!platforms.is_empty()).then(|| text![" of ", names(platforms)]),
+                " is ",
                 age,
                 (!commits.is_empty()).then(|| text![" (", commits, ")"]),
                 ". Other people's JIT changes may show up here as diffs."

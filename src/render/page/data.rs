@@ -166,10 +166,9 @@ impl<'a> Row<'a> {
 }
 
 fn columns<'a>(report: &Report<'a>, rows: &[Row<'a>]) -> Columns<'a> {
-    let patterns = report
-        .patterns
-        .iter()
-        .map(|pattern| text![content::edit(&pattern.kind), " (", count(pattern.split.methods()), ")"].plain());
+    let patterns = report.patterns.iter().map(|pattern| {
+        text![content::edit(&pattern.kind, report.noun()), " (", count(pattern.split.methods()), ")"].plain()
+    });
     let mut columns = Columns { patterns: patterns.collect(), context_mark: CONTEXT, ..Columns::default() };
     let mut places = HashMap::default();
     for (at, row) in rows.iter().enumerate() {

@@ -105,7 +105,7 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
             methods: counted(methods, "method"),
             share: rough_share(methods, listed),
             width: charts::scaled(methods, listed, 100.0),
-            edit: content::edit(&pattern.kind),
+            edit: content::edit(&pattern.kind, report.noun()),
             bytes: text![delta(pattern.split.net()), Text::from(" bytes").toned(Tone::Quiet)],
             body: content::example(pattern, report),
         }
@@ -125,7 +125,7 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
         clauses: content::headline_clauses(report),
         lead: content::lead(report),
         commits: content::commits_line(report),
-        alerts: content::alerts(report, WARNINGS_PER_CODE),
+        alerts: content::alerts(report),
         platforms: report.platforms.iter().map(|platform| platform_row(platform, report, axis.as_ref())).collect(),
         has_changes: !report.changed.is_empty(),
         has_misses: report.platforms.iter().any(|platform| platform.replay.is_some()),

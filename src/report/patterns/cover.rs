@@ -1,112 +1,166 @@
-//! Covers signatures greedily with the edits that most of them share.
+//! Covers the classes of methods, greedily, with the features that account for most of their changes.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::model::Edit;
+use super::features::{Class, Feature, Held, Subject};
 
 /// For each of removed and added.
 const NAMED_EDITS: usize = 3;
-const COMMON_EDITS: usize = 8;
+const COMMON_EDITS: usize = 4;
+/// A shape stands on its own with one method in this many. Rarer ones are gathered by mnemonic, so that a broad change
+/// is a dozen patterns and not hundreds.
+const RARE: usize = 25;
+/// With fewer methods than one in this many, nothing is a pattern.
+const TOO_RARE: usize = 200;
+/// Shares are summed as whole numbers, so that the order of adding does not matter.
+const SCALE: f32 = 1024.0;
 
-/// Fewer or more of a shape, or of a mnemonic whatever its operands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Feature<'a> {
-    pub grain: Grain,
-    pub is_added: bool,
-    pub text: &'a str,
-}
-
-/// From the most telling to the least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Grain {
-    Shape,
-    /// A vector instruction's mnemonic says much, and its widths and operand order would split one cause into many.
-    VectorMnemonic,
-    Mnemonic,
-}
-
-/// The methods that have one signature.
-pub struct Class<'a> {
-    features: Vec<Feature<'a>>,
-    pub methods: Vec<usize>,
-}
-
-impl<'a> Class<'a> {
-    pub fn new(edits: impl Iterator<Item = &'a Edit>, methods: Vec<usize>) -> Self {
-        let (mut features, mut mnemonics) = (Vec::new(), BTreeMap::<_, i64>::new());
-        for edit @ Edit(shape, count, _) in edits {
-            features.push(Feature { grain: Grain::Shape, is_added: *count > 0, text: shape });
-            let is_vector = shape.split([' ', ',']).any(|class| matches!(class, "xmm" | "ymm" | "zmm" | "vreg"));
-            let grain = if is_vector { Grain::VectorMnemonic } else { Grain::Mnemonic };
-            *mnemonics.entry((grain, edit.mnemonic())).or_default() += i64::from(*count);
-        }
-        let moved = mnemonics.into_iter().filter(|(_, count)| *count != 0);
-        features.extend(moved.map(|((grain, text), count)| Feature { grain, is_added: count > 0, text }));
-        features.sort();
-        features.dedup();
-        Class { features, methods }
-    }
-}
-
-/// Takes the feature that most classes' methods share, with all those classes, and repeats while that gives at least
-/// `least` methods. What is left stays in `classes`.
-pub fn take_groups<'a>(classes: &mut Vec<Class<'a>>, coarsest: Grain, least: usize) -> Vec<Vec<Class<'a>>> {
-    let mut holders = HashMap::<Feature<'a>, Vec<usize>>::default();
-    for (at, class) in classes.iter().enumerate() {
-        for &feature in class.features.iter().filter(|feature| feature.grain <= coarsest) {
-            holders.entry(feature).or_default().push(at);
-        }
-    }
-    let mut left: Vec<Option<Class<'a>>> = classes.drain(..).map(Some).collect();
-    let weight = |left: &[Option<Class<'a>>], holders: &[usize]| -> usize {
-        holders.iter().filter_map(|&at| left[at].as_ref()).map(|class| class.methods.len()).sum()
-    };
-    let mut queue: BinaryHeap<_> = holders.iter().map(|(&feature, at)| (weight(&left, at), Reverse(feature))).collect();
-    let mut groups = Vec::new();
-    while let Some((claimed, Reverse(seed))) = queue.pop().filter(|(claimed, _)| *claimed >= least.max(1)) {
-        match weight(&left, &holders[&seed]) {
-            // Counts only fall, so one that is still right when it comes up is the largest.
-            actual if actual < claimed => queue.push((actual, Reverse(seed))),
-            _ => groups.push(holders[&seed].iter().filter_map(|&at| left[at].take()).collect()),
-        }
-    }
-    classes.extend(left.into_iter().flatten());
-    groups
-}
-
-/// What a group's members have in common.
-pub struct Likeness<'a> {
-    /// The edits that two thirds of them have, the commonest first.
-    pub removed: Vec<&'a str>,
-    pub added: Vec<&'a str>,
-    /// Other shapes that at least a tenth of them have, with how many do.
+/// The classes that one feature explains.
+pub struct Group<'a> {
+    pub seed: Feature<'a>,
+    pub members: Vec<usize>,
+    /// The classes with the opposite feature. They join it, so that no two patterns contradict each other.
+    pub opposed: Vec<usize>,
+    /// What most members have in the seed's own rewrite, the commonest first. A seed that is an edit leads.
+    pub named: Vec<Feature<'a>>,
+    /// What else at least a third of its methods have, with how many do.
     pub also: Vec<(Feature<'a>, usize)>,
 }
 
-pub fn likeness<'a>(members: &[Class<'a>]) -> Likeness<'a> {
-    let total: usize = members.iter().map(|class| class.methods.len()).sum();
-    let mut counts = HashMap::<Feature<'a>, usize>::default();
-    for class in members {
-        class.features.iter().for_each(|&feature| *counts.entry(feature).or_default() += class.methods.len());
+pub struct Cover<'a, 'c> {
+    classes: &'c [Class<'a>],
+    /// For each feature, the classes that may be named for it, with its share in each.
+    holders: HashMap<Feature<'a>, Vec<(usize, u32)>>,
+    pub is_taken: Vec<bool>,
+    /// What a name has used.
+    named: HashSet<Feature<'a>>,
+}
+
+impl<'a, 'c> Cover<'a, 'c> {
+    pub fn new(classes: &'c [Class<'a>]) -> Self {
+        let total = methods(classes, 0..classes.len());
+        let counts = feature_counts(classes, 0..classes.len(), |_, _| true);
+        let mut holders = HashMap::<_, Vec<_>>::default();
+        for (at, class) in classes.iter().enumerate() {
+            // What nearly every changed method has is the cause, however small it is beside its consequences.
+            let is_everywhere =
+                |held: &Held<'_>| !held.is_minor && total >= RARE && counts[&held.feature] * 3 >= total * 2;
+            for held in class.held.iter().filter(|held| held.share * 2.0 >= class.best_share || is_everywhere(held)) {
+                holders.entry(held.feature).or_default().push((at, (held.share * SCALE) as u32 + 1));
+            }
+        }
+        Cover { classes, holders, is_taken: vec![false; classes.len()], named: HashSet::default() }
     }
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|&(feature, count)| (Reverse(count), feature));
-    let side = |is_added: bool| -> Vec<&'a str> {
-        let common = || counts.iter().filter(|(feature, count)| feature.is_added == is_added && count * 3 >= total * 2);
-        let has_shape = |mnemonic: &str| {
-            common()
-                .any(|(feature, _)| feature.grain == Grain::Shape && feature.text.split(' ').next() == Some(mnemonic))
+
+    pub fn groups(&mut self) -> Vec<Group<'a>> {
+        let total = methods(self.classes, 0..self.classes.len());
+        let mut groups = self.take(total.div_ceil(RARE), |subject| !matches!(subject, Subject::Mnemonic(_)));
+        groups.extend(self.take(total.div_ceil(TOO_RARE), |_| true));
+        groups
+    }
+
+    fn open(&self, feature: Feature<'a>) -> impl Iterator<Item = (usize, u32)> {
+        self.holders.get(&feature).into_iter().flatten().copied().filter(|&(at, _)| !self.is_taken[at])
+    }
+
+    /// Takes the best feature with its classes, and repeats while one has at least `least` methods.
+    fn take(&mut self, least: usize, is_allowed: fn(Subject<'_>) -> bool) -> Vec<Group<'a>> {
+        let classes = self.classes;
+        let score = |cover: &Self, feature| -> u64 {
+            cover.open(feature).map(|(at, share)| u64::from(share) * classes[at].methods.len() as u64).sum()
         };
-        let telling = common().filter(|(feature, _)| feature.grain == Grain::Shape || !has_shape(feature.text));
-        telling.map(|(feature, _)| feature.text).take(NAMED_EDITS).collect()
-    };
-    let (removed, added) = (side(false), side(true));
-    let is_named = |feature: &Feature<'_>| if feature.is_added { &added } else { &removed }.contains(&feature.text);
-    let also = counts
-        .iter()
-        .filter(|(feature, count)| feature.grain == Grain::Shape && !is_named(feature) && count * 10 >= total);
-    Likeness { also: also.copied().take(COMMON_EDITS).collect(), removed, added }
+        let allowed = self.holders.keys().filter(|feature| is_allowed(feature.subject));
+        let mut queue: BinaryHeap<_> = allowed.map(|&feature| (score(self, feature), Reverse(feature))).collect();
+        let mut groups = Vec::new();
+        while let Some((claimed, Reverse(seed))) = queue.pop() {
+            let [members, mut opposed] =
+                [seed, seed.opposite()].map(|feature| self.open(feature).map(|(at, _)| at).collect::<Vec<_>>());
+            let [count, opposed_count] = [&members, &opposed].map(|own| methods(classes, own.iter().copied()));
+            // Scores only fall, so one that is still right when it comes up is the largest.
+            if score(self, seed) < claimed {
+                queue.push((score(self, seed), Reverse(seed)));
+            } else if count >= least.max(1)
+                && ![seed, seed.opposite()].iter().any(|feature| self.named.contains(feature))
+            {
+                // A few that go the other way are better named for something else that they have.
+                opposed.retain(|_| seed.text().is_none() || opposed_count * 4 >= count);
+                members.iter().chain(&opposed).for_each(|&at| self.is_taken[at] = true);
+                groups.push(self.name(seed, members, opposed));
+            }
+        }
+        groups
+    }
+
+    fn name(&mut self, seed: Feature<'a>, members: Vec<usize>, opposed: Vec<usize>) -> Group<'a> {
+        let (classes, total) = (self.classes, methods(self.classes, members.iter().copied()));
+        let ranked = |wanted: &dyn Fn(&Class<'a>, &Held<'a>) -> bool, least: usize| {
+            let counts = feature_counts(classes, members.iter().copied(), wanted).into_iter();
+            let mut common: Vec<_> =
+                counts.filter(|&(feature, count)| count >= least && feature.text().is_some()).collect();
+            common.sort_by_key(|&(feature, count)| (feature != seed, Reverse(count), feature));
+            common
+        };
+        let is_beside_seed = |class: &Class<'a>, held: &Held<'a>| {
+            held.feature == seed
+                || class
+                    .find(seed)
+                    .is_some_and(|seed| seed.rewrites & held.rewrites != 0 && (seed.is_minor || !held.is_minor))
+        };
+        let common = ranked(&is_beside_seed, (total * 2).div_ceil(3));
+        let mut named: Vec<Feature<'a>> = Vec::new();
+        for &(feature, _) in common.iter().filter(|(feature, _)| opposed.is_empty() || *feature == seed) {
+            // A mnemonic says nothing beside a shape that has it.
+            let has_finer = |other: &Feature<'_>| {
+                other != &feature && other.is_more == feature.is_more && is_finer(*other, feature)
+            };
+            let is_vague = feature != seed && common.iter().any(|(other, _)| has_finer(other));
+            let repeats_seed = is_finer(feature, seed) && feature.is_more == seed.is_more;
+            let has_room = named.iter().filter(|other| other.is_more == feature.is_more).count() < NAMED_EDITS;
+            let contradicts = self.named.contains(&feature.opposite());
+            if repeats_seed && named.first() == Some(&seed) {
+                named[0] = feature;
+            } else if has_room && !is_vague && !contradicts {
+                named.push(feature);
+            }
+        }
+        self.named.extend(named.iter().copied().chain([seed]).chain((!opposed.is_empty()).then_some(seed.opposite())));
+        let mut also = ranked(
+            &|_, held| !held.is_minor && matches!(held.feature.subject, Subject::Shape(_)),
+            (total + methods(classes, opposed.iter().copied())).div_ceil(3),
+        );
+        also.retain(|(feature, _)| !named.iter().any(|named| named == feature || is_finer(*feature, *named)));
+        also.truncate(COMMON_EDITS);
+        Group { seed, members, opposed, named, also }
+    }
+}
+
+/// Whether `one` is a shape whose mnemonic is `other`.
+fn is_finer(one: Feature<'_>, other: Feature<'_>) -> bool {
+    match (one.subject, other.subject) {
+        (Subject::Shape(shape), Subject::Mnemonic(mnemonic) | Subject::VectorMnemonic(mnemonic)) => {
+            shape.split(' ').next() == Some(mnemonic)
+        }
+        _ => false,
+    }
+}
+
+fn methods(classes: &[Class<'_>], chosen: impl Iterator<Item = usize>) -> usize {
+    chosen.map(|at| classes[at].methods.len()).sum()
+}
+
+fn feature_counts<'a>(
+    classes: &[Class<'a>],
+    chosen: impl Iterator<Item = usize>,
+    wanted: impl Fn(&Class<'a>, &Held<'a>) -> bool,
+) -> HashMap<Feature<'a>, usize> {
+    let mut counts = HashMap::default();
+    for class in chosen.map(|at| &classes[at]) {
+        for held in class.held.iter().filter(|held| wanted(class, held)) {
+            *counts.entry(held.feature).or_default() += class.methods.len();
+        }
+    }
+    counts
 }

@@ -1,20 +1,24 @@
-//! Groups the changed methods by the edits that they share. Each method with listings is in exactly one pattern.
+//! Groups the changed methods by what explains their change. Each method with listings is in exactly one pattern.
 
 mod cover;
+mod features;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use rayon::prelude::*;
+
+pub use features::{Feature, Subject};
 
 use super::changed::Changed;
 use super::counts::Split;
-use super::samples::{self, Sample};
-use crate::model::{EditRole, OtherChange, Signature};
-use cover::{Class, Feature, Grain};
+use super::samples::{self, Focus, Sample};
+use crate::model::{EditRole, Method, OtherChange};
+use cover::Cover;
+use features::Class;
 
-/// A pattern stands on its own with one method in this many. Rarer ones are gathered more coarsely, so that a broad
-/// change is a dozen patterns and not hundreds.
+/// One kind of change without edits stands on its own with one method in this many.
 const RARE: usize = 20;
 
 pub struct Pattern<'a> {
@@ -23,15 +27,21 @@ pub struct Pattern<'a> {
     pub also: Vec<(Feature<'a>, usize)>,
     pub split: Split,
     pub platforms: Vec<&'a str>,
-    /// Its smallest method whose diff was kept.
+    /// Its smallest method that has what it is named for, and whose diff was kept.
     pub example: Option<Sample<'a>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PatternKind<'a> {
-    /// Shapes, or bare mnemonics where the operands vary.
-    Edits { removed: Vec<&'a str>, added: Vec<&'a str> },
-    /// Only moves, spills and frame set-up changed, in no one way.
+    Named {
+        /// An effect, or the first of `edits`.
+        seed: Feature<'a>,
+        /// The rewrite: shapes, or bare mnemonics where the operands vary.
+        edits: Vec<Feature<'a>>,
+        /// How many of its methods have the opposite of `seed`.
+        opposed: usize,
+    },
+    /// Only register moves and frame set-up changed, in no one way.
     Moves,
     /// Only jumps changed: blocks moved, or branches were inverted.
     Layout,
@@ -39,88 +49,120 @@ pub enum PatternKind<'a> {
     OtherChange(OtherChange),
     /// The same, for several rare reasons.
     Operands,
+    /// Edits that too few methods share.
+    Assorted,
+}
+
+impl<'a> PatternKind<'a> {
+    /// The shapes that its methods have more of, or fewer.
+    pub fn shapes(&self, is_more: bool) -> Vec<&'a str> {
+        let PatternKind::Named { edits, .. } = self else { return Vec::new() };
+        edits.iter().filter(|edit| edit.is_more == is_more).filter_map(|edit| edit.text()).collect()
+    }
+
+    /// The lines of a method that show it, and how many of the named edits the method lacks.
+    fn focus(&self, method: &Method) -> (Focus, usize) {
+        let (PatternKind::Named { seed, edits, .. }, Some(signature)) = (self, &method.signature) else {
+            return Default::default();
+        };
+        let places = |feature: Feature<'a>| {
+            (0..).zip(&signature.edits).filter(move |(_, edit)| feature.is_instance(edit)).map(|(at, _)| at)
+        };
+        let lacking = edits.iter().filter(|&&edit| places(edit).next().is_none()).count();
+        let shown = if seed.text().is_some() {
+            places(edits.first().copied().unwrap_or(*seed)).chain(places(*seed)).collect()
+        } else {
+            Vec::new()
+        };
+        (Focus { edits: shown, effects: seed.effects(), is_added: seed.is_more }, lacking)
+    }
 }
 
 #[derive(Default)]
 struct Group<'a> {
     methods: Vec<usize>,
+    /// How many of the last of `methods` go the other way, and so make no example.
+    opposed: usize,
     also: Vec<(Feature<'a>, usize)>,
 }
 
 /// The patterns, the largest first, and each method's place among them.
 pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option<u32>>) {
     let mut groups: Vec<_> = groups(changed).into_iter().collect();
-    groups.sort_by_key(|(_, group)| Reverse(group.methods.len()));
-    let smallest = |group: &Group<'_>| {
-        let with_diffs = group.methods.iter().copied().filter(|&at| changed[at].method.diff.is_some());
-        with_diffs.min_by(|&a, &b| changed[a].by_size(&changed[b]).then(a.cmp(&b)))
+    // What explains nothing comes last, however large it is.
+    groups.sort_by_key(|(kind, group)| (*kind == PatternKind::Assorted, Reverse(group.methods.len())));
+    let best = |(kind, group): &(PatternKind<'a>, Group<'a>)| {
+        let typical = group.methods[..group.methods.len() - group.opposed].iter().copied();
+        let with_diffs =
+            typical.filter(|&at| changed[at].method.diff.is_some()).map(|at| (kind.focus(changed[at].method).1, at));
+        with_diffs
+            .min_by(|a, b| a.0.cmp(&b.0).then_with(|| changed[a.1].by_size(&changed[b.1])).then(a.1.cmp(&b.1)))
+            .map(|(_, at)| at)
     };
-    let smallest: Vec<usize> = groups.iter().filter_map(|(_, group)| smallest(group)).collect();
-    let mut examples = samples::describe(changed, &smallest).into_iter().peekable();
+    let best: Vec<usize> = groups.iter().filter_map(best).collect();
+    let mut examples = samples::describe(changed, &best).into_iter().peekable();
     let mut pattern_of = vec![None; changed.len()];
-    let patterns = groups.into_iter().zip(0..).map(|((kind, Group { methods, also }), place)| {
+    let patterns = groups.into_iter().zip(0..).map(|((kind, Group { methods, also, .. }), place)| {
         methods.iter().for_each(|&at| pattern_of[at] = Some(place));
         let platforms: BTreeSet<&str> = methods.iter().map(|&at| changed[at].platform()).collect();
+        let example = examples.next_if(|example| pattern_of[example.index] == Some(place));
         Pattern {
+            example: example.map(|example| Sample { focus: kind.focus(example.changed.method).0, ..example }),
             kind,
             also,
             split: Split::of(methods.iter().map(|&at| changed[at].method)),
             platforms: platforms.into_iter().collect(),
-            example: examples.next_if(|example| pattern_of[example.index] == Some(place)),
         }
     });
     (patterns.collect(), pattern_of)
 }
 
-fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
-    let mut by_signature = HashMap::<&Signature, Vec<usize>>::default();
+fn classes<'a>(changed: &[Changed<'a>]) -> Vec<Class<'a>> {
+    let mut alike = HashMap::<_, Vec<usize>>::default();
     for (at, method) in changed.iter().map(|changed| changed.method).enumerate() {
-        if let Some(signature) = &method.signature {
-            by_signature.entry(signature).or_default().push(at);
+        if let Some(signature) = method.signature.as_deref() {
+            alike.entry((signature, method.account.as_deref())).or_default().push(at);
         }
     }
-    let least = by_signature.values().map(Vec::len).sum::<usize>().div_ceil(RARE);
-    let (mut groups, mut major, mut minor) = (BTreeMap::<PatternKind<'a>, Group<'a>>::new(), Vec::new(), Vec::new());
-    // A method is known by its weightiest edits, since the lighter ones follow from almost any change.
-    for (signature, methods) in by_signature {
-        let edits =
-            |roles: &'static [EditRole]| signature.edits.iter().filter(|edit| edit.1 != 0 && roles.contains(&edit.2));
-        if edits(&[EditRole::Major, EditRole::Helper]).next().is_some() {
-            major.push(Class::new(edits(&[EditRole::Major, EditRole::Helper]), methods));
-        } else if edits(&[EditRole::Minor]).next().is_some() {
-            minor.push(Class::new(edits(&[EditRole::Minor]), methods));
-        } else {
-            let remark = PatternKind::OtherChange(signature.other_change.unwrap_or(OtherChange::RegistersOrOrder));
-            let kind = if signature.edits.is_empty() { remark } else { PatternKind::Layout };
-            groups.entry(kind).or_default().methods.extend(methods);
-        }
+    let alike: Vec<_> = alike.into_iter().collect();
+    alike.into_par_iter().map(|((signature, account), methods)| Class::new(signature, account, methods)).collect()
+}
+
+fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
+    let (with_features, plain): (Vec<_>, Vec<_>) =
+        classes(changed).into_iter().partition(|class| !class.held.is_empty());
+    let (mut cover, mut groups) = (Cover::new(&with_features), BTreeMap::<_, Group<'a>>::new());
+    let methods_of =
+        |classes: &[usize]| classes.iter().flat_map(|&at| &with_features[at].methods).copied().collect::<Vec<_>>();
+    for found in cover.groups() {
+        let (members, opposed) = (methods_of(&found.members), methods_of(&found.opposed));
+        let kind = PatternKind::Named { seed: found.seed, edits: found.named, opposed: opposed.len() };
+        groups.insert(kind, Group { opposed: opposed.len(), methods: [members, opposed].concat(), also: found.also });
     }
-    gather_rare_remarks(&mut groups, least);
-    let mut covered = cover::take_groups(&mut major, Grain::VectorMnemonic, least);
-    covered.extend(cover::take_groups(&mut major, Grain::Mnemonic, 1));
-    covered.extend(cover::take_groups(&mut minor, Grain::VectorMnemonic, least));
-    covered.extend((!minor.is_empty()).then_some(minor));
-    for members in covered {
-        let cover::Likeness { removed, added, also } = cover::likeness(&members);
-        let kind = if removed.is_empty() && added.is_empty() {
-            PatternKind::Moves
-        } else {
-            PatternKind::Edits { removed, added }
+    let left = with_features.iter().zip(&cover.is_taken).filter(|(_, is_taken)| !**is_taken).map(|(class, _)| class);
+    for class in left.chain(&plain) {
+        let has = |roles: &[EditRole]| class.signature.edits.iter().any(|edit| edit.1 != 0 && roles.contains(&edit.2));
+        let kind = match class.signature.other_change {
+            _ if has(&[EditRole::Major, EditRole::Helper]) => PatternKind::Assorted,
+            _ if has(&[EditRole::Minor]) => PatternKind::Moves,
+            _ if has(&[EditRole::Jump]) => PatternKind::Layout,
+            other => PatternKind::OtherChange(other.unwrap_or(OtherChange::RegistersOrOrder)),
         };
-        let group = groups.entry(kind).or_insert(Group { methods: Vec::new(), also });
-        group.methods.extend(members.into_iter().flat_map(|class| class.methods));
+        groups.entry(kind).or_default().methods.extend(&class.methods);
     }
+    gather_rare_changes(&mut groups);
     groups
 }
 
-fn gather_rare_remarks<'a>(groups: &mut BTreeMap<PatternKind<'a>, Group<'a>>, least: usize) {
+fn gather_rare_changes<'a>(groups: &mut BTreeMap<PatternKind<'a>, Group<'a>>) {
+    let least = groups.values().map(|group| group.methods.len()).sum::<usize>().div_ceil(RARE);
     let is_rare = |kind: &PatternKind<'_>, group: &Group<'_>| {
-        matches!(kind, PatternKind::OtherChange(remark) if *remark != OtherChange::RegistersOrOrder)
+        matches!(kind, PatternKind::OtherChange(change) if !matches!(change, OtherChange::RegistersOrOrder | OtherChange::Labels))
             && group.methods.len() < least
     };
     if groups.iter().filter(|(kind, group)| is_rare(kind, group)).count() > 1 {
         let methods =
             groups.extract_if(.., |kind, group| is_rare(kind, group)).flat_map(|(_, group)| group.methods).collect();
-        groups.insert(PatternKind::Operands, Group { methods, also: Vec::new() });
+        groups.insert(PatternKind::Operands, Group { methods, ..Group::default() });
     }
 }

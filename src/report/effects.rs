@@ -1,0 +1,90 @@
+//! What the change did over all changed methods: the effects that moved, the callees, and the loops.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::changed::Changed;
+use crate::model::{Account, Effect};
+
+/// An effect that names a cause leads the first screen if one changed method in this many has it.
+const RARE: u64 = 50;
+
+#[derive(Debug, Clone, Copy)]
+pub struct EffectMove {
+    pub effect: Effect,
+    /// Methods, like `more`.
+    pub fewer: u64,
+    pub more: u64,
+    /// Instances.
+    pub net: i64,
+}
+
+/// Changed methods, by what happened to their loops.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LoopMoves {
+    /// Those whose flow is known.
+    pub of: u64,
+    pub changed: u64,
+    pub longer: u64,
+    pub shorter: u64,
+}
+
+pub struct Effects<'a> {
+    /// Those that could be counted in some method, the most telling first.
+    pub counted: Vec<EffectMove>,
+    pub loops: LoopMoves,
+    /// Each callee, with how many methods call it less and how many more. The most affected first.
+    pub callees: Vec<(&'a str, u64, u64)>,
+}
+
+impl EffectMove {
+    pub fn methods(&self) -> u64 {
+        self.fewer + self.more
+    }
+}
+
+impl<'a> Effects<'a> {
+    pub(super) fn of(changed: &[Changed<'a>]) -> Self {
+        let (mut moves, mut loops) = ([None; Effect::ALL.len()], LoopMoves::default());
+        let mut callees = HashMap::<&str, (u64, u64)>::default();
+        for account in changed.iter().filter_map(|changed| changed.method.account.as_deref()) {
+            for (effect, net) in Effect::ALL.into_iter().filter_map(|effect| Some((effect, account.effect(effect)?))) {
+                let sum = moves[effect as usize].get_or_insert(EffectMove { effect, fewer: 0, more: 0, net: 0 });
+                (sum.fewer, sum.more, sum.net) =
+                    (sum.fewer + u64::from(net < 0), sum.more + u64::from(net > 0), sum.net + i64::from(net));
+            }
+            for (callee, net) in &account.callees {
+                let sum = callees.entry(callee).or_default();
+                *sum = (sum.0 + u64::from(*net < 0), sum.1 + u64::from(*net > 0));
+            }
+            loops.add(account);
+        }
+        let mut counted: Vec<EffectMove> = moves.into_iter().flatten().collect();
+        counted.sort_by_key(|moved| {
+            Reverse((names_cause(moved.effect) && moved.methods() * RARE >= loops.of, moved.more.abs_diff(moved.fewer)))
+        });
+        let mut callees: Vec<_> = callees.into_iter().map(|(callee, (fewer, more))| (callee, fewer, more)).collect();
+        callees.sort_by_key(|&(callee, fewer, more)| (Reverse(fewer.abs_diff(more)), callee));
+        Effects { counted, loops, callees }
+    }
+
+    pub fn moved(&self) -> impl Iterator<Item = &EffectMove> {
+        self.counted.iter().filter(|moved| moved.methods() > 0)
+    }
+}
+
+/// The others follow from almost any change.
+fn names_cause(effect: Effect) -> bool {
+    !matches!(effect, Effect::Calls | Effect::Branches | Effect::StackStores | Effect::StackLoads | Effect::FrameBytes)
+}
+
+impl LoopMoves {
+    fn add(&mut self, account: &Account) {
+        let growth: i128 = account.loops.iter().map(|change| change.instructions.delta()).sum();
+        self.of += u64::from(account.effect(Effect::Branches).is_some() || !account.loops.is_empty());
+        self.changed += u64::from(!account.loops.is_empty());
+        self.longer += u64::from(growth > 0);
+        self.shorter += u64::from(growth < 0);
+    }
+}

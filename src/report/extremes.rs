@@ -1,0 +1,128 @@
+//! The methods that changed most, over all platforms. One method is one entry.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::changed::Changed;
+use super::samples::{self, Sample};
+use crate::model::{Method, platform};
+
+const RANKED: usize = 10;
+/// So many of the largest regressions in bytes show their diff, and one for each other measure.
+const WITH_DIFFS: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    Bytes,
+    Percent,
+    PerfScore,
+}
+
+/// A method where it changed most.
+pub struct Extreme<'a> {
+    pub changed: Changed<'a>,
+    /// Its place in the report's list of changed methods.
+    pub index: usize,
+    /// Where it changed by as many bytes. Collections are named without their platform.
+    pub platforms: Vec<&'a str>,
+    pub collections: Vec<&'a str>,
+}
+
+/// The largest change first.
+pub struct Ranking<'a> {
+    pub measure: Measure,
+    pub regressions: Vec<Extreme<'a>>,
+    pub improvements: Vec<Extreme<'a>>,
+}
+
+pub struct Extremes<'a> {
+    /// One for each measure, bytes first.
+    pub rankings: [Ranking<'a>; 3],
+    /// The worst regressions whose diffs were kept.
+    pub worst: Vec<Sample<'a>>,
+}
+
+impl Measure {
+    fn of(self, method: &Method) -> f64 {
+        match self {
+            Measure::Bytes => method.delta() as f64,
+            Measure::Percent => method.growth(),
+            Measure::PerfScore => method.perfscore_change(),
+        }
+    }
+}
+
+impl<'a> Extremes<'a> {
+    pub(super) fn of(changed: &[Changed<'a>]) -> Self {
+        let mut rankings = [Measure::Bytes, Measure::Percent, Measure::PerfScore].map(|measure| {
+            let (regressions, improvements) =
+                rayon::join(|| largest(changed, measure, 1.0), || largest(changed, measure, -1.0));
+            Ranking { measure, regressions, improvements }
+        });
+        find_places(
+            changed,
+            rankings
+                .iter_mut()
+                .flat_map(|ranking| ranking.regressions.iter_mut().chain(&mut ranking.improvements))
+                .collect(),
+        );
+        let mut worst: Vec<usize> = Vec::new();
+        for ranking in &rankings {
+            let shown = if ranking.measure == Measure::Bytes { WITH_DIFFS } else { 1 };
+            for extreme in ranking.regressions.iter().take(shown) {
+                let is_shown = worst.iter().any(|&at| changed[at].method.family() == extreme.changed.method.family());
+                worst.extend((!is_shown).then_some(extreme.index));
+            }
+        }
+        Extremes { rankings, worst: samples::describe(changed, &worst) }
+    }
+}
+
+/// The methods in which a measure moved furthest in the direction of `sign`, each where it did most.
+fn largest<'a>(changed: &[Changed<'a>], measure: Measure, sign: f64) -> Vec<Extreme<'a>> {
+    let order = |a: &(f64, usize), b: &(f64, usize)| -> Ordering {
+        let lacks_diff = |at: usize| changed[at].method.diff.is_none();
+        b.0.total_cmp(&a.0)
+            .then_with(|| changed[a.1].method.by_change(changed[b.1].method))
+            .then_with(|| (lacks_diff(a.1), a.1).cmp(&(lacks_diff(b.1), b.1)))
+    };
+    let mut best: Vec<(f64, usize)> = Vec::with_capacity(RANKED + 1);
+    for entry in
+        changed.iter().map(|changed| measure.of(changed.method) * sign).zip(0..).filter(|(value, _)| *value > 0.0)
+    {
+        if best.len() == RANKED && order(&entry, &best[RANKED - 1]).is_ge() {
+            continue;
+        }
+        match best.iter().position(|other| changed[other.1].method.label() == changed[entry.1].method.label()) {
+            Some(same) if order(&entry, &best[same]).is_lt() => best[same] = entry,
+            Some(_) => continue,
+            None => best.push(entry),
+        }
+        best.sort_by(order);
+        best.truncate(RANKED);
+    }
+    best.into_iter()
+        .map(|(_, index)| Extreme { changed: changed[index], index, platforms: Vec::new(), collections: Vec::new() })
+        .collect()
+}
+
+fn find_places<'a>(changed: &[Changed<'a>], extremes: Vec<&mut Extreme<'a>>) {
+    let key =
+        |method: &'a Method| (method.delta(), &*method.name, if method.name.is_empty() { method.context } else { 0 });
+    let mut places: HashMap<_, Vec<Changed<'a>>> =
+        extremes.iter().map(|extreme| (key(extreme.changed.method), Vec::new())).collect();
+    let alike: Vec<_> = changed.par_iter().filter(|other| places.contains_key(&key(other.method))).collect();
+    alike.into_iter().for_each(|&other| places.entry(key(other.method)).or_default().push(other));
+    for extreme in extremes {
+        // Without names, the same number in another collection is another method.
+        let is_same =
+            |other: &&Changed<'a>| !other.method.name.is_empty() || std::ptr::eq(other.of, extreme.changed.of);
+        let alike = || places[&key(extreme.changed.method)].iter().filter(is_same);
+        let platforms = alike().map(Changed::platform).collect::<BTreeSet<_>>();
+        let collections = alike().map(|other| platform::stem(other.collection())).collect::<BTreeSet<_>>();
+        (extreme.platforms, extreme.collections) = (Vec::from_iter(platforms), Vec::from_iter(collections));
+    }
+}
