@@ -1,4 +1,4 @@
-//! One report of what a change to a JIT did to code and throughput on every platform.
+//! One report of what a change to a compiler did to code and throughput on every platform.
 //!
 //! Each platform's job [`Collect`]s its raw results into a [`Job`]. [`Summarize`] merges the jobs into a [`Report`],
 //! which has a [`Verdict`] and renders as Markdown, HTML or JSON.
@@ -14,8 +14,10 @@
 //! # Ok::<(), jit_report::Error>(())
 //! ```
 //!
-//! What is exported here keeps working in every later release. The command has more options, and
-//! [`run_command_line`] reaches them all. To read figures, parse [`Report::to_json`].
+//! A report's [`Totals`], [`Warning`]s and [`ChangedMethod`]s can be read directly, and [`Report::to_json`] has every
+//! other figure. `examples/bot.rs` is a small pull request bot.
+//!
+//! What is exported here keeps working in every later release. [`run_command_line`] runs the command itself.
 
 mod analyze;
 mod api;
@@ -33,7 +35,7 @@ mod render;
 mod report;
 mod source;
 
-pub use api::{Collect, Job, Report, Summarize};
+pub use api::{ChangedMethod, Collect, Job, Report, Summarize, Totals, Warning};
 pub use cli::run_command_line;
 pub use error::Error;
 pub use render::Target;

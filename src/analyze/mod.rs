@@ -5,7 +5,6 @@ mod summary;
 mod sums;
 mod text;
 
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 pub use export::{json, tsv};
@@ -15,9 +14,11 @@ pub use text::{TextOptions, markdown, text};
 use crate::compare::{Coverage, Rules};
 use crate::error::{Error, Result};
 use crate::io::tree::FilePair;
-use crate::model::{Pair, Side};
+use crate::model::{Caveat, Pair, Side};
+use crate::source::dotnet::Compared;
 use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
 use sums::FileSums;
+pub use sums::Watch;
 
 pub struct Analysis<'a> {
     /// What was measured, which may be more than was asked for.
@@ -38,19 +39,27 @@ fn names<'a>(metrics: impl Iterator<Item = &'a ListingMetric>) -> String {
 }
 
 impl<'a> Analysis<'a> {
-    /// With `every_metric`, those not `wanted` are measured too, where the listings have them.
-    pub fn new(
+    /// With `every_metric`, those not `wanted` are measured too, where the listings have them. `compare` compares one
+    /// pair, and what else it returns is handed back, so that a page can come from the same pass.
+    pub fn new<T: Send>(
         pairs: &'a [FilePair],
         wanted: &[&'static ListingMetric],
         every_metric: bool,
-        rules: Rules,
-        progress: &ProgressBar,
-    ) -> Result<Self> {
-        FilePair::announce(pairs, progress);
+        compare: impl Fn(&FilePair, Watch<'_>) -> Result<(T, Compared)> + Sync,
+    ) -> Result<(Self, Vec<T>)> {
         let metrics: Vec<_> = if every_metric { LISTING_METRICS.iter().collect() } else { wanted.to_vec() };
-        let files: Vec<Result<_>> =
-            pairs.par_iter().map(|pair| FileSums::new(pair, &metrics, wanted, rules, progress)).collect();
-        let analysis = Analysis { files: files.into_iter().collect::<Result<_>>()?, metrics };
+        let sum = |pair| {
+            let mut other = None;
+            let sums = FileSums::new(pair, &metrics, wanted, |watch| {
+                let (own, compared) = compare(pair, watch)?;
+                other = Some(own);
+                Ok(compared)
+            });
+            Ok((sums?, other))
+        };
+        let files: Vec<Result<_>> = pairs.par_iter().map(sum).collect();
+        let (files, others): (Vec<_>, Vec<_>) = files.into_iter().collect::<Result<_>>()?;
+        let analysis = Analysis { files, metrics };
         if analysis.compared().next().is_none() {
             let FileSums { pair, coverage, .. } = &analysis.files[0];
             let side = if *coverage == Coverage::Lacking(Side::Diff) { Side::Diff } else { Side::Base };
@@ -59,7 +68,7 @@ impl<'a> Analysis<'a> {
                 "nothing was compared: {file} is empty, absent or no JIT disassembly on the {side} side"
             )));
         }
-        Ok(analysis)
+        Ok((analysis, others.into_iter().flatten().collect()))
     }
 
     fn compared(&self) -> impl Iterator<Item = &FileSums<'a>> {
@@ -76,6 +85,47 @@ impl<'a> Analysis<'a> {
             ),
             _ => format!("Neither side of {} holds a listing.", file.pair.names.base),
         })
+    }
+
+    /// A line for each listing that was set aside, and for what a cut file took with it.
+    pub fn damage(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for file in &self.files {
+            for caveat in &file.losses.caveats {
+                if let Caveat::DamagedListing { file, side, line, method, reason } = caveat {
+                    lines.push(format!(
+                        "{file}:{line}: {method} is not compared, since on the {} side {reason}.",
+                        side.name()
+                    ));
+                }
+            }
+            let lost = file.losses.totals.overall().contexts;
+            lines.extend(
+                (lost > file.losses.caveats.len() as u64)
+                    .then(|| format!("{} is cut short, so {lost} methods are not compared.", file.pair.names.base)),
+            );
+        }
+        lines
+    }
+
+    /// Why figures of the page, which pairs listings one by one, differ from the text's. It is Markdown.
+    pub fn differences_from_page(&self, options: SummaryOptions, totals_are_overridden: bool) -> Vec<&'static str> {
+        let names = || self.compared().flat_map(|file| &file.differing).map(|(_, sums)| sums);
+        let differences = [
+            (
+                options.reconcile && names().any(|sums| sums.listings.differs()),
+                "The text's totals include the methods that only one side has. Here the net leaves them out, and the total with them stands beside it.",
+            ),
+            (
+                names().any(|sums| sums.listings.base.max(sums.listings.diff) > 1),
+                "The text adds up the listings of one name and counts them as one method. Here each listing counts on its own.",
+            ),
+            (
+                totals_are_overridden,
+                "The text's totals were given on the command line. Those here are of the listings that were read.",
+            ),
+        ];
+        differences.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words).collect()
     }
 
     fn column_of(&self, metric: &ListingMetric) -> usize {

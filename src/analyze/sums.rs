@@ -1,18 +1,23 @@
 //! One pair of files, summed by method name.
 
 use foldhash::HashMap;
-use indicatif::ProgressBar;
 
-use crate::compare::{Change, Coverage, Match, Rules};
+use crate::compare::{Change, Coverage, Match};
 use crate::error::{Error, Result};
 use crate::io::files::excerpt;
 use crate::io::tree::FilePair;
 use crate::model::{Decimal, Pair, Side};
 use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
-use crate::source::dotnet::{self, listing::Listing};
+use crate::source::dotnet::{
+    Compared, Losses,
+    listing::{Layout, Listing},
+};
 
 /// For each metric measured, its sums. `None` where a listing lacks it.
 pub type Values = Box<[Option<Pair<Decimal>>]>;
+
+/// Sees the matches of a comparison as they come.
+pub type Watch<'w> = &'w mut dyn FnMut(&[Match<'_, Layout>]);
 
 /// All the listings of one name in one file.
 pub struct NameSums {
@@ -25,6 +30,7 @@ pub struct NameSums {
 pub struct FileSums<'a> {
     pub pair: &'a FilePair,
     pub coverage: Coverage,
+    pub losses: Losses,
     pub has_text_diffs: bool,
     /// Listings that differ by noise alone.
     pub noise_only: u64,
@@ -63,41 +69,35 @@ impl<'a> FileSums<'a> {
         pair: &'a FilePair,
         metrics: &[&ListingMetric],
         wanted: &[&ListingMetric],
-        rules: Rules,
-        progress: &ProgressBar,
+        compare: impl FnOnce(Watch<'_>) -> Result<Compared>,
     ) -> Result<Self> {
         let zeros = || vec![Some(Pair::default()); metrics.len()].into_boxed_slice();
         let required: Vec<usize> =
             (0..metrics.len()).filter(|&at| wanted.iter().any(|metric| metric.name == metrics[at].name)).collect();
         let (mut names, mut has_text_diffs, mut lack) = (HashMap::<Box<[u8]>, NameSums>::default(), false, None);
         let mut noise_only = 0;
-        let coverage = dotnet::compare_files(
-            pair,
-            dotnet::Options { rules, describes: false, tier: Default::default(), by_hand: &[], progress },
-            |matches| {
-                for found in &matches {
-                    let (listings, change) = match found {
-                        Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
-                        Match::OneSided(own, listing) => (Pair::of(|side| (side == *own).then_some(listing)), None),
-                        Match::Damaged(_) => continue,
-                    };
-                    let Some(named) = listings.diff.or(listings.base) else { continue };
-                    let sums = names.entry(named.header_name().into()).or_insert_with(|| NameSums {
-                        listings: Pair::default(),
-                        changed: 0,
-                        values: zeros(),
-                    });
-                    sums.add(metrics, listings, matches!(change, Some(Change::Identical)));
-                    sums.changed += u32::from(matches!(change, None | Some(Change::Changed(_))));
-                    noise_only += u64::from(matches!(change, Some(Change::Noise)));
-                    has_text_diffs |= !matches!(change, Some(Change::Identical));
-                    if let (None, Some(&at)) = (&lack, required.iter().find(|&&at| sums.values[at].is_none())) {
-                        lack = lacking(metrics[at], listings, pair);
-                    }
+        let Compared { coverage, losses } = compare(&mut |matches| {
+            for found in matches {
+                let (listings, change) = match found {
+                    Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
+                    Match::OneSided(own, listing) => (Pair::of(|side| (side == *own).then_some(listing)), None),
+                    Match::Damaged(_) => continue,
+                };
+                let Some(named) = listings.diff.or(listings.base) else { continue };
+                let sums = names.entry(named.header_name().into()).or_insert_with(|| NameSums {
+                    listings: Pair::default(),
+                    changed: 0,
+                    values: zeros(),
+                });
+                sums.add(metrics, listings, matches!(change, Some(Change::Identical)));
+                sums.changed += u32::from(matches!(change, None | Some(Change::Changed(_))));
+                noise_only += u64::from(matches!(change, Some(Change::Noise)));
+                has_text_diffs |= !matches!(change, Some(Change::Identical));
+                if let (None, Some(&at)) = (&lack, required.iter().find(|&&at| sums.values[at].is_none())) {
+                    lack = lacking(metrics[at], listings, pair);
                 }
-            },
-        )?
-        .coverage;
+            }
+        })?;
         if let Some(error) = lack {
             return Err(error);
         }
@@ -111,7 +111,7 @@ impl<'a> FileSums<'a> {
             }
         }
         differing.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(FileSums { pair, coverage, has_text_diffs, noise_only, differing, unchanged })
+        Ok(FileSums { pair, coverage, losses, has_text_diffs, noise_only, differing, unchanged })
     }
 }
 

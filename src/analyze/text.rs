@@ -97,6 +97,7 @@ fn gaps(analysis: &Analysis<'_>) -> String {
     for file in analysis.files.iter().filter(|file| !matches!(file.coverage, Coverage::Whole | Coverage::Lacking(_))) {
         out += &format!("Warning: neither side of {} holds a listing.\n", visible(&file.pair.names.base));
     }
+    out.extend(analysis.damage().iter().map(|line| format!("Warning: {}\n", visible(line))));
     out
 }
 

@@ -6,14 +6,15 @@ use clap::Args;
 
 use super::output::{self, Outputs};
 use super::shared_flags::ListingFlags;
-use crate::analyze::{self, Analysis, Summary, SummaryOptions, TextOptions};
+use crate::analyze::{self, Analysis, Summary, SummaryOptions, TextOptions, Watch};
+use crate::api::{Job, Summarize};
+use crate::collect::{self, CodeOptions, Listings, Tally};
 use crate::error::{Error, Result};
+use crate::escape;
 use crate::io::files;
 use crate::io::tree::{self, FilePair, Search};
-use crate::model::{Decimal, Inputs, Pair};
-use crate::render::{self, Note};
-use crate::report::{self, Settings};
-use crate::{collect, escape, merge};
+use crate::model::{self, Decimal, Pair};
+use crate::source::dotnet::{self, TierChoice};
 
 /// jit-analyze's code for a net change, in either direction.
 const NET_CHANGE: u8 = 255;
@@ -138,8 +139,23 @@ fn compare(flags: &Flags) -> Result<u8> {
         concatenate: flags.concat_files,
     };
     let pairs = tree::pair_files(Pair::new(&flags.base, &flags.diff), &search)?;
-    let analysis =
-        Analysis::new(&pairs, &metrics, flags.tsv.is_some(), flags.listings.rules(), &output::progress("Comparing"))?;
+    let (rules, progress) = (flags.listings.rules(), output::progress("Comparing"));
+    FilePair::announce(&pairs, &progress);
+    let code = CodeOptions { is_local: true, ..CodeOptions::default() };
+    let for_page =
+        collect::Options { rules, kept_diffs: flags.listings.keep_diffs, code, progress, ..Default::default() };
+    let (listings, progress) = (flags.html.as_ref().map(|_| Listings::new(&for_page)), &for_page.progress);
+    let compare = |pair: &FilePair, watch: Watch<'_>| match &listings {
+        Some(listings) => listings.compare(pair, watch).map(|(tally, compared)| (Some(tally), compared)),
+        None => {
+            let options = dotnet::Options { rules, describes: false, tier: TierChoice::All, by_hand: &[], progress };
+            dotnet::compare_files(pair, options, |matches| watch(&matches)).map(|compared| (None, compared))
+        }
+    };
+    let (analysis, tallies) = Analysis::new(&pairs, &metrics, flags.tsv.is_some(), compare)?;
+    let measurement =
+        listings.map(|listings| listings.finish(tallies.into_iter().flatten().fold(Tally::default(), Tally::join)));
+    progress.finish_and_clear();
     let options = SummaryOptions { count: flags.count, reconcile: !flags.no_reconcile };
     let summaries: Vec<Summary<'_>> = metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();
     let text_options = TextOptions {
@@ -156,7 +172,10 @@ fn compare(flags: &Flags) -> Result<u8> {
     flags.md.iter().try_for_each(|path| outputs.add(path, analyze::markdown(&analysis, &summaries, &text_options)))?;
     flags.tsv.iter().try_for_each(|path| outputs.add(path, analyze::tsv(&analysis, &summaries)))?;
     flags.json.iter().try_for_each(|path| outputs.add_json(path, analyze::json(&analysis, &summaries)))?;
-    flags.html.iter().try_for_each(|path| outputs.add(path, page(&pairs, flags)?))?;
+    if let Some((path, measurement)) = flags.html.as_ref().zip(measurement) {
+        let job = collect::into_job(vec![measurement?], Pair::new(&flags.base, &flags.diff), &for_page)?;
+        outputs.add(path, page(job, &analysis.differences_from_page(options, text_options.totals.is_some()), flags))?;
+    }
     outputs.refuse_to_replace(pairs.iter().flat_map(FilePair::all_paths))?;
     spare_listings(&outputs, flags)?;
     let stdout_is_taken = outputs.prints();
@@ -164,7 +183,7 @@ fn compare(flags: &Flags) -> Result<u8> {
     if !stdout_is_taken {
         output::print_text(&analyze::text(&analysis, &summaries, &text_options))?;
     } else {
-        analysis.losses().for_each(|loss| output::print_notice(false, &loss));
+        analysis.losses().chain(analysis.damage()).for_each(|loss| output::print_notice(false, &loss));
     }
     if let Some(advice) = analysis.advice(flags.listings.rules()) {
         output::print_notice(false, &advice);
@@ -182,16 +201,10 @@ fn compare(flags: &Flags) -> Result<u8> {
     Ok(if summaries.iter().any(|summary| summary.totals.differs()) { NET_CHANGE } else { 0 })
 }
 
-fn page(pairs: &[FilePair], flags: &Flags) -> Result<String> {
-    let (rules, kept_diffs) = (flags.listings.rules(), flags.listings.keep_diffs);
-    let code = collect::CodeOptions { is_local: true, ..Default::default() };
-    let options =
-        collect::Options { rules, kept_diffs, code, progress: output::progress("Diffing"), ..Default::default() };
-    let job = collect::into_job(
-        vec![collect::measure_listings(pairs, &options)?],
-        Pair::new(&flags.base, &flags.diff),
-        &options,
-    )?;
-    let (run, settings) = (merge::merge(Inputs::of(job)), Settings::default());
-    Ok(render::page(&report::judge(&run, &settings), flags.note.as_deref().map(Note::new).as_ref()))
+/// `differences` are those of its figures from the text's.
+fn page(job: model::Job, differences: &[&str], flags: &Flags) -> String {
+    let mut run = Summarize::new().job("this run", Job(job));
+    run.settings.is_local = true;
+    let note = flags.note.as_deref().into_iter().chain(differences.iter().copied()).collect::<Vec<_>>().join("\n\n");
+    if note.is_empty() { run } else { run.note(&note) }.run().to_html()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::collect::CodeOptions;
+use crate::api::Collect;
 use crate::compare::ByHand;
 use crate::source::dotnet::TierChoice;
 
@@ -26,8 +26,10 @@ pub struct CodeFlags {
 }
 
 impl CodeFlags {
-    pub fn into_options(self) -> CodeOptions {
-        let CodeFlags { tier, base_rerun, pair, object } = self;
-        CodeOptions { tier, base_reruns: base_rerun, by_hand: pair, object, ..CodeOptions::default() }
+    pub fn apply(self, collect: Collect) -> Collect {
+        let mut collect = self.base_rerun.iter().fold(collect, Collect::base_rerun);
+        let code = &mut collect.options.code;
+        (code.tier, code.by_hand, code.object) = (self.tier, self.pair, self.object);
+        collect
     }
 }

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 
+use super::code_flags::CodeFlags;
 use super::output::{self, Outputs};
 use super::shared_flags::{ListingFlags, ProvenanceFlags};
-use crate::collect::{self, Options, Source};
+use crate::api::Collect;
 use crate::error::Result;
 use crate::merge;
-use crate::model::{FileUse, Inputs, Kind, Pair, Shard};
+use crate::model::{FileUse, Inputs, Pair, Shard};
 use crate::render;
 use crate::report::{self, Settings};
 use crate::source::superpmi::sidecar;
 
-/// Turn one job's details CSVs or listings into a job file
+/// Turn one job's details CSVs, listings, object files or profiles into a job file
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -26,10 +27,10 @@ pub struct Flags {
     /// SuperPMI details CSVs, or folders or zips that hold them, with any asm.<collection> listings beside them
     #[arg(value_name = "PATH", required_unless_present_any = ["base", "diff"], conflicts_with_all = ["base", "diff"])]
     paths: Vec<PathBuf>,
-    /// The base JIT's listings: a file or a tree
+    /// The base's listings, object files or profiles: a file or a tree
     #[arg(long, value_name = "PATH", requires = "diff")]
     base: Option<PathBuf>,
-    /// The diff JIT's listings: a file or a tree
+    /// The diff's listings, object files or profiles
     #[arg(long, value_name = "PATH", requires = "base")]
     diff: Option<PathBuf>,
     /// Where to write the job file, or - for standard output
@@ -56,7 +57,7 @@ pub struct Flags {
     #[command(flatten)]
     listings: ListingFlags,
     #[command(flatten)]
-    code: super::code_flags::CodeFlags,
+    code: CodeFlags,
     #[command(flatten)]
     provenance: ProvenanceFlags,
 }
@@ -68,31 +69,24 @@ enum KindFlag {
 }
 
 pub fn run(flags: Flags) -> Result<u8> {
-    let roots = Pair::new(flags.base, flags.diff);
-    let source = roots.clone().both().map_or_else(|| Source::Details(flags.paths.clone()), Source::Listings);
-    let logs = flags.provenance.logs();
-    let options = Options {
-        platform: flags.platform,
-        host: flags.host,
-        collection: flags.collection,
-        kind: flags.kind.map(|kind| match kind {
-            KindFlag::Asm => Kind::Asm,
-            KindFlag::Throughput => Kind::Throughput,
-        }),
-        shard: flags.shard,
-        attempt: flags.attempt,
-        provenance: flags.provenance.resolve()?,
-        rules: flags.listings.rules(),
-        extension: flags.listings.file_extension,
-        kept_diffs: flags.listings.keep_diffs,
-        code: flags.code.into_options(),
-        progress: output::progress("Reading"),
+    let roots = Pair::new(flags.base, flags.diff).both();
+    let source =
+        roots.map_or_else(|| Collect::details(&flags.paths), |roots| Collect::listings(roots.base, roots.diff));
+    let mut collect = flags.code.apply(flags.listings.apply(source)).attempt(flags.attempt);
+    collect = match flags.kind {
+        Some(KindFlag::Asm) => collect.only_code(),
+        Some(KindFlag::Throughput) => collect.only_throughput(),
+        None => collect,
     };
-    let job = collect::collect(&source, &options)?;
-    drop(options);
+    let options = &mut collect.options;
+    (options.platform, options.host, options.collection) = (flags.platform, flags.host, flags.collection);
+    (options.shard, options.provenance) = (flags.shard, flags.provenance.resolve()?);
+    options.progress = output::progress("Reading");
+    let (job, inputs) = (collect.run()?.0, collect.inputs());
+    drop(collect);
     let mut outputs = Outputs::default();
     outputs.add_json(&flags.output, job.to_json())?;
-    outputs.refuse_to_replace(flags.paths.iter().chain(&roots.base).chain(&roots.diff).chain(&logs))?;
+    outputs.refuse_to_replace(inputs.iter().chain(flags.provenance.logs()))?;
     // The listings beside a CSV are read without being named.
     outputs.refuse_to_replace(sidecar::folder_of(&flags.output).map(|_| &flags.output))?;
     outputs.write()?;

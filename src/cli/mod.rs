@@ -7,6 +7,7 @@ mod collect;
 mod demo;
 mod diff;
 mod output;
+mod report_flags;
 mod shared_flags;
 mod summarize;
 
@@ -25,7 +26,7 @@ const COULD_NOT_RUN: u8 = 2;
 /// Under this name the program is its `analyze` command.
 const ALIAS: &str = "jit-analyze";
 
-/// One report of what a change to a JIT did to code and throughput on every platform.
+/// One report of what a change to a compiler did to code and throughput on every platform.
 #[derive(Parser)]
 #[command(
     name = "jit-report",
@@ -34,6 +35,7 @@ const ALIAS: &str = "jit-analyze";
     after_help = "\
 Examples:
   jit-report demo
+  jit-report diff base.dasm diff.dasm
   jit-report collect spmi/linux-x64 -o jobs/linux-x64.json
   jit-report summarize jobs --markdown report.md --html report.html
   jit-report analyze --base base.dasm --diff diff.dasm --html report.html
@@ -102,7 +104,7 @@ fn run(command: Command) -> Result<u8> {
     let text = match command {
         Command::Diff(flags) => return diff::run(flags),
         Command::Collect(flags) => return collect::run(flags),
-        Command::Summarize(flags) => return summarize::run(flags),
+        Command::Summarize(flags) => return summarize::run(&flags),
         Command::Analyze(flags) => return analyze::run(flags),
         Command::Demo(flags) => return demo::run(&flags),
         Command::Schema { format: Format::Job } => format!("{:#}\n", schemars::schema_for!(model::Job).as_value()),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output;
+use crate::api::Collect;
 use crate::compare::Rules;
 use crate::error::Result;
 use crate::model::{DEFAULT_KEPT_DIFFS, Pair, Provenance};
@@ -49,20 +50,21 @@ pub struct ProvenanceFlags {
 }
 
 impl ProvenanceFlags {
-    pub fn logs(&self) -> Vec<PathBuf> {
-        self.log.clone()
+    pub fn logs(&self) -> &[PathBuf] {
+        &self.log
     }
 
-    pub fn resolve(self) -> Result<Provenance> {
+    pub fn resolve(&self) -> Result<Provenance> {
         // A pipeline passes an unset variable as an empty string.
-        let given =
-            |value: Option<String>| value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        let given = |value: &Option<String>| {
+            value.as_ref().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        };
         let flags = Provenance {
-            commits: Pair::new(self.base_commit, self.diff_commit).map(given),
-            wanted_base_commit: given(self.wanted_base_commit),
-            jit_ee_guid: given(self.jit_ee_guid).map(|guid| guid.trim_matches(['{', '}']).to_ascii_lowercase()),
-            options: Pair::new(self.base_jit_option, self.diff_jit_option),
-            compilers: Pair::new(self.base_compiler, self.diff_compiler).map(given),
+            commits: Pair::new(&self.base_commit, &self.diff_commit).map(given),
+            wanted_base_commit: given(&self.wanted_base_commit),
+            jit_ee_guid: given(&self.jit_ee_guid).map(|guid| guid.trim_matches(['{', '}']).to_ascii_lowercase()),
+            options: Pair::new(self.base_jit_option.clone(), self.diff_jit_option.clone()),
+            compilers: Pair::new(&self.base_compiler, &self.diff_compiler).map(given),
             native_pgo: Pair::new(self.base_native_pgo, self.diff_native_pgo),
             ..Provenance::default()
         };
@@ -83,7 +85,7 @@ pub struct ListingFlags {
     /// Which files of a folder are listings
     #[arg(long, value_name = "EXT", default_value = ".dasm")]
     pub file_extension: String,
-    /// Pair names that differ only in .NET 10's spelling of types or in compiler-generated numbers
+    /// Pair methods whose names differ only in spelling, in their signature or in an optimized tier's label
     #[arg(long)]
     fold_names: bool,
     /// Count moved addresses, profile probes and stack-guard cookies as diffs
@@ -95,6 +97,11 @@ pub struct ListingFlags {
 }
 
 impl ListingFlags {
+    pub fn apply(&self, collect: Collect) -> Collect {
+        let collect = collect.file_extension(&self.file_extension).keep_diffs(self.keep_diffs);
+        collect.fold_names(self.fold_names).filter_noise(!self.no_noise_filter)
+    }
+
     pub fn rules(&self) -> Rules {
         Rules { filter_noise: !self.no_noise_filter, fold_names: self.fold_names }
     }

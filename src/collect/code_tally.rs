@@ -22,6 +22,9 @@ pub(super) fn count<S: Source>(
                 totals.compared += 1;
                 totals.bytes += entries.as_ref().map(|entry| entry.bytes.into());
                 totals.noise_only += u64::from(matches!(change, Change::Noise));
+                if matches!(change, Change::SameCode | Change::Noise) {
+                    kept.offer_excused(entries.as_ref());
+                }
                 let Change::Changed(description) = change else { continue };
                 totals.changed += 1;
                 let identity = S::identify(&entries.diff);

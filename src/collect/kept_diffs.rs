@@ -66,6 +66,23 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         }
     }
 
+    /// A method that is no diff though its text differs is kept only if it is asked for by name.
+    pub(super) fn offer_excused(&self, entries: Pair<&Entry<'_, S>>) {
+        let Some(text) = &self.options.code.wanted else { return };
+        let identity = S::identify(entries.diff);
+        if identity.name.contains(text) {
+            let diff = compare::diff_as_written(entries).map(Box::new);
+            let method = Method {
+                tier_name: identity.own_tier_name(),
+                name: identity.name.into(),
+                context: entries.base.position,
+                diff,
+                ..Method::default()
+            };
+            self.held.lock().expect("no holder panics").settled.excused.push(method);
+        }
+    }
+
     /// Gives `measurement` every method, with the diffs that are kept.
     pub(super) fn attach(self, measurement: &mut Measurement) {
         let empty = Held { candidates: Vec::new(), lone: Vec::new(), settled: Measurement::default() };
@@ -76,6 +93,8 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         let (keep, keep_lone) =
             (diffs_to_keep(&all, limit, self.options.among()), code_to_keep(&lone_methods(&lone), limit));
         (measurement.methods, measurement.one_sided) = (settled.methods, settled.one_sided);
+        measurement.excused = settled.excused;
+        measurement.excused.sort_by(|a, b| (a.identity(), &a.diff).cmp(&(b.identity(), &b.diff)));
         measurement
             .methods
             .par_extend(candidates.into_par_iter().zip(keep).map(|(candidate, keep)| self.with_diff(candidate, keep)));

@@ -1,6 +1,6 @@
 //! Pairs of listing files into one measurement.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -74,9 +74,9 @@ impl<'a> Listings<'a> {
         match compared.coverage {
             Coverage::Whole => {}
             Coverage::Lacking(side) => {
-                pair.paths[side].iter().try_for_each(refuse_other_kind)?;
+                pair.paths[side].iter().try_for_each(|path| refuse_other_kind(path))?;
                 tally.found.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side });
-                let other = ListingFile::open(&pair.paths[side.other()], progress);
+                let other = ListingFile::open(pair, side.other(), progress);
                 tally.platform = other.ok().and_then(|mut file| platform_of(file.next_block().ok()?.first()?));
             }
             Coverage::NoListings { has_text } => {
@@ -160,7 +160,7 @@ impl Tally {
     }
 }
 
-fn refuse_other_kind(path: &PathBuf) -> Result<()> {
+fn refuse_other_kind(path: &Path) -> Result<()> {
     file::other_kind(&super::contents::head(path)?).map_or(Ok(()), |kind| Err(Error::in_file(path, kind)))
 }
 

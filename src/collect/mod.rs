@@ -6,12 +6,14 @@ mod kept_diffs;
 mod listings;
 mod reruns;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indicatif::ProgressBar;
 
 use crate::compare::Rules;
 use crate::error::Result;
+use crate::io::tree::FilePair;
 use crate::model::platform::NAME_THE_PLATFORM;
 use crate::model::{Among, DEFAULT_KEPT_DIFFS, Job, Kind, Pair, Provenance, Shard, platform};
 use crate::source::superpmi::results;
@@ -23,8 +25,9 @@ pub use listings::{Listings, Tally, measure_listings};
 pub enum Source {
     /// Details CSVs, or folders to search for them.
     Details(Vec<PathBuf>),
-    /// Two listing files or trees.
+    /// Two files or trees, of any content that `contents` knows.
     Listings(Pair<PathBuf>),
+    Texts(Pair<Arc<[u8]>>),
 }
 
 #[derive(Debug, Clone)]
@@ -89,6 +92,10 @@ impl Options {
 pub fn collect(source: &Source, options: &Options) -> Result<Job> {
     let mut job = match source {
         Source::Details(paths) => results::measure_all(paths, &options.for_details())?,
+        Source::Texts(texts) => {
+            let measurement = measure_listings(&[FilePair::of_texts(texts.clone())], options)?;
+            into_job(vec![measurement], Pair::of(|side| Path::new(side.name())), options)?
+        }
         Source::Listings(roots) => contents::measure(roots.as_ref().map(PathBuf::as_path), options)?,
     };
     job.measurements.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));

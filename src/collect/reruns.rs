@@ -32,9 +32,10 @@ impl Reruns {
             let is_folder = root.metadata().map_err(Error::cannot("open", root))?.is_dir();
             let path = if is_folder { root.join(&pair.names.base) } else { root.clone() };
             let against = |side: Side| {
-                let mut paths = pair.paths.clone();
+                let (mut paths, mut texts) = (pair.paths.clone(), pair.texts.clone());
+                texts[side.other()] = None;
                 paths[side.other()] = path.exists().then(|| path.clone()).into_iter().collect();
-                FilePair { names: pair.names.clone(), paths }
+                FilePair { names: pair.names.clone(), paths, texts }
             };
             compare_files(&against(Side::Diff), options, |matches| {
                 let equal = matches.iter().filter_map(|found| match found {

@@ -19,8 +19,13 @@ impl FromStr for ByHand {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let texts = text.split_once('=').filter(|(old, new)| !old.is_empty() && !new.is_empty());
-        let texts = Pair::from(texts.ok_or("expected OLD=NEW, each a part of a method's name")?).map(str::to_owned);
-        Ok(ByHand { texts, was_found: Arc::default() })
+        Ok(Pair::from(texts.ok_or("expected OLD=NEW, each a part of a method's name")?).into())
+    }
+}
+
+impl From<Pair<&str>> for ByHand {
+    fn from(texts: Pair<&str>) -> Self {
+        ByHand { texts: texts.map(str::to_owned), was_found: Arc::default() }
     }
 }
 

@@ -69,10 +69,13 @@ pub fn diff<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules, real_changes:
     } else if !functions.base.is_same_as(&functions.diff) {
         unified::unified(Alignment::strict(functions.as_ref()), DiffBasis::Code)
     } else {
-        let commented = entries.map(S::commented);
-        unified::of_text(commented.as_ref().map(|text| &**text))
-            .unwrap_or_else(|| unified::unified(alignment, DiffBasis::Identical))
+        diff_as_written(entries).unwrap_or_else(|| unified::unified(alignment, DiffBasis::Identical))
     }
+}
+
+/// Of the two texts with their comments and addresses. `None` if they are the same.
+pub fn diff_as_written<S: Source>(entries: Pair<&Entry<'_, S>>) -> Option<Diff> {
+    unified::of_text(entries.map(S::commented).as_ref().map(|text| &**text))
 }
 
 pub fn diff_of_one_side<S: Source>(side: Side, entry: &Entry<'_, S>, rules: Rules) -> Diff {

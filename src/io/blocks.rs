@@ -51,10 +51,15 @@ pub struct Blocks {
 impl Blocks {
     pub fn open(path: &Path, progress: &ProgressBar) -> Result<Self> {
         let (reader, size) = files::open(path)?;
+        Ok(Self::of_reader(path, Box::new(reader), size, progress))
+    }
+
+    /// `path` is what messages call it.
+    pub fn of_reader(path: &Path, reader: Box<dyn Read + Send>, size: u64, progress: &ProgressBar) -> Self {
         // A tree can hold 100,000 small files, which should not each cost a whole block. A pipe has no size.
         let step = if size == 0 { BLOCK_BYTES } else { (size as usize + 1).clamp(LEAST_READ, BLOCK_BYTES) };
-        let (path, reader, progress) = (path.to_owned(), Box::new(reader), progress.clone());
-        Ok(Self { path, reader, step, carried: Vec::new(), offset: 0, at_end: false, progress })
+        let (path, progress) = (path.to_owned(), progress.clone());
+        Self { path, reader, step, carried: Vec::new(), offset: 0, at_end: false, progress }
     }
 
     pub fn path(&self) -> &Path {

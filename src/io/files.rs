@@ -65,14 +65,22 @@ pub fn read_within(reader: impl Read, claimed: u64, limit: u64) -> Result<Vec<u8
 
 /// The line that holds a byte of the decoded text. Readers track offsets, and pay for lines only to report a fault.
 pub fn line_at(path: &Path, offset: u64) -> Result<u64> {
-    let mut reader = open(path)?.0.take(offset);
-    let (mut buffer, mut line) = (vec![0; 1 << 16], 1);
-    loop {
-        match reader.read(&mut buffer).map_err(Error::cannot("read", path))? {
-            0 => return Ok(line),
-            count => line += memchr::memchr_iter(b'\n', &buffer[..count]).count() as u64,
+    Ok(lines_at(open(path)?.0, [offset].into_iter()).map_err(Error::cannot("read", path))?[0])
+}
+
+/// The same for several offsets, which rise.
+pub fn lines_at(mut text: impl Read, offsets: impl Iterator<Item = u64>) -> io::Result<Vec<u64>> {
+    let (mut buffer, mut done, mut line) = (vec![0; 1 << 16], 0, 1);
+    let line_at = |offset: u64| {
+        while done < offset {
+            let wanted = (offset - done).min(buffer.len() as u64) as usize;
+            let count = text.read(&mut buffer[..wanted])?;
+            line += memchr::memchr_iter(b'\n', &buffer[..count]).count() as u64;
+            done = if count == 0 { offset } else { done + count as u64 };
         }
-    }
+        Ok(line)
+    };
+    offsets.map(line_at).collect()
 }
 
 pub fn error_at(path: &Path, offset: u64, message: impl std::fmt::Display) -> Error {

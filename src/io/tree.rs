@@ -1,7 +1,9 @@
 //! Pairs the files of two trees by their relative paths.
 
 use std::collections::BTreeMap;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use wildmatch::WildMatch;
@@ -25,9 +27,33 @@ pub struct FilePair {
     pub names: Pair<String>,
     /// None for a side that lacks the file, and several where files are read end to end as one.
     pub paths: Pair<Vec<PathBuf>>,
+    /// A side's text, if it is in memory. Its one path is then only a name.
+    pub texts: Pair<Option<Arc<[u8]>>>,
 }
 
 impl FilePair {
+    pub fn of_texts(texts: Pair<Arc<[u8]>>) -> FilePair {
+        let names = Pair::of(|side| format!("the {} text", side.name()));
+        FilePair { paths: names.as_ref().map(|name| vec![name.into()]), names, texts: texts.map(Some) }
+    }
+
+    /// One of a side's files as UTF-8, and its size.
+    pub fn open(&self, side: Side, nth: usize) -> Result<(Box<dyn Read + Send>, u64)> {
+        Ok(match &self.texts[side] {
+            Some(text) => (Box::new(files::decode(Cursor::new(text.clone()))), text.len() as u64),
+            None => files::open(&self.paths[side][nth]).map(|(reader, size)| (Box::new(reader) as _, size))?,
+        })
+    }
+
+    /// The lines that hold `offsets`, which rise, in one pass. `None` for a pipe, which cannot be read again.
+    pub fn lines_at(&self, side: Side, nth: usize, offsets: impl Iterator<Item = u64>) -> Result<Option<Vec<u64>>> {
+        let path = &self.paths[side][nth];
+        if self.texts[side].is_none() && !path.is_file() {
+            return Ok(None);
+        }
+        files::lines_at(self.open(side, nth)?.0, offsets).map(Some).map_err(Error::cannot("read", path))
+    }
+
     pub fn all_paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.paths.base.iter().chain(&self.paths.diff)
     }
@@ -67,7 +93,11 @@ fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair
     let are_folders =
         roots.try_map(|root| root.metadata().map(|found| found.is_dir()).map_err(Error::cannot("open", root)))?;
     if are_folders == Pair::new(false, false) {
-        return Ok(vec![FilePair { names: roots.map(files::name_of), paths: roots.map(|root| vec![root.to_owned()]) }]);
+        return Ok(vec![FilePair {
+            names: roots.map(files::name_of),
+            paths: roots.map(|root| vec![root.to_owned()]),
+            texts: Pair::default(),
+        }]);
     } else if are_folders.differs() {
         return Err(Error::new("the base and the diff must both be files, or both be folders"));
     }
@@ -84,5 +114,8 @@ fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair
                 .push(path);
         }
     }
-    Ok(pairs.into_iter().map(|(name, paths)| FilePair { names: Pair::new(name.clone(), name), paths }).collect())
+    Ok(pairs
+        .into_iter()
+        .map(|(name, paths)| FilePair { names: Pair::new(name.clone(), name), paths, texts: Pair::default() })
+        .collect())
 }

@@ -9,9 +9,13 @@ use crate::model::{InputLabel, Job, Measured, Measurement, Tier, platform};
 use crate::source::superpmi;
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
-pub(super) fn admit(path: &Path, mut job: Job) -> Result<Loaded> {
+pub(super) fn admit(path: &Path, job: Job) -> Result<Loaded> {
+    checked(path, job).map(|job| Loaded::Job(Box::new(job)))
+}
+
+pub(super) fn checked(path: &Path, mut job: Job) -> Result<Job> {
     job.measurements.iter_mut().try_for_each(|measurement| admit_one(path, measurement))?;
-    Ok(Loaded::Job(Box::new(job)))
+    Ok(job)
 }
 
 fn admit_one(path: &Path, measurement: &mut Measurement) -> Result<()> {

@@ -88,7 +88,7 @@ fn is_error_or_blank(text: &[u8]) -> bool {
     }
 }
 
-fn parse(path: &Path, text: &[u8]) -> Result<Job> {
+pub(super) fn parse(path: &Path, text: &[u8]) -> Result<Job> {
     // A newer file may have any shape, so its version explains a failure better than the field that tripped.
     let mut job: Job = json::parse(path, text).or_else(|error| {
         json::parse::<Envelope>(path, text)?.require(path, JOB_FORMAT, JOB_VERSION)?;

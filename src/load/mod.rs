@@ -34,11 +34,12 @@ enum Loaded {
     Unrelated,
 }
 
-pub fn load(paths: &[PathBuf], progress: &ProgressBar) -> Inputs {
-    load_beside_outputs(paths, &[], progress).0
+/// One job file's text.
+pub fn parse_job(path: &Path, text: &[u8]) -> Result<Job> {
+    admit::checked(path, job_file::parse(path, text)?)
 }
 
-/// Also gives the files that were read. An unrelated file that is one of `outputs` is left out of the account, so
+/// Gives the inputs, and the files that were read. An unrelated file that is one of `outputs` is left out of the account, so
 /// that a second run in the same folder gives the same report.
 pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf], progress: &ProgressBar) -> (Inputs, Vec<PathBuf>) {
     let search =

@@ -78,6 +78,9 @@ pub struct Measurement {
     pub movers: Vec<Mover>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
+    /// Methods that the user asked to see, whose text differs though their code does not. They are never stored.
+    #[serde(skip)]
+    pub excused: Vec<Method>,
     /// For `throughput`, where the work went.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use askama::Template;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::content;
 use super::document::{Block, CodeLine, Frame, Group, Piece};
@@ -52,12 +53,19 @@ impl FromStr for ReportUrl {
 
     fn from_str(url: &str) -> Result<Self, Self::Err> {
         let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-        let encode = |byte: u8| match byte.is_ascii_graphic() && !b"()<>[]\\\"`".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
+        const ENDS_LINK: &AsciiSet = &CONTROLS
+            .add(b' ')
+            .add(b'(')
+            .add(b')')
+            .add(b'<')
+            .add(b'>')
+            .add(b'[')
+            .add(b']')
+            .add(b'\\')
+            .add(b'"')
+            .add(b'`');
         matches!(scheme.as_deref(), Some("http" | "https"))
-            .then(|| ReportUrl(url.bytes().map(encode).collect()))
+            .then(|| ReportUrl(utf8_percent_encode(url, ENDS_LINK).to_string()))
             .ok_or("expected an http or https address")
     }
 }

@@ -4,22 +4,40 @@ use anstyle::{AnsiColor, Style};
 
 use super::document::CodeLine;
 use crate::escape;
-use crate::model::Diff;
+use crate::model::{Diff, Method};
 use crate::report::Report;
 
-/// Each changed or one-sided method whose name holds `text`: a line with its name, and then all its lines.
-pub fn whole_methods(report: &Report<'_>, text: &str) -> String {
-    let changed = report.changed.iter().map(|changed| changed.method);
-    let changed = changed.map(|method| (&*method.name, method.tier_name.as_deref(), method.diff.as_deref()));
-    let one_sided = report.asm.iter().flat_map(|merged| &merged.measurement.one_sided);
-    let one_sided = one_sided.map(|method| (&*method.name, method.tier_name.as_deref(), method.diff.as_deref()));
-    let write = |(name, tier, diff): (&str, Option<&str>, Option<&Diff>)| {
+/// A name, the compiler's own name for the tier, and the code.
+type Listed<'a> = (&'a str, Option<&'a str>, Option<&'a Diff>);
+
+/// Each changed or one-sided method whose name holds `text`: a line with its name, and then all its lines. If there is
+/// none, it gives those whose text differs without being a diff, and a remark that says so.
+pub fn whole_methods(report: &Report<'_>, text: &str) -> (String, Option<String>) {
+    fn listed(method: &Method) -> Listed<'_> {
+        (&method.name, method.tier_name.as_deref(), method.diff.as_deref())
+    }
+    let write = |(name, tier, diff): Listed<'_>| {
         let (style, tier) =
             (AnsiColor::Cyan.on_default().bold(), tier.map(|tier| format!(" ({tier})")).unwrap_or_default());
         let title = escape::visible(&format!("@@ {name}{tier} @@")).into_owned();
-        Some(format!("{style}{title}{style:#}\n{}", painted(&CodeLine::all(diff?))))
+        Some(format!("{style}{title}{style:#}\n{}", painted(&CodeLine::all(diff.filter(|_| name.contains(text))?))))
     };
-    changed.chain(one_sided).filter(|(name, ..)| name.contains(text)).filter_map(write).collect()
+    let measurements = || report.asm.iter().map(|merged| &merged.measurement);
+    let one_sided = measurements().flat_map(|measurement| &measurement.one_sided);
+    let one_sided = one_sided.map(|method| (&*method.name, method.tier_name.as_deref(), method.diff.as_deref()));
+    let changed: String =
+        report.changed.iter().map(|changed| listed(changed.method)).chain(one_sided).filter_map(write).collect();
+    if !changed.is_empty() {
+        return (changed, None);
+    }
+    let excused: String =
+        measurements().flat_map(|measurement| &measurement.excused).map(listed).filter_map(write).collect();
+    let why = if excused.is_empty() {
+        ""
+    } else {
+        ". Those shown differ only in comments, spelling or addresses, which is no diff"
+    };
+    (excused, Some(format!("no changed {} has \"{text}\" in its name{why}", report.noun())))
 }
 
 /// Lines that differ only in registers are dimmed.

@@ -14,7 +14,7 @@ mod target;
 mod terminal;
 mod text;
 
-pub use content::{Notice, notices};
+pub use content::{Notice, notices, plain_account, plain_headline};
 pub use json::{summary_json, summary_schema};
 pub use markdown::{MarkdownOptions, Marker, ReportUrl, markdown};
 pub use methods::whole_methods;

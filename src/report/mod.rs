@@ -225,6 +225,10 @@ impl<'a> Report<'a> {
         throughput_in(&self.platforms, scope)
     }
 
+    pub fn tripped_gates(&self) -> Vec<String> {
+        self.trips.chunk_by(|a, b| a.gate == b.gate).map(|same| same[0].gate.to_string()).collect()
+    }
+
     pub fn newly_failed(&self) -> u64 {
         self.platforms.iter().map(|platform| platform.newly_failed).sum()
     }

@@ -30,9 +30,7 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         matches!(report.verdict, Verdict::NoDiffs | Verdict::ThroughputOnly).then(|| moved_throughput(report));
     let (gaps, doubts) =
         (labelled("Incomplete: ", reasons(report, true)), labelled("Warning: ", reasons(report, false)));
-    let mut gates: Vec<String> = report.trips.iter().map(|trip| trip.gate.to_string()).collect();
-    gates.dedup();
-    let gates = labelled("Gate tripped: ", list(gates.iter().map(name), 3));
+    let gates = labelled("Gate tripped: ", list(report.tripped_gates().iter().map(name), 3));
     // What fails the run comes first.
     let (grave, mild) =
         if report.verdict == Verdict::Failed { (verdict, Text::default()) } else { (Text::default(), verdict) };

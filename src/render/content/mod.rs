@@ -32,6 +32,7 @@ pub(super) use warnings::warning;
 
 use super::document::{Block, Frame, Part, Priority};
 use super::note::Note;
+use crate::model::Method;
 use crate::report::Report;
 
 /// So much of a note counts as part of the first screen.
@@ -39,6 +40,14 @@ const NOTE_LEAD_BYTES: usize = 2000;
 
 /// For each failing platform, and for each code of warning.
 const FOLDED_ALERTS: usize = 20;
+
+pub fn plain_headline(report: &Report<'_>) -> String {
+    headline(report).plain()
+}
+
+pub fn plain_account(method: &Method) -> String {
+    account(method).plain()
+}
 
 /// Everything below the headline.
 pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bool) -> Vec<Part> {

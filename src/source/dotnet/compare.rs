@@ -37,7 +37,7 @@ pub fn compare_files(
     if let Some(side) = Side::BOTH.into_iter().find(|&side| pair.paths[side].is_empty()) {
         return nothing(Coverage::Lacking(side));
     }
-    let mut files = pair.paths.as_ref().try_map(|paths| ListingFile::open(paths, options.progress))?;
+    let mut files = Pair::of(|side| side).try_map(|side| ListingFile::open(pair, side, options.progress))?;
     let (mut comparison, mut choosers) =
         (Comparison::new(options.rules, options.describes), Pair::of(|_| Chooser::new(options.tier)));
     let (mut ledger, mut overloads, mut last) = (Ledger::default(), Overloads::default(), Pair::new(None, None));

@@ -1,8 +1,6 @@
 //! Accounts for the listings that are set aside. They count as missed, and never as changed or one-sided.
 
 use std::collections::BTreeSet;
-use std::io::Read;
-use std::path::Path;
 
 use super::file::PlacedFault;
 use super::listing::Listing;
@@ -10,7 +8,6 @@ use super::names;
 use super::split::FaultKind;
 use crate::compare::Damage;
 use crate::error::{Error, Result};
-use crate::io::files;
 use crate::io::tree::FilePair;
 use crate::model::{Caveat, Failure, Pair, Side, Tier, Tiers};
 
@@ -139,9 +136,15 @@ impl Ledger {
             };
             let (count, of, reason) = (damaged.len(), listings[side], first.reason);
             let message = format!(
-                "this listing is damaged: {reason}. So are {count} of the file's {of}, which is more than a quarter. {advice}"
+                "this listing is damaged: {reason}. In all, {count} of the file's {of} listings are damaged, which is more than a quarter. {advice}"
             );
-            return Err(files::error_at(&pair.paths[side][first.file as usize], first.offset, message));
+            let (path, line) = (
+                &pair.paths[side][first.file as usize],
+                pair.lines_at(side, first.file as usize, [first.offset].into_iter())?,
+            );
+            return Err(
+                line.map_or_else(|| Error::in_file(path, &message), |lines| Error::at_line(path, lines[0], &message))
+            );
         }
         Ok(())
     }
@@ -156,7 +159,8 @@ impl Ledger {
             in_base.iter().filter(|lost| lost.is_assert()).map(|lost| lost.method()).collect();
         for of_file in self.lost.chunk_by(|a, b| (a.side, a.file) == (b.side, b.file)) {
             let side = of_file[0].side;
-            let lines = lines_at(&pair.paths[side][of_file[0].file as usize], of_file.iter().map(|lost| lost.offset))?;
+            let lines = pair.lines_at(side, of_file[0].file as usize, of_file.iter().map(|lost| lost.offset))?;
+            let lines = lines.unwrap_or_else(|| vec![0; of_file.len()]);
             for (lost, line) in of_file.iter().zip(lines) {
                 let totals = losses.totals.tier_mut(lost.tier());
                 let twin = in_base.iter().position(|other| side == Side::Diff && other.name == lost.name);
@@ -179,22 +183,4 @@ impl Ledger {
         }
         Ok(losses)
     }
-}
-
-/// The lines that hold `offsets`, which rise, in one pass. They are 0 for a pipe, which cannot be read again.
-fn lines_at(path: &Path, offsets: impl Iterator<Item = u64>) -> Result<Vec<u64>> {
-    if !path.is_file() {
-        return Ok(offsets.map(|_| 0).collect());
-    }
-    let (mut reader, mut buffer, mut done, mut line) = (files::open(path)?.0, vec![0; 1 << 16], 0, 1);
-    let line_at = |offset: u64| {
-        while done < offset {
-            let wanted = buffer.len().min((offset - done) as usize);
-            let count = reader.read(&mut buffer[..wanted]).map_err(Error::cannot("read", path))?;
-            line += memchr::memchr_iter(b'\n', &buffer[..count]).count() as u64;
-            done = if count == 0 { offset } else { done + count as u64 };
-        }
-        Ok(line)
-    };
-    offsets.map(line_at).collect()
 }

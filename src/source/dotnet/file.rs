@@ -1,7 +1,5 @@
 //! Streams the listings of a file, a block at a time.
 
-use std::path::PathBuf;
-
 use indicatif::ProgressBar;
 
 use super::listing::Listing;
@@ -9,6 +7,8 @@ use super::split::{self, Fault, FaultKind};
 use crate::error::Result;
 use crate::io::blocks::{Block, Blocks, Framing};
 use crate::io::files::MIB;
+use crate::io::tree::FilePair;
+use crate::model::Side;
 
 /// The largest real listings are a few megabytes.
 pub const MAX_LISTING_BYTES: u64 = 64 * MIB;
@@ -28,8 +28,9 @@ pub(super) struct PlacedFault {
 }
 
 pub struct ListingFile<'a> {
-    /// They are read end to end as one.
-    paths: &'a [PathBuf],
+    pair: &'a FilePair,
+    /// Its files are read end to end as one.
+    side: Side,
     current: u32,
     progress: &'a ProgressBar,
     blocks: Blocks,
@@ -42,11 +43,12 @@ pub struct ListingFile<'a> {
 }
 
 impl<'a> ListingFile<'a> {
-    /// `paths` must not be empty.
-    pub fn open(paths: &'a [PathBuf], progress: &'a ProgressBar) -> Result<Self> {
-        let blocks = Blocks::open(&paths[0], progress)?;
+    /// The side must have a file.
+    pub fn open(pair: &'a FilePair, side: Side, progress: &'a ProgressBar) -> Result<Self> {
+        let blocks = blocks_of(pair, side, 0, progress)?;
         Ok(Self {
-            paths,
+            pair,
+            side,
             current: 0,
             progress,
             blocks,
@@ -58,7 +60,7 @@ impl<'a> ListingFile<'a> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.blocks.is_done() && self.current as usize + 1 == self.paths.len()
+        self.blocks.is_done() && self.current as usize + 1 == self.pair.paths[self.side].len()
     }
 
     /// Whether it has shown neither a listing nor the remains of one.
@@ -70,7 +72,7 @@ impl<'a> ListingFile<'a> {
     pub fn next_block(&mut self) -> Result<Vec<Listing<'_>>> {
         if self.blocks.is_done() && !self.is_done() {
             self.current += 1;
-            self.blocks = Blocks::open(&self.paths[self.current as usize], self.progress)?;
+            self.blocks = blocks_of(self.pair, self.side, self.current as usize, self.progress)?;
         }
         self.blocks.fill(&mut self.block, &LISTINGS)?;
         let (text, start, file) = (self.block.bytes(), self.block.offset, self.current);
@@ -87,6 +89,10 @@ impl<'a> ListingFile<'a> {
         self.count += listings.len() as u32;
         Ok(listings)
     }
+}
+
+fn blocks_of(pair: &FilePair, side: Side, nth: usize, progress: &ProgressBar) -> Result<Blocks> {
+    pair.open(side, nth).map(|(reader, size)| Blocks::of_reader(&pair.paths[side][nth], reader, size, progress))
 }
 
 /// Whether the start of a file shows it to be listings.
