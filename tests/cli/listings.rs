@@ -12,7 +12,7 @@ fn one_sided_methods_stand_apart_with_the_right_sign() {
     );
     assert_eq!(report.counts(["changed", "only_in_base", "only_in_diff", "base_bytes", "diff_bytes"]), [0, 1, 1, 5, 5]);
     assert_eq!(report.verdict(), ("diffs", 0));
-    assert_has(report.unfolded(), &["-10 / +30, net +20 bytes"]);
+    assert_has(report.unfolded(), &["(-10 / +30), and with them the total is +20 bytes"]);
     assert!(!report.markdown.contains("100.00%"));
 }
 
@@ -123,5 +123,14 @@ fn comments_code_bytes_and_program_output_make_no_diff() {
             report_of_pair(&base, &diff, &[]).json["patterns"][0]["description"],
             "unwind or exception tables only"
         );
+    }
+}
+
+#[test]
+fn the_target_is_read_in_any_letter_case() {
+    for (target, platform) in [("x64 + VEX on Windows", "windows-x64"), ("arm64 + SVE on Apple", "osx-arm64"), ("RISCV64 - Unix", "linux-riscv64")] {
+        let scratch = Scratch::new();
+        scratch.write("a", listing_for(target, "A:F()", 1, &["ret"]).replace("generic ", ""));
+        assert_eq!(scratch.diff(&["a", "a"]).json["platforms"][0]["name"], platform);
     }
 }

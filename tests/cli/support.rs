@@ -215,7 +215,17 @@ impl Scratch {
 
     #[track_caller]
     pub fn summarize(&self, args: &[&str]) -> Report {
-        let ran = self.run(&[&["summarize", "--json", "summary.json", "--markdown", "report.md"], args].concat());
+        self.report("summarize", args)
+    }
+
+    #[track_caller]
+    pub fn diff(&self, args: &[&str]) -> Report {
+        self.report("diff", args)
+    }
+
+    #[track_caller]
+    fn report(&self, command: &str, args: &[&str]) -> Report {
+        let ran = self.run(&[&[command, "--json", "summary.json", "--markdown", "report.md"], args].concat());
         assert!(ran.code < 2, "{}", ran.err);
         Report { code: ran.code, json: self.json("summary.json"), markdown: self.read("report.md"), err: ran.err }
     }
