@@ -1,0 +1,149 @@
+//! Groups profiles and time logs into workloads, by their names and formats.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::io::files;
+use crate::model::{Pair, Side, Unit};
+use crate::source::dotnet::time_log;
+use crate::source::profile::{trace, valgrind};
+
+const HEAD_BYTES: u64 = 64 << 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    Callgrind,
+    Cachegrind,
+    TimeLog,
+    Trace,
+}
+
+impl Format {
+    pub fn of(head: &[u8]) -> Option<Format> {
+        if valgrind::recognizes(head) {
+            Some(if valgrind::is_cachegrind(head) { Format::Cachegrind } else { Format::Callgrind })
+        } else if time_log::recognizes(head) {
+            Some(Format::TimeLog)
+        } else {
+            trace::recognizes(head).then_some(Format::Trace)
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Format::Callgrind => "callgrind",
+            Format::Cachegrind => "cachegrind",
+            Format::TimeLog => "a time log",
+            Format::Trace => "a trace",
+        }
+    }
+}
+
+pub struct File {
+    /// Its path below its side's root.
+    pub name: String,
+    pub path: PathBuf,
+    pub format: Format,
+}
+
+pub struct Workload {
+    pub name: String,
+    /// A side's files are of one format. They are the runs of a time log, or the parts of a profile.
+    pub files: Pair<Vec<File>>,
+}
+
+impl Workload {
+    pub fn unit(&self) -> Unit {
+        let is_timed = self.files.base.iter().chain(&self.files.diff).all(|file| file.format == Format::TimeLog);
+        if is_timed { Unit::Cycles } else { Unit::Instructions }
+    }
+}
+
+/// In name order. A file of no known format, such as an empty one, is left out, so its side lacks it.
+pub fn group(mut files: Pair<Vec<(String, PathBuf)>>) -> Result<Vec<Workload>> {
+    let mut named = BTreeMap::<String, BTreeMap<Format, Pair<Vec<File>>>>::new();
+    for side in Side::BOTH {
+        files[side].sort();
+        for (name, path) in files[side].drain(..) {
+            let mut head = Vec::new();
+            files::open(&path)?.0.take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::cannot("read", &path))?;
+            let Some(format) = Format::of(&head) else { continue };
+            let formats = named.entry(workload_name(&name, format)).or_default();
+            formats.entry(format).or_default()[side].push(File { name, path, format });
+        }
+    }
+    let mut workloads = Vec::new();
+    for (name, formats) in named {
+        let count = Pair::of(|side| formats.values().filter(|files| !files[side].is_empty()).count());
+        if count.base.max(count.diff) > 1 {
+            let apart = |(format, files): (Format, _)| Workload {
+                name: format!("{name} ({})", format.name().trim_start_matches("a ")),
+                files,
+            };
+            workloads.extend(formats.into_iter().map(apart));
+        } else {
+            let mut all = Pair::<Vec<File>>::default();
+            for Pair { base, diff } in formats.into_values() {
+                all.base.extend(base);
+                all.diff.extend(diff);
+            }
+            workloads.push(Workload { name, files: all });
+        }
+    }
+    Ok(workloads)
+}
+
+/// A file's stem. A time log's has no run number, and a profile's none of what Valgrind adds: `.out`, a process's
+/// id, a part and a thread.
+fn workload_name(path: &str, format: Format) -> String {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    let mut words: Vec<&str> = name.split('.').collect();
+    let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let drop_last = |words: &mut Vec<&str>, wanted: &dyn Fn(&str) -> bool| {
+        words.len() > 1 && words.pop_if(|word| wanted(word)).is_some()
+    };
+    if matches!(format, Format::Callgrind | Format::Cachegrind) {
+        while drop_last(&mut words, &is_number) {}
+        let is_tools = |word: &str| {
+            let word = word.split_once('-').filter(|(_, thread)| is_number(thread)).map_or(word, |(word, _)| word);
+            ["callgrind", "cachegrind", "out"].iter().any(|known| word.eq_ignore_ascii_case(known))
+        };
+        if words.iter().any(|word| is_tools(word)) {
+            words.retain(|word| !is_tools(word));
+            return format!("{folder}{}", if words.is_empty() { format.name().to_owned() } else { words.join(".") });
+        }
+    }
+    if format == Format::TimeLog {
+        drop_last(&mut words, &|word| !is_number(word));
+        drop_last(&mut words, &is_number);
+    } else {
+        drop_last(&mut words, &|_| true);
+    }
+    format!("{folder}{}", words.join("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_parts_and_threads_share_a_workloads_name() {
+        for (file, format, name) in [
+            ("O2/System.Linq.callgrind", Format::Callgrind, "O2/System.Linq"),
+            ("lexer.callgrind.3-02", Format::Callgrind, "lexer"),
+            ("lexer.callgrind-02", Format::Callgrind, "lexer"),
+            ("lexer.1.callgrind", Format::Callgrind, "lexer.1"),
+            ("lexer.prof.2", Format::Callgrind, "lexer"),
+            ("callgrind.out.lexer", Format::Callgrind, "lexer"),
+            ("a.b/cachegrind.out.4711", Format::Cachegrind, "a.b/cachegrind"),
+            ("System.Linq.12.CSV", Format::TimeLog, "System.Linq"),
+            ("System.Linq.csv", Format::TimeLog, "System.Linq"),
+            ("3.csv", Format::TimeLog, "3"),
+            ("lexer.1.txt", Format::Trace, "lexer.1"),
+        ] {
+            assert_eq!(workload_name(file, format), name);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Repeated timings of each phase of each method, into one cost with a band of noise.
+//!
+//! Whatever else a machine does can only add time, and it strikes different methods in each run. So the sum of each
+//! method's and phase's least time is steady where the runs' own totals are not. The sum of the third least times shows
+//! how much disturbance is left in it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Cost, LEAST_RUNS, Pair, Profile, ProfileEntry, Side, Unit, Word};
+
+/// The band of noise runs from the least time to this one, counted from 1.
+const BAND_RANK: usize = 3;
+/// Past this many methods, samples would make a job file too large.
+const MAX_SAMPLED_METHODS: usize = 10_000;
+/// How many methods may gather before they are cut back.
+const BATCH: usize = 4096;
+
+/// Each run's own figures.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Samples {
+    pub phases: Vec<Word>,
+    pub methods: Vec<TimedMethod>,
+}
+
+/// One compilation of a method, in every run.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct TimedMethod {
+    pub name: String,
+    /// For each side and run, the cycles of each phase.
+    pub cycles: Pair<Vec<Vec<u64>>>,
+}
+
+impl Samples {
+    pub(super) fn has_shape(&self, runs: Pair<u32>) -> bool {
+        let fits = |rows: &[Vec<u64>], runs: u32| {
+            runs > 0 && rows.len() == runs as usize && rows.iter().all(|row| row.len() == self.phases.len())
+        };
+        self.methods.iter().all(|method| Side::BOTH.into_iter().all(|side| fits(&method.cycles[side], runs[side])))
+    }
+}
+
+/// Sums methods as they come.
+pub struct Timings {
+    profile: Profile,
+    methods: u64,
+    /// For each phase, its least time, then for each phase its second least, and so on.
+    lowest: Vec<u64>,
+}
+
+impl Timings {
+    pub fn new(phases: Vec<Word>, runs: Pair<u32>) -> Timings {
+        let entry = |name: &Word| ProfileEntry { object: None, name: name.clone(), cost: Cost::default() };
+        let entries = phases.iter().map(entry).collect();
+        let samples = (runs.base.min(runs.diff) < LEAST_RUNS).then_some(Samples { phases, methods: Vec::new() });
+        let profile = Profile { unit: Unit::Cycles, runs, entries, samples, ..Profile::default() };
+        Timings { profile, methods: 0, lowest: Vec::new() }
+    }
+
+    /// The methods that were added.
+    pub fn methods(&self) -> u64 {
+        self.methods
+    }
+
+    pub fn add(&mut self, mut method: TimedMethod) {
+        self.methods += 1;
+        self.profile.samples.take_if(|samples| samples.methods.len() >= MAX_SAMPLED_METHODS);
+        if let Some(samples) = &mut self.profile.samples {
+            samples.methods.push(method.clone());
+        }
+        let (mut sum, phases) = (Cost::default(), self.profile.entries.len());
+        for side in Side::BOTH {
+            let ranks = BAND_RANK.min(method.cycles[side].len());
+            self.lowest.clear();
+            self.lowest.resize(ranks * phases, u64::MAX);
+            // An insertion sort of all phases at once, which keeps only the lowest few.
+            for run in &mut method.cycles[side] {
+                for rank in self.lowest.chunks_mut(phases.max(1)) {
+                    for (kept, cycles) in rank.iter_mut().zip(run.iter_mut()) {
+                        (*kept, *cycles) = ((*kept).min(*cycles), (*kept).max(*cycles));
+                    }
+                }
+            }
+            let bands = self.lowest.iter().zip(&self.lowest[(ranks - 1) * phases..]);
+            for (entry, (&low, &high)) in self.profile.entries.iter_mut().zip(bands) {
+                for cost in [&mut entry.cost, &mut sum] {
+                    cost.value[side] = cost.value[side].saturating_add(low);
+                    cost.noise[side] = cost.noise[side].saturating_add(high - low);
+                }
+            }
+        }
+        self.profile.methods.push(ProfileEntry { object: None, name: method.name.as_str().into(), cost: sum });
+        if self.profile.methods.len() >= BATCH {
+            ProfileEntry::keep_largest_moves(&mut self.profile.methods);
+        }
+    }
+
+    /// Counts methods that some run did not compile.
+    pub fn leave_out(&mut self, methods: u64) {
+        self.profile.left_out = self.profile.left_out.saturating_add(methods);
+    }
+
+    pub fn finish(mut self) -> Profile {
+        self.profile.normalize();
+        self.profile
+    }
+
+    /// The runs of several jobs as those of one, over the methods that all have. `None` unless every job has samples
+    /// of the same phases.
+    pub fn pool(jobs: &[&Profile]) -> Option<Timings> {
+        let samples: Vec<&Samples> = jobs.iter().map(|job| job.samples.as_ref()).collect::<Option<_>>()?;
+        let phases = Some(&samples.first()?.phases).filter(|first| samples.iter().all(|job| job.phases == **first))?;
+        let runs = Pair::of(|side| jobs.iter().fold(0_u32, |sum, job| sum.saturating_add(job.runs[side])));
+        let mut by_occurrence = BTreeMap::<(&str, u32), Vec<&TimedMethod>>::new();
+        for job in &samples {
+            let mut seen = BTreeMap::<&str, u32>::new();
+            for method in &job.methods {
+                let occurrence = seen.entry(&method.name).and_modify(|count| *count += 1).or_default();
+                by_occurrence.entry((&method.name, *occurrence)).or_default().push(method);
+            }
+        }
+        let mut timings = Timings::new(phases.clone(), runs);
+        timings.leave_out(jobs.iter().map(|job| job.left_out).max()?);
+        for ((name, _), found) in by_occurrence {
+            if found.len() < jobs.len() {
+                timings.leave_out(1);
+                continue;
+            }
+            let cycles = Pair::of(|side| found.iter().flat_map(|method| method.cycles[side].clone()).collect());
+            timings.add(TimedMethod { name: name.to_owned(), cycles });
+        }
+        // Jobs that share few methods did not run one workload.
+        (timings.methods >= timings.profile.left_out).then_some(timings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn profile_of(methods: &[(Vec<Vec<u64>>, Vec<Vec<u64>>)], runs: std::ops::Range<usize>) -> Profile {
+        let mut timings = Timings::new(vec!["a".into(), "b".into()], Pair::of(|_| runs.len() as u32));
+        for (base, diff) in methods {
+            let cycles = Pair::new(base, diff).map(|rows| rows[runs.clone()].to_vec());
+            timings.add(TimedMethod { name: "A:F()".to_owned(), cycles });
+        }
+        timings.finish()
+    }
+
+    fn five_runs() -> impl Strategy<Value = Vec<Vec<u64>>> {
+        prop::collection::vec(prop::collection::vec(0..1000_u64, 2), 5)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(64))]
+
+        #[test]
+        fn a_band_runs_from_the_least_times_to_the_third_least(
+            methods in prop::collection::vec((five_runs(), five_runs()), 1..5),
+        ) {
+            let profile = profile_of(&methods, 0..5);
+            for (phase, entry) in profile.entries.iter().enumerate() {
+                let ranked = |rank: usize| methods.iter().map(|(_, diff)| {
+                    let mut times: Vec<u64> = diff.iter().map(|run| run[phase]).collect();
+                    times.sort();
+                    times[rank]
+                }).sum::<u64>();
+                prop_assert_eq!((entry.cost.value.diff, entry.cost.noise.diff), (ranked(0), ranked(2) - ranked(0)));
+            }
+            let pooled = Timings::pool(&[&profile_of(&methods, 3..5), &profile_of(&methods, 0..3)]).unwrap();
+            prop_assert_eq!(pooled.finish(), profile);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Finds a time log's leaf phases by name, and reads its rows.
+
+use crate::io::files;
+use crate::source::profile::whole_number;
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+const MAX_COLUMNS: usize = 4096;
+/// Each is the sum of the columns after it, which are counted in its place.
+const PARENTS: [&str; 3] = ["Build SSA representation", "Local var liveness", "Linear scan register alloc"];
+/// `JitMeasureIR` puts such columns among the phases.
+const NODE_COUNT: &str = "node count after";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Column {
+    Skipped,
+    /// Tells two compilations of one name apart.
+    Trait,
+    /// With its place among the phases of the workload.
+    Phase(usize),
+    Total,
+}
+
+pub struct Header {
+    separator: u8,
+    names: Vec<String>,
+    /// From the second to `Total Cycles`.
+    columns: Vec<Column>,
+}
+
+pub struct Row {
+    pub name: String,
+    /// A digest of its IL's size and whether it was optimized.
+    pub traits: u64,
+    pub cycles: Vec<u64>,
+}
+
+impl Header {
+    /// `None` for a line that is not a header, such as a title above one.
+    pub fn parse(line: &[u8]) -> Option<Result<Header, String>> {
+        let (separator, names) = SEPARATORS.into_iter().find_map(|separator| {
+            let cells = line.split(|&byte| byte == separator).take(MAX_COLUMNS);
+            let names: Vec<_> = cells.map(|cell| String::from_utf8_lossy(unquoted(cell)).into_owned()).collect();
+            let is_known = |name: &String| is_any(name, &["Pre-import", "Total Cycles"]);
+            (is_any(&names[0], &["Method Name"]) && names.iter().any(is_known)).then_some((separator, names))
+        })?;
+        Some(Header::of(separator, names))
+    }
+
+    fn of(separator: u8, names: Vec<String>) -> Result<Header, String> {
+        let find = |wanted: &str| {
+            let found = names.iter().position(|name| is_any(name, &[wanted]));
+            found.ok_or_else(|| format!("the header has no column \"{wanted}\""))
+        };
+        let (phases, total) = (find("Pre-import")?..=find("Post-Emit")?, find("Total Cycles")?);
+        let column = |at: usize| match names[at].as_str() {
+            _ if at == total => Column::Total,
+            name if is_any(name, &["IL Bytes", "Min Opts"]) => Column::Trait,
+            name if is_any(name, &PARENTS) || name.to_lowercase().starts_with(NODE_COUNT) => Column::Skipped,
+            _ if phases.contains(&at) => Column::Phase(0),
+            _ => Column::Skipped,
+        };
+        let columns = (1..=total).map(column).collect();
+        Ok(Header { separator, names, columns })
+    }
+
+    /// Finds each of its phases among the workload's, and adds those that are new. Returns how many it has.
+    pub fn place_phases(&mut self, phases: &mut Vec<String>) -> usize {
+        // A phase gains a ` 1` in the release that gives it a second pass.
+        let stem = |name: &str| name.strip_suffix(" 1").unwrap_or(name).to_lowercase();
+        let (mut stems, mut count): (Vec<String>, _) = (phases.iter().map(|phase| stem(phase)).collect(), 0);
+        for (column, name) in self.columns.iter_mut().zip(&self.names[1..]) {
+            let Column::Phase(place) = column else { continue };
+            let wanted = stem(name);
+            *place = stems.iter().position(|known| *known == wanted).unwrap_or(phases.len());
+            if *place == phases.len() {
+                phases.push(name.clone());
+                stems.push(wanted);
+            }
+            count += 1;
+        }
+        count
+    }
+
+    /// Whether a line holds nothing but separators, as a spreadsheet's empty row does.
+    pub fn is_blank(&self, line: &[u8]) -> bool {
+        line.iter().all(|&byte| byte == self.separator || byte == b'"' || byte.is_ascii_whitespace())
+    }
+
+    /// `phases` is how many the workload has.
+    pub fn row(&self, line: &[u8], phases: usize) -> Result<Row, String> {
+        const CUT: &str = "the row is cut short";
+        let (name, mut rest) = self.cell(line.trim_ascii_end());
+        let mut row = Row { name: String::from_utf8_lossy(name).into_owned(), traits: 0, cycles: vec![0; phases] };
+        let mut sum = 0_u64;
+        for (at, &column) in self.columns.iter().enumerate() {
+            let text = rest.ok_or(CUT)?;
+            let value;
+            (value, rest) = match self.plain_number(text) {
+                Some((value, rest)) => (value, Some(rest)),
+                None => {
+                    let (cell, rest) = self.cell(text);
+                    let value = whole_number(cell).or((column == Column::Skipped).then_some(0));
+                    let fault = || {
+                        let (column, found) = (&self.names[at + 1], files::excerpt(cell));
+                        format!("column \"{column}\": expected a whole number, found \"{found}\"")
+                    };
+                    (value.ok_or_else(|| if cell.is_empty() && rest.is_none() { CUT.into() } else { fault() })?, rest)
+                }
+            };
+            match column {
+                Column::Phase(place) => {
+                    row.cycles[place] = row.cycles[place].saturating_add(value);
+                    sum = sum.saturating_add(value);
+                }
+                Column::Trait => row.traits = row.traits.rotate_left(32) ^ value,
+                Column::Total if value != sum => {
+                    return Err(format!("the row's phases add up to {sum}, and its total says {value}"));
+                }
+                Column::Total | Column::Skipped => {}
+            }
+        }
+        Ok(row)
+    }
+
+    /// A cell of nothing but digits, as nearly all are, and what follows its separator.
+    #[inline]
+    fn plain_number<'a>(&self, text: &'a [u8]) -> Option<(u64, &'a [u8])> {
+        let (mut at, mut value) = (0, 0_u64);
+        while let digit @ 0..=9 = text.get(at)?.wrapping_sub(b'0') {
+            (value, at) = (value.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
+        }
+        (text[at] == self.separator && (1..=18).contains(&at)).then(|| (value, &text[at + 1..]))
+    }
+
+    /// The first cell, and what follows its separator. The JIT does not escape the quotes in a name, so a quoted cell
+    /// ends only at a quote before a separator.
+    fn cell<'a>(&self, text: &'a [u8]) -> (&'a [u8], Option<&'a [u8]>) {
+        let is_quoted = text.trim_ascii_start().starts_with(b"\"");
+        let is_end = |&at: &usize| !is_quoted || text[..at].trim_ascii_end().ends_with(b"\"");
+        match memchr::memchr_iter(self.separator, text).find(is_end) {
+            Some(end) => (unquoted(&text[..end]), Some(&text[end + 1..])),
+            None => (unquoted(text), None),
+        }
+    }
+}
+
+fn is_any(name: &str, known: &[&str]) -> bool {
+    known.iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+fn unquoted(cell: &[u8]) -> &[u8] {
+    let cell = cell.trim_ascii();
+    cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).map_or(cell, <[u8]>::trim_ascii)
+}

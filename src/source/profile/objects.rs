@@ -1,0 +1,97 @@
+//! Pairs two sides' functions by object and name.
+
+use std::collections::BTreeMap;
+
+use wildmatch::WildMatch;
+
+use super::{Costs, names};
+use crate::model::{Cost, Pair, ProfileEntry, Side};
+
+type Objects = BTreeMap<String, BTreeMap<String, Pair<u64>>>;
+
+/// Whether any code ran in an object that `wanted` names.
+pub fn holds_object(costs: &Costs, wanted: &str) -> bool {
+    costs.0.keys().any(|path| is_wanted(path, wanted))
+}
+
+/// `wanted` may be a path, and may have `*` and `?`.
+fn is_wanted(path: &str, wanted: &str) -> bool {
+    !path.is_empty() && WildMatch::new_case_insensitive(&names::object(wanted)).matches(&names::object(path))
+}
+
+/// Every function of either side, or only those of the objects that `wanted` names.
+pub fn pair_functions(costs: Pair<&Costs>, wanted: Option<&str>) -> Vec<ProfileEntry> {
+    let mut objects = Objects::new();
+    for side in Side::BOTH {
+        for (path, functions) in costs[side].0.iter().filter(|(path, _)| wanted.is_none_or(|it| is_wanted(path, it))) {
+            let paired = objects.entry(names::object(path)).or_default();
+            for (name, &cost) in functions {
+                let sum = &mut paired.entry(names::function(name)).or_default()[side];
+                *sum = sum.saturating_add(cost);
+            }
+        }
+    }
+    join_renamed(&mut objects);
+    let entries = objects.iter().flat_map(|(object, functions)| {
+        functions.iter().filter(|(_, value)| !value.is_zero()).map(move |(name, &value)| ProfileEntry {
+            object: (!object.is_empty()).then(|| object.as_str().into()),
+            name: name.as_str().into(),
+            cost: Cost { value, ..Cost::default() },
+        })
+    });
+    entries.collect()
+}
+
+/// Two builds are often kept as `cc-old` and `cc-new`. An object that only the base has takes the name of one that
+/// only the diff has, if most of their functions are the same.
+fn join_renamed(objects: &mut Objects) {
+    let only_in = |objects: &Objects, side: Side| -> Vec<String> {
+        let one_sided = objects.iter().filter(|(_, functions)| functions.values().all(|cost| cost[side.other()] == 0));
+        one_sided.map(|(object, _)| object.clone()).collect()
+    };
+    let (gone, mut new) = (only_in(objects, Side::Base), only_in(objects, Side::Diff));
+    new.retain(|object| !gone.contains(object));
+    for old in gone {
+        let is_same = |new: &String| {
+            let shared = objects[&old].keys().filter(|name| !name.is_empty() && objects[new].contains_key(*name));
+            shared.count() * 2 > objects[&old].len().max(objects[new].len())
+        };
+        let Some(at) = new.iter().position(is_same) else { continue };
+        let functions = objects.remove(&old).unwrap_or_default();
+        let renamed = objects.entry(new.remove(at)).or_default();
+        functions.into_iter().for_each(|(name, cost)| *renamed.entry(name).or_default() += cost);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paired(base: &[(&str, &str, u64)], diff: &[(&str, &str, u64)], wanted: Option<&str>) -> Vec<String> {
+        let costs = Pair::new(base, diff).map(|rows| {
+            let mut costs = Costs::default();
+            rows.iter().for_each(|(object, name, cost)| costs.add(object, name, *cost));
+            costs
+        });
+        let show = |ProfileEntry { object, name, cost }| {
+            format!("{} {} {} {}", &*object.unwrap(), &*name, cost.value.base, cost.value.diff)
+        };
+        pair_functions(costs.as_ref(), wanted).into_iter().map(show).collect()
+    }
+
+    #[test]
+    fn functions_pair_by_file_name_and_unnamed_code_is_one_row() {
+        let base = [("/a/jit.so", "f", 1), ("/a/jit.so", "0x10", 2), ("/a/jit.so", "0x20", 3), ("/libc.so", "f", 9)];
+        let diff = [("/b/jit.so", "f", 4), ("/b/jit.so", "0x30", 5), ("/libc.so", "f", 9)];
+        assert_eq!(paired(&base, &diff, None), ["jit.so  5 5", "jit.so f 1 4", "libc.so f 9 9"]);
+        assert_eq!(paired(&base, &diff, Some("out/LIBC*")), ["libc.so f 9 9"]);
+    }
+
+    #[test]
+    fn a_binary_under_another_name_pairs_if_its_functions_do() {
+        let base = [("cc-old", "f", 1), ("cc-old", "g", 2), ("libz.so", "inflate", 3)];
+        let diff = [("cc-new", "f", 4), ("cc-new", "g", 5), ("libzstd.so", "unpack", 6)];
+        let expected = ["cc-new f 1 4", "cc-new g 2 5", "libz.so inflate 3 0", "libzstd.so unpack 0 6"];
+        assert_eq!(paired(&base, &diff, None), expected);
+    }
+}

@@ -1,0 +1,51 @@
+//! Checks that a workload's Valgrind profiles are all there. A process may write many parts, in one file or in many.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What a part's header says.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Part {
+    /// The `pid:` and `cmd:`, which later parts of a file do not repeat.
+    pub process: (Option<u64>, Vec<u8>),
+    pub number: Option<u64>,
+    pub thread: Option<u64>,
+    /// It was written because a period was over, so another follows.
+    pub is_periodic: bool,
+    /// It was written when the program ended.
+    pub is_last: bool,
+}
+
+/// The parts of one side of a workload.
+#[derive(Debug, Default)]
+pub struct Parts(pub(super) Vec<Part>);
+
+impl Parts {
+    /// How many processes they are of, or what is wrong with them.
+    pub fn processes(&self) -> Result<usize, String> {
+        let mut processes = BTreeMap::<_, Vec<&Part>>::new();
+        self.0.iter().for_each(|part| processes.entry(&part.process).or_default().push(part));
+        processes.into_iter().map(|((pid, _), parts)| count(&parts, pid.is_some())).sum()
+    }
+}
+
+fn count(parts: &[&Part], has_pid: bool) -> Result<usize, String> {
+    let mut seen = BTreeSet::new();
+    for part in parts {
+        let Some(number) = part.number else { continue };
+        if !seen.insert((number, part.thread)) && has_pid {
+            return Err(format!("part {number} of one process is there twice"));
+        }
+    }
+    let numbers: BTreeSet<u64> = seen.iter().map(|(number, _)| *number).collect();
+    // Cachegrind has neither parts nor a pid, so each of its profiles is a process.
+    let Some(&highest) = numbers.last() else { return Ok(parts.len()) };
+    // One dump that the program asked for is a profile of its own. Periodic and final dumps are parts of a whole.
+    if parts.iter().any(|part| part.is_periodic || part.is_last) {
+        if let Some(missing) = (1..highest).find(|number| !numbers.contains(number)) {
+            return Err(format!("part {missing} of {highest} is missing"));
+        } else if !parts.iter().any(|part| part.is_last) {
+            return Err(format!("it is cut short after part {highest}, before the program ended"));
+        }
+    }
+    Ok(1)
+}
