@@ -1,13 +1,50 @@
 //! A platform's throughput: the range in each tier, the raw counts, and the contexts that moved most.
 
-use crate::model::Scope;
+use super::profiles;
+use crate::model::{Scope, Unit};
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{self, cost_percent, count, counted, delta, ordinal};
 use crate::render::text::{Text, name, text};
-use crate::report::{Point, Throughput};
+use crate::report::{MovedContext, Point, Throughput};
 
 pub(super) fn throughput(host: &Throughput<'_>) -> Vec<Part> {
-    let caption = text!["Throughput", host.host.map(|host| text![" on ", name(host)])];
+    let mut blocks = vec![Block::Caption(text![label(host.unit), host.host.map(|host| text![" on ", name(host)])])];
+    let has_contexts = host.points(Scope::Overall).any(|point| point.profile.is_none());
+    blocks.push(Block::Paragraph(meaning(host.unit).into()));
+    blocks.extend(has_contexts.then(|| Block::Table(ranges(host))));
+    blocks.extend(profiles::noise_notes(host).into_iter().map(Block::Paragraph));
+    blocks.extend(profiles::workload_table(host).map(Block::Table));
+    let mut parts = vec![Part::piece(Priority::Main, 2, "table", blocks)];
+    parts.extend(profiles::where_it_moved(host));
+    let counts: Vec<Block> = Scope::ALL.into_iter().filter_map(|scope| counts(host, scope)).collect();
+    for (turn, (summary, body)) in
+        [("Instruction counts", counts), ("Contexts that moved most", movers(host).into_iter().collect())]
+            .into_iter()
+            .enumerate()
+            .filter(|(_, (_, body))| !body.is_empty())
+    {
+        let fold = Block::Fold { summary: summary.into(), is_open: false, body };
+        parts.push(Part::piece(Priority::Extra, turn, "table", [fold]));
+    }
+    parts
+}
+
+/// Cycles and instructions never share a range, so each has a name of its own.
+pub fn label(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Instructions => "Throughput",
+        Unit::Cycles => "Compile time",
+    }
+}
+
+fn meaning(unit: Unit) -> &'static str {
+    match unit {
+        Unit::Instructions => "The change in instructions that the compiler executed, by collection. Lower is better.",
+        Unit::Cycles => "The change in cycles, from the least that each phase of each method took. Lower is better.",
+    }
+}
+
+fn ranges(host: &Throughput<'_>) -> Table {
     let rows = Scope::ALL.into_iter().filter_map(|scope| {
         let range = host.range(scope)?;
         let ends = if range.moved() {
@@ -17,22 +54,11 @@ pub(super) fn throughput(host: &Throughput<'_>) -> Vec<Part> {
         };
         Some([scope.name().into(), figures::range(range.percents())].into_iter().chain(ends).collect())
     });
-    let ranges = Table::new(&["Tier", "Range", "Lowest", "Highest"], &[], rows);
-    let meaning = "The change in instructions that the compiler executed, by collection. Lower is better.";
-    let mut parts = vec![Part::piece(
-        Priority::Main,
-        2,
-        "table",
-        [Block::Caption(caption), Block::Paragraph(meaning.into()), Block::Table(ranges)],
-    )];
-    let fold = |summary: &'static str, body| [Block::Fold { summary: summary.into(), is_open: false, body }];
-    parts.push(Part::piece(
-        Priority::Extra,
-        0,
-        "table",
-        fold("Instruction counts", Scope::ALL.into_iter().flat_map(|scope| counts(host, scope)).collect()),
-    ));
-    let movers = host.movers.iter().map(|(collection, mover)| {
+    Table::new(&["Tier", "Range", "Lowest", "Highest"], &[], rows)
+}
+
+fn movers(host: &Throughput<'_>) -> Option<Block> {
+    let rows = host.movers.iter().map(|MovedContext { collection, mover, effect }| {
         let context =
             text![(!mover.name.is_empty()).then(|| text![name(&mover.name), ", "]), "context ", ordinal(mover.context)];
         vec![
@@ -41,13 +67,11 @@ pub(super) fn throughput(host: &Throughput<'_>) -> Vec<Part> {
             mover.tier.name().into(),
             delta(mover.instructions.delta()),
             mover.instructions.percent().map(cost_percent).into(),
+            cost_percent(*effect),
         ]
     });
-    let movers = Table::new(&["Context", "Collection", "Tier"], &["Instructions", "Change"], movers);
-    parts.extend((!movers.rows.is_empty()).then(|| {
-        Part::piece(Priority::Extra, 1, "table", fold("Contexts that moved most", vec![Block::Table(movers)]))
-    }));
-    parts
+    let table = Table::new(&["Context", "Collection", "Tier"], &["Instructions", "Change", "Effect on total"], rows);
+    (!table.rows.is_empty()).then_some(Block::Table(table))
 }
 
 fn end(point: Point<'_>) -> Text {
@@ -57,13 +81,13 @@ fn end(point: Point<'_>) -> Text {
     ]
 }
 
-/// A tier's table leaves out the collections that did not move in it.
+/// A tier's table leaves out the collections that did not move in it, and those with a profile.
 fn counts(host: &Throughput<'_>, scope: Scope) -> Option<Block> {
-    let rows = host.points(scope).filter(Point::moved).map(|point| {
+    let rows = host.points(scope).filter(|point| point.moved() && point.profile.is_none()).map(|point| {
         vec![
             name(point.collection),
-            count(point.instructions.base),
-            count(point.instructions.diff),
+            count(point.cost.value.base),
+            count(point.cost.value.diff),
             figures::throughput(point.percent),
         ]
     });
