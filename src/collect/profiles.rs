@@ -1,10 +1,11 @@
 //! Profiles and time logs into measurements, one for each workload.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::Options;
+use super::contents::Files;
 use super::workloads::{self, File, Format, Workload};
 use crate::error::{Error, Result};
 use crate::model::{Caveat, Kind, Measured, Measurement, Pair, Profile, Side, Unit};
@@ -18,7 +19,7 @@ pub fn recognizes(head: &[u8]) -> bool {
 }
 
 /// Each file comes with its path below its side's root. The results have no platform yet.
-pub(super) fn measure(files: Pair<Vec<(String, PathBuf)>>, options: &Options) -> Result<Vec<Measurement>> {
+pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement>> {
     let workloads = workloads::group(files)?;
     let measure = |workload: &Workload| {
         let collection = match &options.collection {
@@ -48,7 +49,10 @@ type Outcome = Result<(Profile, u64), Vec<Caveat>>;
 
 fn compare(workload: &Workload, options: &Options) -> Result<Outcome> {
     let files = &workload.files;
-    if let Some(lacking) = Side::BOTH.into_iter().find(|&side| files[side].is_empty()) {
+    let gaps: Vec<Caveat> = files.base.iter().chain(&files.diff).filter_map(|file| file.gap.clone()).collect();
+    if !gaps.is_empty() {
+        return Ok(Err(gaps));
+    } else if let Some(lacking) = Side::BOTH.into_iter().find(|&side| files[side].is_empty()) {
         let gap = |file: &File| Caveat::OneSidedFile { file: file.name.clone(), lacking };
         return Ok(Err(files[lacking.other()].iter().map(gap).collect()));
     }
@@ -84,7 +88,7 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
         Ok(sides) => sides,
         Err(error) => return Ok(gap(workload, &error)),
     };
-    let (costs, wanted) = (sides.as_ref().map(|side| &side.costs), options.object.as_deref());
+    let (costs, wanted) = (sides.as_ref().map(|side| &side.costs), options.code.object.as_deref());
     let has_object = costs.map(|costs| wanted.is_none_or(|wanted| holds_object(costs, wanted)));
     if let Some(wanted) = wanted.filter(|_| !has_object.base && !has_object.diff) {
         return Err(Error::in_file(&files.base[0].path, no_such_object(wanted, costs.base)));

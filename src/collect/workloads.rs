@@ -1,16 +1,13 @@
 //! Groups profiles and time logs into workloads, by their names and formats.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
-use crate::io::files;
-use crate::model::{Pair, Side, Unit};
+use super::contents::{Files, head};
+use crate::error::Result;
+use crate::model::{Caveat, Pair, Side, Unit};
 use crate::source::dotnet::time_log;
 use crate::source::profile::{trace, valgrind};
-
-const HEAD_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
@@ -45,7 +42,10 @@ pub struct File {
     /// Its path below its side's root.
     pub name: String,
     pub path: PathBuf,
+    /// That of the other side's file, if it has none of its own.
     pub format: Format,
+    /// What is wrong with a file that has no format of its own.
+    pub gap: Option<Caveat>,
 }
 
 pub struct Workload {
@@ -61,17 +61,30 @@ impl Workload {
     }
 }
 
-/// In name order. A file of no known format, such as an empty one, is left out, so its side lacks it.
-pub fn group(mut files: Pair<Vec<(String, PathBuf)>>) -> Result<Vec<Workload>> {
-    let mut named = BTreeMap::<String, BTreeMap<Format, Pair<Vec<File>>>>::new();
+/// In name order.
+pub fn group(mut files: Files) -> Result<Vec<Workload>> {
+    let mut by_name = BTreeMap::<String, Pair<Option<(PathBuf, bool, Option<Format>)>>>::new();
     for side in Side::BOTH {
-        files[side].sort();
         for (name, path) in files[side].drain(..) {
-            let mut head = Vec::new();
-            files::open(&path)?.0.take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::cannot("read", &path))?;
-            let Some(format) = Format::of(&head) else { continue };
-            let formats = named.entry(workload_name(&name, format)).or_default();
-            formats.entry(format).or_default()[side].push(File { name, path, format });
+            let head = head(&path)?;
+            by_name.entry(name).or_default()[side] = Some((path, head.trim_ascii().is_empty(), Format::of(&head)));
+        }
+    }
+    let mut named = BTreeMap::<String, BTreeMap<Format, Pair<Vec<File>>>>::new();
+    for (name, mut pair) in by_name {
+        let Some(either) = Side::BOTH.into_iter().find_map(|side| pair[side].as_ref()?.2) else { continue };
+        for side in Side::BOTH {
+            let Some((path, is_empty, own)) = pair[side].take() else { continue };
+            let (file, format) = (name.clone(), own.unwrap_or(either));
+            let gap = own.is_none().then(|| match is_empty {
+                true => Caveat::OneSidedFile { file, lacking: side },
+                false => {
+                    let reason = format!("on the {} side, it does not start as {} does", side.name(), format.name());
+                    Caveat::DamagedFile { file, reason }
+                }
+            });
+            let formats = named.entry(workload_name(&name, either)).or_default();
+            formats.entry(format).or_default()[side].push(File { name: name.clone(), path, format, gap });
         }
     }
     let mut workloads = Vec::new();

@@ -11,8 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cost, LEAST_RUNS, Pair, Profile, ProfileEntry, Side, Unit, Word};
 
-/// The band of noise runs from the least time to this one, counted from 1.
-const BAND_RANK: usize = 3;
 /// Past this many methods, samples would make a job file too large.
 const MAX_SAMPLED_METHODS: usize = 10_000;
 /// How many methods may gather before they are cut back.
@@ -46,8 +44,8 @@ impl Samples {
 pub struct Timings {
     profile: Profile,
     methods: u64,
-    /// For each phase, its least time, then for each phase its second least, and so on.
-    lowest: Vec<u64>,
+    /// A method that moved less would not be kept.
+    least_kept_move: i128,
 }
 
 impl Timings {
@@ -56,7 +54,7 @@ impl Timings {
         let entries = phases.iter().map(entry).collect();
         let samples = (runs.base.min(runs.diff) < LEAST_RUNS).then_some(Samples { phases, methods: Vec::new() });
         let profile = Profile { unit: Unit::Cycles, runs, entries, samples, ..Profile::default() };
-        Timings { profile, methods: 0, lowest: Vec::new() }
+        Timings { profile, methods: 0, least_kept_move: 1 }
     }
 
     /// The methods that were added.
@@ -64,36 +62,29 @@ impl Timings {
         self.methods
     }
 
-    pub fn add(&mut self, mut method: TimedMethod) {
+    pub fn add(&mut self, method: TimedMethod) {
         self.methods += 1;
         self.profile.samples.take_if(|samples| samples.methods.len() >= MAX_SAMPLED_METHODS);
-        if let Some(samples) = &mut self.profile.samples {
-            samples.methods.push(method.clone());
-        }
-        let (mut sum, phases) = (Cost::default(), self.profile.entries.len());
+        let mut sum = Cost::default();
         for side in Side::BOTH {
-            let ranks = BAND_RANK.min(method.cycles[side].len());
-            self.lowest.clear();
-            self.lowest.resize(ranks * phases, u64::MAX);
-            // An insertion sort of all phases at once, which keeps only the lowest few.
-            for run in &mut method.cycles[side] {
-                for rank in self.lowest.chunks_mut(phases.max(1)) {
-                    for (kept, cycles) in rank.iter_mut().zip(run.iter_mut()) {
-                        (*kept, *cycles) = ((*kept).min(*cycles), (*kept).max(*cycles));
-                    }
-                }
-            }
-            let bands = self.lowest.iter().zip(&self.lowest[(ranks - 1) * phases..]);
-            for (entry, (&low, &high)) in self.profile.entries.iter_mut().zip(bands) {
+            let runs = &method.cycles[side];
+            for (phase, entry) in self.profile.entries.iter_mut().enumerate() {
+                let (low, high) = band(runs.iter().map(|run| run[phase]));
                 for cost in [&mut entry.cost, &mut sum] {
                     cost.value[side] = cost.value[side].saturating_add(low);
                     cost.noise[side] = cost.noise[side].saturating_add(high - low);
                 }
             }
         }
-        self.profile.methods.push(ProfileEntry { object: None, name: method.name.as_str().into(), cost: sum });
+        if sum.value.delta().abs() >= self.least_kept_move {
+            self.profile.methods.push(ProfileEntry { object: None, name: method.name.as_str().into(), cost: sum });
+        }
         if self.profile.methods.len() >= BATCH {
             ProfileEntry::keep_largest_moves(&mut self.profile.methods);
+            self.least_kept_move = self.profile.methods.last().map_or(1, |last| last.cost.value.delta().abs());
+        }
+        if let Some(samples) = &mut self.profile.samples {
+            samples.methods.push(method);
         }
     }
 
@@ -134,6 +125,16 @@ impl Timings {
         // Jobs that share few methods did not run one workload.
         (timings.methods >= timings.profile.left_out).then_some(timings)
     }
+}
+
+/// The least of some times and the third least, or the largest if there are fewer.
+fn band(times: impl Iterator<Item = u64>) -> (u64, u64) {
+    let (mut first, mut second, mut third, mut largest) = (u64::MAX, u64::MAX, u64::MAX, 0);
+    for time in times {
+        (third, second) = (third.min(second.max(time)), second.min(first.max(time)));
+        (first, largest) = (first.min(time), largest.max(time));
+    }
+    (first.min(largest), third.min(largest))
 }
 
 #[cfg(test)]

@@ -99,6 +99,8 @@ fn a_damaged_or_one_sided_workload_is_a_gap_and_passes_no_gate() {
         (&*base, cut(&diff), "cut short"),
         (&base, diff.replace("totals: 1", "totals: 2"), "its total says 2549306"),
         (&base, traced.to_owned(), "it is a trace, and the base's is callgrind"),
+        (&base, "\0".repeat(100), "does not start as callgrind does"),
+        (&whole, String::new(), "empty or absent on the diff side"),
         (traced, "10 : f\n".to_owned(), "cut short"),
         (traced, traced.replace("20", "19"), "add up to 29"),
         (&whole, cut(&whole), "cut short"),

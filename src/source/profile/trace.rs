@@ -23,10 +23,13 @@ pub enum Ending {
 /// Whether counts are what the file mostly holds. A log or a listing may have a stray line that looks like one.
 pub fn recognizes(head: &[u8]) -> bool {
     const CONVINCING: usize = 20;
-    let (mut counts, mut others, mut in_a_row) = (0, 0, 0);
+    let (mut counts, mut others, mut in_a_row, mut previous) = (0, 0, 0, 0_u64);
     for line in head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
-        // A disassembler also starts lines with a number and a colon, but follows them with a tab.
-        let is_count = split_count(line).is_some() && memchr::memmem::find(line, b":\t").is_none();
+        let has = |text: &[u8]| memchr::memmem::find(line, text).is_some();
+        // A numbered list, such as the JIT's `1: JIT compiled ...`, and a disassembly start their lines alike.
+        let number = split_count(line).filter(|_| !has(b":\t")).map(|(digits, _)| grouped_number(digits));
+        let is_count = number.is_some_and(|number| has(b" :") || number != previous.checked_add(1));
+        previous = number.flatten().unwrap_or(previous);
         (counts, others, in_a_row) =
             if is_count { (counts + 1, others, in_a_row + 1) } else { (counts, others + 1, 0) };
         if in_a_row >= CONVINCING {
@@ -116,6 +119,7 @@ mod tests {
     #[test]
     fn a_stray_count_does_not_make_a_trace() {
         assert!(recognizes(b"Loaded 2\n\n10 : f\n"));
+        assert!(!recognizes(b"   1: JIT compiled A:F() [Tier0]\n   2: JIT compiled A:G() [Tier0]\n"));
         assert!(!recognizes(b"building\nlinking\n3 : errors\ndone\n"));
         assert!(!recognizes(b"f:\n 0:\t55\tpush %rbp\n 1:\tc3\tret\n"));
     }

@@ -90,7 +90,8 @@ impl Header {
     pub fn row(&self, line: &[u8], phases: usize) -> Result<Row, String> {
         const CUT: &str = "the row is cut short";
         let (name, mut rest) = self.cell(line.trim_ascii_end());
-        let mut row = Row { name: String::from_utf8_lossy(name).into_owned(), traits: 0, cycles: vec![0; phases] };
+        let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name).into_owned(), str::to_owned);
+        let mut row = Row { name, traits: 0, cycles: vec![0; phases] };
         let mut sum = 0_u64;
         for (at, &column) in self.columns.iter().enumerate() {
             let text = rest.ok_or(CUT)?;
@@ -122,14 +123,22 @@ impl Header {
         Ok(row)
     }
 
-    /// A cell of nothing but digits, as nearly all are, and what follows its separator.
+    /// A cell of up to seven digits, as nearly all are, and what follows its separator. It reads eight bytes as one
+    /// number, because a loop over digits would mispredict the end of most cells.
     #[inline]
     fn plain_number<'a>(&self, text: &'a [u8]) -> Option<(u64, &'a [u8])> {
-        let (mut at, mut value) = (0, 0_u64);
-        while let digit @ 0..=9 = text.get(at)?.wrapping_sub(b'0') {
-            (value, at) = (value.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
+        const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+        let digits = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+        let above_nine = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
+        let length = above_nine.trailing_zeros() as usize / 8;
+        if !(1..8).contains(&length) || text[length] != self.separator {
+            return None;
         }
-        (text[at] == self.separator && (1..=18).contains(&at)).then(|| (value, &text[at + 1..]))
+        // Neighbouring digits join into pairs, then into fours, then into one.
+        let digits = digits << (64 - 8 * length);
+        let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        Some((fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xFFFF_FFFF, &text[length + 1..]))
     }
 
     /// The first cell, and what follows its separator. The JIT does not escape the quotes in a name, so a quoted cell
@@ -151,4 +160,25 @@ fn is_any(name: &str, known: &[&str]) -> bool {
 fn unquoted(cell: &[u8]) -> &[u8] {
     let cell = cell.trim_ascii();
     cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).map_or(cell, <[u8]>::trim_ascii)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(512))]
+
+        #[test]
+        fn a_row_gives_its_numbers_or_a_fault(first in "[0-9]{1,12}", second in "[0-9]{0,8}[0-9/:xé ]?[0-9]{0,2}") {
+            let mut header = Header::parse(b"Method Name,Pre-import,Post-Emit,Total Cycles").unwrap().unwrap();
+            header.place_phases(&mut Vec::new());
+            let expected: Option<Vec<u64>> = [&first, &second].iter().map(|cell| cell.trim().parse().ok()).collect();
+            let total: u64 = expected.iter().flatten().sum();
+            let row = header.row(format!("\"A:F(int,int)\",{first},{second},{total},1000000.5").as_bytes(), 2);
+            prop_assert_eq!(row.ok().map(|row| row.cycles), expected);
+        }
+    }
 }

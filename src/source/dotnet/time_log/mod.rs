@@ -6,6 +6,7 @@
 mod header;
 mod run;
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::path::Path;
 
@@ -58,27 +59,44 @@ pub fn read(paths: Pair<&[&Path]>, progress: &ProgressBar) -> Result<Timings, Fa
         // Releases that differ in their phases also spell signatures differently.
         folds_names: counts.iter().any(|&count| count != phases.len()),
         waiting: HashMap::default(),
+        spare: Vec::new(),
         rows: vec![0; runs.len()],
         last_paired: vec![0; runs.len()],
     };
-    while runs.iter().any(Run::has_unread) {
+    let mut batch = Vec::new();
+    while runs.iter().any(Run::has_unread) || !batch.is_empty() {
         let needy = runs.par_iter_mut().filter(|run| run.ready.len() < READ_AHEAD && run.has_unread());
-        let outcomes: Vec<_> = needy.map(|run| run.read(phases.len())).collect();
+        let (outcomes, ()) = rayon::join(
+            || needy.map(|run| run.read(phases.len())).collect::<Vec<_>>(),
+            || batch.drain(..).for_each(|(run, row)| pairing.add(run, row)),
+        );
         outcomes.into_iter().collect::<Result<(), Fault>>()?;
         // No run gets ahead of one that has more to read.
         let steps = runs.iter().filter(|run| run.has_unread()).map(|run| run.ready.len()).min();
         for _ in 0..steps.unwrap_or_else(|| runs.iter().map(|run| run.ready.len()).max().unwrap_or(0)) {
-            for (at, run) in runs.iter_mut().enumerate() {
-                run.ready.pop_front().into_iter().for_each(|row| pairing.add(at, row));
-            }
+            batch.extend(runs.iter_mut().enumerate().filter_map(|(at, run)| Some((at, run.ready.pop_front()?))));
         }
     }
     if let Some((at, reason)) = pairing.fault() {
         return Err(Error::in_file(runs[at].path(), reason).into());
     }
-    let unpaired = pairing.waiting.values().filter_map(|queues| queues.iter().map(Vec::len).max());
+    let unpaired = pairing.waiting.values().filter_map(|rows| rows.queues.iter().map(VecDeque::len).max());
     pairing.timings.leave_out(unpaired.sum::<usize>() as u64);
     Ok(pairing.timings)
+}
+
+/// The rows of one name that wait for the other runs.
+struct Waiting {
+    /// The name as the diff spells it, where names are folded.
+    spelled: Option<String>,
+    /// For each run, oldest first: a row's number in the run, and its cycles.
+    queues: Vec<VecDeque<(u64, Vec<u64>)>>,
+}
+
+impl Waiting {
+    fn new(runs: usize) -> Waiting {
+        Waiting { spelled: None, queues: vec![VecDeque::new(); runs] }
+    }
 }
 
 /// Pairs rows by name and occurrence.
@@ -86,8 +104,9 @@ struct Pairing {
     timings: Timings,
     diff_runs: usize,
     folds_names: bool,
-    /// By name, each run's rows that wait for the other runs, oldest first, with their numbers in the run.
-    waiting: HashMap<String, Vec<Vec<(u64, Row)>>>,
+    waiting: HashMap<String, Waiting>,
+    /// Emptied, and kept for the next name.
+    spare: Vec<Waiting>,
     /// For each run, like `last_paired`, which is the number of a row.
     rows: Vec<u64>,
     last_paired: Vec<u64>,
@@ -96,26 +115,29 @@ struct Pairing {
 impl Pairing {
     fn add(&mut self, run: usize, row: Row) {
         self.rows[run] += 1;
-        let key = if self.folds_names { names::fold(&row.name) } else { row.name.clone() };
+        let (key, spelled) = if self.folds_names { (names::fold(&row.name), Some(row.name)) } else { (row.name, None) };
         let mut entry = match self.waiting.entry(key) {
             Entry::Occupied(entry) => entry,
-            vacant => vacant.insert_entry(self.rows.iter().map(|_| Vec::new()).collect()),
+            vacant => vacant.insert_entry(self.spare.pop().unwrap_or_else(|| Waiting::new(self.rows.len()))),
         };
-        let queues = entry.get_mut();
-        queues[run].push((self.rows[run], row));
-        if queues.iter().any(Vec::is_empty) {
+        let Waiting { spelled: shown, queues } = entry.get_mut();
+        queues[run].push_back((self.rows[run], row.cycles));
+        if run == 0 {
+            *shown = spelled;
+        }
+        if queues.iter().any(VecDeque::is_empty) {
             return;
         }
-        let mut method = TimedMethod { name: std::mem::take(&mut queues[0][0].1.name), cycles: Pair::default() };
-        for (at, queue) in queues.iter_mut().enumerate() {
-            let (number, row) = queue.remove(0);
+        let mut cycles = Pair::of(|_| Vec::with_capacity(self.diff_runs));
+        for (at, (number, row)) in queues.iter_mut().filter_map(VecDeque::pop_front).enumerate() {
             self.last_paired[at] = self.last_paired[at].max(number);
-            method.cycles[if at < self.diff_runs { Side::Diff } else { Side::Base }].push(row.cycles);
+            cycles[if at < self.diff_runs { Side::Diff } else { Side::Base }].push(row);
         }
-        if queues.iter().all(Vec::is_empty) {
-            entry.remove();
+        let is_done = queues.iter().all(VecDeque::is_empty);
+        self.timings.add(TimedMethod { name: shown.clone().unwrap_or_else(|| entry.key().clone()), cycles });
+        if is_done {
+            self.spare.push(entry.remove());
         }
-        self.timings.add(method);
     }
 
     /// The shortest run, if the methods that all runs share do not stand for the workload.
