@@ -30,10 +30,10 @@ pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement
         let measured = Measured { each_context: true, ..Measured::default() };
         let mut measurement = Measurement { kind: Kind::Throughput, collection, measured, ..Measurement::default() };
         match compare(workload, options)? {
-            Ok((profile, compared)) => measurement.set_profile(profile, compared),
+            Ok(profile) => measurement.set_profile(profile),
             Err(gaps) => {
                 // An empty profile keeps the unit, by which a retry finds the result that it replaces.
-                measurement.set_profile(Profile { unit: workload.unit(), ..Profile::default() }, 0);
+                measurement.set_profile(Profile { unit: workload.unit(), ..Profile::default() });
                 measurement.caveats = gaps;
             }
         }
@@ -44,8 +44,8 @@ pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement
     workloads.par_iter().map(measure).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// A profile and how many methods or processes it rests on, or the gaps that leave a workload without one.
-type Outcome = Result<(Profile, u64), Vec<Caveat>>;
+/// A profile, or the gaps that leave a workload without one.
+type Outcome = Result<Profile, Vec<Caveat>>;
 
 fn compare(workload: &Workload, options: &Options) -> Result<Outcome> {
     let files = &workload.files;
@@ -65,10 +65,7 @@ fn compare(workload: &Workload, options: &Options) -> Result<Outcome> {
     }
     let paths: Pair<Vec<&Path>> = files.as_ref().map(|files| files.iter().map(|file| &*file.path).collect());
     match time_log::read(paths.as_ref().map(Vec::as_slice), &options.progress) {
-        Ok(timings) => {
-            let methods = timings.methods();
-            Ok(Ok((timings.finish(), methods)))
-        }
+        Ok(timings) => Ok(Ok(timings.finish())),
         Err(Fault::Damaged(error)) => Ok(gap(workload, &error)),
         Err(Fault::PiledUp(error)) => Err(error),
     }
@@ -107,8 +104,7 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
         return Ok(gap(workload, &Error::in_file(&files[side][0].path, reason)));
     }
     let entries = pair_functions(costs, wanted);
-    let profile = Profile { unit: Unit::Instructions, runs: Pair::new(1, 1), entries, ..Profile::default() };
-    Ok(Ok((profile, sides.base.processes as u64)))
+    Ok(Ok(Profile { unit: Unit::Instructions, runs: Pair::new(1, 1), entries, ..Profile::default() }))
 }
 
 fn read_side(files: &[File], options: &Options) -> Result<Counted> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::timings::Samples;
-use super::{Measurement, Pair, Totals, Word};
+use super::{Measurement, Pair, Tiers, Totals, Word};
 
 /// With fewer runs a side, a timing's noise cannot be estimated.
 pub const LEAST_RUNS: u32 = 5;
@@ -98,6 +98,9 @@ pub struct Profile {
     /// For timings, the compiled methods whose time moved most.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub methods: Vec<ProfileEntry>,
+    /// For timings, how many methods are counted.
+    #[serde(default)]
+    pub timed_methods: u64,
     /// For timings, how many methods are not counted, because some run did not compile them.
     #[serde(default)]
     pub left_out: u64,
@@ -128,7 +131,9 @@ impl Profile {
         }
         self.entries.extend(part.entries);
         self.methods.extend(part.methods);
-        Profile { left_out: self.left_out.saturating_add(part.left_out), samples: None, ..self }
+        self.timed_methods = self.timed_methods.saturating_add(part.timed_methods);
+        self.left_out = self.left_out.saturating_add(part.left_out);
+        Profile { samples: None, ..self }
     }
 
     /// What makes this profile contradict itself, if anything.
@@ -139,9 +144,11 @@ impl Profile {
 }
 
 impl Measurement {
-    /// Makes it the result of one workload, which rests on `compared` methods or processes. Profiles have no tiers.
-    pub fn set_profile(&mut self, profile: Profile, compared: u64) {
-        self.totals.fullopts = Totals { contexts: compared, compared, ..Totals::default() };
+    /// Makes it the result of one workload, which counts as one context if it was compared. Profiles have no tiers.
+    pub fn set_profile(&mut self, profile: Profile) {
+        let compared = u64::from(!profile.entries.is_empty());
+        self.totals =
+            Tiers { fullopts: Totals { contexts: compared, compared, ..Totals::default() }, ..Tiers::default() };
         self.profile = Some(profile);
     }
 

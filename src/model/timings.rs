@@ -43,7 +43,6 @@ impl Samples {
 /// Sums methods as they come.
 pub struct Timings {
     profile: Profile,
-    methods: u64,
     /// A method that moved less would not be kept.
     least_kept_move: i128,
 }
@@ -54,16 +53,16 @@ impl Timings {
         let entries = phases.iter().map(entry).collect();
         let samples = (runs.base.min(runs.diff) < LEAST_RUNS).then_some(Samples { phases, methods: Vec::new() });
         let profile = Profile { unit: Unit::Cycles, runs, entries, samples, ..Profile::default() };
-        Timings { profile, methods: 0, least_kept_move: 1 }
+        Timings { profile, least_kept_move: 1 }
     }
 
     /// The methods that were added.
     pub fn methods(&self) -> u64 {
-        self.methods
+        self.profile.timed_methods
     }
 
     pub fn add(&mut self, method: TimedMethod) {
-        self.methods += 1;
+        self.profile.timed_methods += 1;
         self.profile.samples.take_if(|samples| samples.methods.len() >= MAX_SAMPLED_METHODS);
         let mut sum = Cost::default();
         for side in Side::BOTH {
@@ -123,7 +122,7 @@ impl Timings {
             timings.add(TimedMethod { name: name.to_owned(), cycles });
         }
         // Jobs that share few methods did not run one workload.
-        (timings.methods >= timings.profile.left_out).then_some(timings)
+        (timings.methods() >= timings.profile.left_out).then_some(timings)
     }
 }
 

@@ -9,6 +9,8 @@ use crate::model::{Cost, Pair, Profile, Unit};
 /// How far apart in percent a gone and a new function's costs may be, to be taken for one. The closest pair first.
 /// Other changes of the same build, such as inlining, can move a renamed function by a tenth or more.
 const RENAME_TOLERANCES: [u128; 3] = [0, 2, 20];
+/// Over fewer methods, one of a hundred phases often leaves its band by chance. So it must clear both sides' bands.
+const FEW_METHODS: u64 = 100;
 /// Renames that a short table adds to its rows.
 const EXTRA_RENAMES: usize = 3;
 
@@ -72,12 +74,17 @@ impl<'a> Breakdown<'a> {
             *costs.entry((entry.object.as_deref(), &entry.name)).or_default() += entry.cost;
         }
         let total = costs.values().copied().sum();
+        let has_few = profiles.iter().fold(0_u64, |sum, it| sum.saturating_add(it.timed_methods)) < FEW_METHODS;
+        let widened = |cost: Cost| match has_few {
+            true => Cost { noise: Pair::of(|_| cost.noise.base.saturating_add(cost.noise.diff)), ..cost },
+            false => cost,
+        };
         let row = |(&(object, name), &cost): (&(Option<&'a str>, &'a str), &Cost)| Row {
             object,
             name,
             old_name: None,
             cost,
-            movement: Movement::of(cost, unit, can_be_judged),
+            movement: Movement::of(widened(cost), unit, can_be_judged),
         };
         let mut rows: Vec<Row<'a>> = costs.iter().filter(|(_, cost)| cost.value.differs()).map(row).collect();
         let unmoved = costs.len() - rows.len();
@@ -197,6 +204,22 @@ mod tests {
         assert!(renames(&[("a", "old", 100, 0), ("b", "new", 0, 100)]).is_empty());
         assert!(renames(&[("a", "old", 100, 0), ("a", "new", 0, 110), ("a", "other", 0, 90)]).is_empty());
         assert!(renames(&[("a", "old", 100, 0), ("a", "", 0, 100)]).is_empty());
+    }
+
+    #[test]
+    fn a_phase_of_few_methods_must_clear_both_bands() {
+        let movement = |timed_methods, diff| {
+            let mut timed = Profile {
+                unit: Unit::Cycles,
+                runs: Pair::new(5, 5),
+                timed_methods,
+                ..profile(&[("", "a", 100, diff)])
+            };
+            timed.entries[0].cost.noise = Pair::new(10, 5);
+            Breakdown::of(&[&timed]).rows[0].movement
+        };
+        let expected = [Movement::Slower, Movement::WithinNoise, Movement::Slower];
+        assert_eq!([movement(100, 111), movement(99, 115), movement(99, 116)], expected);
     }
 
     #[test]

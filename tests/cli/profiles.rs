@@ -62,7 +62,9 @@ fn a_profile_says_where_the_cost_moved() {
     let entries = profile["entries"].as_array().unwrap();
     let delta = |entry: &Value| entry["diff"].as_i64().unwrap() - entry["base"].as_i64().unwrap();
     assert_eq!(entries.iter().map(delta).sum::<i64>(), delta(profile));
-    assert_has(report.unfolded(), &["+180.71%, mostly `intern` (+180.35%)"]);
+    let [base, diff] = ["base", "diff"].map(|side| fixture(&format!("profiles/words/{side}")));
+    assert_has(&Scratch::new().run(&["diff", &base, &diff]).out, &["Where it moved, in words", "+997,380 (+750.25%)"]);
+    assert_has(report.unfolded(), &["+180.71%, mostly `intern` (+180.71%)"]);
     assert_has(
         &report.markdown,
         &["<code>skip_spaces</code> → <code>skip_blanks</code> (likely rename)", "other functions"],

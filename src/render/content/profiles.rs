@@ -1,13 +1,14 @@
 //! The tables below a range: its workloads, and the functions, phases and methods in which the work moved.
 
-use super::throughput_line::{cause, noise_limits, runs};
+use super::throughput_line::{cause, noise_limits, runs, short_label};
 use crate::model::{LEAST_RUNS, Pair, Profile, ProfileEntry, Unit};
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{self, count, counted, names, percent, share, signed};
 use crate::render::text::{Text, Tone, name, text};
-use crate::report::{Breakdown, Movement, Point, Remainder, Row, Throughput};
+use crate::report::{Breakdown, Movement, Point, Remainder, Report, Row, Throughput};
 
 const ROWS: usize = 10;
+const TERMINAL_ROWS: usize = 5;
 const WORKLOADS: usize = 20;
 const METHODS: usize = 10;
 
@@ -31,7 +32,7 @@ pub fn noise_notes(host: &Throughput<'_>) -> Vec<Text> {
         notes.push(text![
             change,
             " over ",
-            counted(point.contexts, "method"),
+            counted(profile.timed_methods, "method"),
             " in ",
             runs(profile.runs),
             judgement,
@@ -92,7 +93,8 @@ pub(super) fn where_it_moved(host: &Throughput<'_>) -> Vec<Part> {
     let Some(breakdown) = host.breakdown.as_ref().filter(|breakdown| breakdown.has_findings()) else {
         return Vec::new();
     };
-    let blocks = [Block::Caption(text!["Where it moved, in ", scope(host)]), Block::Table(table(breakdown))];
+    let blocks =
+        [Block::Caption(text!["Where it moved, in ", scope(host)]), Block::Table(table(breakdown, ROWS, row_label))];
     let methods = methods(host).map(|table| {
         let caution = "One method's time is too noisy to judge, so take these as leads.";
         let body = vec![Block::Paragraph(caution.into()), Block::Table(table)];
@@ -114,8 +116,25 @@ pub fn scope(host: &Throughput<'_>) -> Text {
     }
 }
 
-fn table(breakdown: &Breakdown<'_>) -> Table {
-    let (rows, remainder) = breakdown.top(ROWS);
+/// A short table for each range that has findings, with its total as the last row.
+pub fn terminal_tables(report: &Report<'_>) -> Vec<Table> {
+    let hosts = report
+        .platforms
+        .iter()
+        .flat_map(|platform| platform.throughput.iter().chain(&platform.timings).map(|host| (platform.name, host)));
+    let tables = hosts.filter_map(|(platform, host)| {
+        let breakdown = host.breakdown.as_ref().filter(|breakdown| breakdown.has_findings())?;
+        let mut table = table(breakdown, TERMINAL_ROWS, |row, _| text![short_label(row), mark(row)]);
+        let on = (report.platforms.len() > 1).then(|| text![" on ", name(platform)]);
+        table.columns[0].title = text!["Where it moved, in ", scope(host), on];
+        table.rows.extend(table.total.take());
+        Some(table)
+    });
+    tables.collect()
+}
+
+fn table(breakdown: &Breakdown<'_>, most: usize, label: fn(&Row<'_>, &[Row<'_>]) -> Text) -> Table {
+    let (rows, remainder) = breakdown.top(most);
     let line = |label: Text, value: Pair<u64>, moved: u64, movement: Movement| {
         let own =
             value.percent().filter(|_| value.differs() && value.diff > 0).map(|own| text![" (", percent(own), ")"]);
@@ -129,7 +148,7 @@ fn table(breakdown: &Breakdown<'_>) -> Table {
     };
     let lines = rows.iter().map(|row| {
         let value = row.cost.value;
-        line(row_label(row, &rows), value, value.base.abs_diff(value.diff), row.movement)
+        line(label(row, &rows), value, value.base.abs_diff(value.diff), row.movement)
     });
     let rest = (remainder.count > 0).then(|| {
         line(remainder_label(&remainder, breakdown.unit), remainder.value, remainder.movement, Movement::Unknown)
@@ -143,20 +162,23 @@ fn table(breakdown: &Breakdown<'_>) -> Table {
 
 /// Names the object only where the rows `among` which it stands are not all in one.
 pub fn row_label(row: &Row<'_>, among: &[Row<'_>]) -> Text {
-    let mark = match row.old_name {
-        Some(_) => " (likely rename)",
-        None if row.is_new() => " (new)",
-        None if row.is_gone() => " (gone)",
-        None => "",
-    };
     let names_object = row.name.is_empty() || among.iter().any(|other| other.object != row.object);
     text![
         row.old_name.map(|old| text![name(old), " → "]),
         if row.name.is_empty() { "unnamed code".into() } else { name(row.name) },
         in_object(row).filter(|_| names_object),
-        mark,
+        mark(row),
         noise_mark(row.movement)
     ]
+}
+
+fn mark(row: &Row<'_>) -> &'static str {
+    match row.old_name {
+        Some(_) => " (likely rename)",
+        None if row.is_new() => " (new)",
+        None if row.is_gone() => " (gone)",
+        None => "",
+    }
 }
 
 /// Valgrind puts code that is in no file, such as what a JIT made, in the object `???`.

@@ -111,7 +111,7 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
     }
 }
 
-fn short_label(row: &Row<'_>) -> Text {
+pub(super) fn short_label(row: &Row<'_>) -> Text {
     if row.name.is_empty() {
         return text!["unnamed code", in_object(row)];
     }

@@ -11,6 +11,8 @@ use crate::io::files;
 const TOTAL: &[u8] = b"Instructions executed:";
 /// What may stand between a count's groups of three digits.
 const GROUP_MARKS: &[u8] = b",.'_ ";
+const ESCAPE: u8 = 0x1B;
+const NO_BREAK_SPACE_END: u8 = 0xA0;
 
 /// How a trace ends. One tool wrote both sides, so the side that ends less completely was cut.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,17 +46,19 @@ pub fn read(path: &Path, progress: &ProgressBar, costs: &mut Costs) -> Result<En
     let functions = costs.0.entry(String::new()).or_default();
     let (mut sum, mut total) = (0_u64, None::<u64>);
     let is_terminated = read_blocks(path, progress, |block, offset| {
-        let mut rest = block;
+        let (mut rest, is_decorated) = (block, memchr::memchr2(ESCAPE, NO_BREAK_SPACE_END, block).is_some());
         while !rest.is_empty() {
             let (line, after) = split_line(rest);
+            let plain = is_decorated.then(|| undecorated(line));
+            let line = plain.as_ref().map_or(line, String::as_bytes);
+            let fault = |reason: String| files::error_at(path, offset + (block.len() - rest.len()) as u64, reason);
             if let Some((digits, name)) = split_count(line) {
-                let count = grouped_number(digits).ok_or_else(|| {
-                    let reason = format_args!("expected a whole count, found \"{}\"", files::excerpt(digits));
-                    files::error_at(path, offset + (block.len() - rest.len()) as u64, reason.to_string())
-                })?;
+                let count = grouped_number(digits)
+                    .ok_or_else(|| fault(format!("expected a whole count, found \"{}\"", files::excerpt(digits))))?;
                 let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Into::into);
                 match functions.get_mut(&*name) {
                     Some(cost) => *cost = cost.saturating_add(count),
+                    None if name.contains('\r') => return Err(fault("lines end in a bare carriage return".to_owned())),
                     None => _ = functions.insert(name.into_owned(), count),
                 }
                 sum = sum.saturating_add(count);
@@ -72,6 +76,11 @@ pub fn read(path: &Path, progress: &ProgressBar, costs: &mut Costs) -> Result<En
         Some(_) => Ok(Ending::WithTotal),
         None => Ok(if is_terminated { Ending::WithLine } else { Ending::InsideLine }),
     }
+}
+
+/// A line copied from a terminal or a web page, without its colours and no-break spaces.
+fn undecorated(line: &[u8]) -> String {
+    anstream::adapter::strip_str(&String::from_utf8_lossy(line)).to_string().replace('\u{A0}', " ")
 }
 
 /// The count as written, and the name. A log's `[12:00:00]` may come before them.
@@ -111,6 +120,7 @@ mod tests {
         assert_eq!(read("[09:15:00] 7 : 0x10"), Some((Some(7), "0x10")));
         assert_eq!(read("1.5 : f"), Some((None, "f")));
         assert_eq!(read("99999999999999999999 : f"), Some((None, "f")));
+        assert_eq!(undecorated("\x1b[31m5\u{A0}: f\x1b[0m".as_bytes()), "5 : f");
         for other in ["at line 12 : oops", "12:30:00 started", "12 :", "", "Loaded 2  Jitted 2"] {
             assert_eq!(read(other), None);
         }

@@ -58,7 +58,7 @@ function line(view, label, rows, tone) {
     make("td", "", ...label),
     make("td", "figure", grouped(base)),
     make("td", "figure", grouped(diff)),
-    make("td", `figure ${tone}`, signed(diff - base), base && diff ? ` (${percent(diff - base, base)})` : ""),
+    make("td", `figure ${tone}`, signed(diff - base), rows.length === 1 && base && diff ? ` (${percent(diff - base, base)})` : ""),
     make("td", "figure", view.movement === null ? "" : percent(moved, view.movement, "")),
     make("td", `figure ${tone}`, percent(diff - base, view.base)),
   );
@@ -94,8 +94,9 @@ function draw(most) {
   part("more").hidden = rows.length <= most;
   part("more").onclick = () => draw(most + MORE_ROWS);
   const isCut = view.movement === null || view.rows.length < view.moved;
-  const rest = view.movement === null ? " One method's time is too noisy to judge." : ` The summary JSON has all ${grouped(view.moved)}.`;
-  part("status").textContent = `${grouped(rows.length)} of the ${grouped(view.rows.length)} ${view.noun}s that moved${isCut ? ` most.${rest}` : "."}`;
+  const all = `${grouped(view.rows.length)} ${view.noun}${view.rows.length === 1 ? "" : "s"} that moved`;
+  const rest = view.movement === null ? "One method's time is too noisy to judge." : `The summary JSON has all ${grouped(view.moved)}.`;
+  part("status").textContent = `${query.value ? `${grouped(rows.length)} of the` : "The"} ${all}${isCut ? ` most. ${rest}` : "."}`;
 }
 
 choice.append(...views.map((view) => make("option", "", view.title)));

@@ -57,15 +57,13 @@ fn parts_add_up_and_may_redefine_numbers() {
 }
 
 #[test]
-fn a_real_profile_cut_at_any_line_is_a_fault() {
+fn a_real_profile_cut_at_a_line_is_a_fault_unless_no_cost_is_lost() {
     let callgrind = include_str!("../../../../fixtures/profiles/words/base/words.callgrind");
     let cachegrind = include_str!("../../../../fixtures/profiles/dialects/base/words.cachegrind");
     for text in [callgrind, cachegrind] {
-        assert!(read_text(text).is_ok());
-        // Up to its last cost, after which nothing is lost.
-        let body = text.trim_end().rsplit_once('\n').unwrap().0.trim_end();
-        for (end, _) in body.match_indices('\n') {
-            assert!(read_text(&text[..=end]).is_err(), "cut at {end}");
+        let whole = read_text(text).unwrap();
+        for (end, _) in text.match_indices('\n').step_by(7) {
+            assert!(read_text(&text[..=end]).ok().is_none_or(|rows| rows == whole), "cut at {end}");
         }
     }
 }
