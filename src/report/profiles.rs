@@ -110,7 +110,7 @@ impl<'a> Breakdown<'a> {
     /// The rows that deserve a reader's attention, the largest change first. Of timings these are the phases beyond
     /// noise, or any phase if it is only the total that moved.
     pub fn findings(&self) -> impl Iterator<Item = &Row<'a>> {
-        let has_real = self.rows.iter().any(|row| row.movement.is_real());
+        let has_real = self.unit == Unit::Cycles && self.rows.iter().any(|row| row.movement.is_real());
         self.rows.iter().filter(move |row| match has_real {
             true => row.movement.is_real(),
             false => self.movement != Movement::WithinNoise,
