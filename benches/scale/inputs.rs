@@ -6,15 +6,15 @@ use std::path::Path;
 use std::process::Command;
 
 const HEADER: &str = "; Assembly listing for method ";
-const SIDES: [&str; 2] = ["base", "diff"];
+pub const SIDES: [&str; 2] = ["base", "diff"];
 const COLUMNS: usize = 158;
 
-fn fixture(name: &str) -> io::Result<String> {
+pub fn fixture(name: &str) -> io::Result<String> {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name))
 }
 
 /// Writes a file through to the disk, so that flushing it does not take a core from what is timed.
-fn create(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
+pub fn create(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let mut file = BufWriter::new(File::create(path)?);
     write(&mut file)?;

@@ -5,6 +5,7 @@
 //! A peer's command is timed in each case that has all of its placeholders: `{base}` and `{diff}`, or `{csv}`.
 
 mod inputs;
+mod profiles;
 
 use std::io;
 use std::path::Path;
@@ -17,6 +18,7 @@ use wait4::Wait4;
 const PROGRAM: &str = env!("CARGO_BIN_EXE_jit-report");
 const LISTINGS: &[&str] = &["analyze -b {base} -d {diff}", "collect --base {base} --diff {diff} -o job.json"];
 const DETAILS: &[&str] = &["collect {csv} --platform linux-x64 -o job.json"];
+const PROFILES: &[&str] = &["collect --base {base} --diff {diff} --platform linux-x64 -o job.json"];
 const PLACES: [(&str, &str); 3] = [("{base}", "in/base"), ("{diff}", "in/diff"), ("{csv}", "in/big.mch.csv")];
 
 #[derive(Parser)]
@@ -40,7 +42,7 @@ struct Flags {
 /// A name, what writes the input at a scale, and the commands to time on it.
 type Case = (&'static str, fn(&Path, f64) -> io::Result<()>, &'static [&'static str]);
 
-const CASES: [Case; 9] = [
+const CASES: [Case; 12] = [
     ("tree", |into, scale| inputs::listings(into, 500e6 * scale, 150, 33), LISTINGS),
     ("one-file", |into, scale| inputs::listings(into, 500e6 * scale, 1, 33), LISTINGS),
     ("half-changed", |into, scale| inputs::listings(into, 500e6 * scale, 150, 2), LISTINGS),
@@ -49,6 +51,9 @@ const CASES: [Case; 9] = [
     ("long-method", |into, scale| inputs::long_method(into, (5e4 * scale) as usize), LISTINGS),
     ("rows", |into, scale| inputs::details(into, (1e6 * scale) as usize), DETAILS),
     ("rows-x10", |into, scale| inputs::details(into, (1e7 * scale) as usize), DETAILS),
+    ("callgrind", |into, scale| profiles::callgrind(into, 1e9 * scale), PROFILES),
+    ("time-logs", |into, scale| profiles::time_logs(into, 1e9 * scale), PROFILES),
+    ("traces", |into, scale| profiles::traces(into, 1e9 * scale), PROFILES),
     (
         "summarize",
         |into, scale| inputs::jobs(into, (18e4 * scale) as usize),
@@ -64,7 +69,13 @@ fn main() -> io::Result<()> {
     {
         let folder = tempfile::tempdir()?;
         write(&folder.path().join("in"), flags.scale)?;
-        let pattern = if *commands == DETAILS { ",True," } else { "^; Total bytes" };
+        let pattern = match *name {
+            "callgrind" => "^fn=",
+            "time-logs" => ",-1,",
+            "traces" => " : ",
+            _ if *commands == DETAILS => ",True,",
+            _ => "^; Total bytes",
+        };
         let grep =
             measure(&["grep", "-rc", pattern, "in"], folder.path(), flags.runs).ok().filter(|_| *name != "summarize");
         let fits = |peer: &&str| PLACES.iter().all(|(mark, _)| !peer.contains(mark) || commands[0].contains(mark));

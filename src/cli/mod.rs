@@ -10,12 +10,13 @@ mod output;
 mod report_flags;
 mod shared_flags;
 mod summarize;
+mod tp_analyze;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::error::Result;
 use crate::{model, render};
@@ -25,6 +26,8 @@ const FOUND_PROBLEMS: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
 /// Under this name the program is its `analyze` command.
 const ALIAS: &str = "jit-analyze";
+/// Under this name it stands in for that tool.
+const TP_ALIAS: &str = "jit-tp-analyze";
 
 /// One report of what a change to a compiler did to code and throughput on every platform.
 #[derive(Parser)]
@@ -53,6 +56,8 @@ enum Command {
     Collect(collect::Flags),
     Summarize(summarize::Flags),
     Analyze(analyze::Flags),
+    #[command(skip)]
+    TpAnalyze(tp_analyze::Flags),
     Demo(demo::Flags),
     /// Print the JSON Schema of a job file or of the summary
     Schema {
@@ -88,16 +93,19 @@ pub fn run_command_line(args: impl IntoIterator<Item = impl Into<OsString>>) -> 
 }
 
 fn parse(args: Vec<OsString>) -> Result<Command, clap::Error> {
-    if args
-        .first()
-        .and_then(|program| Path::new(program).file_stem())
-        .is_some_and(|name| name.eq_ignore_ascii_case(ALIAS))
-    {
-        let command =
-            <analyze::Flags as clap::Args>::augment_args(clap::Command::new(ALIAS).version(env!("CARGO_PKG_VERSION")));
-        return analyze::Flags::from_arg_matches(&command.try_get_matches_from(args)?).map(Command::Analyze);
+    let program = args.first().and_then(|program| Path::new(program).file_stem()).unwrap_or_default();
+    if program.eq_ignore_ascii_case(ALIAS) {
+        parse_as(ALIAS, args).map(Command::Analyze)
+    } else if program.eq_ignore_ascii_case(TP_ALIAS) {
+        parse_as(TP_ALIAS, args).map(Command::TpAnalyze)
+    } else {
+        Cli::try_parse_from(args).map(|cli| cli.command)
     }
-    Cli::try_parse_from(args).map(|cli| cli.command)
+}
+
+fn parse_as<F: clap::Args>(name: &'static str, args: Vec<OsString>) -> Result<F, clap::Error> {
+    let command = F::augment_args(clap::Command::new(name).version(env!("CARGO_PKG_VERSION")));
+    F::from_arg_matches(&command.try_get_matches_from(args)?)
 }
 
 fn run(command: Command) -> Result<u8> {
@@ -106,6 +114,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Collect(flags) => return collect::run(flags),
         Command::Summarize(flags) => return summarize::run(&flags),
         Command::Analyze(flags) => return analyze::run(flags),
+        Command::TpAnalyze(flags) => return tp_analyze::run(&flags),
         Command::Demo(flags) => return demo::run(&flags),
         Command::Schema { format: Format::Job } => format!("{:#}\n", schemars::schema_for!(model::Job).as_value()),
         Command::Schema { format: Format::Summary } => format!("{:#}\n", render::summary_schema().as_value()),

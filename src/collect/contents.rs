@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::listings::measure_listings;
-use super::{NAME_THE_PLATFORM, Options};
+use super::{NAME_THE_PLATFORM, Options, profiles};
 use crate::compare::ByHand;
 use crate::error::{Error, Result};
 use crate::io::files;
@@ -41,7 +41,8 @@ struct Reader {
     measure: fn(Files, &Options) -> Result<Vec<Measurement>>,
 }
 
-const READERS: [Reader; 0] = [];
+const READERS: [Reader; 1] =
+    [Reader { kind: Kind::Throughput, recognizes: profiles::recognizes, measure: profiles::measure }];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {

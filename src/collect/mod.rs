@@ -4,7 +4,9 @@ mod code_tally;
 mod contents;
 mod kept_diffs;
 mod listings;
+mod profiles;
 mod reruns;
+mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

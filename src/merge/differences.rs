@@ -31,6 +31,7 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
         && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, measure_alike));
     let lists = [
         ("changed methods", !same_methods),
+        ("profiles", one.profile != other.profile),
         ("one-sided methods", one.one_sided != other.one_sided),
         ("failing methods", measure_alike && one.failures != other.failures),
         ("contexts that moved most", measure_alike && one.movers != other.movers),

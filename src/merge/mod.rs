@@ -2,6 +2,7 @@
 
 mod account;
 mod differences;
+mod repeats;
 mod shards;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::model::{
-    FileUse, InputFile, Inputs, Kind, Measurement, Metric, Problem, Provenance, Shard, Sourced, platform,
+    FileUse, InputFile, Inputs, Kind, Measurement, Metric, Problem, Provenance, Shard, Sourced, Unit, platform,
 };
 use account::Outcome;
 pub use differences::Difference;
@@ -24,6 +25,7 @@ pub struct Key {
     /// `None` for asm: the code produced does not depend on the host.
     pub host: Option<String>,
     pub collection: String,
+    pub unit: Unit,
 }
 
 /// One collection's result, with all its shards.
@@ -100,6 +102,7 @@ pub fn merge(inputs: Inputs) -> Run {
                 kind: measurement.kind,
                 host,
                 collection: measurement.collection.clone(),
+                unit: measurement.unit(),
             };
             let entry = Entry {
                 source: source.clone(),
@@ -182,6 +185,7 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
     for (shard, mut rivals) in by_shard {
         let latest = rivals.iter().map(|entry| entry.attempt).max();
         rivals.retain(|entry| Some(entry.attempt) == latest);
+        repeats::settle(rivals.iter_mut().map(|entry| &mut entry.measurement).collect());
         // Of results that agree, the one that knows most is kept.
         rivals.sort_by_cached_key(|entry| {
             (!entry.measurement.measured.each_context, std::cmp::Reverse(detail(&entry.measurement)))

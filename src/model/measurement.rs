@@ -126,9 +126,11 @@ pub struct Mover {
 }
 
 impl Mover {
-    /// The size of a move in percent, or `None` for one that is not worth naming.
+    /// The size of a move, which is its effect on the total, or `None` for one that is not worth naming.
     pub fn strength(instructions: Pair<u64>) -> Option<f64> {
-        instructions.percent().filter(|_| instructions.delta().abs() >= LEAST_MOVE).map(f64::abs)
+        Some(instructions.delta().abs())
+            .filter(|&size| size >= LEAST_MOVE && instructions.base > 0)
+            .map(|size| size as f64)
     }
 
     /// Which of the four rankings, by tier and direction, a move competes in.
@@ -200,6 +202,7 @@ impl Measurement {
         self.caveats.dedup();
         Failure::keep_smallest(&mut self.failures);
         Mover::keep_strongest(&mut self.movers);
+        self.profile.iter_mut().for_each(Profile::normalize);
     }
 
     pub fn one_sided_counts(&self) -> Pair<usize> {
@@ -220,6 +223,7 @@ impl Measurement {
             self.methods.extend(shard.methods);
             self.one_sided.extend(shard.one_sided);
             self.movers.extend(shard.movers);
+            self.profile = [self.profile.take(), shard.profile].into_iter().flatten().reduce(Profile::joined);
             self.caveats.extend(shard.caveats);
         }
         let was_split = compared.len() > 1;
@@ -233,7 +237,7 @@ impl Measurement {
     /// What makes this measurement contradict itself, if anything. A job file may come from any program.
     pub fn inconsistency(&self) -> Option<String> {
         let impossible = Tier::BOTH.into_iter().find_map(|tier| self.totals.tier(tier).inconsistency());
-        if let Some(reason) = impossible {
+        if let Some(reason) = impossible.or_else(|| self.profile.as_ref()?.inconsistency()) {
             return Some(reason.to_owned());
         }
         let (totals, rows) = (self.totals.overall(), self.methods.len() as u64);

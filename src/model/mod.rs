@@ -20,6 +20,7 @@ mod previous;
 mod profile;
 mod provenance;
 mod retention;
+mod timings;
 mod totals;
 mod word;
 
@@ -37,8 +38,9 @@ pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, Othe
 pub use metric::{Better, Metric, PERFSCORE};
 pub use pair::{Pair, Side};
 pub use previous::{CollectionChanges, Commits, PercentRange, Previous, SUMMARY_FORMAT, SUMMARY_VERSION};
-pub use profile::Profile;
+pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, Unit};
 pub use provenance::{Provenance, same_commit};
 pub use retention::{Among, DEFAULT_KEPT_DIFFS, Keep, code_to_keep, diffs_to_keep};
+pub use timings::{TimedMethod, Timings};
 pub use totals::{Scope, Tier, Tiers, Totals, geomean, perfscore_log_ratio};
 pub use word::Word;

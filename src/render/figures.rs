@@ -2,7 +2,7 @@
 
 use super::text::{Span, Text, Tone, name, text};
 use crate::model::{Better, Decimal, Pair, PercentRange};
-use crate::report::{Judgement, Split};
+use crate::report::{Judgement, Movement, Split};
 
 fn figure(digits: String) -> Text {
     Span::Figure(digits, Tone::Plain).into()
@@ -134,7 +134,7 @@ pub fn limit(percent: f64) -> Text {
 
 /// Throughput is read to two decimals, below which it is noise.
 pub fn throughput(value: f64) -> Text {
-    cost_percent(if format!("{:.2}", value.abs()) == "0.00" { 0.0 } else { value })
+    cost_percent(if Movement::is_visible(value) { value } else { 0.0 })
 }
 
 /// One figure when both ends print alike.

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::content;
 use super::json_findings::Findings;
+use super::{content, json_profiles};
 use crate::model::{
     Better, CollectionChanges, Commits, Decimal, InputFile, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, Scope,
 };
@@ -31,7 +31,7 @@ struct Summary<'a> {
     /// The smallest contexts on which only the diff compiler failed.
     failures: Vec<Failure<'a>>,
     compared: Compared<'a>,
-    /// Over all platforms.
+    /// In instructions, over all platforms.
     throughput: Option<PercentRange>,
     platforms: Vec<Platform<'a>>,
     /// By number of methods. Each changed method that has listings is in exactly one.
@@ -44,6 +44,8 @@ struct Summary<'a> {
     /// Every file that was found, and those that a job's `collect` passed over. By status and name.
     inputs: &'a [InputFile],
     collections: Vec<CollectionChanges<'a>>,
+    /// One for each workload that was profiled or timed.
+    profiles: Vec<json_profiles::Profile<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -90,7 +92,7 @@ struct Platform<'a> {
     name: &'a str,
     verdict: Verdict,
     asm: Option<ByScope<Counts>>,
-    /// One entry for each host.
+    /// One entry for each host and unit, those in instructions first.
     throughput: Vec<Throughput<'a>>,
     /// Every metric measured other than code size, summed over compared contexts.
     metrics: Vec<Metric<'a>>,
@@ -142,6 +144,8 @@ struct Counts {
 #[derive(Serialize, JsonSchema)]
 struct Throughput<'a> {
     host: Option<&'a str>,
+    /// A range in cycles may be noise: see the verdicts in `profiles`.
+    unit: crate::model::Unit,
     /// Those that the ranges are over.
     collections: Vec<&'a str>,
     #[serde(flatten)]
@@ -250,6 +254,7 @@ pub fn summary_json(report: &Report<'_>) -> String {
         since_previous: report.since_previous.as_ref().map(since_previous),
         inputs: report.files,
         collections: report.collection_changes(),
+        profiles: json_profiles::profiles(report),
     };
     serde_json::to_string(&summary).expect("the summary has only string keys") + "\n"
 }
@@ -267,7 +272,8 @@ fn warning<'a>(warning: &report::Warning<'a>) -> Warning<'a> {
 fn platform<'a>(platform: &report::Platform<'a>) -> Platform<'a> {
     let throughput = |host: &report::Throughput<'a>| Throughput {
         host: host.host,
-        collections: platform.measured_by(host.host),
+        collections: platform.measured_by(host.host, host.unit),
+        unit: host.unit,
         ranges: Scope::ALL.map(|scope| host.range(scope).map(|range| range.percents())).into(),
     };
     let metric = |metric: &report::MetricMove<'a>| Metric {
@@ -280,7 +286,7 @@ fn platform<'a>(platform: &report::Platform<'a>) -> Platform<'a> {
         name: platform.name,
         verdict: platform.verdict,
         asm: platform.counts.as_ref().map(|scopes| scopes.each_ref().map(counts).into()),
-        throughput: platform.throughput.iter().map(throughput).collect(),
+        throughput: platform.throughput.iter().chain(&platform.timings).map(throughput).collect(),
         metrics: platform.metrics.iter().map(metric).collect(),
     }
 }

@@ -19,6 +19,7 @@ struct Terminal {
     lead: Text,
     findings: Vec<Text>,
     table: Vec<String>,
+    profiles: Vec<Vec<String>>,
     remarks: Vec<Text>,
     patterns: Vec<Text>,
     more_patterns: usize,
@@ -37,6 +38,7 @@ pub fn terminal(report: &Report<'_>) -> String {
         } else {
             aligned(&content::platform_table(report))
         },
+        profiles: content::profiles::terminal_tables(report).iter().map(aligned).collect(),
         remarks: content::remarks(report),
         patterns: report.patterns.iter().take(PATTERNS).map(|pattern| content::pattern_line(pattern, report)).collect(),
         more_patterns: report.patterns.len().saturating_sub(PATTERNS),

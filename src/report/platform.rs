@@ -11,7 +11,7 @@ use super::throughput::Throughput;
 use super::verdict::Verdict;
 use super::warning::{Cause, Warning};
 use crate::merge::{Merged, Run};
-use crate::model::{Kind, OneSided, Scope, Totals, platform};
+use crate::model::{Kind, OneSided, Scope, Totals, Unit, platform};
 
 const ONE_SIDED_SHOWN: usize = 10;
 
@@ -31,7 +31,10 @@ pub struct Platform<'a> {
     pub collections: Vec<CollectionCounts<'a>>,
     /// How many more collections should have an asm result.
     pub missing_collections: usize,
+    /// In instructions, for each host.
     pub throughput: Vec<Throughput<'a>>,
+    /// In cycles, for each host.
+    pub timings: Vec<Throughput<'a>>,
     /// Contexts, misses and failures of the asm run, or of another if there is none. `None` if nothing was replayed.
     pub replay: Option<Totals>,
     /// Of every kind.
@@ -87,7 +90,8 @@ impl<'a> Platform<'a> {
             counts,
             collections: asm.iter().filter_map(collection).collect(),
             missing_collections: warnings.iter().map(|warning| missing_asm(warning)).sum(),
-            throughput: throughput.chunk_by(|a, b| a.host == b.host).map(Throughput::new).collect(),
+            throughput: Throughput::by_host(&throughput, Unit::Instructions),
+            timings: Throughput::by_host(&throughput, Unit::Cycles),
             replay: Counts::over(first_run, Scope::Overall)
                 .filter(|counts| counts.is_replayed)
                 .map(|counts| counts.totals),
@@ -114,11 +118,16 @@ impl<'a> Platform<'a> {
         self.overall().filter(|counts| counts.totals.changed > 0)
     }
 
+    pub fn has_profiles(&self) -> bool {
+        self.throughput.iter().chain(&self.timings).any(|host| host.breakdown.is_some())
+    }
+
     /// The collections whose throughput a host measured.
-    pub fn measured_by(&self, host: Option<&str>) -> Vec<&'a str> {
+    pub fn measured_by(&self, host: Option<&str>, unit: Unit) -> Vec<&'a str> {
         let own = self
             .measurements
             .iter()
+            .filter(|merged| merged.measurement.unit() == unit)
             .filter(|merged| merged.measurement.kind == Kind::Throughput && merged.host.as_deref() == host);
         own.map(|merged| merged.measurement.collection.as_str()).collect()
     }

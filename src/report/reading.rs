@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::changed::Changed;
 use super::gates::Growth;
 use super::platform::Platform;
-use super::throughput::Range;
+use super::throughput::Throughput;
 use super::warning::{Cause, Warning};
 use crate::merge::Merged;
-use crate::model::{Kind, PERFSCORE, Pair, Scope};
+use crate::model::{Kind, PERFSCORE, Pair};
 
 /// Why a gate tripped.
 #[derive(Debug, Clone)]
@@ -28,6 +28,8 @@ pub enum Reading<'a> {
     Partial(Vec<&'a str>),
     /// The metric moved, and its sum is too large to hold.
     Capped,
+    /// A timing has too few runs to tell change from noise.
+    NoiseUnknown,
 }
 
 /// One figure of a platform.
@@ -97,7 +99,9 @@ pub(super) fn of_threshold<'a>(
     if if above { change > limit } else { change < limit } {
         return Some(if change.is_finite() { Reading::Percent(change) } else { Reading::FromZero });
     }
-    partial(kind, lacking, warnings).or(is_capped.then_some(Reading::Capped))
+    let is_unknown = kind == Kind::Throughput && platform.timings.iter().any(Throughput::has_unknown);
+    let doubt = is_capped.then_some(Reading::Capped).or(is_unknown.then_some(Reading::NoiseUnknown));
+    partial(kind, lacking, warnings).or(doubt)
 }
 
 fn partial<'a>(kind: Kind, lacking: Vec<&'a str>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
@@ -133,8 +137,8 @@ fn size<'a>(platform: &Platform<'a>) -> Option<Figure<'a>> {
 
 /// The range's end on the side that the gate guards.
 fn throughput<'a>(platform: &Platform<'a>, above: bool) -> Option<Figure<'a>> {
-    let range = Range::spanning(platform.throughput.iter().filter_map(|host| host.range(Scope::Overall)))?;
-    let change = if above { range.max.percent } else { range.min.percent };
+    let changes = platform.throughput.iter().chain(&platform.timings).flat_map(Throughput::gated_changes);
+    let change = changes.reduce(if above { f64::max } else { f64::min })?;
     Some(Figure { change, kind: Kind::Throughput, lacking: Vec::new(), is_capped: false })
 }
 

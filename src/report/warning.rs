@@ -157,7 +157,7 @@ impl Cause<'_> {
             Cause::LostWorker => job("absent-contexts", Gap("contexts are absent")),
             Cause::AbsentContexts { .. } => job("absent-contexts", Doubt("contexts are absent")),
             Cause::FewerContexts { .. } => run("absent-contexts", Proviso("contexts are absent")),
-            Cause::OneSidedFiles { .. } => job("one-sided-file", Gap("listing files are missing")),
+            Cause::OneSidedFiles { .. } => job("one-sided-file", Gap("files are missing on one side")),
             Cause::UncoveredCode { identical: false, .. } => job("uncovered-code", Gap("some code was not compared")),
             Cause::UncoveredCode { identical: true, .. } => job("uncovered-code", Note),
             Cause::DamagedListings(_) => job("damaged-listings", Doubt("damaged listings")),

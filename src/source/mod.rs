@@ -1,4 +1,5 @@
 //! One module for each family of inputs. All that is particular to a compiler or a tool is here.
 
 pub mod dotnet;
+pub mod profile;
 pub mod superpmi;

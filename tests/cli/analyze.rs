@@ -97,7 +97,7 @@ fn tables_and_the_page_are_written() {
     let json = &scratch.json("out/a.json")[0];
     assert_eq!((&json["delta"], &json["files_only_in_base"][0]), (&12.into(), &"alone.dasm".into()));
     assert_has(&scratch.read("out/a.md"), &["<summary>Detail diffs</summary>"]);
-    assert_has(&scratch.read("out/a.html"), &["Incomplete: listing files are missing"]);
+    assert_has(&scratch.read("out/a.html"), &["Incomplete: files are missing on one side"]);
 }
 
 #[test]

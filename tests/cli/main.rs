@@ -23,6 +23,7 @@ mod outputs;
 mod patterns;
 mod pipeline;
 mod previous;
+mod profiles;
 mod provenance;
 mod snapshots;
 mod support;

@@ -1,5 +1,6 @@
 //! The first two lines: whether to act, and how much changed.
 
+use super::throughput_line::{moved_timings, throughput_clauses};
 use crate::model::Pair;
 use crate::render::figures::{self, count, counted, delta_bytes, list, ratio, saved_and_added, split_bytes};
 use crate::render::text::{Text, Tone, name, text};
@@ -22,12 +23,12 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         Verdict::Incomplete | Verdict::Diffs => Text::default(),
         Verdict::NoDiffs if is_alone => "No diffs found".into(),
         Verdict::NoDiffs => "No diffs found on any platform".into(),
-        Verdict::ThroughputOnly if report.throughput.is_some() => "Only throughput was measured".into(),
+        Verdict::ThroughputOnly if !throughput_clauses(report).is_empty() => "Only throughput was measured".into(),
         Verdict::ThroughputOnly => "Only the compiler's metrics were measured".into(),
     };
     // An all-clear must not hide a slower compiler.
-    let throughput =
-        matches!(report.verdict, Verdict::NoDiffs | Verdict::ThroughputOnly).then(|| moved_throughput(report));
+    let throughput = matches!(report.verdict, Verdict::NoDiffs | Verdict::ThroughputOnly)
+        .then(|| Text::join([moved_throughput(report), moved_timings(report).into()], " · "));
     let (gaps, doubts) =
         (labelled("Incomplete: ", reasons(report, true)), labelled("Warning: ", reasons(report, false)));
     let gates = labelled("Gate tripped: ", list(report.tripped_gates().iter().map(name), 3));
@@ -121,9 +122,6 @@ pub fn lead(report: &Report<'_>) -> Text {
             " worse)"
         ],
     }));
-    parts.extend(report.throughput.map(|range| match range.moved() {
-        true => text![label("Throughput"), " ", figures::range(range.percents()), " (lower is better)"],
-        false => text![label("Throughput"), " unchanged overall"],
-    }));
+    parts.extend(throughput_clauses(report));
     Text::join(parts, " · ")
 }

@@ -10,9 +10,11 @@ mod overview;
 mod patterns;
 mod platform;
 mod previous;
+pub(super) mod profiles;
 mod repro;
 mod samples;
 mod throughput;
+mod throughput_line;
 mod warnings;
 
 pub(super) use account::{account, callees, effect_name, loop_changes, whole_method_command};
@@ -28,6 +30,7 @@ pub(super) use platform::platforms;
 pub(super) use previous::since_previous;
 pub(super) use repro::repro_command;
 pub(super) use samples::{basis_note, excerpt, sample_title, samples, story};
+pub(super) use throughput::label as throughput_label;
 pub(super) use warnings::warning;
 
 use super::document::{Block, Frame, Part, Priority};

@@ -1,7 +1,8 @@
 //! The table of all platforms, and the remarks below it.
 
 use super::previous;
-use crate::model::{Pair, Scope, Side};
+use super::throughput_line::timing_cell;
+use crate::model::{Pair, Scope, Side, Unit};
 use crate::render::document::Table;
 use crate::render::figures::{self, count, counted, delta_bytes, names, net, ratio, share, split_bytes, split_methods};
 use crate::render::text::{Span, Text, Tone, name, text};
@@ -17,7 +18,10 @@ pub fn platform_table(report: &Report<'_>) -> Table {
             split.map(split_methods).into(),
             split.map(split_bytes).into(),
             net_bytes(platform),
-            Text::join(platform.throughput.iter().map(|host| throughput_cell(host, platform)), Span::Break),
+            Text::join(
+                platform.throughput.iter().chain(&platform.timings).map(|host| throughput_cell(host, platform)),
+                Span::Break,
+            ),
             missed(platform),
         ]
     };
@@ -51,7 +55,7 @@ pub fn result(platform: &Platform<'_>) -> Text {
         Verdict::NoDiffs => "No diffs".into(),
         Verdict::ThroughputOnly => "Code not compared".into(),
     };
-    let is_absent = platform.counts.is_none() && platform.replay.is_none();
+    let is_absent = platform.counts.is_none() && platform.replay.is_none() && !platform.has_profiles();
     let base_failures = platform.replay.as_ref().map(|replay| replay.failed.base).filter(|&failed| failed > 0);
     let base_failures = base_failures.map(|failed| text!["the base failed on ", count(failed)]);
     let (found, missing) = (platform.collections.len(), platform.missing_collections);
@@ -65,6 +69,7 @@ pub fn result(platform: &Platform<'_>) -> Text {
 
 pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
     let range = match host.range(Scope::Overall) {
+        _ if host.unit == Unit::Cycles => timing_cell(host),
         Some(range) if range.moved() => {
             let is_thin = [range.min, range.max].iter().any(|end| end.moved() && end.rests_on_few());
             text![figures::range(range.percents()), is_thin.then_some(" (few contexts)")]
@@ -72,7 +77,12 @@ pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
         Some(_) => "no change".into(),
         None => "unknown".into(),
     };
-    text![range, host.host.filter(|_| platform.throughput.len() > 1).map(|host| text![" on ", name(host)])]
+    text![
+        range,
+        host.host
+            .filter(|_| platform.throughput.len() + platform.timings.len() > 1)
+            .map(|host| text![" on ", name(host)])
+    ]
 }
 
 /// Each side apart, since equal counts may be different contexts.

@@ -20,12 +20,13 @@ impl Assets {
             &sources!("script": "dom.js", "format.js", "data.js", "state.js", "query.js", "csv.js", "assembly.js", "diff.js", "viewer.js", "list.js", "filters.js", "main.js"),
         );
         let style = bundle(
-            &sources!("style": "theme.css", "layout.css", "charts.css", "code.css", "explorer.css", "adapt.css"),
+            &sources!("style": "theme.css", "layout.css", "charts.css", "code.css", "explorer.css", "profiles.css", "adapt.css"),
         );
         let hash = |source: &str| BASE64_STANDARD.encode(Sha256::digest(source));
         let policy = format!(
-            "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
+            "default-src 'none'; script-src 'sha256-{}' 'sha256-{}'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
             hash(&script),
+            hash(super::profiles::SCRIPT),
             hash(&style)
         );
         Assets { script, style, policy }

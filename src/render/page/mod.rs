@@ -3,6 +3,7 @@
 mod assets;
 mod charts;
 mod data;
+mod profiles;
 
 use askama::Template;
 use askama::filters::Safe;
@@ -47,6 +48,7 @@ struct Page<'a> {
     unlisted_patterns: Option<Text>,
     mix: Vec<Block>,
     note: Option<&'a str>,
+    profiles: Safe<String>,
     heat_map: Option<HeatMap>,
     histogram: Option<Histogram>,
     sections: [Part; 4],
@@ -137,6 +139,7 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
         unlisted_patterns: (report.patterns.len() > PATTERNS_SHOWN).then_some(unlisted),
         mix: content::mix(report).into_iter().collect(),
         note: note.map(|note| note.html.as_str()),
+        profiles: profiles::section(report, Html { data: &data }),
         heat_map: HeatMap::new(report),
         histogram: Histogram::new(report),
         sections: [

@@ -12,6 +12,7 @@ mod noise;
 mod split;
 pub mod syntax;
 mod tiers;
+pub mod time_log;
 
 pub use compare::{Compared, Options, compare_files};
 pub use damage::Losses;
