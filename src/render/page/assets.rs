@@ -16,11 +16,13 @@ pub struct Assets {
 impl Assets {
     pub fn new() -> Assets {
         // Each module comes after those that it imports.
-        let script = bundle(
-            &sources!("script": "dom.js", "format.js", "data.js", "state.js", "query.js", "csv.js", "assembly.js", "diff.js", "viewer.js", "list.js", "filters.js", "main.js"),
-        );
+        let script = bundle(&sources!("script":
+            "dom.js", "format.js", "unpack.js", "data.js", "measures.js", "detail.js", "state.js", "keys.js", "choices.js",
+            "query.js", "csv.js", "list.js", "filters.js", "tokens.js", "align.js", "arrows.js", "listing.js", "reader.js",
+            "account.js", "viewer.js", "main.js"
+        ));
         let style = bundle(
-            &sources!("style": "theme.css", "layout.css", "charts.css", "code.css", "explorer.css", "adapt.css"),
+            &sources!("style": "theme.css", "layout.css", "charts.css", "code.css", "explorer.css", "viewer.css", "adapt.css"),
         );
         let hash = |source: &str| BASE64_STANDARD.encode(Sha256::digest(source));
         let policy = format!(

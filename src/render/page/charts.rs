@@ -2,24 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::data::Data;
+use super::links::ListLink;
+use super::terms::Terms;
 use crate::model::Scope;
-use crate::render::figures::{self, count, counted, delta, delta_bytes, signed};
+use crate::render::figures::{self, count, delta, delta_bytes, signed};
 use crate::render::text::{Text, name, text};
-use crate::report::{CollectionCounts, Report, Split, Throughput};
-
-/// The fragment that sets the method list's filters.
-pub fn link(filters: &[(&str, &str)]) -> String {
-    let encode = |byte: u8| {
-        if byte.is_ascii_alphanumeric() || b"-._".contains(&byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
-    let pairs: Vec<_> =
-        filters.iter().map(|(key, value)| format!("{key}={}", value.bytes().map(encode).collect::<String>())).collect();
-    format!("#{}", pairs.join("&"))
-}
+use crate::report::{CollectionCounts, Point, Report, Split, Throughput};
 
 /// `part` of `whole` as a length of at most `full`, and visible unless it is 0.
 pub fn scaled(part: u64, whole: u64, full: f64) -> f64 {
@@ -28,6 +17,10 @@ pub fn scaled(part: u64, whole: u64, full: f64) -> f64 {
 
 fn tenths(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
+}
+
+fn direction_class(change: i64) -> &'static str {
+    ["saved", "level", "grown"][(change.signum() + 1) as usize]
 }
 
 /// Bars left and right of the middle of a width of 100, on a scale that all platforms share.
@@ -64,8 +57,16 @@ pub struct Axis {
 pub struct RangeBar {
     pub from: f64,
     pub to: f64,
-    /// Each collection's place, and whether it got slower.
-    pub points: Vec<(f64, bool)>,
+    pub dots: Vec<Dot>,
+    /// All the dots' labels.
+    pub label: Text,
+}
+
+/// One collection's throughput.
+pub struct Dot {
+    pub x: f64,
+    pub class: &'static str,
+    pub label: Text,
 }
 
 impl Axis {
@@ -84,8 +85,14 @@ impl Axis {
         // The margin keeps a point at either end whole.
         let place = |percent: f64| tenths(50.0 + percent / self.reach * 47.0);
         let range = host.range(Scope::Overall)?;
-        let points = host.points(Scope::Overall).map(|point| (place(point.percent), point.percent > 0.0)).collect();
-        Some(RangeBar { from: place(range.min.percent), to: place(range.max.percent), points })
+        let dot = |point: Point<'_>| Dot {
+            x: place(point.percent),
+            class: direction_class(if point.moved() { point.percent.signum() as i64 } else { 0 }),
+            label: text![name(point.collection), ": ", figures::throughput(point.percent)],
+        };
+        let dots: Vec<Dot> = host.points(Scope::Overall).map(dot).collect();
+        let label = Text::join(dots.iter().map(|dot| dot.label.clone()), ", ");
+        Some(RangeBar { from: place(range.min.percent), to: place(range.max.percent), dots, label })
     }
 }
 
@@ -96,13 +103,20 @@ pub struct HeatMap {
 
 pub struct Cell {
     pub text: Text,
-    /// What a reader who cannot see the map needs, and the filter that a click sets.
-    pub link: Option<(Text, String)>,
+    /// What a reader who cannot see the map needs.
+    pub label: Text,
+    pub link: Option<ListLink>,
     pub class: String,
 }
 
+impl Cell {
+    fn plain(text: &'static str, class: &str) -> Cell {
+        Cell { text: text.into(), label: Text::default(), link: None, class: class.to_owned() }
+    }
+}
+
 impl HeatMap {
-    pub fn new(report: &Report<'_>) -> Option<HeatMap> {
+    pub fn new(report: &Report<'_>, data: &Data) -> Option<HeatMap> {
         let all = || report.platforms.iter().flat_map(|platform| &platform.collections);
         let strength =
             |collection: &CollectionCounts<'_>| collection.counts[0].totals.bytes.percent().map_or(0.0, f64::abs);
@@ -110,22 +124,18 @@ impl HeatMap {
         let cell = |platform: &str, collection: &CollectionCounts<'_>| {
             let totals = &collection.counts[0].totals;
             if totals.changed == 0 {
-                return Cell { text: "no diffs".into(), link: None, class: "unchanged".to_owned() };
+                return Cell::plain("no diffs", "unchanged");
             }
             let (change, level) =
                 (totals.bytes.delta(), ((strength(collection) / strongest).sqrt() * 4.0).ceil().max(1.0));
-            let label = text![
-                name(collection.name),
-                " on ",
-                name(platform),
-                ": ",
-                delta_bytes(change),
-                " in ",
-                counted(totals.changed, "method")
-            ];
+            let listed = data.listed(totals.changed, |at| {
+                (report.changed[at].platform(), report.changed[at].collection()) == (platform, collection.name)
+            });
+            let filters = [("platform", platform), ("collection", collection.family)];
             Cell {
                 text: signed(change),
-                link: Some((label, link(&[("platform", platform), ("collection", collection.family)]))),
+                label: text![name(collection.name), " on ", name(platform), ": ", delta_bytes(change)],
+                link: ListLink::new(&filters, listed, totals.changed, Terms::of(report).noun),
                 class: if change == 0 {
                     "level".to_owned()
                 } else {
@@ -139,7 +149,7 @@ impl HeatMap {
             let cells = platforms().map(|platform| {
                 match platform.collections.iter().find(|collection| collection.family == family) {
                     Some(collection) => cell(platform.name, collection),
-                    None => Cell { text: "not run".into(), link: None, class: "absent".to_owned() },
+                    None => Cell::plain("not run", "absent"),
                 }
             });
             (name(family), cells.collect())
@@ -154,38 +164,34 @@ pub struct Histogram {
 }
 
 pub struct Bar {
-    /// The change nearest to 0 that the bin holds.
-    pub from: Text,
+    /// The changes that the bin holds.
+    pub span: Text,
     pub methods: Text,
-    pub label: Text,
-    pub link: Option<String>,
-    /// Of 100, like `top`.
-    pub height: f64,
-    pub top: f64,
+    pub link: Option<ListLink>,
+    /// Of 100.
+    pub width: f64,
     pub class: &'static str,
 }
 
 impl Histogram {
-    pub fn new(report: &Report<'_>) -> Option<Histogram> {
+    pub fn new(report: &Report<'_>, data: &Data) -> Option<Histogram> {
         let most = report.histogram.iter().map(|bin| bin.methods).max().filter(|&most| most > 0)?;
         let bars = report.histogram.iter().map(|bin| {
             let (low, high) = (*bin.bytes.start(), *bin.bytes.end());
             let (near, far) = if high < 0 { (high, low) } else { (low, high) };
-            let span = match far.abs() {
-                0 => "the same size".into(),
-                i64::MAX => text![signed(near), " bytes or beyond"],
-                _ => text![signed(near), " to ", signed(far), " bytes"],
-            };
             let bound = |value: i64| if value.abs() == i64::MAX { String::new() } else { value.to_string() };
-            let height = scaled(bin.methods, most, 100.0);
+            let range = format!("{}..{}", bound(low), bound(high));
+            let listed = data.listed(bin.methods, |at| bin.bytes.contains(&report.changed[at].method.delta()));
             Bar {
-                from: signed(near),
+                span: match far.abs() {
+                    0 => "same size".into(),
+                    i64::MAX => text![signed(near), " or beyond"],
+                    _ => text![signed(near), " to ", signed(far)],
+                },
                 methods: count(bin.methods),
-                label: text![counted(bin.methods, "method"), ": ", span],
-                link: (bin.methods > 0).then(|| link(&[("bytes", &format!("{}..{}", bound(low), bound(high)))])),
-                height,
-                top: tenths(100.0 - height),
-                class: ["saved", "level", "grown"][(near.signum() + 1) as usize],
+                link: ListLink::new(&[("bytes", &range)], listed, bin.methods, Terms::of(report).noun),
+                width: scaled(bin.methods, most, 100.0),
+                class: direction_class(near),
             }
         });
         Some(Histogram { bars: bars.collect() })

@@ -3,26 +3,42 @@
 mod assets;
 mod charts;
 mod data;
+mod html;
+mod links;
+mod platforms;
+mod terms;
 
 use askama::Template;
 use askama::filters::Safe;
 
 use super::content;
-use super::document::{Block, CodeLine, Frame, Group, Part, Piece};
-use super::figures::{count, counted, delta, net, rough_share, split_methods};
-use super::fit::{Draw, Layout};
+use super::document::{Block, Part};
+use super::figures::{count, counted, delta, rough_share};
 use super::note::Note;
-use super::text::{Text, Tone, name, text};
-use crate::escape;
-use crate::report::{Platform, Report};
+use super::text::{Text, Tone, text};
+use crate::report::Report;
 use assets::Assets;
-use charts::{Axis, ByteBars, HeatMap, Histogram, RangeBar};
+use charts::{Axis, HeatMap, Histogram};
 use data::Data;
+use html::Html;
+use links::ListLink;
+use platforms::PlatformRow;
+use terms::Terms;
 
 const ON_FIRST_SCREEN: usize = 5;
 /// The filter offers the rest.
 const PATTERNS_SHOWN: usize = 30;
-const WARNINGS_PER_CODE: usize = 100;
+/// Of each kind, above the table of platforms. A fold below it has more.
+const ALERTS_ON_TOP: usize = 2;
+const ALERTS_FOLDED: usize = 100;
+
+/// A run of more changed methods gets the larger page.
+const SMALL_RUN: usize = 100_000;
+const SMALL_PAGE_BYTES: usize = 6_000_000;
+const LARGE_PAGE_BYTES: usize = 15_000_000;
+/// For the markup that only a page with a list has.
+const LIST_MARKUP_BYTES: usize = 150_000;
+const NOTE_BYTES: usize = 300_000;
 
 #[derive(Template)]
 #[template(path = "page/report.html")]
@@ -30,12 +46,14 @@ struct Page<'a> {
     to: Html<'a>,
     assets: Assets,
     data: &'a Data,
+    terms: Terms,
     verdict: String,
     headline: Text,
     clauses: Vec<Text>,
     lead: Text,
     commits: Text,
-    alerts: [Part; 2],
+    alerts: Safe<String>,
+    all_alerts: Option<Safe<String>>,
     platforms: Vec<PlatformRow>,
     has_changes: bool,
     has_misses: bool,
@@ -46,26 +64,14 @@ struct Page<'a> {
     more_patterns: Vec<PatternRow>,
     unlisted_patterns: Option<Text>,
     mix: Vec<Block>,
-    note: Option<&'a str>,
+    note: Option<&'a FittedNote>,
     heat_map: Option<HeatMap>,
     histogram: Option<Histogram>,
-    sections: [Part; 4],
-}
-
-struct PlatformRow {
-    name: Text,
-    link: Option<String>,
-    verdict: String,
-    result: Text,
-    methods: Text,
-    bytes: Option<ByteBars>,
-    net: Text,
-    throughput: Vec<(Text, Option<RangeBar>)>,
-    missed: Text,
+    sections: Safe<String>,
 }
 
 struct PatternRow {
-    link: String,
+    link: Option<ListLink>,
     methods: Text,
     share: Text,
     /// Of 100.
@@ -75,58 +81,50 @@ struct PatternRow {
     body: Vec<Block>,
 }
 
-#[derive(Template)]
-#[template(path = "page/blocks.html")]
-struct Blocks<'a> {
-    to: Html<'a>,
-    blocks: &'a [Block],
-}
-
-#[derive(Template)]
-#[template(path = "page/group.html")]
-struct Framed<'a> {
-    to: Html<'a>,
-    frame: &'a Frame,
-    body: &'a str,
-    tally: Option<Text>,
+struct FittedNote {
+    html: String,
+    is_cut: bool,
 }
 
 pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
-    let featured = report
-        .samples
-        .iter()
-        .chain(report.patterns.iter().take(PATTERNS_SHOWN).filter_map(|pattern| pattern.example.as_ref()));
-    let data = Data::new(report, &featured.map(|sample| sample.index).collect::<Vec<_>>());
-    let axis = Axis::spanning(report);
-    let mut patterns = report.patterns.iter().take(PATTERNS_SHOWN).enumerate().map(|(at, pattern)| {
-        let (methods, listed) = (pattern.split.methods(), report.with_listings());
-        PatternRow {
-            link: charts::link(&[("pattern", &at.to_string())]),
-            methods: counted(methods, "method"),
-            share: rough_share(methods, listed),
-            width: charts::scaled(methods, listed, 100.0),
-            edit: content::edit(&pattern.kind),
-            bytes: text![delta(pattern.split.net()), Text::from(" bytes").toned(Tone::Quiet)],
-            body: content::example(pattern, report),
-        }
-    });
+    let note = note.map(fitted);
+    let examples = report.patterns.iter().take(PATTERNS_SHOWN).filter_map(|pattern| pattern.example.as_ref());
+    let featured: Vec<u32> = report.samples.iter().chain(examples).map(|sample| sample.index as u32).collect();
+    let limit = if report.changed.len() <= SMALL_RUN { SMALL_PAGE_BYTES } else { LARGE_PAGE_BYTES };
+    // The data gets the room that the page leaves without it.
+    let markup = draw(report, note.as_ref(), &Data::default()).len() + LIST_MARKUP_BYTES;
+    draw(report, note.as_ref(), &Data::new(report, &featured, limit.saturating_sub(markup)))
+}
+
+fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
+    let (to, axis) = (Html { report }, Axis::spanning(report));
+    let [alerts, all_alerts] = [ALERTS_ON_TOP, ALERTS_FOLDED].map(|most| to.parts(&content::alerts(report, most)));
+    let sections = to.parts(&[
+        content::since_previous(report),
+        content::samples(report),
+        content::platforms(report),
+        content::details(report),
+    ]);
+    let mut patterns = (0..report.patterns.len().min(PATTERNS_SHOWN)).map(|at| pattern_row(at, report, data));
     let unlisted = text![
         count(PATTERNS_SHOWN),
         " of ",
         counted(report.patterns.len(), "pattern"),
-        " shown. The method list can be filtered by any of them."
+        " shown. The list can be filtered by any of them."
     ];
     let page = Page {
-        to: Html { data: &data },
+        to,
         assets: Assets::new(),
-        data: &data,
+        data,
+        terms: Terms::of(report),
         verdict: report.verdict.to_string(),
         headline: content::headline(report),
         clauses: content::headline_clauses(report),
         lead: content::lead(report),
         commits: content::commits_line(report),
-        alerts: content::alerts(report, WARNINGS_PER_CODE),
-        platforms: report.platforms.iter().map(|platform| platform_row(platform, report, axis.as_ref())).collect(),
+        all_alerts: Some(all_alerts).filter(|all| all.0 != alerts.0),
+        alerts,
+        platforms: platforms::rows(report, data, axis.as_ref(), &sections.0),
         has_changes: !report.changed.is_empty(),
         has_misses: report.platforms.iter().any(|platform| platform.replay.is_some()),
         axis,
@@ -136,85 +134,36 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
         more_patterns: patterns.collect(),
         unlisted_patterns: (report.patterns.len() > PATTERNS_SHOWN).then_some(unlisted),
         mix: content::mix(report).into_iter().collect(),
-        note: note.map(|note| note.html.as_str()),
-        heat_map: HeatMap::new(report),
-        histogram: Histogram::new(report),
-        sections: [
-            content::since_previous(report),
-            content::samples(report),
-            content::platforms(report),
-            content::details(report),
-        ],
+        note,
+        heat_map: HeatMap::new(report, data),
+        histogram: Histogram::new(report, data),
+        sections,
     };
     page.to_string()
 }
 
-fn platform_row(platform: &Platform<'_>, report: &Report<'_>, axis: Option<&Axis>) -> PlatformRow {
-    let changed = platform.changes();
-    let split = changed.and_then(|counts| counts.split);
-    let hosts = platform
-        .throughput
-        .iter()
-        .map(|host| (content::throughput_cell(host, platform), axis.and_then(|axis| axis.bar(host))));
-    PlatformRow {
-        name: name(platform.name),
-        link: changed.map(|_| charts::link(&[("platform", platform.name)])),
-        verdict: platform.verdict.to_string(),
-        result: content::result(platform),
-        methods: split.map(split_methods).into(),
-        bytes: split.map(|split| ByteBars::new(split, report)),
-        net: changed.map(|counts| net(counts.totals.bytes)).into(),
-        throughput: hosts.collect(),
-        missed: content::missed(platform),
+fn pattern_row(at: usize, report: &Report<'_>, data: &Data) -> PatternRow {
+    let (pattern, noun) = (&report.patterns[at], Terms::of(report).noun);
+    let (methods, edit) = (pattern.split.methods(), content::edit(&pattern.kind));
+    let listed = data.listed(methods, |changed| report.pattern_of[changed] == Some(at as u32));
+    PatternRow {
+        link: ListLink::new(&[("pattern", &edit.plain())], listed, methods, noun),
+        methods: counted(methods, noun),
+        share: rough_share(methods, report.with_listings()),
+        width: charts::scaled(methods, report.with_listings(), 100.0),
+        edit,
+        bytes: text![delta(pattern.split.net()), Text::from(" bytes").toned(Tone::Quiet)],
+        body: content::example(pattern, report),
     }
 }
 
-/// The only ways in which a template can print a text, a line of code or a part.
-#[derive(Clone, Copy)]
-struct Html<'a> {
-    data: &'a Data,
-}
-
-impl Html<'_> {
-    fn text(&self, text: &Text) -> Safe<String> {
-        Safe(text.html(|tone| match tone {
-            Tone::Plain => ("", ""),
-            Tone::Good => ("<span class=\"good\">", "</span>"),
-            Tone::Bad => ("<span class=\"bad\">", "</span>"),
-            Tone::Quiet => ("<span class=\"quiet\">", "</span>"),
-            Tone::Strong => ("<b>", "</b>"),
-        }))
+/// Cuts the Markdown and not the HTML, so that every tag is closed.
+fn fitted(note: &Note) -> FittedNote {
+    if note.html.len() <= NOTE_BYTES {
+        return FittedNote { html: note.html.clone(), is_cut: false };
     }
-
-    /// For a title or an attribute.
-    fn plain(&self, text: &Text) -> Safe<String> {
-        Safe(escape::html(&text.plain()))
-    }
-
-    fn code(&self, line: &CodeLine) -> Safe<String> {
-        Safe(escape::html(&line.code))
-    }
-
-    fn method_link(&self, changed: &usize) -> Option<String> {
-        self.data.row_of(*changed).map(|row| charts::link(&[("method", &row.to_string())]))
-    }
-
-    fn blocks(&self, blocks: &[Block]) -> Safe<String> {
-        Safe(Blocks { to: *self, blocks }.to_string())
-    }
-
-    fn parts(&self, parts: &[Part]) -> Safe<String> {
-        let layout = Layout::new(self, parts);
-        Safe(layout.write(&layout.everything()))
-    }
-}
-
-impl Draw for Html<'_> {
-    fn piece(&self, piece: &Piece, _: Option<&Frame>) -> String {
-        self.blocks(&piece.blocks).0
-    }
-
-    fn group(&self, group: &Group, body: &str, shown: u64) -> String {
-        Framed { to: *self, frame: &group.frame, body, tally: group.shown(shown) }.to_string()
-    }
+    let markdown = note.blocks.join("\n\n");
+    let lengths = std::iter::successors(Some(NOTE_BYTES), |length| Some(length / 2));
+    let mut starts = lengths.map(|length| Note::new(&markdown[..markdown.floor_char_boundary(length)]).html);
+    FittedNote { html: starts.find(|html| html.len() <= NOTE_BYTES).unwrap_or_default(), is_cut: true }
 }

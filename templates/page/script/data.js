@@ -1,91 +1,64 @@
-// Unpacks the columns that src/render/page/data.rs writes.
-import { byId } from "./dom.js";
+// The list that src/render/page/data/list.rs writes. A row is one method in one collection on one platform.
+import { accumulate, unpackJson, unpackLines, unpackTable } from "./unpack.js";
 
 /** @typedef {"lower" | "higher" | "neither"} Better */
-/** @typedef {{platform: string, collection: string, family: string, file: string | null, command: string | null}} Place */
-/** @typedef {{text: string, omitted: number, note: string}} Diff */
+/** @typedef {{platform: string, collection: string, family: string, command: string | null, metrics: string[]}} Result */
+/** @typedef {{effects: (number | null)[], inLoop: boolean, varies: boolean}} Account */
 /**
- * One array per column. Rows are in name order.
- * @typedef {object} Methods
- * @property {Place[]} places
- * @property {string[]} patterns
+ * What the columns' numbers stand for.
+ * @typedef {object} Legend
+ * @property {number} rowCount
+ * @property {string} noun
+ * @property {boolean} hasContexts
  * @property {string} contextMark
- * @property {string[]} name
- * @property {number[]} place
- * @property {number[]} context
- * @property {number[]} tier
- * @property {number[]} base
- * @property {number[]} delta
- * @property {number[]} pattern
- * @property {number[]} kind
- * @property {Record<string, {better: Better, step: number[], base: number[], diff: number[]}>} metrics
+ * @property {Result[]} results
+ * @property {string[]} files
+ * @property {[exact: string, broad: string][]} tiers
+ * @property {[wording: string, methods: number][]} patterns
+ * @property {[key: string, one: string, many: string][]} effects
+ * @property {Account[]} accounts
  */
+/** @typedef {{metrics: {name: string, better: Better, rowCount: number, scale: number}[], detailCount: number, isCut: boolean}} Contents */
+/** @typedef {"name" | "result" | "file" | "tier" | "account" | "pattern" | "side" | "listing" | "context" | "base" | "delta"} Column */
 /**
- * One metric for every row. `base` and `diff` are NaN where they are not known.
- * @typedef {{better: Better, base: Float64Array, diff: Float64Array, change: Float64Array, percent: Float64Array}} Measure
+ * The rows of name N run from `starts[N]` to `starts[N + 1]`. `chunk` is where a row's details are, or -1.
+ * @typedef {Legend & Contents & Record<Column, Float64Array> & {names: string[], starts: Uint32Array, chunk: Int32Array}} Methods
  */
 
-export const TIERS = ["", "MinOpts", "FullOpts"];
-export const KIND = { noListings: 0, notKept: 1, kept: 2, onlyBase: 3, onlyDiff: 4 };
-
-/** @type {Map<string, Measure>} */
-const measures = new Map();
-/** @type {Promise<{texts: [Omit<Diff, "note">, string][], rows: Record<number, number>}> | undefined} */
-let unpackedDiffs;
-
-/**
- * @template T
- * @param {string} id
- * @returns {Promise<T>}
- */
-function unpack(id) {
-  const binary = atob(byId(id, HTMLScriptElement).text);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-}
+export const SIDE = { both: 0, base: 1, diff: 2 };
+export const LISTING = { none: 0, notKept: 1, kept: 2 };
 
 /** @returns {Promise<Methods>} */
 export async function loadMethods() {
-  /** @type {Methods} */
-  const methods = await unpack("method-data");
-  for (let row = 1; row < methods.name.length; row++) methods.name[row] ||= methods.name[row - 1];
-  return methods;
+  /** @type {[Legend, Contents]} */
+  const [legend, contents] = await Promise.all([unpackJson("legend"), unpackJson("contents")]);
+  const [names, columns, [steps, chunks]] = await Promise.all([
+    unpackLines("names"),
+    unpackTable("rows", 11, legend.rowCount),
+    unpackTable("chunk-index", 2, contents.detailCount),
+  ]);
+  const [name, result, file, tier, account, pattern, side, listing, context, base, delta] = columns;
+  const [starts, lastContexts] = [new Uint32Array(names.length + 1), new Float64Array(legend.results.length)];
+  // The first column marks each name's first row, and the context is a step from the last of its result.
+  for (let row = 0, current = -1; row < legend.rowCount; row++) {
+    if (name[row]) starts[++current] = row;
+    name[row] = current;
+    context[row] = lastContexts[result[row]] += context[row];
+  }
+  starts[names.length] = legend.rowCount;
+  const chunk = new Int32Array(legend.rowCount).fill(-1);
+  accumulate(steps).forEach((row, at) => (chunk[row] = chunks[at]));
+  return { ...legend, ...contents, names, starts, chunk, name, result, file, tier, account, pattern, side, listing, context, base, delta };
 }
 
-/**
- * The diffs are unpacked when the first is opened, so that they do not delay the list.
- * @param {number} row
- * @returns {Promise<Diff | undefined>}
- */
-export async function loadDiff(row) {
-  const { texts, rows } = await (unpackedDiffs ??= unpack("diff-data"));
-  const [diff, note] = texts[rows[row]] ?? [];
-  return diff && { ...diff, note };
-}
+/** @type {(methods: Methods, name: number) => number[]} */
+export const rowsOfName = ({ starts }, name) => Array.from({ length: starts[name + 1] - starts[name] }, (_, at) => starts[name] + at);
+
+/** @type {(methods: Methods, row: number) => boolean} */
+export const hasCode = (methods, row) => methods.chunk[row] >= 0 && methods.listing[row] === LISTING.kept;
 
 /**
- * @param {Methods} methods
- * @param {string} metric A metric's name. Any other string means code size.
- * @returns {Measure}
+ * Where in its collection a row is.
+ * @type {(methods: Methods, row: number) => string}
  */
-export function measureOf(methods, metric) {
-  const moved = Object.hasOwn(methods.metrics, metric) ? methods.metrics[metric] : undefined;
-  const known = measures.get(moved ? metric : "");
-  if (known) return known;
-  const [base, diff, change, percent] = [NaN, NaN, 0, NaN].map((value) => new Float64Array(methods.name.length).fill(value));
-  /** @type {(row: number, before: number, after: number) => void} */
-  const set = (row, before, after) => {
-    const kind = methods.kind[row];
-    if (kind !== KIND.onlyDiff) base[row] = before;
-    if (kind !== KIND.onlyBase) diff[row] = after;
-    change[row] = Math.round((after - before) * 1e6) / 1e6;
-    if (kind < KIND.onlyBase) percent[row] = change[row] && (change[row] / Math.abs(before)) * 100;
-  };
-  let row = 0;
-  if (moved) moved.step.forEach((step, at) => set((row += step), moved.base[at], moved.diff[at]));
-  else methods.base.forEach((bytes, at) => set(at, bytes, bytes + methods.delta[at]));
-  const measure = { better: moved?.better ?? "lower", base, diff, change, percent };
-  measures.set(moved ? metric : "", measure);
-  return measure;
-}
+export const sourceOf = (methods, row) => methods.files[methods.file[row]] || (methods.hasContexts ? `context ${methods.context[row]}` : "");

@@ -28,11 +28,21 @@ export function byId(id, type) {
 
 /**
  * @param {string} id
- * @param {() => void} action
+ * @param {() => unknown} action
  * @returns {HTMLButtonElement}
  */
 export function onClick(id, action) {
   const button = byId(id, HTMLButtonElement);
+  button.addEventListener("click", action);
+  return button;
+}
+
+/** @type {(href: string, ...children: (Node | string)[]) => HTMLAnchorElement} */
+export const linkTo = (href, ...children) => Object.assign(element("a", "", ...children), { href });
+
+/** @type {(className: string, action: () => unknown, ...children: (Node | string)[]) => HTMLButtonElement} */
+export function buttonFor(className, action, ...children) {
+  const button = element("button", className, ...children);
   button.addEventListener("click", action);
   return button;
 }

@@ -1,69 +1,78 @@
 // The controls above the list, and the line that says what they left.
 import { exportCsv } from "./csv.js";
-import { KIND, TIERS, measureOf } from "./data.js";
-import { byId, onClick } from "./dom.js";
-import { formatChange, formatCount } from "./format.js";
-import { byteRange, selectRows } from "./query.js";
-import { FILTERS, navigate, readState } from "./state.js";
+import { SIDE } from "./data.js";
+import { byId, element, linkTo, onClick } from "./dom.js";
+import { formatChange, formatCount, formatNumber } from "./format.js";
+import { byteRange } from "./query.js";
+import { FILTERS, NO_METHOD, fragmentWith, navigate, readState } from "./state.js";
 
-/**
- * The value and title of each option, for each list. The first is the default.
- * @type {(methods: import("./data.js").Methods) => [keyof import("./state.js").State, string[][]][]}
- */
-function choicesOf(methods) {
-  /** @type {(names: string[]) => string[][]} */
-  const distinct = (names) => [...new Set(names)].sort().map((name) => [name, name]);
-  const oneSided = /** @type {const} */ ([[KIND.onlyBase, "only-base", "Only in base"], [KIND.onlyDiff, "only-diff", "Only in diff"]]);
-  const directions = oneSided.filter(([kind]) => methods.kind.includes(kind)).map(([, ...choice]) => choice);
-  return [
-    ["platform", [["", "All"], ...distinct(methods.places.map((place) => place.platform))]],
-    ["collection", [["", "All"], ...distinct(methods.places.map((place) => place.family))]],
-    ["tier", [["", "All"], ...TIERS.filter((name, at) => name && methods.tier.includes(at)).map((name) => [name.toLowerCase(), name])]],
-    ["direction", [["", "All changed"], ["smaller", "Smaller"], ["larger", "Larger"], ["same", "Same"], ...directions]],
-    ["pattern", [["", "All"], ...methods.patterns.map((title, at) => [String(at), title])]],
-    ["metric", [["", "Code size"], ...distinct(Object.keys(methods.metrics).filter(Boolean))]],
-  ];
-}
+/** @typedef {import("./data.js").Methods} Methods */
+/** @typedef {import("./query.js").Selection} Selection */
+/** @typedef {import("./state.js").State} State */
 
-/** @type {(methods: import("./data.js").Methods, state: import("./state.js").State, rows: Uint32Array) => string} */
-function statusOf(methods, state, rows) {
-  const { change } = measureOf(methods, state.metric);
-  let [down, up] = [0, 0];
-  for (const row of rows) {
-    down += Math.min(change[row], 0);
-    up += Math.max(change[row], 0);
-  }
+/** @type {(methods: Methods, state: State, selection: Selection) => string} */
+function statusOf({ noun, isCut }, state, { count, leads, down, up }) {
+  if (count === 0) return `No ${noun} ${isCut ? "that this page lists " : ""}matches.`;
   const [low, high] = byteRange(state.bytes).map((end) => (Number.isFinite(end) ? formatChange(end) : ""));
   const span = low && high ? `${low === high ? low : `${low} to ${high}`} bytes` : `${low || high} bytes or beyond`;
-  const matched = `${formatCount(rows.length, "method")}${state.bytes ? ` that changed by ${span}` : ""}`;
-  if (rows.length === 0) return "No method matches.";
-  return `${matched}: ${formatChange(down + up)} ${state.metric || "bytes"} (${formatChange(down)} / ${formatChange(up)})${state.sort ? "" : ", largest change first"}`;
+  const matched = `${formatCount(count, isCut ? `listed ${noun}` : noun)}${state.bytes ? ` that changed by ${span}` : ""}`;
+  const names = leads.length < count ? `, under ${formatCount(leads.length, "name")}` : "";
+  return `${matched}${names}: ${formatChange(Math.round((down + up) * 1e6) / 1e6)} ${state.metric || "bytes"} (${formatChange(down)} / ${formatChange(up)}).`;
 }
 
 /**
- * @param {import("./data.js").Methods} methods
- * @returns {(state: import("./state.js").State, rows: Uint32Array) => void}
+ * What the rows show, and links to the one-sided methods that the filters also match.
+ * @type {(state: State, selection: Selection) => (Node | string)[]}
  */
-export function createFilters(methods) {
-  const search = byId("filter-q", HTMLInputElement);
-  search.addEventListener("input", () => navigate({ q: search.value, page: "" }, readState().q !== ""));
-  const lists = choicesOf(methods).map(([key, choices]) => {
-    const list = byId(`filter-${key}`, HTMLSelectElement);
-    choices.forEach(([value, title]) => list.add(new Option(title, value)));
-    list.disabled = choices.length === 1;
-    list.addEventListener("change", () => navigate({ [key]: list.value, page: "" }));
-    return { key, list };
+function asideOf(state, { count, leads, apart }) {
+  const order = state.sort ? "" : leads.length < count ? " Each name shows its largest change." : " Largest change first.";
+  const links = /** @type {const} */ (["base", "diff"]).flatMap((side) => {
+    const more = state.direction ? 0 : apart[SIDE[side]];
+    return more ? [" ", linkTo(fragmentWith({ ...NO_METHOD, direction: `only-${side}`, page: "" }), `${formatNumber(more)} more only in ${side}`), "."] : [];
   });
+  return [count > 1 ? order : "", ...links];
+}
+
+/**
+ * Sets up one filter's control, and returns what makes it show a value.
+ * @type {(key: keyof State, options: string[][]) => (value: string) => void}
+ */
+function createControl(key, options) {
+  const control = document.getElementById(`filter-${key}`);
+  control?.closest("label")?.toggleAttribute("hidden", options.length === 1);
+  const set = (/** @type {string} */ value) => navigate({ [key]: value, page: "" });
+  if (control instanceof HTMLSelectElement) {
+    options.forEach(([value, title]) => control.add(new Option(title, value)));
+    control.addEventListener("change", () => set(control.value));
+    return (value) => (control.value = value);
+  }
+  if (!(control instanceof HTMLInputElement)) return () => {};
+  control.addEventListener("change", () => set(options[Number(control.checked)][0]));
+  return (value) => (control.checked = value !== "");
+}
+
+/**
+ * @param {Methods} methods
+ * @param {import("./choices.js").Choices} choices
+ * @returns {(state: State, selection: Selection) => void}
+ */
+export function createFilters(methods, choices) {
+  const search = byId("filter-q", HTMLInputElement);
+  search.addEventListener("input", () => navigate({ ...NO_METHOD, q: search.value, page: "" }, readState().q !== ""));
+  const controls = [...choices].map(([key, options]) => ({ key, show: createControl(key, options) }));
   const clear = onClick("clear", () => {
     navigate({ ...Object.fromEntries(FILTERS.map((key) => [key, ""])), page: "" });
     search.focus();
   });
-  onClick("export", () => exportCsv(methods, selectRows(methods, readState()), readState().metric));
+  /** @type {Selection} */
+  let shown;
+  onClick("export", () => exportCsv(methods, shown));
 
-  return (state, rows) => {
+  return (state, selection) => {
+    shown = selection;
     if (search.value !== state.q) search.value = state.q;
-    for (const { key, list } of lists) list.value = state[key];
+    for (const { key, show } of controls) show(state[key]);
     clear.hidden = FILTERS.every((key) => !state[key]);
-    byId("status", HTMLElement).textContent = statusOf(methods, state, rows);
+    byId("status", HTMLElement).replaceChildren(statusOf(methods, state, selection), element("span", "quiet", ...asideOf(state, selection)));
   };
 }

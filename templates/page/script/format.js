@@ -3,17 +3,27 @@
 const plainNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const signedNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2, signDisplay: "exceptZero" });
 const percents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "exceptZero" });
+const tinyNumbers = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 1 });
+
+/**
+ * What is not zero never prints as zero.
+ * @type {(format: Intl.NumberFormat, value: number, plus: string) => string}
+ */
+function formatWith(format, value, plus) {
+  if (Number.isNaN(value)) return "";
+  return value !== 0 && Math.abs(value) < 0.005 ? `${value > 0 ? plus : ""}${tinyNumbers.format(value)}` : format.format(value);
+}
 
 /** @type {(value: number) => string} */
-export const formatNumber = (value) => (Number.isNaN(value) ? "" : plainNumbers.format(value));
+export const formatNumber = (value) => formatWith(plainNumbers, value, "");
 
 /** @type {(value: number) => string} */
-export const formatChange = (value) => signedNumbers.format(value);
+export const formatChange = (value) => formatWith(signedNumbers, value, "+");
 
 /** @type {(value: number) => string} */
 export function formatPercent(value) {
   if (Number.isNaN(value)) return "";
-  return Number.isFinite(value) ? `${percents.format(value)}%` : "from 0";
+  return Number.isFinite(value) ? `${formatWith(percents, value, "+")}%` : "from 0";
 }
 
 /** @type {(count: number, noun: string) => string} */
@@ -24,6 +34,21 @@ export const formatCount = (count, noun) => `${formatNumber(count)} ${noun}${cou
  * @type {(change: number, better: import("./data.js").Better) => string}
  */
 export function toneOf(change, better) {
-  if (change === 0 || better === "neither") return "";
+  if (!change || better === "neither") return "";
   return change < 0 === (better === "lower") ? "good" : "bad";
 }
+
+/**
+ * Each effect that moved in a row, such as "2 fewer null checks", and by how much.
+ * @type {(methods: import("./data.js").Methods, row: number) => [words: string, net: number][]}
+ */
+export function effectsOf(methods, row) {
+  const { effects } = methods.accounts[methods.account[row]];
+  return methods.effects.flatMap(([, one, many], at) => {
+    const net = effects[at];
+    return net ? [[`${formatNumber(Math.abs(net))} ${net < 0 ? "fewer" : "more"} ${Math.abs(net) === 1 ? one : many}`, net]] : [];
+  });
+}
+
+/** @type {(word: string) => string} */
+export const capitalized = (word) => word[0].toUpperCase() + word.slice(1);

@@ -1,75 +1,158 @@
-// The table of methods. Only one page of rows is ever drawn.
-import { TIERS, measureOf } from "./data.js";
-import { byId, element, onClick } from "./dom.js";
-import { formatChange, formatNumber, formatPercent, toneOf } from "./format.js";
+// The table of methods: a row for each name, which opens to the places where it changed. Only one page is ever drawn.
+import { SIDE, hasCode, rowsOfName, sourceOf } from "./data.js";
+import { buttonFor, byId, element, linkTo, onClick } from "./dom.js";
+import { capitalized, effectsOf, formatChange, formatCount, formatNumber, formatPercent, toneOf } from "./format.js";
+import { keyOf } from "./keys.js";
+import { absenceOf, figuresOf, percentOf } from "./measures.js";
 import { fragmentWith, navigate, readState } from "./state.js";
 
+/** @typedef {import("./data.js").Methods} Methods */
+/** @typedef {import("./query.js").Selection} Selection */
+
 const PAGE_ROWS = 25;
-const LABEL_COLUMNS = { name: "Method", platform: "Platform", collection: "Collection", tier: "Tier" };
+/** A name can have thousands of contexts. An open row shows so many more at a time. */
+const PLACES_AT_ONCE = 30;
 const FIGURE_COLUMNS = { base: "Base", diff: "Diff", change: "Change", percent: "Percent" };
-const COLUMNS = Object.entries({ ...LABEL_COLUMNS, ...FIGURE_COLUMNS });
 
 /** @type {(column: string) => string} */
 const columnClass = (column) => `by-${column}${column in FIGURE_COLUMNS ? " figure" : ""}`;
 
-/** @type {(name: string, row: number) => HTMLElement} */
-function methodLink(name, row) {
-  const [, namespace, owner, member, signature] = /^([^:[+<]*\.(?=[^:]*:))?([^:]*:)?([^(]*)(.*)$/su.exec(name) ?? ["", "", "", name, ""];
-  const parts = Object.entries({ namespace, owner, member, signature }).filter(([, text]) => text);
-  const link = element("a", "", ...parts.map(([part, text]) => element("span", part, text)));
-  link.href = fragmentWith({ method: String(row) });
-  link.title = name;
-  return link;
+/** @type {(name: string) => HTMLElement[]} */
+function nameParts(name) {
+  const [, namespace, owner, member, signature] = /^([^:[+<]*\.(?=[^:]*:))?((?:[^(]*::)|[^:]*:)?([^(]*)(.*)$/su.exec(name) ?? ["", "", "", name, ""];
+  return Object.entries({ namespace, owner, member, signature }).flatMap(([part, text]) => (text ? [element("span", part, text)] : []));
 }
 
-/** @type {(methods: import("./data.js").Methods, row: number, metric: string) => HTMLElement} */
-function methodRow(methods, row, metric) {
-  const { better, base, diff, change, percent } = measureOf(methods, metric);
-  const { platform, collection, family } = methods.places[methods.place[row]];
-  const changes = [formatChange(change[row]), formatPercent(percent[row])].map((text) => element("span", toneOf(change[row], better), text));
-  const values = [methodLink(methods.name[row], row), platform, family, TIERS[methods.tier[row]], formatNumber(base[row]), formatNumber(diff[row]), ...changes];
-  const cells = COLUMNS.map(([column], at) => element("td", columnClass(column), values[at]));
-  cells[2].title = collection;
-  const line = element("tr", "", ...cells);
-  line.dataset.row = String(row);
-  return line;
+/**
+ * The cells that a name's row and a place's row have alike.
+ * @type {(methods: Methods, selection: Selection, row: number) => Record<string, Node | string>}
+ */
+function cellsOf(methods, { measure }, row) {
+  const [figures, { platform, family }] = [figuresOf(measure, row), methods.results[methods.result[row]]];
+  const { inLoop, varies } = methods.accounts[methods.account[row]];
+  const side = methods.side[row];
+  const tags = [["", "only in base", "only in diff"][side], inLoop && "loop", varies && "varies"].flatMap((tag) => (tag ? [element("span", "tag", tag), " "] : []));
+  const effects = effectsOf(methods, row).map(([words]) => words).join(", ");
+  const valueOf = (/** @type {number} */ value) => formatNumber(value) || element("span", "quiet", absenceOf(figures));
+  const tone = toneOf(figures.change, figures.better);
+  return {
+    effects: Object.assign(element("div", "", ...tags, effects), { title: effects }),
+    platform,
+    collection: Object.assign(element("div", "", family), { title: family }),
+    tier: methods.tiers[methods.tier[row]][0],
+    base: valueOf(figures.base),
+    diff: valueOf(figures.diff),
+    change: element("span", tone, formatChange(figures.change)),
+    percent: element("span", tone, side === SIDE.both ? formatPercent(percentOf(figures.base, figures.change)) : ""),
+  };
+}
+
+/** @type {(methods: Methods) => [column: string, title: string][]} */
+function columnsOf(methods) {
+  const hasEffects = methods.side.some(Boolean) || methods.accounts.some((own) => own.inLoop || own.varies || own.effects.some(Boolean));
+  const titles = {
+    name: capitalized(methods.noun),
+    effects: hasEffects ? "Effects" : "",
+    platform: "Platform",
+    collection: new Set(methods.results.map((result) => result.family)).size > 1 ? "Collection" : "",
+    tier: methods.tiers.some(([exact]) => exact) ? "Tier" : "",
+  };
+  return Object.entries({ ...titles, ...FIGURE_COLUMNS }).filter(([, title]) => title);
 }
 
 /** @type {(column: string, title: string) => HTMLElement} */
 function sortHeader(column, title) {
-  const button = element("button", "", title);
   // Ascending, descending, and back to the largest changes first.
-  button.addEventListener("click", () => navigate({ sort: { [column]: `-${column}`, [`-${column}`]: "" }[readState().sort] ?? column, page: "" }));
-  const header = element("th", columnClass(column), button);
-  header.scope = "col";
-  return header;
+  const sort = () => navigate({ sort: { [column]: `-${column}`, [`-${column}`]: "" }[readState().sort] ?? column, page: "" });
+  return Object.assign(element("th", columnClass(column), column === "effects" ? title : buttonFor("", sort, title)), { scope: "col" });
 }
 
 /**
- * @param {import("./data.js").Methods} methods
- * @returns {(state: import("./state.js").State, rows: Uint32Array) => void}
+ * "7 platforms", or where the places are all on one, "linux-x64 × 3".
+ * @type {(methods: Methods, rows: number[]) => string}
+ */
+function spreadOf(methods, rows) {
+  const platforms = [...new Set(rows.map((row) => methods.results[methods.result[row]].platform))];
+  return platforms.length > 1 ? formatCount(platforms.length, "platform") : `${platforms[0]} × ${formatNumber(rows.length)}`;
+}
+
+/**
+ * @param {Methods} methods
+ * @returns {{show: (state: import("./state.js").State, selection: Selection) => void, pageOf: (row: number) => string | undefined, focus: (row: number) => void}}
  */
 export function createList(methods) {
-  const headers = COLUMNS.map(([column, title]) => sortHeader(column, title));
+  const columns = columnsOf(methods);
+  const headers = columns.map(([column, title]) => sortHeader(column, title));
   byId("list-head", HTMLElement).append(...headers);
   const body = byId("list-body", HTMLElement);
-  body.addEventListener("click", ({ target }) => {
-    if (target instanceof Element && !target.closest("a") && getSelection()?.isCollapsed) target.closest("tr")?.querySelector("a")?.click();
+  body.addEventListener("click", ({ target, detail }) => {
+    if (target instanceof Element && detail < 2 && !target.closest("a, button") && getSelection()?.isCollapsed) target.closest("tr")?.querySelector("a")?.click();
   });
+  /** @type {Map<number, number>} How many places each open name shows. */
+  const opened = new Map();
+  /** @type {Selection} */
+  let selection;
   let page = 1;
-  const previous = onClick("page-previous", () => navigate({ page: String(page - 1) }));
-  const next = onClick("page-next", () => navigate({ page: String(page + 1) }));
 
-  return (state, rows) => {
-    const pages = Math.max(1, Math.ceil(rows.length / PAGE_ROWS));
-    page = Math.min(Math.max(Number.parseInt(state.page, 10) || 1, 1), pages);
-    const shown = rows.subarray((page - 1) * PAGE_ROWS, page * PAGE_ROWS);
-    body.replaceChildren(...Array.from(shown, (row) => methodRow(methods, row, state.metric)));
-    COLUMNS.forEach(([column], at) => {
-      headers[at].ariaSort = state.sort === column ? "ascending" : state.sort === `-${column}` ? "descending" : null;
-    });
-    byId("pager", HTMLElement).hidden = pages === 1;
-    byId("page-status", HTMLElement).textContent = `Page ${formatNumber(page)} of ${formatNumber(pages)}`;
-    [previous.disabled, next.disabled] = [page === 1, page === pages];
+  /** @type {(className: string, row: number, label: (Node | string)[], own?: Record<string, Node | string>) => HTMLElement} */
+  const tableRow = (className, row, label, own) => {
+    const link = Object.assign(linkTo(fragmentWith(keyOf(methods, row)), ...label), { title: methods.names[methods.name[row]] });
+    link.classList.toggle("no-code", !hasCode(methods, row));
+    /** @type {Record<string, Node | string>} */
+    const cells = { ...cellsOf(methods, selection, row), name: link, ...own };
+    const line = element("tr", className, ...columns.map(([column]) => element("td", columnClass(column), cells[column])));
+    Object.assign(line.dataset, { row, name: methods.name[row] });
+    return line;
+  };
+  /** @type {(name: number, shown: number) => void} */
+  const open = (name, shown) => {
+    opened.set(name, shown);
+    draw();
+    /** @type {HTMLElement | null} */ (body.querySelector(`tr[data-name="${name}"] button`))?.focus({ preventScroll: true });
+  };
+  /** @type {(lead: number) => HTMLElement[]} */
+  const nameRows = (lead) => {
+    const name = methods.name[lead];
+    const [rows, label] = [rowsOfName(methods, name).filter((row) => selection.matches[row]), nameParts(methods.names[name])];
+    if (rows.length === 1) return [tableRow("", lead, label)];
+    const shown = opened.get(name) ?? 0;
+    const toggle = buttonFor("spread", () => open(name, shown ? 0 : PLACES_AT_ONCE), spreadOf(methods, rows));
+    toggle.ariaExpanded = String(shown > 0);
+    const families = new Set(rows.map((row) => methods.results[methods.result[row]].family));
+    const head = tableRow("", lead, label, { platform: toggle, ...(families.size > 1 && { collection: formatCount(families.size, "collection") }) });
+    const places = rows.slice(0, shown).map((row) => tableRow("place", row, [element("span", "", sourceOf(methods, row) || methods.names[name])]));
+    const more = buttonFor("", () => open(name, shown + PLACES_AT_ONCE), `Show more of the ${formatNumber(rows.length)}`);
+    const rest = element("tr", "place more", Object.assign(element("td", "", more), { colSpan: columns.length }));
+    return [head, ...places, ...(shown > 0 && shown < rows.length ? [rest] : [])];
+  };
+  const draw = () => body.replaceChildren(...[...selection.leads.subarray((page - 1) * PAGE_ROWS, page * PAGE_ROWS)].flatMap(nameRows));
+  /** @type {(step: number) => Promise<void>} */
+  const turn = async (step) => {
+    await navigate({ page: String(page + step) });
+    byId("list-top", HTMLElement).scrollIntoView({ block: "nearest" });
+  };
+  const [previous, next] = [onClick("page-previous", () => turn(-1)), onClick("page-next", () => turn(1))];
+
+  return {
+    show(state, selected) {
+      selection = selected;
+      const pages = Math.max(1, Math.ceil(selection.leads.length / PAGE_ROWS));
+      page = Math.min(Math.max(Number.parseInt(state.page, 10) || 1, 1), pages);
+      draw();
+      columns.forEach(([column], at) => {
+        headers[at].ariaSort = state.sort === column ? "ascending" : state.sort === `-${column}` ? "descending" : null;
+      });
+      byId("pager", HTMLElement).hidden = pages === 1;
+      byId("page-status", HTMLElement).textContent = `Page ${formatNumber(page)} of ${formatNumber(pages)}`;
+      [previous.disabled, next.disabled] = [page === 1, page === pages];
+    },
+    pageOf(row) {
+      const at = selection.leads.findIndex((lead) => methods.name[lead] === methods.name[row]);
+      return at < 0 ? undefined : at < PAGE_ROWS ? "" : String(Math.floor(at / PAGE_ROWS) + 1);
+    },
+    focus(row) {
+      const link = body.querySelector(`tr.place[data-row="${row}"] a`) ?? body.querySelector(`tr[data-name="${methods.name[row]}"] a`);
+      (link instanceof HTMLElement ? link : byId("explorer", HTMLElement)).focus();
+    },
   };
 }

@@ -1,100 +1,116 @@
-// The dialog that shows one method.
-import { KIND, TIERS, loadDiff, measureOf } from "./data.js";
-import { drawDiff } from "./diff.js";
-import { byId, element, onClick } from "./dom.js";
-import { formatChange, formatCount, formatNumber, formatPercent, toneOf } from "./format.js";
+// The dialog that shows one method, and its keys.
+import { drawAbsence, drawAccount, drawCommands } from "./account.js";
+import { hasCode } from "./data.js";
+import { byId, onClick } from "./dom.js";
+import { formatCount, formatNumber } from "./format.js";
+import { keyOf } from "./keys.js";
+import { Reader } from "./reader.js";
 import { navigate, readState } from "./state.js";
 
-const WHY_NO_DIFF = [
-  "This method's listings were not among the inputs. superpmi.py disassembles at most 126 contexts of a collection, and its -metrics option makes it disassemble all.",
-  "This method's diff was not kept. Run jit-report collect with a higher --keep-diffs to keep more.",
-  "This method's diff is in its job file, and was left out to keep this page small. Summarize fewer jobs at once to see it.",
-  "This method is only in the base, so there is nothing to compare it with.",
-  "This method is only in the diff, so there is nothing to compare it with.",
-];
+/** @typedef {{row: number, notice?: string, detail?: import("./detail.js").Detail}} Opened */
+/** @typedef {import("./state.js").State} State */
 
-/** @type {(methods: import("./data.js").Methods, row: number) => (Node | string)[]} */
-function factsOf(methods, row) {
-  const { platform, collection, file } = methods.places[methods.place[row]];
-  const figures = ["", ...Object.keys(methods.metrics)].flatMap((metric) => {
-    const { better, base, diff, change, percent } = measureOf(methods, metric);
-    if (metric && !change[row]) return [];
-    const moved = [formatChange(change[row]), formatPercent(percent[row])].filter(Boolean).join(", ");
-    const values = [base[row], diff[row]].map((value) => formatNumber(value) || "none").join(" → ");
-    return [element("b", "", metric || "Bytes"), ` ${values} `, element("span", toneOf(change[row], better), `(${change[row] ? moved : "same size"})`), " · "];
-  });
-  const where = [platform, collection, file ?? `context ${methods.context[row]}`, TIERS[methods.tier[row]]];
-  return [...figures, element("span", "quiet", where.filter(Boolean).join(" · "))];
+/** From this width on, the sides stand apart unless the reader chooses otherwise. */
+const SPLIT_PIXELS = 1000;
+
+/** @type {(state: State) => boolean} */
+const wantsSplit = ({ view }) => (view ? view === "split" : innerWidth >= SPLIT_PIXELS);
+
+/** @type {(current: number, count: number) => void} */
+function showChangePosition(current, count) {
+  byId("change-position", HTMLElement).textContent = current < 0 ? formatCount(count, "change") : `Change ${formatNumber(current + 1)} of ${formatNumber(count)}`;
 }
 
-/** @type {(diff: import("./data.js").Diff | undefined, kind: number, isSplit: boolean) => HTMLElement[]} */
-function viewerContent(diff, kind, isSplit) {
-  if (!diff) return [element("p", "", WHY_NO_DIFF[kind])];
-  const notes = [diff.note, diff.omitted ? `${formatCount(diff.omitted, "more changed line")} not kept.` : ""];
-  return [...notes.filter(Boolean).map((note) => element("p", "", note)), ...(diff.text ? [drawDiff(diff.text, isSplit)] : [])];
-}
-
-/** @type {(button: HTMLButtonElement, source: HTMLElement) => Promise<void>} */
-async function copyText(button, source) {
-  try {
-    await navigator.clipboard.writeText(source.textContent ?? "");
-    button.textContent = "Copied";
-  } catch {
-    getSelection()?.selectAllChildren(source);
-    button.textContent = "Selected: press Ctrl+C";
-  }
+/**
+ * Offers only the switches that would do something to this code, and returns how to draw it.
+ * @type {(state: State, reader: Reader, canSplit: boolean) => import("./align.js").Layout}
+ */
+function showSwitches(state, reader, canSplit) {
+  const layout = { isSplit: canSplit && wantsSplit(state), hidesRegisters: state.registers === "hidden", showsAll: state.lines === "all" };
+  const minor = reader.lines.filter((line) => line.isMinor).length / 2;
+  /** @type {(id: string, isOffered: boolean, isOn: boolean) => HTMLElement} */
+  const show = (id, isOffered, isOn) => Object.assign(byId(id, HTMLElement), { hidden: !isOffered, ariaPressed: String(isOn) });
+  show("viewer-split", canSplit, layout.isSplit);
+  show("viewer-unfold", reader.lines.some((line) => line.role === "same" || line.isMinor), layout.showsAll);
+  show("viewer-registers", minor > 0, layout.hidesRegisters).children[0].textContent = `Hide ${formatCount(minor, "register-only line")}`;
+  byId("viewer-sides", HTMLElement).hidden = !layout.isSplit;
+  return layout;
 }
 
 /**
  * @param {import("./data.js").Methods} methods
- * @returns {(state: import("./state.js").State, rows: Uint32Array) => Promise<void>} Shows the state's method, or closes.
+ * @param {(row: number) => void} onClose Called when the reader closes it.
+ * @returns {(state: State, leads: Uint32Array, opened: Opened | undefined) => void} Shows a method, or closes.
  */
-export function createViewer(methods) {
+export function createViewer(methods, onClose) {
   const dialog = byId("viewer", HTMLDialogElement);
-  const [body, command] = ["viewer-body", "viewer-command"].map((id) => byId(id, HTMLElement));
-  /** @type {(number | undefined)[]} The rows before and after the one shown. */
+  const [scroller, tools] = ["viewer-body", "viewer-tools"].map((id) => byId(id, HTMLElement));
+  /** @type {(number | undefined)[]} The rows before and after the one shown, in the list. */
   let neighbours = [];
-  let lastShown = "";
-  /** @type {(side: number) => void} */
-  const step = (side) => {
-    if (neighbours[side] !== undefined) navigate({ method: String(neighbours[side]) }, true);
+  /** @type {Reader | undefined} */
+  let reader;
+  let shown = -1;
+  /** @type {(row: number | undefined) => unknown} */
+  const go = (row) => row !== undefined && navigate(keyOf(methods, row), true);
+  /** @type {(step: number) => unknown} */
+  const stepPlace = (step) => methods.name[shown + step] === methods.name[shown] && go(shown + step);
+  /** @type {(key: keyof State, value: string) => unknown} */
+  const toggle = (key, value) => navigate({ [key]: readState()[key] === value ? "" : value }, true);
+  const buttons = {
+    k: onClick("viewer-previous", () => go(neighbours[0])),
+    j: onClick("viewer-next", () => go(neighbours[1])),
+    p: onClick("change-previous", () => reader?.step(-1)),
+    n: onClick("change-next", () => reader?.step(1)),
+    r: onClick("viewer-registers", () => toggle("registers", "hidden")),
+    a: onClick("viewer-unfold", () => toggle("lines", "all")),
+    s: onClick("viewer-split", () => navigate({ view: wantsSplit(readState()) ? "unified" : "split" }, true)),
   };
-  const toggleSplit = () => navigate({ view: readState().view ? "" : "split" }, true);
-  const steppers = [onClick("viewer-previous", () => step(0)), onClick("viewer-next", () => step(1))];
-  const split = onClick("viewer-split", toggleSplit);
-  const copy = onClick("viewer-copy", () => copyText(copy, command));
+  /** @type {Record<string, HTMLButtonElement | undefined>} */
+  const keys = { ...buttons, ArrowLeft: buttons.k, ArrowRight: buttons.j };
+  addEventListener("keydown", (event) => {
+    // Control and Alt together are how some keyboards type a bracket.
+    if (!dialog.open || event.ctrlKey !== event.altKey || event.metaKey) return;
+    if (event.target instanceof HTMLSelectElement && event.key.startsWith("Arrow")) return;
+    if (event.key === "[" || event.key === "]") stepPlace(event.key === "[" ? -1 : 1);
+    else if (keys[event.key]?.checkVisibility()) keys[event.key]?.click();
+    else return;
+    event.preventDefault();
+  });
   onClick("viewer-close", () => dialog.close());
   dialog.addEventListener("close", () => {
-    if (!dialog.open && readState().method) navigate({ method: "" });
-    // Stepping may have moved on from the row that opened the dialog.
-    const opener = document.activeElement?.closest("#list-body") ? document.querySelector(`tr[data-row="${lastShown}"] a`) : null;
-    if (opener instanceof HTMLElement) opener.focus();
-  });
-  addEventListener("keydown", (event) => {
-    if (!dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === "k" || event.key === "ArrowLeft") step(0);
-    else if (event.key === "j" || event.key === "ArrowRight") step(1);
-    else if (event.key === "s") toggleSplit();
+    if (dialog.open || shown < 0) return;
+    const row = shown;
+    shown = -1;
+    onClose(row);
   });
 
-  return async (state, rows) => {
-    const row = /^\d+$/.test(state.method) ? Number(state.method) : Infinity;
-    if (row >= methods.name.length) return dialog.close();
-    const at = rows.indexOf(row);
-    neighbours = at < 0 ? [] : [rows[at - 1], rows[at + 1]];
-    const diff = methods.kind[row] === KIND.kept ? await loadDiff(row) : undefined;
-    if (readState().method !== state.method) return;
-    lastShown = state.method;
-    steppers.forEach((button, side) => (button.disabled = neighbours[side] === undefined));
-    split.setAttribute("aria-pressed", String(state.view === "split"));
-    byId("viewer-position", HTMLElement).textContent = at < 0 ? "Not in the filtered list" : `${formatNumber(at + 1)} of ${formatNumber(rows.length)}`;
-    byId("viewer-name", HTMLElement).textContent = methods.name[row];
-    byId("viewer-facts", HTMLElement).replaceChildren(...factsOf(methods, row));
-    command.textContent = methods.places[methods.place[row]].command?.replace(methods.contextMark, String(methods.context[row])) ?? "";
-    byId("viewer-repro", HTMLElement).hidden = !command.textContent;
-    copy.textContent = "Copy command";
-    body.replaceChildren(...viewerContent(diff, methods.kind[row], state.view === "split"));
-    body.scrollTop = 0;
+  /** @type {(opened: Opened) => void} */
+  const open = ({ row, notice, detail }) => {
+    shown = row;
+    reader?.close();
+    const showsCode = detail && hasCode(methods, row);
+    reader = showsCode && detail.lines.code.length > 0 ? new Reader(detail, { scroller, cover: tools, onPosition: showChangePosition }) : undefined;
+    if (scroller.contains(document.activeElement)) scroller.focus();
+    const name = methods.names[methods.name[row]];
+    Object.assign(byId("viewer-name", HTMLElement), { textContent: name, title: name });
+    byId("viewer-account", HTMLElement).replaceChildren(...drawAccount(methods, row, detail, notice));
+    byId("viewer-code", HTMLElement).replaceChildren(reader?.element ?? (showsCode ? "" : drawAbsence(methods, row)));
+    byId("viewer-commands", HTMLElement).replaceChildren(...drawCommands(methods, row, detail));
+    tools.hidden = !reader;
     if (!dialog.open) dialog.showModal();
+    scroller.scrollTop = 0;
+  };
+
+  return (state, leads, opened) => {
+    if (!opened) {
+      shown = -1;
+      return dialog.close();
+    }
+    const at = leads.findIndex((lead) => methods.name[lead] === methods.name[opened.row]);
+    neighbours = at < 0 ? [] : [leads[at - 1], leads[at + 1]];
+    [buttons.k, buttons.j].forEach((button, side) => (button.ariaDisabled = String(neighbours[side] === undefined)));
+    byId("viewer-position", HTMLElement).textContent = at < 0 ? "Not in the list" : `${formatNumber(at + 1)} of ${formatNumber(leads.length)}`;
+    if (opened.row !== shown) open(opened);
+    reader?.show(showSwitches(state, reader, opened.detail?.canSplit ?? false));
   };
 }

@@ -1,0 +1,116 @@
+//! What the viewer shows of one method: its code with all that is known of each line, and its loops and callees.
+//!
+//! `templates/page/script/detail.js` reads what this writes.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::entries::Entry;
+use crate::escape;
+use crate::model::{Code, Diff, DiffBasis, Extent, LineRole, TokenClass, Twin};
+use crate::render::content;
+use crate::render::text::Text;
+
+/// A browser takes seconds to lay out more.
+const LONGEST: Extent = Extent { context: 10, max_lines: 6000 };
+/// Starts a token. It is a control character, so the code itself never holds it.
+const TOKEN_MARK: char = '\x7F';
+const ONE_NUMBERING: &str =
+    "This job file lacks the base's own label numbers, so it has no side-by-side view. Collect it again to get one.";
+
+/// Runs of words, each with whether it is a name.
+type Sentence = Vec<(String, bool)>;
+
+#[derive(Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Detail {
+    loops: Vec<Sentence>,
+    callees: Sentence,
+    notes: Vec<&'static str>,
+    can_split: bool,
+    /// Set unless every line of the method is here.
+    command: Option<String>,
+    omitted: u32,
+    lines: Lines,
+}
+
+/// In columns, which compress better than lines do. The maps go by a line's number.
+#[derive(Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Lines {
+    /// A letter for each line: ` `, `-`, `+`, `@` for a gap, and `r` or `t` for a removed line that has a twin.
+    roles: String,
+    /// A gap has its number of lines here.
+    code: Vec<String>,
+    base_code: BTreeMap<usize, String>,
+    base_depth: Vec<u8>,
+    diff_depth: Vec<u8>,
+    labels: BTreeMap<usize, u32>,
+    targets: BTreeMap<usize, u32>,
+}
+
+impl Detail {
+    pub fn new(entry: &Entry<'_>) -> Detail {
+        let sentence = |text: Text| text.runs(" ").into_iter().map(|(run, tone)| (run, tone.is_none())).collect();
+        let mut detail = Detail {
+            loops: entry.method.into_iter().flat_map(content::loop_changes).map(sentence).collect(),
+            callees: sentence(entry.method.map(content::callees).into()),
+            command: Some(content::whole_method_command(entry.name).plain()),
+            ..Detail::default()
+        };
+        let Some(diff) = entry.diff else { return detail };
+        let narrowed = (diff.text.lines().count() > LONGEST.max_lines).then(|| diff.narrowed(LONGEST));
+        let diff = narrowed.as_ref().unwrap_or(diff);
+        // Version 1 of `collect` wrote the diff side's label numbers on every unchanged line.
+        let has_signature = entry.method.is_some_and(|method| method.signature.is_some());
+        let has_one_numbering = diff.basis == DiffBasis::Code && diff.marks.is_empty() && has_signature;
+        let notes = [content::basis_note(diff.basis), if has_one_numbering { ONE_NUMBERING } else { "" }];
+        detail.notes = notes.into_iter().filter(|note| !note.is_empty()).collect();
+        detail.can_split = !has_one_numbering && entry.only_in.is_none();
+        detail.command.take_if(|_| diff.is_whole());
+        Detail { omitted: diff.omitted, lines: Lines::new(diff), ..detail }
+    }
+}
+
+impl Lines {
+    fn new(diff: &Diff) -> Lines {
+        let mut lines = Lines::default();
+        for (at, line) in diff.lines().enumerate() {
+            lines.roles.push(match (line.role, line.marks.twin) {
+                (LineRole::Same, _) => ' ',
+                (LineRole::Added, _) => '+',
+                (LineRole::Removed, None) => '-',
+                (LineRole::Removed, Some(Twin::Registers)) => 'r',
+                (LineRole::Removed, Some(Twin::Operands)) => 't',
+                (LineRole::Gap(_), _) => '@',
+            });
+            lines.code.push(if let LineRole::Gap(count) = line.role { count.to_string() } else { marked(line.code()) });
+            lines.base_code.extend(line.base_text.map(|code| (at, marked(code))));
+            lines.base_depth.push(line.marks.depth.base);
+            lines.diff_depth.push(line.marks.depth.diff);
+            lines.labels.extend(line.marks.label.map(|label| (at, label)));
+            lines.targets.extend(line.marks.target.map(|target| (at, target)));
+        }
+        lines
+    }
+}
+
+/// Each token after a mark and its class's letter.
+fn marked(code: Code<'_>) -> String {
+    let mut marked = String::new();
+    for (class, token) in code.tokens() {
+        let letter = match class {
+            TokenClass::Plain => '_',
+            TokenClass::Mnemonic => 'm',
+            TokenClass::Register => 'r',
+            TokenClass::Number => 'n',
+            TokenClass::Label => 'l',
+            TokenClass::Symbol => 's',
+            TokenClass::Comment => 'c',
+        };
+        marked.extend([TOKEN_MARK, letter]);
+        marked += &escape::visible(token);
+    }
+    marked
+}

@@ -1,0 +1,129 @@
+//! What the list needs before it can be drawn: the names, a table of numbers, and what those numbers stand for.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::entries::{Entries, Entry, Row};
+use super::{Interner, Piece, pack};
+use crate::escape;
+use crate::merge::Merged;
+use crate::model::{Effect, Method, Side, Tier};
+use crate::render::content;
+use crate::render::page::terms::Terms;
+use crate::report::Report;
+
+/// Stands for a method's context number in its collection's command.
+const CONTEXT: &str = "\u{FFFC}";
+
+/// The table's columns hold places in these lists.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Legend<'a> {
+    row_count: usize,
+    noun: &'static str,
+    has_contexts: bool,
+    context_mark: &'static str,
+    results: Vec<ResultLegend<'a>>,
+    files: Vec<Cow<'a, str>>,
+    /// The exact name, and `MinOpts` or `FullOpts`.
+    tiers: Vec<(Cow<'a, str>, &'a str)>,
+    /// The wording, and how many methods of the run have it.
+    patterns: Vec<(String, u64)>,
+    /// The name in a link, the singular and the plural.
+    effects: Vec<(Effect, &'static str, &'static str)>,
+    accounts: Vec<AccountFigures<'a>>,
+}
+
+#[derive(Serialize)]
+struct ResultLegend<'a> {
+    platform: &'a str,
+    collection: &'a str,
+    /// What the list shows and filters by, so that one choice covers all platforms.
+    family: &'a str,
+    command: Option<String>,
+    /// The metrics known for each method. A method that records no change in one of these had none.
+    metrics: Vec<String>,
+}
+
+/// Few methods have an account of their own, once its names are left out.
+#[derive(Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct AccountFigures<'a> {
+    effects: &'a [Option<i32>],
+    in_loop: bool,
+    varies: bool,
+}
+
+pub fn pieces(entries: &Entries<'_>, rows: &[Row]) -> Vec<Piece> {
+    let names = rows.chunk_by(|a, b| a.name == b.name).map(|rows| entries.get(rows[0].entry).label());
+    let (names, [table, legend]) = rayon::join(
+        || pack::lines(names.map(|name| escape::visible(&name).into_owned())),
+        || table_and_legend(entries, rows),
+    );
+    vec![Piece::new("names", names), table, legend]
+}
+
+fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
+    let (report, terms) = (entries.report, Terms::of(entries.report));
+    let (mut files, mut tiers, mut accounts) = (Interner::default(), Interner::default(), Interner::default());
+    let (mut last_name, mut last_contexts) = (None, vec![0; report.asm.len()]);
+    // In the order of `loadMethods` in `templates/page/script/data.js`.
+    let table = pack::table(rows.iter().map(|row| {
+        let entry = entries.get(row.entry);
+        let tier = entry.tier.map_or("", Tier::name);
+        let tier = if terms.has_contexts { (entry.tier_name.unwrap_or(tier), tier) } else { ("", "") };
+        // Neighbours by name were often compiled one after the other, so the step is smaller than the number.
+        let last_context = std::mem::replace(&mut last_contexts[entry.result], entry.context);
+        [
+            i64::from(last_name.replace(row.name) != Some(row.name)),
+            entry.result as i64,
+            files.insert_full(entry.file.unwrap_or_default()).0 as i64,
+            tiers.insert_full(tier).0 as i64,
+            accounts.insert_full(account_figures(&entry)).0 as i64,
+            entry.pattern.map_or(-1, i64::from),
+            entry.only_in.map_or(0, |side| if side == Side::Base { 1 } else { 2 }),
+            if entry.diff.is_some() { 2 } else { i64::from(entry.method.is_none_or(Method::has_listings)) },
+            i64::from(entry.context) - i64::from(last_context),
+            i64::from(entry.bytes.base),
+            entry.delta(),
+        ]
+    }));
+    let patterns =
+        report.patterns.iter().map(|pattern| (content::edit(&pattern.kind).plain(), pattern.split.methods()));
+    let effects = Effect::ALL.map(|effect| (effect, content::effect_name(effect).0, content::effect_name(effect).1));
+    let legend = Legend {
+        row_count: rows.len(),
+        noun: terms.noun,
+        has_contexts: terms.has_contexts,
+        context_mark: CONTEXT,
+        results: report.asm.iter().map(|of| result_legend(of, report)).collect(),
+        files: files.into_iter().map(escape::visible).collect(),
+        tiers: tiers.into_iter().map(|(exact, broad)| (escape::visible(exact), broad)).collect(),
+        patterns: patterns.collect(),
+        effects: effects.into(),
+        accounts: accounts.into_iter().collect(),
+    };
+    [Piece::new("rows", table), Piece::new("legend", pack::json(&legend))]
+}
+
+fn account_figures<'a>(entry: &Entry<'a>) -> AccountFigures<'a> {
+    AccountFigures {
+        effects: entry.account().map_or(&[], |account| &account.effects),
+        in_loop: entry.account().is_some_and(|account| !account.loops.is_empty()),
+        varies: entry.method.is_some_and(|method| method.varies),
+    }
+}
+
+fn result_legend<'a>(of: &'a Merged, report: &Report<'a>) -> ResultLegend<'a> {
+    let (platform, collection) = (of.measurement.platform.as_str(), of.measurement.collection.as_str());
+    let mut collections = report.platforms.iter().filter(|own| own.name == platform).flat_map(|own| &own.collections);
+    let metrics = of.measurement.totals.overall().metrics.into_keys();
+    ResultLegend {
+        platform,
+        collection,
+        family: collections.find(|own| own.name == collection).map_or(collection, |own| own.family),
+        command: content::repro_command(of, CONTEXT).map(|command| command.plain()),
+        metrics: metrics.filter(|_| of.measurement.measured.each_context).collect(),
+    }
+}

@@ -1,0 +1,73 @@
+//! The metrics other than code size. Each is packed apart, and unpacked only when the reader asks for it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::entries::{Entries, Row};
+use super::{Piece, pack};
+use crate::model::{Better, PERFSCORE, Pair};
+
+/// What the table's numbers can hold, with room for a difference.
+const LARGEST: f64 = 1e15;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MetricLegend<'a> {
+    name: &'a str,
+    better: Better,
+    /// The table has a row for each method in which the metric moved.
+    row_count: usize,
+    /// What the table's values were multiplied by to make them whole.
+    scale: f64,
+}
+
+#[derive(Default)]
+pub struct Metrics<'a> {
+    pub legend: Vec<MetricLegend<'a>>,
+    pub pieces: Vec<Piece>,
+    pub left_out: Vec<&'a str>,
+}
+
+/// As many as fit in `room`: PerfScore, and then those that moved in fewest methods.
+pub fn pack_all<'a>(entries: &Entries<'a>, rows: &[Row], mut room: usize) -> Metrics<'a> {
+    let changes = |row: u32| entries.get(rows[row as usize].entry).method.map_or(&[][..], |method| &method.metrics);
+    let mut moved = BTreeMap::<&str, Vec<u32>>::new();
+    for row in 0..rows.len() as u32 {
+        changes(row).iter().for_each(|change| moved.entry(&change.0).or_default().push(row));
+    }
+    let mut moved: Vec<_> = moved.into_iter().collect();
+    moved.sort_by_key(|(name, rows)| (*name != PERFSCORE, rows.len()));
+    let mut metrics = Metrics::default();
+    for (name, rows) in moved {
+        let values = rows.iter().filter_map(|&row| Some((row, changes(row).iter().find(|own| &*own.0 == name)?.1)));
+        let is_whole = values.clone().all(|(_, pair)| pair.base.fract() == 0.0 && pair.diff.fract() == 0.0);
+        let scale = if is_whole { 1.0 } else { 100.0 };
+        let pieces = pack_one(metrics.legend.len(), values, scale);
+        let Some(left) = room.checked_sub(Piece::total(&pieces) + name.len()) else {
+            metrics.left_out.push(name);
+            continue;
+        };
+        room = left;
+        let mut described = entries.report.platforms.iter().flat_map(|platform| &platform.metrics);
+        let better = described.find(|metric| metric.name == name).map(|metric| metric.better).unwrap_or_default();
+        metrics.legend.push(MetricLegend { name, better, row_count: rows.len(), scale });
+        metrics.pieces.extend(pieces);
+    }
+    metrics
+}
+
+/// A table of the step from the last row, the base and the change. Values that it cannot hold exactly go beside it.
+fn pack_one(number: usize, values: impl Iterator<Item = (u32, Pair<f64>)>, scale: f64) -> [Piece; 2] {
+    let whole = |value: f64| Some((value * scale).round()).filter(|&own| own / scale == value && own.abs() < LARGEST);
+    let (mut last_row, mut others) = (0, Vec::new());
+    let table = pack::table(values.map(|(row, pair)| {
+        let step = i64::from(row - std::mem::replace(&mut last_row, row));
+        let (base, diff) = whole(pair.base).zip(whole(pair.diff)).unwrap_or_else(|| {
+            others.push((row, pair.base, pair.diff));
+            (0.0, 0.0)
+        });
+        [step, base as i64, (diff - base) as i64]
+    }));
+    [Piece::new(format!("metric-{number}"), table), Piece::new(format!("metric-{number}-others"), pack::json(&others))]
+}

@@ -1,0 +1,50 @@
+//! Links within the page. They name what they lead to, so they hold when the report is made again from other jobs.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::escape;
+use crate::render::figures::{count, counted};
+use crate::render::text::{Text, text};
+use crate::report::Changed;
+
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// The fragment that sets these parts of the script's state.
+pub fn state(parts: &[(&str, &str)]) -> String {
+    let pairs: Vec<_> =
+        parts.iter().map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, ENCODED))).collect();
+    format!("#{}", pairs.join("&"))
+}
+
+/// The key that `keyOf` in `templates/page/script/keys.js` gives the same method.
+pub fn method(changed: &Changed<'_>) -> String {
+    let file = changed.method.file.as_deref().filter(|file| !file.is_empty());
+    let file = file.map_or(String::new(), |file| format!("{}:", escape::visible(file)));
+    state(&[
+        ("name", &escape::visible(&changed.method.label())),
+        ("on", changed.platform()),
+        ("in", changed.collection()),
+        ("at", &format!("{file}{}", changed.method.context)),
+    ])
+}
+
+/// The `id` of a platform's section.
+pub fn platform_section(platform: &str) -> String {
+    format!("platform-{}", utf8_percent_encode(platform, ENCODED))
+}
+
+/// A link to some of the list's methods.
+pub struct ListLink {
+    pub href: String,
+    /// `List its 12 methods`, or `List 5 of its 12 methods` where the list is cut.
+    pub promise: Text,
+}
+
+impl ListLink {
+    /// `None` if it would list nothing.
+    pub fn new(filters: &[(&str, &str)], listed: u64, total: u64, noun: &'static str) -> Option<ListLink> {
+        let promise =
+            text!["List ", (listed < total).then(|| text![count(listed), " of "]), "its ", counted(total, noun)];
+        (listed > 0).then(|| ListLink { href: state(filters), promise })
+    }
+}

@@ -1,0 +1,79 @@
+//! The rows of the table of platforms.
+
+use super::charts::{Axis, ByteBars, RangeBar};
+use super::data::Data;
+use super::links::{self, ListLink};
+use super::terms::Terms;
+use crate::render::content;
+use crate::render::document::{Block, Table};
+use crate::render::figures::{count, counted, net, ordinal, split_methods};
+use crate::render::text::{Text, name, text};
+use crate::report::{Platform, Report};
+
+const FAILURES_SHOWN: usize = 100;
+
+pub struct PlatformRow {
+    pub name: Text,
+    /// The `id` of its section, if it has one.
+    pub section: Option<String>,
+    pub list: Option<ListLink>,
+    pub verdict: String,
+    pub result: Text,
+    pub methods: Text,
+    pub bytes: Option<ByteBars>,
+    pub net: Text,
+    pub throughput: Vec<(Text, Option<RangeBar>)>,
+    pub missed: Text,
+    /// A line that names its smallest failure, and what that line unfolds to.
+    pub failures: Option<(Text, Vec<Block>)>,
+}
+
+/// `sections` is the HTML that holds the platforms' sections. A platform with nothing to add to its row has none.
+pub fn rows(report: &Report<'_>, data: &Data, axis: Option<&Axis>, sections: &str) -> Vec<PlatformRow> {
+    let row = |platform: &Platform<'_>| {
+        let changed = platform.changes();
+        let split = changed.and_then(|counts| counts.split);
+        let total = changed.map_or(0, |counts| counts.totals.changed);
+        let listed = data.listed(total, |at| report.changed[at].platform() == platform.name);
+        let hosts = platform
+            .throughput
+            .iter()
+            .map(|host| (content::throughput_cell(host, platform), axis.and_then(|axis| axis.bar(host))));
+        PlatformRow {
+            name: name(platform.name),
+            section: Some(links::platform_section(platform.name))
+                .filter(|id| sections.contains(&format!("id=\"{id}\""))),
+            list: ListLink::new(&[("platform", platform.name)], listed, total, Terms::of(report).noun),
+            verdict: platform.verdict.to_string(),
+            result: content::result(platform),
+            methods: split.map(split_methods).into(),
+            bytes: split.map(|split| ByteBars::new(split, report)),
+            net: changed.map(|counts| net(counts.totals.bytes)).into(),
+            throughput: hosts.collect(),
+            missed: content::missed(platform),
+            failures: failures(platform, report),
+        }
+    };
+    report.platforms.iter().map(row).collect()
+}
+
+/// Each platform lists its own, so that many failures on one cannot hide the only failure on another.
+fn failures(platform: &Platform<'_>, report: &Report<'_>) -> Option<(Text, Vec<Block>)> {
+    let own = report.failures.iter().filter(|(of, _)| of.measurement.platform == platform.name).take(FAILURES_SHOWN);
+    let &(of, first) = own.clone().next()?;
+    let label = if first.name.is_empty() { text!["context ", ordinal(first.context)] } else { name(&first.name) };
+    let summary = match platform.newly_failed {
+        1 => text!["1 failure: ", label],
+        all => text![counted(all, "failure"), ", smallest first: ", label],
+    };
+    let rows = own.map(|(of, failure)| {
+        let collection = name(&of.measurement.collection);
+        vec![name(&failure.name), collection, ordinal(failure.context), failure.bytes.map(count).into()]
+    });
+    let table = Table::new(&[Terms::of(report).capitalized, "Collection"], &["Context", "Base bytes"], rows);
+    let cut = ((table.rows.len() as u64) < platform.newly_failed)
+        .then(|| text![count(table.rows.len()), " of ", counted(platform.newly_failed, "failure"), " shown."]);
+    let command = content::repro_command(of, &first.context.to_string());
+    let blocks = [command.map(Block::Command), Some(Block::Table(table)), cut.map(Block::Paragraph)];
+    Some((summary, blocks.into_iter().flatten().collect()))
+}

@@ -1,0 +1,21 @@
+//! The words that depend on what kind of code the run compared.
+
+use crate::report::Report;
+
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub noun: &'static str,
+    pub capitalized: &'static str,
+    /// Whether code has tiers and context numbers, as a JIT's does.
+    pub has_contexts: bool,
+}
+
+impl Terms {
+    pub fn of(report: &Report<'_>) -> Terms {
+        if !report.asm.is_empty() && report.asm.iter().all(|of| of.measurement.measured.whole_program) {
+            Terms { noun: "function", capitalized: "Function", has_contexts: false }
+        } else {
+            Terms { noun: "method", capitalized: "Method", has_contexts: true }
+        }
+    }
+}
