@@ -1,26 +1,37 @@
-// Starts Chromium, and makes pages with the real binary.
+// Starts a browser, and makes pages with the real binary.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
 export const scratch = mkdtempSync(join(tmpdir(), "jit-report-page-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
-export function launch() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
-  const executablePath = process.env.CHROMIUM ?? onPath;
-  if (!executablePath) throw new Error("Put chromium on PATH, or set CHROMIUM to a browser's path");
-  return chromium.launch({ executablePath, args: ["--disable-quic"] });
+function find(program, variable) {
+  const path = process.env[variable] ?? process.env.PATH.split(delimiter).map((folder) => join(folder, program)).find(existsSync);
+  if (!path) throw new Error(`Put ${program} on PATH, or set ${variable} to the browser's path`);
+  return path;
+}
+
+export const launch = () => chromium.launch({ executablePath: find("chromium", "CHROMIUM"), args: ["--disable-quic"] });
+
+// Playwright needs its own build of Firefox. Puppeteer drives an ordinary one.
+export const launchFirefox = () => puppeteer.launch({ browser: "firefox", executablePath: find("firefox-esr", "FIREFOX") });
+
+const run = (program, ...args) => execFileSync(resolve(program), args, { stdio: "pipe" });
+
+// Returns the address of the page.
+export function summarize(program, name, args) {
+  const page = join(scratch, `${name}.html`);
+  run(program, "summarize", ...args, "--html", page, "--fail-on", "none");
+  return pathToFileURL(page).href;
 }
 
 // Collects each list of arguments as a job, and returns the address of the page of them all.
 export function pageOf(program, name, jobs, flags = []) {
-  const run = (...args) => execFileSync(resolve(program), args, { stdio: "pipe" });
-  jobs.forEach((args, at) => run("collect", ...args, "-o", join(scratch, name, `${at}.json`)));
-  const page = join(scratch, `${name}.html`);
-  run("summarize", join(scratch, name), "--html", page, "--fail-on", "none", ...flags);
-  return pathToFileURL(page).href;
+  jobs.forEach((args, at) => run(program, "collect", ...args, "-o", join(scratch, name, `${at}.json`)));
+  return summarize(program, name, [join(scratch, name), ...flags]);
 }

@@ -1,0 +1,36 @@
+//! The page keeps to its size whatever it is given. `tests/page` drives it in a browser.
+
+use crate::support::{Row, Scratch, assert_has, named};
+
+const LIMIT: usize = 6_000_000;
+
+/// Text that does not compress.
+fn noise(seed: u64, words: usize) -> String {
+    let next = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
+    std::iter::successors(Some(seed), next).skip(1).take(words).map(|state| format!("{:08x}", state >> 32)).collect()
+}
+
+fn page_of(rows: &[Row], note: &str) -> String {
+    let scratch = Scratch::new();
+    let job = scratch.collect_rows(rows, &[]);
+    scratch.summarize(&[&job, "--html", "page.html", "--note", scratch.write("note.md", note)]);
+    scratch.read("page.html")
+}
+
+#[test]
+fn a_list_that_cannot_fit_is_cut_and_says_so() {
+    let rows: Vec<Row> = (0..4000).map(|n| named(&noise(n.into(), 400), 100, 101 + n)).collect();
+    let page = page_of(&rows, "");
+    assert!((LIMIT / 2..LIMIT).contains(&page.len()), "{} bytes", page.len());
+    assert_has(&page, &["To stay small, this page lists ", " of its 4,000 methods"]);
+}
+
+#[test]
+fn a_large_note_is_cut_and_says_so() {
+    // Each quotation mark takes six bytes in the page.
+    for note in [format!("```\nStart {}\n```", "\"".repeat(LIMIT / 5)), "Start \"\"\"\"\"\"\"\"\"\"\"\"\n\n".repeat(LIMIT / 80)] {
+        let page = page_of(&[named("A:F()", 1, 2)], &note);
+        assert!(page.len() < LIMIT, "{} bytes", page.len());
+        assert_has(&page, &["Start &quot;", "The rest of the note is left out"]);
+    }
+}
