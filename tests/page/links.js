@@ -30,11 +30,11 @@ test("a link of the first release opens the method that it did, with a caution",
 });
 
 test("what a link asks for in vain is ignored, with a notice", async (t) => {
-  for (const part of ["metric=Nope", "platform=Nope", "pattern=999", "effect=Nope", "bytes=Nope", "sort=Nope"]) {
-    const page = await open(t, `${demo()}#${part}`);
-    assert.match(await page.textContent("#status"), /^88 methods.*: -124 bytes/);
-    assert.ok((await page.textContent("#notice")).includes(part));
-  }
+  const parts = ["metric=Nope", "platform=Nope", "pattern=999", "effect=Nope", "bytes=Nope", "sort=Nope"];
+  const page = await open(t, `${demo()}#${parts.join("&")}`);
+  assert.match(await page.textContent("#status"), /^88 methods.*: -124 bytes/);
+  const notice = await page.textContent("#notice");
+  assert.deepEqual(parts.filter((part) => !notice.includes(part)), []);
 });
 
 for (const [name, url] of Object.entries({ whole: demo, cut: overfull })) {
