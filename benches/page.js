@@ -40,7 +40,7 @@ function methodsOf(count) {
   });
 }
 
-/** Each platform has its own sizes and context numbers, and lacks a few of the methods. */
+/** Each platform has its own sizes and context numbers, and lacks a few of the methods. Unchanged contexts lie between. */
 function jobOf(platform, methods, count) {
   const folder = join(scratch, "raw", `${count}-${platform}`);
   mkdirSync(folder, { recursive: true });
@@ -50,8 +50,8 @@ function jobOf(platform, methods, count) {
     const lines = own.slice((count * collection) / COLLECTIONS, (count * (collection + 1)) / COLLECTIONS).map(({ name, bytes, change, isMinOpts }) => {
       const base = Math.round(bytes * (0.85 + random() * 0.3));
       const diff = base + Math.round(change * (0.7 + random() * 0.6));
-      context += 1 + Math.floor(random() ** 2 * 12);
-      return `${context},9,"${name}",,Success,Success,${isMinOpts ? "True" : "False"},True,0,0,${base},${diff},${base / 4},${diff / 4}\n`;
+      const unchanged = Array.from({ length: Math.floor(random() ** 2 * 6) }, () => `${++context},9,A:F(),,Success,Success,False,False,0,0,9,9,1,1\n`);
+      return `${unchanged.join("")}${++context},9,"${name}",,Success,Success,${isMinOpts ? "True" : "False"},True,0,0,${base},${diff},${base / 4},${diff / 4}\n`;
     });
     writeFileSync(join(folder, `set${collection}.${platform.replace("-", ".")}.checked.mch.csv`), HEADER + lines.join(""));
   }

@@ -18,7 +18,7 @@ impl Assets {
         // Each module comes after those that it imports.
         let script = bundle(&sources!("script":
             "dom.js", "format.js", "unpack.js", "data.js", "measures.js", "detail.js", "state.js", "keys.js", "choices.js",
-            "query.js", "csv.js", "list.js", "filters.js", "tokens.js", "align.js", "arrows.js", "listing.js", "reader.js",
+            "order.js", "query.js", "csv.js", "list.js", "filters.js", "tokens.js", "align.js", "arrows.js", "listing.js", "reader.js",
             "account.js", "viewer.js", "main.js"
         ));
         let style = bundle(

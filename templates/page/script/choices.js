@@ -9,7 +9,7 @@ import { formatNumber } from "./format.js";
 export function choicesOf(methods) {
   /** @type {(names: string[]) => string[][]} */
   const distinct = (names) => [...new Set(names)].filter(Boolean).sort().map((name) => [name, name]);
-  const sides = /** @type {const} */ (["base", "diff"]).filter((side) => methods.side.includes(SIDE[side]));
+  const sides = /** @type {const} */ (["base", "diff"]).filter((side) => methods.sides.includes(SIDE[side]));
   const effects = methods.effects.flatMap(([key, , many], effect) => {
     const moved = [-1, 1].filter((sign) => methods.accounts.some((account) => Math.sign(account.effects[effect] ?? 0) === sign));
     return moved.map((sign) => (sign < 0 ? [`fewer-${key}`, `Fewer ${many}`] : [`more-${key}`, `More ${many}`]));

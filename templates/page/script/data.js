@@ -19,36 +19,53 @@ import { accumulate, unpackJson, unpackLines, unpackTable } from "./unpack.js";
  * @property {Account[]} accounts
  */
 /** @typedef {{metrics: {name: string, better: Better, rowCount: number, scale: number}[], detailCount: number, isCut: boolean}} Contents */
-/** @typedef {"name" | "result" | "file" | "tier" | "account" | "pattern" | "side" | "listing" | "context" | "base" | "delta"} Column */
+/** @typedef {Record<"name" | "result" | "file" | "tier" | "account" | "pattern" | "side" | "listing", Int32Array>} Places */
+/** @typedef {Record<"context" | "base" | "delta", Float64Array>} Numbers */
 /**
- * The rows of name N run from `starts[N]` to `starts[N + 1]`. `chunk` is where a row's details are, or -1.
- * @typedef {Legend & Contents & Record<Column, Float64Array> & {names: string[], starts: Uint32Array, chunk: Int32Array}} Methods
+ * The rows of name N run from `starts[N]` to `starts[N + 1]`. `chunk` is where a row's details are, or -1. `sides`
+ * are the values that `side` has.
+ * @typedef {Legend & Contents & Places & Numbers & {names: string[], starts: Uint32Array, chunk: Int32Array, sides: number[]}} Methods
  */
 
 export const SIDE = { both: 0, base: 1, diff: 2 };
 export const LISTING = { none: 0, notKept: 1, kept: 2 };
 
+/**
+ * The packed column only marks each name's first row. Returns where each name starts.
+ * @type {(name: Int32Array, count: number) => Uint32Array}
+ */
+function numberNames(name, count) {
+  const starts = new Uint32Array(count + 1).fill(name.length);
+  for (let row = 0, current = -1; row < name.length; row++) {
+    if (name[row]) starts[++current] = row;
+    name[row] = current;
+  }
+  return starts;
+}
+
+/**
+ * The packed column has the step from the last context of the same result.
+ * @type {(context: Float64Array, result: Int32Array, results: number) => void}
+ */
+function numberContexts(context, result, results) {
+  const last = new Float64Array(results);
+  for (let row = 0; row < context.length; row++) context[row] = last[result[row]] += context[row];
+}
+
 /** @returns {Promise<Methods>} */
 export async function loadMethods() {
   /** @type {[Legend, Contents]} */
   const [legend, contents] = await Promise.all([unpackJson("legend"), unpackJson("contents")]);
-  const [names, columns, [steps, chunks]] = await Promise.all([
-    unpackLines("names"),
-    unpackTable("rows", 11, legend.rowCount),
-    unpackTable("chunk-index", 2, contents.detailCount),
-  ]);
-  const [name, result, file, tier, account, pattern, side, listing, context, base, delta] = columns;
-  const [starts, lastContexts] = [new Uint32Array(names.length + 1), new Float64Array(legend.results.length)];
-  // The first column marks each name's first row, and the context is a step from the last of its result.
-  for (let row = 0, current = -1; row < legend.rowCount; row++) {
-    if (name[row]) starts[++current] = row;
-    name[row] = current;
-    context[row] = lastContexts[result[row]] += context[row];
-  }
-  starts[names.length] = legend.rowCount;
+  const [name, result, file, tier, account, pattern, side, listing] = Array.from({ length: 8 }, () => new Int32Array(legend.rowCount));
+  const [context, base, delta] = Array.from({ length: 3 }, () => new Float64Array(legend.rowCount));
+  const [steps, chunks] = Array.from({ length: 2 }, () => new Float64Array(contents.detailCount));
+  const columns = { name, result, file, tier, account, pattern, side, listing, context, base, delta };
+  const [names] = await Promise.all([unpackLines("names"), unpackTable("rows", Object.values(columns)), unpackTable("chunk-index", [steps, chunks])]);
+  const starts = numberNames(name, names.length);
+  numberContexts(context, result, legend.results.length);
   const chunk = new Int32Array(legend.rowCount).fill(-1);
   accumulate(steps).forEach((row, at) => (chunk[row] = chunks[at]));
-  return { ...legend, ...contents, names, starts, chunk, name, result, file, tier, account, pattern, side, listing, context, base, delta };
+  return { ...legend, ...contents, ...columns, names, starts, chunk, sides: Object.values(SIDE).filter((own) => side.includes(own)) };
 }
 
 /** @type {(methods: Methods, name: number) => number[]} */

@@ -49,7 +49,7 @@ function cellsOf(methods, { measure }, row) {
 
 /** @type {(methods: Methods) => [column: string, title: string][]} */
 function columnsOf(methods) {
-  const hasEffects = methods.side.some(Boolean) || methods.accounts.some((own) => own.inLoop || own.varies || own.effects.some(Boolean));
+  const hasEffects = methods.sides.some(Boolean) || methods.accounts.some((own) => own.inLoop || own.varies || own.effects.some(Boolean));
   const titles = {
     name: capitalized(methods.noun),
     effects: hasEffects ? "Effects" : "",

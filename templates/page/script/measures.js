@@ -25,7 +25,8 @@ export const percentOf = (base, change) => (change === 0 ? 0 : (change / Math.ab
 /** @type {(methods: Methods, metric: number) => Promise<Moves>} */
 async function unpackMoves(methods, metric) {
   const { rowCount, scale } = methods.metrics[metric];
-  const [rows, base, diff] = await unpackTable(`metric-${metric}`, 3, rowCount);
+  const [rows, base, diff] = [0, 1, 2].map(() => new Float64Array(rowCount));
+  await unpackTable(`metric-${metric}`, [rows, base, diff]);
   accumulate(rows);
   for (let at = 0; at < rowCount; at++) {
     diff[at] = (base[at] + diff[at]) / scale;

@@ -1,7 +1,6 @@
-// Which rows a state selects, and the order of their names.
-import { SIDE, hasCode } from "./data.js";
-import { percentOf } from "./measures.js";
-import { lowerBound } from "./unpack.js";
+// Which rows a state selects. Each filter that is set makes one quick pass over its own column.
+import { LISTING, SIDE } from "./data.js";
+import { orderLeads } from "./order.js";
 
 /** @typedef {import("./data.js").Methods} Methods */
 /** @typedef {import("./measures.js").Measure} Measure */
@@ -46,116 +45,72 @@ function accountTest(methods, state) {
   return ({ effects, inLoop }) => (!state.loop || inLoop) && (effect < 0 || Math.sign(effects[effect] ?? 0) === sign);
 }
 
-/**
- * Each filter is first judged for the few values of its column, so that the pass over the rows only looks them up.
- * @type {(methods: Methods, measure: Measure, state: State) => Omit<Selection, "leads">}
- */
-function matchRows(methods, measure, state) {
-  const { starts, result, tier, account, pattern, side, delta } = methods;
-  const [words, { change }, [low, high]] = [wordsOf(state.q), measure, byteRange(state.bytes)];
-  const names = words.length > 0 ? searchIndex(methods) : [];
-  const isResult = Uint8Array.from(methods.results, (own) => Number((state.platform || own.platform) === own.platform && (state.collection || own.family) === own.family));
-  const isTier = Uint8Array.from(methods.tiers, (own) => Number(!state.tier || own.some((name) => name.toLowerCase() === state.tier)));
-  const isAccount = Uint8Array.from(methods.accounts.map(accountTest(methods, state)), Number);
-  const wantedPattern = state.pattern ? methods.patterns.findIndex(([wording]) => wording === state.pattern) : -1;
-  const [sign, needsCode] = [{ smaller: -1, larger: 1, same: 0 }[state.direction], state.code !== ""];
-  // One-sided methods stand apart, unless they are searched for or there are no others.
-  const isAnySide = !state.direction && (words.length > 0 || !side.includes(SIDE.both));
-  const wantedSide = { "only-base": SIDE.base, "only-diff": SIDE.diff }[state.direction] ?? SIDE.both;
-  const [matches, apart] = [new Uint8Array(methods.rowCount), [0, 0, 0]];
-  let [count, down, up] = [0, 0, 0];
-  for (let name = 0; name < methods.names.length; name++) {
+/** @type {(matches: Uint8Array, names: string[], starts: Uint32Array, words: string[]) => void} */
+function keepNames(matches, names, starts, words) {
+  for (let name = 0; name < names.length; name++) {
     let found = 0;
     while (found < words.length && names[name].includes(words[found])) found++;
-    if (found < words.length) continue;
-    for (let row = starts[name]; row < starts[name + 1]; row++) {
-      if (!(isResult[result[row]] & isTier[tier[row]] & isAccount[account[row]]) || delta[row] < low || delta[row] > high) continue;
-      if ((wantedPattern >= 0 && pattern[row] !== wantedPattern) || (sign !== undefined && Math.sign(change[row]) !== sign)) continue;
-      if (needsCode && !hasCode(methods, row)) continue;
-      if (!isAnySide && side[row] !== wantedSide) {
-        apart[side[row]]++;
-        continue;
-      }
-      matches[row] = 1;
-      count++;
-      if (change[row] < 0) down += change[row];
-      else if (change[row] > 0) up += change[row];
-    }
-  }
-  return { measure, matches, count, down, up, apart };
-}
-
-/**
- * Each row's value in a column.
- * @type {(methods: Methods, measure: Measure, column: string) => (row: number) => number}
- */
-function sortValue(methods, { base, diff, change }, column) {
-  /** @type {(labels: string[], places: Float64Array) => (row: number) => number} */
-  const byLabel = (labels, places) => {
-    const sorted = labels.toSorted(new Intl.Collator("en").compare);
-    const ranks = labels.map((label) => (label ? sorted.indexOf(label) : NaN));
-    return (row) => ranks[places[row]];
-  };
-  switch (column) {
-    case "name":
-      return (row) => methods.name[row];
-    case "platform":
-      return byLabel(methods.results.map((result) => result.platform), methods.result);
-    case "collection":
-      return byLabel(methods.results.map((result) => result.family), methods.result);
-    case "tier":
-      return byLabel(methods.tiers.map(([exact]) => exact), methods.tier);
-    case "base":
-      return (row) => base[row];
-    case "diff":
-      return (row) => diff[row];
-    case "change":
-      return (row) => change[row];
-    case "percent":
-      return (row) => percentOf(base[row], methods.side[row] === SIDE.both ? change[row] : NaN);
-    default:
-      return (row) => -Math.abs(change[row]);
+    if (found < words.length) for (let row = starts[name]; row < starts[name + 1]; row++) matches[row] = 0;
   }
 }
 
 /**
- * A stable sort. Sorting the bare numbers and then finding each row's place is several times faster than a comparator.
- * @type {(rows: Uint32Array, keys: Float64Array) => Uint32Array}
+ * `wanted` has a verdict for each value of the column, so that the pass over the rows only looks them up.
+ * @type {(matches: Uint8Array, column: Int32Array, wanted: boolean[]) => void}
  */
-function sortedByKey(rows, keys) {
-  const sorted = keys.toSorted();
-  const [order, taken] = [new Uint32Array(keys.length), new Uint32Array(keys.length)];
-  for (let at = 0; at < keys.length; at++) {
-    const place = lowerBound(sorted, keys[at]);
-    order[place + taken[place]++] = rows[at];
+function keepWanted(matches, column, wanted) {
+  if (wanted.every(Boolean)) return;
+  const isWanted = Uint8Array.from(wanted, Number);
+  for (let row = 0; row < matches.length; row++) matches[row] &= isWanted[column[row]];
+}
+
+/** @type {(matches: Uint8Array, column: Float64Array | Int32Array, range: number[]) => void} */
+function keepBetween(matches, column, [low, high]) {
+  for (let row = 0; row < matches.length; row++) matches[row] &= Number(column[row] >= low) & Number(column[row] <= high);
+}
+
+/** @type {(matches: Uint8Array, side: Int32Array) => number[]} */
+function countBySide(matches, side) {
+  const counts = new Uint32Array(3);
+  for (let row = 0; row < matches.length; row++) counts[side[row]] += matches[row];
+  return [...counts];
+}
+
+/** @type {(matches: Uint8Array, change: Float64Array) => {count: number, down: number, up: number}} */
+function sumsOf(matches, change) {
+  let count = 0;
+  let down = 0;
+  let up = 0;
+  for (let row = 0; row < matches.length; row++) {
+    if (matches[row] === 0) continue;
+    count++;
+    if (change[row] < 0) down += change[row];
+    else if (change[row] > 0) up += change[row];
   }
-  return order;
+  return { count, down, up };
 }
 
 /** @type {(methods: Methods, measure: Measure, state: State) => Selection} */
 export function selectRows(methods, measure, state) {
-  const matched = matchRows(methods, measure, state);
-  const [{ matches }, { starts, chunk }, { change }] = [matched, methods, measure];
-  const [valueOf, sign] = [sortValue(methods, measure, state.sort.replace("-", "")), state.sort.startsWith("-") ? -1 : 1];
-  const [leads, keys] = [new Uint32Array(methods.names.length), new Float64Array(methods.names.length)];
-  let count = 0;
-  for (let name = 0; name < leads.length; name++) {
-    let lead = -1;
-    let least = Infinity;
-    for (let row = starts[name]; row < starts[name + 1]; row++) {
-      if (!matches[row]) continue;
-      // What is not known comes last in either direction. Adding 0 makes -0 equal to 0.
-      const value = valueOf(row) * sign + 0;
-      const key = Number.isNaN(value) ? Infinity : Math.min(value, Number.MAX_VALUE);
-      // Among equals, the larger change leads, and then one whose details are on the page.
-      if (lead < 0 || key < least || (key === least && (Math.abs(change[row]) - Math.abs(change[lead]) || Number(chunk[lead] < 0 && chunk[row] >= 0)) > 0)) {
-        lead = row;
-        least = key;
-      }
-    }
-    if (lead < 0) continue;
-    leads[count] = lead;
-    keys[count++] = least;
+  const [matches, words] = [new Uint8Array(methods.rowCount).fill(1), wordsOf(state.q)];
+  const pattern = methods.patterns.findIndex(([wording]) => wording === state.pattern);
+  const direction = { smaller: [-Infinity, -Number.MIN_VALUE], larger: [Number.MIN_VALUE, Infinity], same: [0, 0] }[state.direction];
+  if (words.length > 0) keepNames(matches, searchIndex(methods), methods.starts, words);
+  keepWanted(matches, methods.result, methods.results.map((own) => (state.platform || own.platform) === own.platform && (state.collection || own.family) === own.family));
+  keepWanted(matches, methods.tier, methods.tiers.map((own) => !state.tier || own.some((name) => name.toLowerCase() === state.tier)));
+  keepWanted(matches, methods.account, methods.accounts.map(accountTest(methods, state)));
+  if (state.pattern) keepBetween(matches, methods.pattern, [pattern, pattern]);
+  if (state.bytes) keepBetween(matches, methods.delta, byteRange(state.bytes));
+  if (direction) keepBetween(matches, measure.change, direction);
+  if (state.code) {
+    keepBetween(matches, methods.listing, [LISTING.kept, LISTING.kept]);
+    keepBetween(matches, methods.chunk, [0, Infinity]);
   }
-  return { ...matched, leads: sortedByKey(leads, keys.subarray(0, count)) };
+  // One-sided methods stand apart, unless they are searched for or there are no others.
+  const isAnySide = !state.direction && (words.length > 0 || !methods.sides.includes(SIDE.both));
+  const side = { "only-base": SIDE.base, "only-diff": SIDE.diff }[state.direction] ?? SIDE.both;
+  const isWanted = Object.values(SIDE).map((own) => isAnySide || own === side || !methods.sides.includes(own));
+  const apart = isWanted.every(Boolean) ? [0, 0, 0] : countBySide(matches, methods.side);
+  keepWanted(matches, methods.side, isWanted);
+  return { measure, matches, apart, ...sumsOf(matches, measure.change), leads: orderLeads(methods, measure, matches, state.sort) };
 }

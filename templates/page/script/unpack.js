@@ -22,34 +22,36 @@ export const unpackJson = (name) => inflate(name).json();
 export const unpackLines = async (name) => (await inflate(name).text()).split("\n").slice(0, -1);
 
 /**
- * Reads one block of a column, and returns where the next starts.
- * @type {(bytes: Uint8Array, start: number, values: Float64Array) => number}
+ * Reads one block of a column, whose numbers take `width` bytes each.
+ * @type {(bytes: Uint8Array, first: number, width: number, values: Float64Array) => Float64Array}
  */
-function readBlock(bytes, start, values) {
-  const [width, first, count] = [bytes[start], start + 1, values.length];
-  for (let at = 0; width > 0 && at < count; at++) {
+function readBlock(bytes, first, width, values) {
+  const count = values.length;
+  for (let at = 0; at < count; at++) {
     let size = 0;
     for (let rank = width - 1; rank > 0; rank--) size = size * 256 + bytes[first + rank * count + at];
     const lowest = bytes[first + at];
     size = size * 128 + (lowest >> 1);
-    values[at] = lowest & 1 ? -size : size;
+    values[at] = size * (1 - 2 * (lowest & 1));
   }
-  return first + width * count;
+  return values;
 }
 
 /**
  * @param {string} name
- * @param {number} columnCount
- * @param {number} rowCount
- * @returns {Promise<Float64Array[]>} The columns.
+ * @param {(Int32Array | Float64Array)[]} columns To fill. Each starts as zeros, and is as long as the table.
  */
-export async function unpackTable(name, columnCount, rowCount) {
+export async function unpackTable(name, columns) {
   const bytes = new Uint8Array(await inflate(name).arrayBuffer());
-  const columns = Array.from({ length: columnCount }, () => new Float64Array(rowCount));
-  for (let row = 0, start = 0; row < rowCount; row += BLOCK_ROWS) {
-    for (const column of columns) start = readBlock(bytes, start, column.subarray(row, row + BLOCK_ROWS));
+  const block = new Float64Array(BLOCK_ROWS);
+  for (let row = 0, start = 0; row < columns[0].length; row += BLOCK_ROWS) {
+    const values = block.subarray(0, columns[0].length - row);
+    for (const column of columns) {
+      const width = bytes[start++];
+      if (width > 0) column.set(readBlock(bytes, start, width, values), row);
+      start += width * values.length;
+    }
   }
-  return columns;
 }
 
 /**

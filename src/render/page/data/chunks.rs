@@ -58,7 +58,9 @@ pub fn pack_all(entries: &Entries<'_>, rows: &[Row], featured: &[u32], mut room:
 /// without code. The rows of one name stay together, where they compress against each other.
 fn by_worth(entries: &Entries<'_>, rows: &[Row], featured: &[u32]) -> Vec<usize> {
     let having = |wanted: fn(&Entry<'_>) -> bool| {
-        rows.iter().enumerate().filter(move |(_, row)| wanted(&entries.get(row.entry)))
+        // Entries lie in memory in their own order, where they are read much faster than in the list's.
+        let is_wanted: Vec<bool> = entries.numbers().map(|entry| wanted(&entries.get(entry))).collect();
+        rows.iter().enumerate().filter(move |(_, row)| is_wanted[row.entry as usize])
     };
     let row_of: HashMap<u32, usize> = having(|entry| entry.diff.is_some()).map(|(at, row)| (row.entry, at)).collect();
     let largest = ranked(entries, row_of.keys().copied(), featured);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -38,7 +39,7 @@ pub struct Entry<'a> {
 }
 
 /// An entry in the list. Rows of one name are next to each other.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Row {
     /// The name's place in the order of names.
     pub name: u32,
@@ -56,6 +57,12 @@ impl<'a> Entries<'a> {
         }
     }
 
+    pub fn numbers(&self) -> Range<u32> {
+        0..(self.report.changed.len() + self.one_sided.len()) as u32
+    }
+
+    /// Inlined, so that a pass over a million entries reads only the fields that it needs.
+    #[inline]
     pub fn get(&self, entry: u32) -> Entry<'a> {
         let entry = entry as usize;
         let result =
@@ -103,19 +110,23 @@ impl<'a> Entries<'a> {
             let key = (found.name, found.name.is_empty().then_some(entry));
             Row { name: names.insert_full(key).0 as u32, entry }
         };
-        let mut rows: Vec<Row> = (0..(self.report.changed.len() + self.one_sided.len()) as u32).map(row).collect();
+        let mut rows: Vec<Row> = self.numbers().map(row).collect();
         let mut sorted: Vec<usize> = (0..names.len()).collect();
         sorted.par_sort_unstable_by(|&a, &b| caseless(names[a].0, names[b].0).then_with(|| names[a].cmp(&names[b])));
         let mut places = vec![0; sorted.len()];
         sorted.into_iter().zip(0..).for_each(|(name, place)| places[name] = place);
         rows.iter_mut().for_each(|row| row.name = places[row.name as usize]);
-        rows.par_sort_unstable();
+        rows.par_sort_unstable_by_key(|row| u64::from(row.name) << 32 | u64::from(row.entry));
         rows
     }
 }
 
 fn caseless(one: &str, other: &str) -> Ordering {
-    one.bytes().map(|byte| byte.to_ascii_lowercase()).cmp(other.bytes().map(|byte| byte.to_ascii_lowercase()))
+    // Neighbours share long namespaces, which are quicker to pass over eight bytes at a time.
+    let [own, theirs] = [one, other].map(|name| name.as_bytes().as_chunks::<8>().0);
+    let shared = own.iter().zip(theirs).take_while(|(own, theirs)| own == theirs).count() * 8;
+    let [own, theirs] = [one, other].map(|name| name.as_bytes()[shared..].iter().map(u8::to_ascii_lowercase));
+    own.cmp(theirs)
 }
 
 impl<'a> Entry<'a> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::entries::{Entries, Row};
 use super::{Piece, pack};
-use crate::model::{Better, PERFSCORE, Pair};
+use crate::model::{Better, MetricChange, PERFSCORE, Pair};
 
 /// What the table's numbers can hold, with room for a difference.
 const LARGEST: f64 = 1e15;
@@ -29,20 +29,30 @@ pub struct Metrics<'a> {
     pub left_out: Vec<&'a str>,
 }
 
+/// The rows in which one metric moved.
+#[derive(Default)]
+struct Moves {
+    rows: Vec<u32>,
+    has_fractions: bool,
+}
+
 /// As many as fit in `room`: PerfScore, and then those that moved in fewest methods.
 pub fn pack_all<'a>(entries: &Entries<'a>, rows: &[Row], mut room: usize) -> Metrics<'a> {
     let changes = |row: u32| entries.get(rows[row as usize].entry).method.map_or(&[][..], |method| &method.metrics);
-    let mut moved = BTreeMap::<&str, Vec<u32>>::new();
+    let mut moved = BTreeMap::<&str, Moves>::new();
     for row in 0..rows.len() as u32 {
-        changes(row).iter().for_each(|change| moved.entry(&change.0).or_default().push(row));
+        for MetricChange(name, values) in changes(row) {
+            let moves = moved.entry(name).or_default();
+            moves.rows.push(row);
+            moves.has_fractions |= values.base.fract() != 0.0 || values.diff.fract() != 0.0;
+        }
     }
     let mut moved: Vec<_> = moved.into_iter().collect();
-    moved.sort_by_key(|(name, rows)| (*name != PERFSCORE, rows.len()));
+    moved.sort_by_key(|(name, moves)| (*name != PERFSCORE, moves.rows.len()));
     let mut metrics = Metrics::default();
-    for (name, rows) in moved {
+    for (name, Moves { rows, has_fractions }) in moved {
         let values = rows.iter().filter_map(|&row| Some((row, changes(row).iter().find(|own| &*own.0 == name)?.1)));
-        let is_whole = values.clone().all(|(_, pair)| pair.base.fract() == 0.0 && pair.diff.fract() == 0.0);
-        let scale = if is_whole { 1.0 } else { 100.0 };
+        let scale = if has_fractions { 100.0 } else { 1.0 };
         let pieces = pack_one(metrics.legend.len(), values, scale);
         let Some(left) = room.checked_sub(Piece::total(&pieces) + name.len()) else {
             metrics.left_out.push(name);

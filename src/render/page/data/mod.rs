@@ -119,7 +119,7 @@ fn fitted_list(entries: &Entries<'_>, rows: &mut Vec<Row>, featured: &[u32], roo
         if bytes <= room || rows.is_empty() {
             return pieces;
         }
-        let ranked = ranked.get_or_insert_with(|| ranking::ranked(entries, 0..total as u32, featured));
+        let ranked = ranked.get_or_insert_with(|| ranking::ranked(entries, entries.numbers(), featured));
         // Fewer rows compress less well, so aim a little low.
         let most = (rows.len() as f64 * room as f64 / bytes as f64 * 0.93) as usize;
         let mut is_kept = vec![false; total];
