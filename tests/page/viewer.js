@@ -43,15 +43,17 @@ test("only the token that changed is marked, and register-only lines are dim unt
   assert.deepEqual(await texts(page, "mark"), ["2", "3"]);
 });
 
-test("a register under the pointer lights up its other uses on that side", async (t) => {
+test("a register under the pointer lights up its other uses on that side, in any width", async (t) => {
   const page = await openSum(t);
   await page.hover(`#viewer ${DIFF} .register:text-is('ecx')`);
-  assert.deepEqual((await texts(page, ".line:has(.lit)")).filter((line) => line.includes("ecx")), ["inc ecx", "cmp ecx, esi"]);
+  assert.deepEqual(await texts(page, ".register.lit"), ["rcx", "ecx", "ecx"]);
   assert.equal(await page.locator(`#viewer ${BASE} .lit`).count(), 0);
 });
 
-test("the account and the loops stand above the code", async (t) => {
-  const [account] = await texts(await openSum(t), "#viewer-account");
+test("the account and the loops stand above the code, and an effect is named on its line", async (t) => {
+  const page = await openSum(t);
+  const [account] = await texts(page, "#viewer-account");
+  assert.deepEqual(await texts(page, "[data-effects='null check']"), ["cmp byte ptr [rdi], dil"]);
   assert.match(account, /900 → 905.*1 more null check.*1 more division.*Loop: 4 → 5 instructions, gains idiv/);
 });
 

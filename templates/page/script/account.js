@@ -15,7 +15,8 @@ const NEAR_PLACES = 100;
 /** @type {(methods: Methods, row: number) => string} */
 function placeName(methods, row) {
   const { platform, collection } = methods.results[methods.result[row]];
-  return [...new Set([platform, collection, sourceOf(methods, row), methods.tiers[methods.tier[row]][0]])].filter(Boolean).join(" · ");
+  const source = sourceOf(methods, row);
+  return [platform, source.startsWith(collection) ? "" : collection, source, methods.tiers[methods.tier[row]][0]].filter(Boolean).join(" · ");
 }
 
 /**

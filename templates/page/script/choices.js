@@ -15,6 +15,7 @@ export function choicesOf(methods) {
     return moved.map((sign) => (sign < 0 ? [`fewer-${key}`, `Fewer ${many}`] : [`more-${key}`, `More ${many}`]));
   });
   const directions = [["smaller", "Smaller"], ["larger", "Larger"], ["same", "Same"], ...sides.map((side) => [`only-${side}`, `Only in ${side}`])];
+  const hasSomeCode = methods.listing.includes(LISTING.kept) && (methods.detailCount < methods.rowCount || methods.listing.includes(LISTING.notKept));
   const all = ["", "All"];
   return new Map([
     ["platform", [all, ...distinct(methods.results.map((result) => result.platform))]],
@@ -25,7 +26,7 @@ export function choicesOf(methods) {
     ["effect", [["", "Any"], ...effects]],
     ["metric", [["", "Code size"], ...distinct(methods.metrics.map((metric) => metric.name))]],
     ["loop", [[""], ...(methods.accounts.some((account) => account.inLoop) ? [["changed"]] : [])]],
-    ["code", [[""], ...(methods.listing.includes(LISTING.kept) ? [["shown"]] : [])]],
+    ["code", [[""], ...(hasSomeCode ? [["shown"]] : [])]],
   ]);
 }
 

@@ -11,8 +11,19 @@ import { unpackJson } from "./unpack.js";
  * @property {number[]} diffDepth
  * @property {Record<number, number>} labels
  * @property {Record<number, number>} targets
+ * @property {Record<number, number>} effects
  */
-/** @typedef {{loops: Sentence[], callees: Sentence, notes: string[], canSplit: boolean, command: string | null, omitted: number, lines: PackedLines}} Detail */
+/**
+ * @typedef {object} Detail
+ * @property {Sentence[]} loops
+ * @property {Sentence} callees
+ * @property {string[]} notes
+ * @property {boolean} canSplit
+ * @property {string | null} command Prints the method whole, if this is not.
+ * @property {number} omitted
+ * @property {PackedLines} lines
+ * @property {Record<string, number>} registers A number that the widths of one register share.
+ */
 /**
  * @typedef {object} Line
  * @property {number} at Its place in the diff.
@@ -20,6 +31,7 @@ import { unpackJson } from "./unpack.js";
  * @property {string} code With its tokens marked. A gap has its number of lines here, or 0 if that is unknown.
  * @property {string} baseCode The same as the base wrote it.
  * @property {[base: number, diff: number]} depth How many loops it is in.
+ * @property {string} effects Which of the method's changed effects it is an instance of.
  * @property {boolean} isJump
  * @property {(Line | undefined)[]} labelLines For a jump, the line that it leads to on each side, if that was kept.
  * @property {Line} [twin] The same instruction on the other side.
@@ -39,8 +51,11 @@ export async function loadDetail(methods, row) {
   return details[rows[row]];
 }
 
-/** @type {(packed: PackedLines) => Line[]} */
-export function linesOf({ roles, code, baseCode, baseDepth, diffDepth, labels, targets }) {
+/**
+ * `effectNames` has a name for each effect that moved in the method, and is empty for the others.
+ * @type {(packed: PackedLines, effectNames: string[]) => Line[]}
+ */
+export function linesOf({ roles, code, baseCode, baseDepth, diffDepth, labels, targets, effects }, effectNames) {
   /** @type {Line[]} */
   const lines = code.map((own, at) => ({
     at,
@@ -48,6 +63,7 @@ export function linesOf({ roles, code, baseCode, baseDepth, diffDepth, labels, t
     code: own,
     baseCode: baseCode[at] ?? own,
     depth: [baseDepth[at], diffDepth[at]],
+    effects: effectNames.filter((name, effect) => name && effects[at] & (1 << effect)).join(", "),
     isJump: at in targets,
     labelLines: [],
   }));
@@ -57,8 +73,10 @@ export function linesOf({ roles, code, baseCode, baseDepth, diffDepth, labels, t
     if (line.isJump) line.labelLines = sides.map((side) => side.get(targets[line.at]));
     const [letter, twin] = [roles[line.at], lines[line.at + 1]];
     if (!"rt".includes(letter) || twin?.role !== "added") continue;
-    Object.assign(line, { twin, isMinor: letter === "r" });
-    Object.assign(twin, { twin: line, isMinor: letter === "r" });
+    // An effect that both twins have is not where the count changed.
+    const shared = { isMinor: letter === "r", ...(line.effects === twin.effects && { effects: "" }) };
+    Object.assign(line, shared, { twin });
+    Object.assign(twin, shared, { twin: line });
   }
   return lines;
 }

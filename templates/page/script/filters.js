@@ -39,7 +39,8 @@ function asideOf(state, { count, leads, apart }) {
  */
 function createControl(key, options) {
   const control = document.getElementById(`filter-${key}`);
-  control?.closest("label")?.toggleAttribute("hidden", options.length === 1);
+  // Every row has a platform and a collection, so one of those is no choice at all.
+  control?.closest("label")?.toggleAttribute("hidden", options.length <= (key === "platform" || key === "collection" ? 2 : 1));
   const set = (/** @type {string} */ value) => navigate({ [key]: value, page: "" });
   if (control instanceof HTMLSelectElement) {
     options.forEach(([value, title]) => control.add(new Option(title, value)));

@@ -12,6 +12,8 @@ import { fragmentWith, navigate, readState } from "./state.js";
 const PAGE_ROWS = 25;
 /** A name can have thousands of contexts. An open row shows so many more at a time. */
 const PLACES_AT_ONCE = 30;
+/** Such as `System.` `Int32:` `System.IComparable.` `CompareTo` `(int)`, or with `::` for the owner's colon. */
+const NAME_PARTS = /^(?<namespace>[^:[+<]*\.(?=[^:]*:))?(?<owner>[^(]*::|[^:(]*:)?(?<qualifier>(?<=[^:]:)[^(]+\.(?=\w))?(?<member>[^(]*)(?<signature>.*)$/su;
 const FIGURE_COLUMNS = { base: "Base", diff: "Diff", change: "Change", percent: "Percent" };
 
 /** @type {(column: string) => string} */
@@ -19,8 +21,7 @@ const columnClass = (column) => `by-${column}${column in FIGURE_COLUMNS ? " figu
 
 /** @type {(name: string) => HTMLElement[]} */
 function nameParts(name) {
-  const [, namespace, owner, member, signature] = /^([^:[+<]*\.(?=[^:]*:))?((?:[^(]*::)|[^:]*:)?([^(]*)(.*)$/su.exec(name) ?? ["", "", "", name, ""];
-  return Object.entries({ namespace, owner, member, signature }).flatMap(([part, text]) => (text ? [element("span", part, text)] : []));
+  return Object.entries(NAME_PARTS.exec(name)?.groups ?? { member: name }).flatMap(([part, text]) => (text ? [element("span", part, text)] : []));
 }
 
 /**

@@ -29,7 +29,10 @@ function drawLine({ kind, cells }, column, counterparts) {
   const changed = counterpart ? changedPlaces(shared.length === tokens.length ? shared : tokens, tokensOf(counterpart.code)) : new Set();
   const className = kind === "change" ? `${line.role}${line.isMinor ? " minor" : ""}` : kind;
   const side = sideOf(line, column, isSplit);
-  return element("div", `line ${className}`, loopBars(line.depth[side]), drawTokens(tokens, changed, line.labelLines[side] !== undefined));
+  const drawn = element("div", `line ${className}`, loopBars(line.depth[side]), drawTokens(tokens, changed, line.labelLines[side] !== undefined));
+  // The style sheet prints it, so that it is not copied with the code.
+  if (line.effects) drawn.dataset.effects = line.effects;
+  return drawn;
 }
 
 /** @type {(rows: Row[]) => HTMLElement} */

@@ -20,9 +20,12 @@ function setPercents(keys, base, change, side) {
   for (let row = 0; row < keys.length; row++) keys[row] = side[row] === SIDE.both ? percentOf(base[row], change[row]) : NaN;
 }
 
-/** @type {(keys: Float64Array, change: Float64Array) => void} */
-function setLargestFirst(keys, change) {
-  for (let row = 0; row < keys.length; row++) keys[row] = -Math.abs(change[row]);
+/**
+ * With 1 added, all have one sign, which spares the sort two passes.
+ * @type {(keys: Float64Array, change: Float64Array) => void}
+ */
+function setSizes(keys, change) {
+  for (let row = 0; row < keys.length; row++) keys[row] = 1 + Math.abs(change[row]);
 }
 
 /**
@@ -46,8 +49,8 @@ function sortKeys(methods, measure, sort) {
   else if (column === "tier") setLabelRanks(keys, methods.tiers.map(([exact]) => exact), methods.tier);
   else if (column === "percent") setPercents(keys, measure.base, measure.change, methods.side);
   else if (column === "base" || column === "diff" || column === "change") keys.set(measure[column]);
-  else setLargestFirst(keys, measure.change);
-  setDirection(keys, sort.startsWith("-") ? -1 : 1);
+  else setSizes(keys, measure.change);
+  setDirection(keys, sort === "" || sort.startsWith("-") ? -1 : 1);
   return Object.assign(lastKeys, { sort, metric: measure.name, keys }).keys;
 }
 
@@ -71,8 +74,11 @@ function leadOf(first, end, matches, keys, change, chunk) {
  * @type {(places: Uint32Array, digits: Uint16Array, digit: number) => Uint32Array}
  */
 function sortByDigit(places, digits, digit) {
-  const [next, sorted] = [new Uint32Array((1 << 16) + 1), new Uint32Array(places.length)];
+  const next = new Uint32Array((1 << 16) + 1);
   for (let at = 0; at < places.length; at++) next[digits[4 * at + digit] + 1]++;
+  // Small whole numbers differ only in their upper digits.
+  if (next[digits[digit] + 1] === places.length) return places;
+  const sorted = new Uint32Array(places.length);
   for (let value = 1; value < next.length; value++) next[value] += next[value - 1];
   for (let at = 0; at < places.length; at++) sorted[next[digits[4 * places[at] + digit]]++] = places[at];
   return sorted;

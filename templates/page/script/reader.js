@@ -10,7 +10,7 @@ import { DEEPEST_BAR, drawItem, drawOmitted } from "./listing.js";
 /** @typedef {{scroller: HTMLElement, cover: HTMLElement, onPosition: (current: number, count: number) => void}} Frame `cover` hides the scroller's top. */
 
 /** The gutter may take one lane for so many pixels of a column. */
-const PIXELS_PER_LANE = 70;
+const PIXELS_PER_LANE = 50;
 
 export class Reader {
   /** @type {Item[]} */ #items = [];
@@ -25,16 +25,17 @@ export class Reader {
   #resizes = new ResizeObserver(() => this.#drawArrows());
   /** @type {ReturnType<typeof counterpartsOf>} */ #counterparts;
   /** @type {Frame} */ #frame;
-  /** @type {number} */ #omitted;
+  /** @type {import("./detail.js").Detail} */ #detail;
 
   /**
    * @param {import("./detail.js").Detail} detail
+   * @param {string[]} effectNames
    * @param {Frame} frame
    */
-  constructor(detail, frame) {
-    this.lines = linesOf(detail.lines);
+  constructor(detail, effectNames, frame) {
+    this.lines = linesOf(detail.lines, effectNames);
     this.element = element("div", "listing");
-    [this.#counterparts, this.#frame, this.#omitted] = [counterpartsOf(this.lines), frame, detail.omitted];
+    [this.#counterparts, this.#frame, this.#detail] = [counterpartsOf(this.lines), frame, detail];
     const deepest = this.lines.reduce((most, { depth }) => Math.max(most, ...depth), 0);
     this.element.style.setProperty("--deepest", String(Math.min(deepest, DEEPEST_BAR)));
     this.element.addEventListener("click", ({ target }) => target instanceof Element && this.#click(target));
@@ -78,14 +79,14 @@ export class Reader {
     this.#items = fold(rowsOf(this.lines, this.#layout), (row) => showsAll || row.cells.some((line) => line && this.#opened.has(line.at)));
     this.#elements = this.#items.map((item) => drawItem(item, this.#counterparts));
     const columns = isSplit ? [0, 1] : [0];
-    const lanes = Math.min(Math.max(Math.floor(this.#frame.scroller.clientWidth / columns.length / PIXELS_PER_LANE), 2), 10);
+    const lanes = Math.min(Math.max(Math.floor(this.#frame.scroller.clientWidth / columns.length / PIXELS_PER_LANE), 2), 14);
     this.#arrows = columns.map((column) => planArrows(this.#items, column, isSplit, lanes));
     this.#gutter = Math.max(...this.#arrows.map(gutterWidth));
     this.element.style.setProperty("--gutter", `${this.#gutter}px`);
     this.element.classList.toggle("split", isSplit);
     // Focus must not be lost with the element that had it.
     if (this.element.contains(document.activeElement)) this.#frame.scroller.focus({ preventScroll: true });
-    this.element.replaceChildren(...this.#elements, ...(this.#omitted ? [drawOmitted(this.#omitted)] : []));
+    this.element.replaceChildren(...this.#elements, ...(this.#detail.omitted ? [drawOmitted(this.#detail.omitted)] : []));
     this.#drawArrows();
     this.#changes = [];
     this.#items.forEach(({ rows: [{ kind }] }, at) => {
@@ -168,8 +169,9 @@ export class Reader {
     const { at, column } = this.#placeOf(target);
     this.#arrows[column].forEach(({ to, from }, arrow) => at >= 0 && (to === at || from.includes(at)) && this.#paths[column][arrow].classList.add("lit"));
     if (!target.matches(".register")) return;
+    const registerOf = (/** @type {Element} */ { textContent }) => this.#detail.registers[textContent] ?? textContent;
     for (const other of this.element.querySelectorAll(`.line:nth-child(${column + 1}) .register`)) {
-      if (other.textContent === target.textContent) other.classList.add("lit");
+      if (registerOf(other) === registerOf(target)) other.classList.add("lit");
     }
   }
 }

@@ -89,7 +89,8 @@ export function createViewer(methods, onClose) {
     shown = row;
     reader?.close();
     const showsCode = detail && hasCode(methods, row);
-    reader = showsCode && detail.lines.code.length > 0 ? new Reader(detail, { scroller, cover: tools, onPosition: showChangePosition }) : undefined;
+    const effectNames = methods.effects.map(([, name], effect) => (methods.accounts[methods.account[row]].effects[effect] ? name : ""));
+    reader = showsCode && detail.lines.code.length > 0 ? new Reader(detail, effectNames, { scroller, cover: tools, onPosition: showChangePosition }) : undefined;
     if (scroller.contains(document.activeElement)) scroller.focus();
     const name = methods.names[methods.name[row]];
     Object.assign(byId("viewer-name", HTMLElement), { textContent: name, title: name });

@@ -2,11 +2,12 @@
 //!
 //! `templates/page/script/detail.js` reads what this writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::entries::Entry;
+use crate::asm::Isa;
 use crate::escape;
 use crate::model::{Code, Diff, DiffBasis, Extent, LineRole, TokenClass, Twin};
 use crate::render::content;
@@ -33,6 +34,8 @@ pub struct Detail {
     command: Option<String>,
     omitted: u32,
     lines: Lines,
+    /// A number that all the widths of one register share, such as `eax` and `rax`.
+    registers: BTreeMap<String, u8>,
 }
 
 /// In columns, which compress better than lines do. The maps go by a line's number.
@@ -48,6 +51,8 @@ struct Lines {
     diff_depth: Vec<u8>,
     labels: BTreeMap<usize, u32>,
     targets: BTreeMap<usize, u32>,
+    /// A bit for each effect that a changed line has.
+    effects: BTreeMap<usize, u16>,
 }
 
 impl Detail {
@@ -69,7 +74,7 @@ impl Detail {
         detail.notes = notes.into_iter().filter(|note| !note.is_empty()).collect();
         detail.can_split = !has_one_numbering && entry.only_in.is_none();
         detail.command.take_if(|_| diff.is_whole());
-        Detail { omitted: diff.omitted, lines: Lines::new(diff), ..detail }
+        Detail { omitted: diff.omitted, lines: Lines::new(diff), registers: registers(diff, entry), ..detail }
     }
 }
 
@@ -86,14 +91,25 @@ impl Lines {
                 (LineRole::Gap(_), _) => '@',
             });
             lines.code.push(if let LineRole::Gap(count) = line.role { count.to_string() } else { marked(line.code()) });
-            lines.base_code.extend(line.base_text.map(|code| (at, marked(code))));
+            lines.base_code.extend(line.base_text.map(|_| (at, marked(line.base_code()))));
             lines.base_depth.push(line.marks.depth.base);
             lines.diff_depth.push(line.marks.depth.diff);
             lines.labels.extend(line.marks.label.map(|label| (at, label)));
             lines.targets.extend(line.marks.target.map(|target| (at, target)));
+            lines.effects.extend((line.marks.effects != 0).then_some((at, line.marks.effects)));
         }
         lines
     }
+}
+
+fn registers(diff: &Diff, entry: &Entry<'_>) -> BTreeMap<String, u8> {
+    let architecture = entry.of.measurement.platform.rsplit('-').next().unwrap_or_default();
+    let tokens = diff.lines().flat_map(|line| line.code().tokens());
+    let names: BTreeSet<&str> =
+        tokens.filter(|(class, _)| *class == TokenClass::Register).map(|(_, name)| name).collect();
+    // A mask register has the number of a vector register, and is not part of it.
+    let named = |name: &str| (Isa::named(architecture).table().register)(name).filter(|own| own.class != "mask");
+    names.into_iter().filter_map(|name| Some((name.to_owned(), named(name)?.id))).collect()
 }
 
 /// Each token after a mark and its class's letter.
