@@ -28,7 +28,9 @@ fn a_list_that_cannot_fit_is_cut_and_says_so() {
 #[test]
 fn a_large_note_is_cut_and_says_so() {
     // Each quotation mark takes six bytes in the page.
-    for note in [format!("```\nStart {}\n```", "\"".repeat(LIMIT / 5)), "Start \"\"\"\"\"\"\"\"\"\"\"\"\n\n".repeat(LIMIT / 80)] {
+    for note in
+        [format!("```\nStart {}\n```", "\"".repeat(LIMIT / 5)), "Start \"\"\"\"\"\"\"\"\"\"\"\"\n\n".repeat(LIMIT / 80)]
+    {
         let page = page_of(&[named("A:F()", 1, 2)], &note);
         assert!(page.len() < LIMIT, "{} bytes", page.len());
         assert_has(&page, &["Start &quot;", "The rest of the note is left out"]);

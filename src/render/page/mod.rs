@@ -28,8 +28,9 @@ use terms::Terms;
 const ON_FIRST_SCREEN: usize = 5;
 /// The filter offers the rest.
 const PATTERNS_SHOWN: usize = 30;
-/// Of each kind, above the table of platforms. A fold below it has more.
-const ALERTS_ON_TOP: usize = 2;
+/// Above the table of platforms stand as many alerts of each kind as take about eight lines. A fold below it has more.
+const ALERTS_ON_TOP: [usize; 3] = [5, 3, 2];
+const TOP_ALERT_BYTES: usize = 1200;
 const ALERTS_FOLDED: usize = 100;
 
 /// A run of more changed methods gets the larger page.
@@ -98,7 +99,9 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
 
 fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
     let (to, axis) = (Html { report }, Axis::spanning(report));
-    let [alerts, all_alerts] = [ALERTS_ON_TOP, ALERTS_FOLDED].map(|most| to.parts(&content::alerts(report, most)));
+    let alerts_of = |most| to.parts(&content::alerts(report, most));
+    let fitting = ALERTS_ON_TOP.into_iter().map(alerts_of).find(|alerts| alerts.0.len() <= TOP_ALERT_BYTES);
+    let alerts = fitting.unwrap_or_else(|| alerts_of(1));
     let sections = to.parts(&[
         content::since_previous(report),
         content::samples(report),
@@ -122,7 +125,7 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
         clauses: content::headline_clauses(report),
         lead: content::lead(report),
         commits: content::commits_line(report),
-        all_alerts: Some(all_alerts).filter(|all| all.0 != alerts.0),
+        all_alerts: Some(alerts_of(ALERTS_FOLDED)).filter(|all| all.0 != alerts.0),
         alerts,
         platforms: platforms::rows(report, data, axis.as_ref(), &sections.0),
         has_changes: !report.changed.is_empty(),

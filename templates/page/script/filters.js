@@ -25,7 +25,8 @@ function statusOf({ noun, isCut }, state, { count, leads, down, up }) {
  * @type {(state: State, selection: Selection) => (Node | string)[]}
  */
 function asideOf(state, { count, leads, apart }) {
-  const order = state.sort ? "" : leads.length < count ? " Each name shows its largest change." : " Largest change first.";
+  const lead = state.sort && !state.sort.endsWith("name") ? "the place that sorts first" : "its largest change";
+  const order = leads.length < count ? ` Each name shows ${lead}.` : state.sort ? "" : " Largest change first.";
   const links = /** @type {const} */ (["base", "diff"]).flatMap((side) => {
     const more = state.direction ? 0 : apart[SIDE[side]];
     return more ? [" ", linkTo(fragmentWith({ ...NO_METHOD, direction: `only-${side}`, page: "" }), `${formatNumber(more)} more only in ${side}`), "."] : [];

@@ -1,5 +1,5 @@
 // The table of methods: a row for each name, which opens to the places where it changed. Only one page is ever drawn.
-import { SIDE, hasCode, rowsOfName, sourceOf } from "./data.js";
+import { SIDE, rowsOfName, sourceOf } from "./data.js";
 import { buttonFor, byId, element, linkTo, onClick } from "./dom.js";
 import { capitalized, effectsOf, formatChange, formatCount, formatNumber, formatPercent, toneOf } from "./format.js";
 import { keyOf } from "./keys.js";
@@ -19,9 +19,14 @@ const FIGURE_COLUMNS = { base: "Base", diff: "Diff", change: "Change", percent: 
 /** @type {(column: string) => string} */
 const columnClass = (column) => `by-${column}${column in FIGURE_COLUMNS ? " figure" : ""}`;
 
-/** @type {(name: string) => HTMLElement[]} */
+/**
+ * The style sheet hides the namespaces of a signature's types, which leaves room to tell overloads apart.
+ * @type {(name: string) => HTMLElement[]}
+ */
 function nameParts(name) {
-  return Object.entries(NAME_PARTS.exec(name)?.groups ?? { member: name }).flatMap(([part, text]) => (text ? [element("span", part, text)] : []));
+  const withPaths = (/** @type {string} */ text) => text.split(/((?:\w+\.)+)/).map((piece, at) => (at % 2 ? element("span", "path", piece) : piece));
+  const parts = Object.entries(NAME_PARTS.exec(name)?.groups ?? { member: name }).filter(([, text]) => text);
+  return parts.map(([part, text]) => element("span", part, ...(part === "signature" ? withPaths(text) : [text])));
 }
 
 /**
@@ -98,7 +103,6 @@ export function createList(methods) {
   /** @type {(className: string, row: number, label: (Node | string)[], own?: Record<string, Node | string>) => HTMLElement} */
   const tableRow = (className, row, label, own) => {
     const link = Object.assign(linkTo(fragmentWith(keyOf(methods, row)), ...label), { title: methods.names[methods.name[row]] });
-    link.classList.toggle("no-code", !hasCode(methods, row));
     /** @type {Record<string, Node | string>} */
     const cells = { ...cellsOf(methods, selection, row), name: link, ...own };
     const line = element("tr", className, ...columns.map(([column]) => element("td", columnClass(column), cells[column])));

@@ -91,7 +91,7 @@ export function createViewer(methods, onClose) {
     const showsCode = detail && hasCode(methods, row);
     const effectNames = methods.effects.map(([, name], effect) => (methods.accounts[methods.account[row]].effects[effect] ? name : ""));
     reader = showsCode && detail.lines.code.length > 0 ? new Reader(detail, effectNames, { scroller, cover: tools, onPosition: showChangePosition }) : undefined;
-    if (scroller.contains(document.activeElement)) scroller.focus();
+    const takesFocus = !dialog.open || scroller.contains(document.activeElement);
     const name = methods.names[methods.name[row]];
     Object.assign(byId("viewer-name", HTMLElement), { textContent: name, title: name });
     byId("viewer-account", HTMLElement).replaceChildren(...drawAccount(methods, row, detail, notice));
@@ -99,6 +99,7 @@ export function createViewer(methods, onClose) {
     byId("viewer-commands", HTMLElement).replaceChildren(...drawCommands(methods, row, detail));
     tools.hidden = !reader;
     if (!dialog.open) dialog.showModal();
+    if (takesFocus) scroller.focus();
     scroller.scrollTop = 0;
   };
 

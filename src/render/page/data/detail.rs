@@ -74,7 +74,7 @@ impl Detail {
         detail.notes = notes.into_iter().filter(|note| !note.is_empty()).collect();
         detail.can_split = !has_one_numbering && entry.only_in.is_none();
         detail.command.take_if(|_| diff.is_whole());
-        Detail { omitted: diff.omitted, lines: Lines::new(diff), registers: registers(diff, entry), ..detail }
+        Detail { omitted: diff.omitted, lines: Lines::new(diff), registers: registers(diff), ..detail }
     }
 }
 
@@ -102,14 +102,16 @@ impl Lines {
     }
 }
 
-fn registers(diff: &Diff, entry: &Entry<'_>) -> BTreeMap<String, u8> {
-    let architecture = entry.of.measurement.platform.rsplit('-').next().unwrap_or_default();
+/// A platform can have any name, so the instruction set is the one that has all these registers.
+fn registers(diff: &Diff) -> BTreeMap<String, u8> {
     let tokens = diff.lines().flat_map(|line| line.code().tokens());
     let names: BTreeSet<&str> =
         tokens.filter(|(class, _)| *class == TokenClass::Register).map(|(_, name)| name).collect();
+    let all_in = |isa: Isa| -> Option<Vec<_>> { names.iter().map(|name| (isa.table().register)(name)).collect() };
+    let registers = [Isa::X64, Isa::Arm64, Isa::Arm, Isa::Riscv64].into_iter().find_map(all_in).unwrap_or_default();
     // A mask register has the number of a vector register, and is not part of it.
-    let named = |name: &str| (Isa::named(architecture).table().register)(name).filter(|own| own.class != "mask");
-    names.into_iter().filter_map(|name| Some((name.to_owned(), named(name)?.id))).collect()
+    let named = names.iter().zip(registers).filter(|(_, register)| register.class != "mask");
+    named.map(|(&name, register)| (name.to_owned(), register.id)).collect()
 }
 
 /// Each token after a mark and its class's letter.
