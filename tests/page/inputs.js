@@ -1,5 +1,6 @@
 // Small runs for the browser tests, and their pages.
-import { readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pageOf, scratch, summarize } from "./browser.js";
 
@@ -30,11 +31,12 @@ function details(platform, rows) {
   return [write(`tests.${platform.replace("-", ".")}.mch.csv`, HEADER + lines.join(""))];
 }
 
+const listing = ([method, bytes, lines, tier = "FullOpts"]) =>
+  `; Assembly listing for method ${method} (${tier})\n; Emitting BLENDED_CODE for generic X64 on Unix\n\n` +
+  `${lines.map((line) => (line.endsWith(":") ? line : `       ${line}`)).join("\n")}\n\n; Total bytes of code ${bytes}\n\n`;
+
 /** The arguments that collect two sides, each a list of `[name, bytes, lines]`. */
 function listings(name, base, diff) {
-  const listing = ([method, bytes, lines]) =>
-    `; Assembly listing for method ${method} (FullOpts)\n; Emitting BLENDED_CODE for generic X64 on Unix\n\n` +
-    `${lines.map((line) => (line.endsWith(":") ? line : `       ${line}`)).join("\n")}\n\n; Total bytes of code ${bytes}\n\n`;
   const [before, after] = [base, diff].map((methods, side) => write(`${name}${side}.dasm`, methods.map(listing).join("")));
   return ["--base", before, "--diff", after, "--platform", "linux-x64"];
 }
@@ -117,7 +119,7 @@ export const overfull = lazily(() => {
   return pageOf(PROGRAM, "overfull", [details("linux-x64", large), details("linux-arm64", small)]);
 });
 
-/** superpmi.py's summary has no tier in its rows. */
+/** superpmi.py's summary has no tier in its rows. The listings in its zip do. */
 export const pipeline = lazily(() => {
   const group = (count, bytes) => ({
     "Successful compiles": count, "Missing compiles": 0, "Failing compiles": 0, "Contexts with diffs": Math.min(count, 1), "Diffed code bytes": bytes,
@@ -125,7 +127,13 @@ export const pipeline = lazily(() => {
   });
   const totals = (bytes) => ({ Overall: group(100, bytes), MinOpts: group(0, 0), FullOpts: group(100, bytes) });
   const row = { Context: "7", "Method full name": "A:F()", "Base ActualCodeBytes": "10", "Diff ActualCodeBytes": "8" };
-  const example = ["7.dasm - A:F() (Tier1-OSR)", row, "@@ -1 +1 @@\n-       dec eax\n+       inc eax\n"];
-  const summary = [[], [], [["a.mch", totals(1000), totals(998), [row], null, [example]]]];
-  return summarize(PROGRAM, "pipeline", [write("superpmi_asmdiffs_summary_linux-x64-0.json", JSON.stringify(summary))]);
+  const folder = join(scratch, "artifacts");
+  for (const [side, bytes, mnemonic] of [["base", 10, "dec"], ["diff", 8, "inc"]]) {
+    mkdirSync(join(scratch, "asm.a", side), { recursive: true });
+    write(join("asm.a", side, "7.dasm"), listing(["A:F()", bytes, [`${mnemonic} eax`], "Tier1-OSR"]));
+  }
+  mkdirSync(folder);
+  execFileSync("zip", ["-qr", join(folder, "Asmdiffs_linux-x64-0.zip"), "asm.a"], { cwd: scratch });
+  writeFileSync(join(folder, "superpmi_asmdiffs_summary_linux-x64-0.json"), JSON.stringify([[], [], [["a.mch", totals(1000), totals(998), [row], null, []]]]));
+  return summarize(PROGRAM, "pipeline", [folder]);
 });

@@ -72,9 +72,10 @@ test("closing a sample's diff returns to the sample", async (t) => {
   await page.click(".pattern a:text('Open in the diff viewer')");
   await page.waitForSelector("#viewer .line");
   assert.equal(await page.locator("#viewer .notice").count(), 0);
+  const before = await page.evaluate(() => scrollY);
   await page.keyboard.press("Escape");
   await closed(page);
-  assert.ok(await isInView(page.locator(".pattern a:focus")));
+  assert.deepEqual([await page.evaluate(() => scrollY), await page.textContent(".pattern a:focus")], [before, "Open in the diff viewer"]);
 });
 
 test("the list follows the viewer past the end of its page", async (t) => {

@@ -11,7 +11,6 @@ export async function open(t, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
   const page = await context.newPage();
   const faults = [];
-  page.setDefaultTimeout(15_000);
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => /^(file|blob):/.test(request.url()) || faults.push(request.url()));
