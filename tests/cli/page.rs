@@ -27,9 +27,9 @@ fn a_list_that_cannot_fit_is_cut_and_says_so() {
 
 #[test]
 fn a_large_note_is_cut_and_says_so() {
-    // Each quotation mark takes six bytes in the page.
+    // A note may have 1 MiB, and each quotation mark takes six bytes in the page.
     for note in
-        [format!("```\nStart {}\n```", "\"".repeat(LIMIT / 5)), "Start \"\"\"\"\"\"\"\"\"\"\"\"\n\n".repeat(LIMIT / 80)]
+        [format!("```\nStart {}\n```", "\"".repeat(1_000_000)), "Start \"\"\"\"\"\"\"\"\"\"\"\"\n\n".repeat(50_000)]
     {
         let page = page_of(&[named("A:F()", 1, 2)], &note);
         assert!(page.len() < LIMIT, "{} bytes", page.len());
