@@ -83,7 +83,8 @@ export function drawAccount(methods, row, detail, notice) {
  * @type {(methods: Methods, row: number) => HTMLElement}
  */
 export function drawAbsence(methods, row) {
-  const limit = methods.hasContexts ? " superpmi.py disassembles at most 126 contexts of a collection, and its -metrics option makes it disassemble all." : "";
+  const isSuperpmi = methods.results[methods.result[row]].command?.startsWith("superpmi.py");
+  const limit = isSuperpmi ? " superpmi.py disassembles at most 126 contexts of a collection, and its -metrics option makes it disassemble all." : "";
   const why = {
     [LISTING.none]: `This ${methods.noun}'s listings were not among the inputs.${limit}`,
     [LISTING.notKept]: `This ${methods.noun}'s code was not kept. Run jit-report collect with a higher --keep-diffs to keep more.`,
