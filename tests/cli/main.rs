@@ -15,6 +15,7 @@ mod markdown;
 mod merging;
 mod noise;
 mod outputs;
+mod page;
 mod patterns;
 mod pipeline;
 mod previous;
