@@ -20,6 +20,7 @@ mod markdown;
 mod merging;
 mod noise;
 mod outputs;
+mod page;
 mod patterns;
 mod pipeline;
 mod previous;

@@ -5,8 +5,8 @@ use askama::filters::Safe;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::Html;
 use super::charts::scaled;
+use super::html::Html;
 use crate::model::{Profile, Unit};
 use crate::render::content::{self, profiles as words};
 use crate::render::text::{Text, name, text};

@@ -1,78 +1,35 @@
-// Which rows a state shows, and in what order.
-import { KIND, TIERS, measureOf } from "./data.js";
+// Which rows a state selects. Each filter that is set makes one quick pass over its own column.
+import { LISTING, SIDE } from "./data.js";
+import { orderLeads } from "./order.js";
 
 /** @typedef {import("./data.js").Methods} Methods */
+/** @typedef {import("./measures.js").Measure} Measure */
 /** @typedef {import("./state.js").State} State */
+/**
+ * @typedef {object} Selection
+ * @property {Measure} measure
+ * @property {Uint8Array} matches 1 for each row that is selected.
+ * @property {Uint32Array} leads In the list's order, the row that stands for each name: the one that sorts first.
+ * @property {number} count Of rows.
+ * @property {number} down The sum of the changes below 0.
+ * @property {number} up
+ * @property {number[]} apart By side, how many more rows match but for being on one side only.
+ */
 
-/** @type {Map<string, Uint32Array>} */
-const orders = new Map();
 /** @type {string[] | undefined} */
 let lowerNames;
 
-/**
- * Each row's value for a column. Lower sorts first.
- * @param {Methods} methods
- * @param {import("./data.js").Measure} measure
- * @param {string} column
- * @returns {ArrayLike<number>}
- */
-function sortKeys(methods, measure, column) {
-  switch (column) {
-    case "name":
-      return methods.name.map((_, row) => row);
-    case "platform":
-    case "collection": {
-      const shown = methods.places.map((place) => (column === "platform" ? place.platform : place.family));
-      const names = [...new Set(shown)].sort();
-      const ranks = shown.map((name) => names.indexOf(name));
-      return methods.place.map((place) => ranks[place]);
-    }
-    case "tier":
-      return methods.tier;
-    case "base":
-    case "diff":
-    case "change":
-    case "percent":
-      return measure[column];
-    default:
-      return measure.change.map((change) => -Math.abs(change));
-  }
-}
+/** @type {(methods: Methods) => string[]} */
+export const searchIndex = (methods) => (lowerNames ??= methods.names.map((name) => name.toLowerCase()));
 
 /**
- * A stable sort. Sorting the bare numbers and then finding each row's place is several times faster than a comparator.
- * @type {(keys: Float64Array) => Uint32Array}
+ * Source code and listings join a name's parts in different ways, and a listing's header adds the tier in brackets.
+ * @type {(query: string) => string[]}
  */
-function rowsByKey(keys) {
-  const sorted = keys.toSorted();
-  const [order, taken] = [new Uint32Array(keys.length), new Uint32Array(keys.length)];
-  for (let row = 0; row < keys.length; row++) {
-    let low = 0;
-    for (let high = keys.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (sorted[middle] < keys[row]) low = middle + 1;
-      else high = middle;
-    }
-    order[low + taken[low]++] = row;
-  }
-  return order;
-}
-
-/**
- * All rows in order. Filtering keeps the order, so a sort is paid for once.
- * @type {(methods: Methods, state: State) => Uint32Array}
- */
-function orderOf(methods, { metric, sort }) {
-  const cached = orders.get(`${sort}\n${metric}`);
-  if (cached) return cached;
-  const sign = sort.startsWith("-") ? -1 : 1;
-  const values = sortKeys(methods, measureOf(methods, metric), sort.replace("-", ""));
-  const keys = new Float64Array(values.length);
-  // What is not known comes last in either direction. Adding 0 makes -0 equal to 0.
-  for (let row = 0; row < keys.length; row++) keys[row] = Number.isNaN(values[row]) ? Infinity : Math.min(values[row] * sign + 0, Number.MAX_VALUE);
-  const order = rowsByKey(keys);
-  orders.set(`${sort}\n${metric}`, order);
-  return order;
+function wordsOf(query) {
+  const words = query.toLowerCase().replace(/(?<=\S)\s+\([\w -]*\)?\s*$/, "").split(/[\s.:+]+/).filter(Boolean);
+  // The longest word rules out most names.
+  return words.sort((a, b) => b.length - a.length);
 }
 
 /** @type {(bytes: string) => [number, number]} */
@@ -81,48 +38,79 @@ export function byteRange(bytes) {
   return [Number(low || -Infinity), Number(high || Infinity)];
 }
 
-/** @type {(methods: Methods, state: State) => (row: number) => boolean} */
-function directionTest(methods, state) {
-  const { change } = measureOf(methods, state.metric);
-  /** @type {(row: number) => boolean} */
-  const isPaired = (row) => methods.kind[row] < KIND.onlyBase;
-  switch (state.direction) {
-    case "smaller":
-      return (row) => change[row] < 0 && isPaired(row);
-    case "larger":
-      return (row) => change[row] > 0 && isPaired(row);
-    case "same":
-      return (row) => change[row] === 0 && isPaired(row);
-    case "only-base":
-      return (row) => methods.kind[row] === KIND.onlyBase;
-    case "only-diff":
-      return (row) => methods.kind[row] === KIND.onlyDiff;
-    default:
-      // One-sided methods stand apart, unless there are no others.
-      return methods.kind.some((kind) => kind < KIND.onlyBase) ? isPaired : () => true;
+/** @type {(methods: Methods, state: State) => (account: import("./data.js").Account) => boolean} */
+function accountTest(methods, state) {
+  const effect = methods.effects.findIndex(([key]) => state.effect.replace(/^\w+-/, "") === key);
+  const sign = state.effect.startsWith("more") ? 1 : -1;
+  return ({ effects, inLoop }) => (!state.loop || inLoop) && (effect < 0 || Math.sign(effects[effect] ?? 0) === sign);
+}
+
+/** @type {(matches: Uint8Array, names: string[], starts: Uint32Array, words: string[]) => void} */
+function keepNames(matches, names, starts, words) {
+  for (let name = 0; name < names.length; name++) {
+    let found = 0;
+    while (found < words.length && names[name].includes(words[found])) found++;
+    if (found < words.length) for (let row = starts[name]; row < starts[name + 1]; row++) matches[row] = 0;
   }
 }
 
-/** @type {(methods: Methods, state: State) => Uint32Array} */
-export function selectRows(methods, state) {
-  const words = state.q.toLowerCase().split(/\s+/).filter(Boolean);
-  const names = words.length > 0 ? (lowerNames ??= methods.name.map((name) => name.toLowerCase())) : [];
-  const inPlace = methods.places.map((place) => (state.platform || place.platform) === place.platform && (state.collection || place.family) === place.family);
-  const tier = TIERS.findIndex((name) => name.toLowerCase() === state.tier);
-  const pattern = Number(state.pattern);
-  const [low, high] = byteRange(state.bytes);
-  const goesThatWay = directionTest(methods, state);
-  // Testing in row order reads each column front to back, which is several times faster than in sorted order.
-  const matches = new Uint8Array(methods.name.length);
-  for (let row = 0; row < matches.length; row++) {
-    if (!inPlace[methods.place[row]] || (state.tier && methods.tier[row] !== tier) || (state.pattern && methods.pattern[row] !== pattern)) continue;
-    if (!(methods.delta[row] >= low && methods.delta[row] <= high && goesThatWay(row))) continue;
-    let found = 0;
-    while (found < words.length && names[row].includes(words[found])) found++;
-    matches[row] = Number(found === words.length);
-  }
-  const rows = orderOf(methods, state).slice();
+/**
+ * `wanted` has a verdict for each value of the column, so that the pass over the rows only looks them up.
+ * @type {(matches: Uint8Array, column: Int32Array, wanted: boolean[]) => void}
+ */
+function keepWanted(matches, column, wanted) {
+  if (wanted.every(Boolean)) return;
+  const isWanted = Uint8Array.from(wanted, Number);
+  for (let row = 0; row < matches.length; row++) matches[row] &= isWanted[column[row]];
+}
+
+/** @type {(matches: Uint8Array, column: Float64Array | Int32Array, range: number[]) => void} */
+function keepBetween(matches, column, [low, high]) {
+  for (let row = 0; row < matches.length; row++) matches[row] &= Number(column[row] >= low) & Number(column[row] <= high);
+}
+
+/** @type {(matches: Uint8Array, side: Int32Array) => number[]} */
+function countBySide(matches, side) {
+  const counts = new Uint32Array(3);
+  for (let row = 0; row < matches.length; row++) counts[side[row]] += matches[row];
+  return [...counts];
+}
+
+/** @type {(matches: Uint8Array, change: Float64Array) => {count: number, down: number, up: number}} */
+function sumsOf(matches, change) {
   let count = 0;
-  for (let at = 0; at < rows.length; at++) if (matches[rows[at]]) rows[count++] = rows[at];
-  return rows.subarray(0, count);
+  let down = 0;
+  let up = 0;
+  for (let row = 0; row < matches.length; row++) {
+    if (matches[row] === 0) continue;
+    count++;
+    if (change[row] < 0) down += change[row];
+    else if (change[row] > 0) up += change[row];
+  }
+  return { count, down, up };
+}
+
+/** @type {(methods: Methods, measure: Measure, state: State) => Selection} */
+export function selectRows(methods, measure, state) {
+  const [matches, words] = [new Uint8Array(methods.rowCount).fill(1), wordsOf(state.q)];
+  const pattern = methods.patterns.findIndex(([wording]) => wording === state.pattern);
+  const direction = { smaller: [-Infinity, -Number.MIN_VALUE], larger: [Number.MIN_VALUE, Infinity], same: [0, 0] }[state.direction];
+  if (words.length > 0) keepNames(matches, searchIndex(methods), methods.starts, words);
+  keepWanted(matches, methods.result, methods.results.map((own) => (state.platform || own.platform) === own.platform && (state.collection || own.family) === own.family));
+  keepWanted(matches, methods.tier, methods.tiers.map((own) => !state.tier || own.some((name) => name.toLowerCase() === state.tier)));
+  keepWanted(matches, methods.account, methods.accounts.map(accountTest(methods, state)));
+  if (state.pattern) keepBetween(matches, methods.pattern, [pattern, pattern]);
+  if (state.bytes) keepBetween(matches, methods.delta, byteRange(state.bytes));
+  if (direction) keepBetween(matches, measure.change, direction);
+  if (state.code) {
+    keepBetween(matches, methods.listing, [LISTING.kept, LISTING.kept]);
+    keepBetween(matches, methods.chunk, [0, Infinity]);
+  }
+  // One-sided methods stand apart, unless they are searched for or there are no others.
+  const isAnySide = !state.direction && (words.length > 0 || !methods.sides.includes(SIDE.both));
+  const side = { "only-base": SIDE.base, "only-diff": SIDE.diff }[state.direction] ?? SIDE.both;
+  const isWanted = Object.values(SIDE).map((own) => isAnySide || own === side || !methods.sides.includes(own));
+  const apart = isWanted.every(Boolean) ? [0, 0, 0] : countBySide(matches, methods.side);
+  keepWanted(matches, methods.side, isWanted);
+  return { measure, matches, apart, ...sumsOf(matches, measure.change), leads: orderLeads(methods, measure, matches, state.sort) };
 }
