@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::alignment::{Alignment, Likeness};
-use crate::asm::{Line, Loops, Operation};
+use crate::asm::{Line, Loops, Operand, Operation};
 use crate::model::{LoopChange, Pair, Side, Word};
 
 const KEPT_LOOPS: usize = 4;
@@ -33,7 +33,7 @@ pub fn loop_changes(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> Box<[Loop
         if row.likeness >= Likeness::Operands || places.differs() {
             for (side, at, line) in alignment.lines_of(row).filter(|(_, _, line)| line.is_instruction()) {
                 places[side].into_iter().for_each(|body| bodies[body].own[side].push(line));
-                depths[side].entry(line.keys.loose).or_default().push(loops[side].depth(at));
+                depths[side].entry(identity(line)).or_default().push(loops[side].depth(at));
             }
         }
     }
@@ -82,7 +82,7 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, depths: &mut Pair<HashMap<u64, V
     let mut mnemonics = BTreeMap::<&str, (i32, u8)>::new();
     for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
         for line in &body.own[side] {
-            *surplus.entry(line.keys.loose).or_default() += step;
+            *surplus.entry(identity(line)).or_default() += step;
             let counted = mnemonics.entry(line.mnemonic()).or_insert((0, cost(line)));
             counted.0 += step;
         }
@@ -90,8 +90,8 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, depths: &mut Pair<HashMap<u64, V
     let mut hoisted = 0;
     for (side, step) in [(Side::Base, 1), (Side::Diff, -1)].into_iter().filter(|_| sides.both().is_some()) {
         let depth = sides[side.other()].map_or(0, |other| other.depth);
-        for line in body.own[side].iter().filter(|line| line.target().is_none()) {
-            let (left, elsewhere) = (surplus.get_mut(&line.keys.loose), depths[side.other()].get_mut(&line.keys.loose));
+        for line in body.own[side].iter().filter(|line| line.target().is_none() && !is_copy(line)) {
+            let (left, elsewhere) = (surplus.get_mut(&identity(line)), depths[side.other()].get_mut(&identity(line)));
             let Some((left, elsewhere)) = left.zip(elsewhere).filter(|(left, _)| **left * step < 0) else { continue };
             if let Some(at) = elsewhere.iter().take(64).position(|&other| other < depth) {
                 elsewhere.swap_remove(at);
@@ -111,6 +111,20 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, depths: &mut Pair<HashMap<u64, V
         lost: named(-1),
         hoisted,
     })
+}
+
+fn has_only_registers(line: &Line) -> bool {
+    line.operands.iter().all(|operand| matches!(operand, Operand::Register(_)))
+}
+
+/// Copies between registers stand everywhere, so one outside a loop is no sign that one inside has moved there.
+fn is_copy(line: &Line) -> bool {
+    line.operation == Operation::Move && has_only_registers(line)
+}
+
+/// What an instruction is known by when it moves. Without its registers, any `xor` would pass for any other.
+fn identity(line: &Line) -> u64 {
+    if has_only_registers(line) { line.keys.exact } else { line.keys.loose }
 }
 
 /// A rough rank of how much an instruction matters in a loop.
