@@ -75,8 +75,8 @@ impl<'a, 'c> Cover<'a, 'c> {
         let allowed = self.holders.keys().filter(|feature| is_allowed(feature.subject));
         let mut queue: BinaryHeap<_> = allowed.map(|&feature| (score(self, feature), Reverse(feature))).collect();
         let mut groups = Vec::new();
-        while let Some((claimed, Reverse(seed))) = queue.pop() {
-            let [members, mut opposed] =
+        while let Some((claimed, Reverse(mut seed))) = queue.pop() {
+            let [mut members, mut opposed] =
                 [seed, seed.opposite()].map(|feature| self.open(feature).map(|(at, _)| at).collect::<Vec<_>>());
             let [count, opposed_count] = [&members, &opposed].map(|own| methods(classes, own.iter().copied()));
             // Scores only fall, so one that is still right when it comes up is the largest.
@@ -85,6 +85,10 @@ impl<'a, 'c> Cover<'a, 'c> {
             } else if count >= least.max(1)
                 && ![seed, seed.opposite()].iter().any(|feature| self.named.contains(feature))
             {
+                if let Some(wider) = self.wider(seed, &members) {
+                    (seed, members) = (wider, self.open(wider).map(|(at, _)| at).collect());
+                    opposed.clear();
+                }
                 // A few that go the other way are better named for something else that they have.
                 opposed.retain(|_| seed.text().is_none() || opposed_count * 4 >= count);
                 members.iter().chain(&opposed).for_each(|&at| self.is_taken[at] = true);
@@ -92,6 +96,22 @@ impl<'a, 'c> Cover<'a, 'c> {
             }
         }
         groups
+    }
+
+    /// The removed vector instruction that nearly all of `members` share with more methods. One that gives way to several
+    /// others is one cause, and naming each replacement apart would split it.
+    fn wider(&self, seed: Feature<'a>, members: &[usize]) -> Option<Feature<'a>> {
+        let shared = |held: &&Held<'a>| {
+            matches!(held.feature, Feature { subject: Subject::VectorMnemonic(_), is_more: false })
+                && !self.named.contains(&held.feature)
+        };
+        let candidates = self.classes[*members.first()?].held.iter().filter(shared).map(|held| held.feature);
+        let count = methods(self.classes, members.iter().copied());
+        candidates.filter(|_| seed.text().is_some()).find(|&feature| {
+            let open: Vec<usize> = self.open(feature).map(|(at, _)| at).collect();
+            let common = methods(self.classes, members.iter().copied().filter(|at| open.binary_search(at).is_ok()));
+            common * 10 >= count * 9 && methods(self.classes, open.into_iter()) > count
+        })
     }
 
     fn name(&mut self, seed: Feature<'a>, members: Vec<usize>, opposed: Vec<usize>) -> Group<'a> {
