@@ -176,7 +176,8 @@ fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
         LineKind::Instruction => {
             let is_mnemonic =
                 first.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"._{}".contains(&byte));
-            !is_mnemonic
+            // Marks alone, such as the `...` of a shortened listing, are no word of a program's output.
+            (!is_mnemonic && code.contains(char::is_alphanumeric))
                 || first.starts_with(|c: char| c.is_ascii_digit())
                 || count(b'[') != count(b']')
                 || count(b'(') != count(b')')
