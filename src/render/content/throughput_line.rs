@@ -3,7 +3,7 @@
 use super::profiles::{change, in_object};
 use super::throughput::label;
 use crate::model::{Cost, LEAST_RUNS, Pair, Profile, Scope, Unit};
-use crate::render::figures::{self, count, counted, percent, share};
+use crate::render::figures::{self, count, counted, percent};
 use crate::render::text::{Text, Tone, name, text};
 use crate::report::{Breakdown, Movement, Point, Range, Report, Row, Throughput};
 
@@ -81,8 +81,8 @@ fn timings(points: &[Point<'_>]) -> Option<Text> {
     let noisiest = points.iter().max_by(|a, b| hidden(a).total_cmp(&hidden(b)))?;
     let phase = points.iter().find_map(|point| cause(point.profile?, (points.len() > 1).then_some(point.collection)));
     Some(text![
-        "within noise (a rise under ",
-        share(noisiest.cost.noise.base, noisiest.cost.value.base),
+        "within noise (",
+        figures::range(Movement::hidden_by_noise(noisiest.cost)).toned(Tone::Plain),
         " would not show)",
         phase.map(|phase| text![", but ", phase])
     ])
