@@ -1,5 +1,6 @@
 //! Pairs of listing files into one measurement.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -12,7 +13,7 @@ use crate::compare::{Change, Coverage, Match};
 use crate::error::{Error, Result};
 use crate::io::tree::FilePair;
 use crate::model::{
-    Caveat, Decimal, InputLabel, Measurement, MetricChange, PERFSCORE, Pair, Tier, perfscore_log_ratio,
+    Caveat, Decimal, InputLabel, Measurement, MetricChange, PERFSCORE, Pair, Tier, Unlike, perfscore_log_ratio,
 };
 use crate::source::dotnet::file::{self, ListingFile};
 use crate::source::dotnet::listing::{Layout, Listing};
@@ -43,6 +44,7 @@ pub struct Tally {
     sums: Box<[[Option<Pair<Decimal>>; LISTING_METRICS.len()]; 2]>,
     platform: Option<String>,
     without_listings: Option<PathBuf>,
+    unlike: BTreeMap<Unlike, u64>,
 }
 
 impl<'a> Listings<'a> {
@@ -59,6 +61,13 @@ impl<'a> Listings<'a> {
         let compared = dotnet::compare_files(pair, options, |mut matches| {
             watch(&matches);
             matches.iter_mut().for_each(|found| tally.see(found, &reruns));
+            let changed = matches.iter().filter_map(|found| match found {
+                Match::Paired(listings, Change::Changed(..)) => Some(listings.as_ref()),
+                _ => None,
+            });
+            for how in changed.filter_map(|pair| dotnet::unlike_runs(pair, code.tier, !code.base_reruns.is_empty())) {
+                *tally.unlike.entry(how).or_default() += 1;
+            }
             code_tally::count(matches, &pair.names.base, &mut tally.found.totals, &self.kept, |method, listings| {
                 let stated = listings.map(metrics::stated);
                 let moved = on_both_sides(stated.as_ref()).filter(|(_, values)| values.differs());
@@ -88,7 +97,8 @@ impl<'a> Listings<'a> {
     }
 
     pub fn finish(self, tally: Tally) -> Result<Measurement> {
-        let Tally { mut found, sums, platform, without_listings } = tally;
+        let Tally { mut found, sums, platform, without_listings, unlike } = tally;
+        found.caveats.extend(unlike.into_iter().map(|(how, methods)| Caveat::UnlikeRuns { how, methods }));
         let totals = found.totals.overall();
         if let Some(path) = without_listings.filter(|_| totals.contexts == 0) {
             refuse_other_kind(&path)?;
@@ -147,6 +157,7 @@ impl Tally {
         self.found.totals.add(&other.found.totals);
         self.found.failures.extend(other.found.failures);
         self.found.caveats.extend(other.found.caveats);
+        other.unlike.into_iter().for_each(|(how, methods)| *self.unlike.entry(how).or_default() += methods);
         for (sum, more) in self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened()) {
             if let Some(more) = *more {
                 *sum.get_or_insert_default() += more;

@@ -27,6 +27,19 @@ pub enum Caveat {
     UncoveredCode { file: String, bytes: Pair<u64>, identical: bool, reason: String },
     /// Version 2. Functions were compared by their bytes and references, since there is no decoder for them.
     NoDisassembly { architecture: String },
+    /// Version 2. So many changed methods may differ by how the two sides were run, and not by the change.
+    UnlikeRuns { how: Unlike, methods: u64 },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unlike {
+    /// One side hides its addresses and large constants, and the other prints them.
+    Masking,
+    /// The two sides' last compilations are of different tiers.
+    FinalTier,
+    /// Each side was optimized by a profile of its own run.
+    LiveProfile,
 }
 
 impl Caveat {
@@ -41,7 +54,8 @@ impl Caveat {
             Caveat::DamagedListing { .. }
             | Caveat::DamagedFile { .. }
             | Caveat::UncoveredCode { .. }
-            | Caveat::NoDisassembly { .. } => 2,
+            | Caveat::NoDisassembly { .. }
+            | Caveat::UnlikeRuns { .. } => 2,
         }
     }
 }

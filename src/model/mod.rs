@@ -25,7 +25,7 @@ mod totals;
 mod word;
 
 pub use account::{Account, Effect, LoopChange};
-pub use caveat::Caveat;
+pub use caveat::{Caveat, Unlike};
 pub use context_set::{ContextBits, ContextSet};
 pub use decimal::Decimal;
 pub use diff::{Diff, DiffBasis, DiffLine, Extent, LineRole};

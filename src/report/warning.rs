@@ -1,7 +1,7 @@
 //! What can make a report's figures doubtful.
 
 use crate::merge::Conflict;
-use crate::model::{Caveat, Kind, Pair, Shard, Side};
+use crate::model::{Caveat, Kind, Pair, Shard, Side, Unlike};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Warning<'a> {
@@ -103,6 +103,7 @@ pub enum Cause<'a> {
         identical: bool,
     },
     NoDisassembly(&'a str),
+    UnlikeRuns(Unlike, u64),
 }
 
 /// How much a warning matters, in the order in which warnings are shown. The words are for the headline.
@@ -171,6 +172,8 @@ impl Cause<'_> {
             Cause::UnterminatedRow(_) => job("unterminated-row", Proviso("a CSV may be cut")),
             Cause::UnusableListings { .. } => job("unusable-listing", Note),
             Cause::NoDisassembly(_) => job("no-disassembly", Note),
+            Cause::UnlikeRuns(Unlike::Masking, _) => job("unlike-runs", Doubt("the sides were dumped differently")),
+            Cause::UnlikeRuns(..) => job("unlike-runs", Note),
         }
     }
 

@@ -31,7 +31,11 @@ fn damaged_listings_are_missed_and_the_rest_is_compared() {
         (one.replace("A:M20", "A:MDone\n20") + &two, 1, "program's own output"),
     ] {
         let report = compare(&methods(0..40), &format!("{head}{middle}{tail}"), &[]);
-        assert_eq!((report.counts(SIDES), report.counts(["missed_diff"])), ([40 - missed, 0, 0, 0], [missed]), "{middle}");
+        assert_eq!(
+            (report.counts(SIDES), report.counts(["missed_diff"])),
+            ([40 - missed, 0, 0, 0], [missed]),
+            "{middle}"
+        );
         assert_has(report.warning("damaged-listings"), &["A:M20()", reason]);
         assert_has(report.headline(), &["damaged listings"]);
     }
@@ -65,7 +69,9 @@ proptest! {
 
 #[test]
 fn tiers_keep_their_names_and_final_compares_what_a_method_ends_with() {
-    let base = at_tier("Tier0", "A:F()", 50, &["nop"]) + &at_tier("Tier1", "A:F()", 9, &["inc eax"]) + &at_tier("Tier1-OSR", "A:F()", 20, &["ret"]);
+    let base = at_tier("Tier0", "A:F()", 50, &["nop"])
+        + &at_tier("Tier1", "A:F()", 9, &["inc eax"])
+        + &at_tier("Tier1-OSR", "A:F()", 20, &["ret"]);
     let diff = at_tier("Instrumented Tier0", "A:F()", 70, &["nop"]) + &at_tier("Tier1", "A:F()", 8, &["dec eax"]);
     assert_eq!(compare(&base, &diff, &[]).counts(SIDES), [1, 1, 2, 1]);
     assert_has(&compare(&base, &diff, &[]).markdown, &["<code>Tier1-OSR</code>", "<code>Instrumented Tier0</code>"]);
@@ -90,15 +96,24 @@ fn code_that_a_rerun_produced_is_no_diff_and_other_code_of_that_method_is_marked
 #[test]
 fn among_listings_of_one_name_equal_ones_pair_first() {
     let twice = |codes: &[&str]| codes.iter().map(|code| listing("A:F()", 9, &[code])).collect::<String>();
-    assert_eq!(compare(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax", "inc eax"]), &[]).counts(SIDES), [2, 0, 0, 0]);
+    assert_eq!(
+        compare(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax", "inc eax"]), &[]).counts(SIDES),
+        [2, 0, 0, 0]
+    );
     assert_eq!(compare(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax"]), &[]).counts(SIDES), [1, 0, 1, 0]);
 }
 
 #[test]
 fn a_changed_signature_pairs_unless_it_is_overloaded_and_a_new_name_pairs_by_hand() {
     let named = |names: &[&str]| names.iter().map(|name| listing(name, 9, &["ret"])).collect::<String>();
-    assert_eq!(compare(&named(&["A:F(int[])"]), &at_tier("Tier1", "A:F(System.Span)", 9, &["ret"]), &[]).counts(SIDES), [1, 0, 0, 0]);
-    assert_eq!(compare(&named(&["A:F(int)", "A:F()"]), &named(&["A:F(float)", "A:F()"]), &[]).counts(SIDES), [1, 0, 1, 1]);
+    assert_eq!(
+        compare(&named(&["A:F(int[])"]), &at_tier("Tier1", "A:F(System.Span)", 9, &["ret"]), &[]).counts(SIDES),
+        [1, 0, 0, 0]
+    );
+    assert_eq!(
+        compare(&named(&["A:F(int)", "A:F()"]), &named(&["A:F(float)", "A:F()"]), &[]).counts(SIDES),
+        [1, 0, 1, 1]
+    );
     assert_eq!(compare(&named(&["A:Old()"]), &named(&["A:New()"]), &["--pair", "Old=New"]).counts(SIDES), [1, 0, 0, 0]);
     let scratch = Scratch::new();
     let sides = [scratch.write("a", named(&["A:Old()"])), scratch.write("b", named(&["A:New()"]))];
@@ -110,7 +125,10 @@ fn a_changed_signature_pairs_unless_it_is_overloaded_and_a_new_name_pairs_by_han
 fn a_file_of_another_kind_is_refused_as_what_it_is() {
     let scratch = Scratch::new();
     scratch.write("listings", methods(0..1));
-    for (text, kind) in [("   1: JIT compiled A:F() [Tier0, IL size=1]\n", "JitDisasmSummary"), ("## .NET 10\n```assembly\n; A.F()\n       ret\n; Total bytes of code 1\n```\n", "BenchmarkDotNet")] {
+    for (text, kind) in [
+        ("   1: JIT compiled A:F() [Tier0, IL size=1]\n", "JitDisasmSummary"),
+        ("## .NET 10\n```assembly\n; A.F()\n       ret\n; Total bytes of code 1\n```\n", "BenchmarkDotNet"),
+    ] {
         for base in ["listings", scratch.write("other", text)] {
             let ran = scratch.run(&["diff", base, "other"]);
             assert!(ran.code == 2 && ran.err.contains(kind) && !ran.err.contains("thread"), "{}", ran.err);
@@ -120,7 +138,8 @@ fn a_file_of_another_kind_is_refused_as_what_it_is() {
 
 #[test]
 fn the_terminal_gets_the_verdict_and_the_diffs_that_matter_without_platforms() {
-    let (scratch, [base, diff]) = (Scratch::new(), ["base", "diff"].map(|side| fixture(&format!("strength-reduction/{side}.dasm"))));
+    let (scratch, [base, diff]) =
+        (Scratch::new(), ["base", "diff"].map(|side| fixture(&format!("strength-reduction/{side}.dasm"))));
     let ran = scratch.run(&["diff", &base, &diff]);
     assert!(ran.code == 0 && ran.out.starts_with("Diffs found\n") && !ran.out.contains("platform"), "{}", ran.out);
     assert_has(&ran.out, &["a loop changed in 12 of 12", "Largest regression", "\n+       inc"]);
@@ -133,7 +152,15 @@ fn the_terminal_gets_the_verdict_and_the_diffs_that_matter_without_platforms() {
 fn analyze_names_damage_and_its_page_explains_other_figures() {
     let scratch = Scratch::new();
     let spliced = methods(0..1).replace("System.Con", "Done\n") + &methods(1..9);
-    let ran = scratch.run(&["analyze", "-b", scratch.write("a", methods(0..8)), "-d", scratch.write("b", spliced), "--html", "r.html"]);
+    let ran = scratch.run(&[
+        "analyze",
+        "-b",
+        scratch.write("a", methods(0..8)),
+        "-d",
+        scratch.write("b", spliced),
+        "--html",
+        "r.html",
+    ]);
     assert_has(&ran.out, &["Warning: b:5: A:M0() is not compared", "Total bytes of delta: 108"]);
     assert_has(&scratch.read("r.html"), &["totals include the methods that only one side has"]);
 }

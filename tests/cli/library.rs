@@ -14,12 +14,24 @@ fn it_gives_the_commands_bytes_for_the_same_options() -> Result<(), jit_report::
     assert_eq!(Job::read(scratch.path(&file))?.to_json(), Job::from_json(&job.to_json())?.to_json());
 
     scratch.write("last.json", scratch.summarize(&[&file]).json.to_string());
-    let flags = ["--fail-on", "method>5B", "--previous", "last.json", "--report-url", "https://example.com/r", "--max-bytes", "2500"];
+    let flags = [
+        "--fail-on",
+        "method>5B",
+        "--previous",
+        "last.json",
+        "--report-url",
+        "https://example.com/r",
+        "--max-bytes",
+        "2500",
+    ];
     let command = scratch.summarize(&[&[&*file, "--note", scratch.write("note.md", "Hello")], &flags[..]].concat());
     let run = Summarize::new().path(scratch.path("jobs")).fail_on("method>5B")?.previous(scratch.path("last.json"))?;
     let report = run.report_url("https://example.com/r")?.max_bytes(2500).note("Hello").run();
     assert_eq!(report.to_markdown(Target::GitHub)?, command.markdown);
-    assert_eq!((report.verdict(), report.fails(), report.tripped_gates()), (Verdict::Incomplete, true, vec!["method>5B".to_owned()]));
+    assert_eq!(
+        (report.verdict(), report.fails(), report.tripped_gates()),
+        (Verdict::Incomplete, true, vec!["method>5B".to_owned()])
+    );
     let warning = report.warnings().next().unwrap();
     assert_eq!((warning.code(), warning.is_gap(), warning.platform()), ("missing-shard", true, Some("linux-x64")));
     let totals = report.totals_of("linux-x64").unwrap();

@@ -128,7 +128,11 @@ fn comments_code_bytes_and_program_output_make_no_diff() {
 
 #[test]
 fn the_target_is_read_in_any_letter_case() {
-    for (target, platform) in [("x64 + VEX on Windows", "windows-x64"), ("arm64 + SVE on Apple", "osx-arm64"), ("RISCV64 - Unix", "linux-riscv64")] {
+    for (target, platform) in [
+        ("x64 + VEX on Windows", "windows-x64"),
+        ("arm64 + SVE on Apple", "osx-arm64"),
+        ("RISCV64 - Unix", "linux-riscv64"),
+    ] {
         let scratch = Scratch::new();
         scratch.write("a", listing_for(target, "A:F()", 1, &["ret"]).replace("generic ", ""));
         assert_eq!(scratch.diff(&["a", "a"]).json["platforms"][0]["name"], platform);

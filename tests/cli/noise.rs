@@ -232,15 +232,34 @@ fn an_address_whose_comment_names_another_handle_is_a_change() {
 #[test]
 fn a_large_constant_is_a_change_before_every_kind_of_use() {
     const USES: [&str; 16] = [
-        "bt rcx, rax", "test rdi, rcx", "andn rax, rdi, rcx", "add rdi, rcx", "idiv rdx:rax, rcx", "imul rax, rcx",
-        "shrx rax, rcx, rdi", "xor rax, rcx", "vmovq xmm0, rcx", "cmp rdi, rcx", "mov qword ptr [rdi], rcx",
-        "mov eax, dword ptr [rdi+rcx]", "lea rax, [rdi+rcx]", "call A:G(long)", "mov rax, rcx", "push rcx",
+        "bt rcx, rax",
+        "test rdi, rcx",
+        "andn rax, rdi, rcx",
+        "add rdi, rcx",
+        "idiv rdx:rax, rcx",
+        "imul rax, rcx",
+        "shrx rax, rcx, rdi",
+        "xor rax, rcx",
+        "vmovq xmm0, rcx",
+        "cmp rdi, rcx",
+        "mov qword ptr [rdi], rcx",
+        "mov eax, dword ptr [rdi+rcx]",
+        "lea rax, [rdi+rcx]",
+        "call A:G(long)",
+        "mov rax, rcx",
+        "push rcx",
     ];
     let [base, diff] = noisy();
     // Masks, a product of tens, and numbers that lie where the addresses do.
-    for (one, other) in [(0x8000_0000_0005_u64, 0x8000_0000_4005_u64), (0x5AF3_107A_4000, 0xB5E6_20F4_8000), (0x7F12_3456_78A0, 0x7F12_0056_78A0)] {
+    for (one, other) in [
+        (0x8000_0000_0005_u64, 0x8000_0000_4005_u64),
+        (0x5AF3_107A_4000, 0xB5E6_20F4_8000),
+        (0x7F12_3456_78A0, 0x7F12_0056_78A0),
+    ] {
         let using = |number: u64| {
-            let method = |(at, code)| listing(&format!("A:Use{at}()"), 14, &[&format!("mov rcx, 0x{:X}", number + (at << 33)), code, "ret"]);
+            let method = |(at, code)| {
+                listing(&format!("A:Use{at}()"), 14, &[&format!("mov rcx, 0x{:X}", number + (at << 33)), code, "ret"])
+            };
             (0_u64..).zip(USES).map(method).collect::<String>()
         };
         for (base, diff) in [("", ""), (&*base, &*diff)] {
@@ -248,13 +267,16 @@ fn a_large_constant_is_a_change_before_every_kind_of_use() {
             assert_eq!(report.counts(["changed"]), [USES.len() as u64], "{one:X}");
         }
     }
-    let pieces = |low: &str| [format!("movz x1, #{low}\nmovk x1, #1 LSL #16\nmovk x1, #0x8001 LSL #32\nlsr x0, x1, x0")];
+    let pieces =
+        |low: &str| [format!("movz x1, #{low}\nmovk x1, #1 LSL #16\nmovk x1, #0x8001 LSL #32\nlsr x0, x1, x0")];
     assert_eq!(changed("ARM64", &pieces("0x2600"), &pieces("0x600")), 1);
 }
 
 #[test]
 fn a_number_that_is_only_passed_on_needs_proof_from_its_file() {
-    let code = |uses: &[&str], number: u64| uses.iter().zip(0..).map(|(code, at)| format!("mov rdi, 0x{:X}\n{code}", number + at * 64)).collect::<Vec<_>>();
+    let code = |uses: &[&str], number: u64| {
+        uses.iter().zip(0..).map(|(code, at)| format!("mov rdi, 0x{:X}\n{code}", number + at * 64)).collect::<Vec<_>>()
+    };
     for (uses, wanted) in [
         (&["call A:G(A.Thing)"][..], 1),
         (&["call A:G(System.String,int)"], 0),
@@ -268,5 +290,12 @@ fn a_number_that_is_only_passed_on_needs_proof_from_its_file() {
 #[test]
 fn in_diffable_listings_a_comment_that_names_another_handle_is_a_change() {
     let load = |note: &str| [format!("mov rdi, 0xD1FFAB1E ; {note}\nret")];
-    assert_eq!([("'yes'", "'no'"), ("A.One", "A.Two"), ("A.One", "A.One")].map(|(base, diff)| changed("X64", &load(base), &load(diff))), [1, 1, 0]);
+    assert_eq!(
+        [("'yes'", "'no'"), ("A.One", "A.Two"), ("A.One", "A.One")].map(|(base, diff)| changed(
+            "X64",
+            &load(base),
+            &load(diff)
+        )),
+        [1, 1, 0]
+    );
 }

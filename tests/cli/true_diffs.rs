@@ -94,10 +94,20 @@ fn real_methods_are_printed_whole_and_true() {
         for (path, mark) in [(base, '-'), (diff, '+')] {
             let text = std::fs::read_to_string(path).unwrap();
             for (name, shown) in &methods {
-                let listing = text.split(&format!("for method {name}")).nth(1).unwrap().split("; Total bytes").next().unwrap();
+                let listing =
+                    text.split(&format!("for method {name}")).nth(1).unwrap().split("; Total bytes").next().unwrap();
                 // Padding names its loop by a short form of the label, and a jump table's offsets shift.
-                let plain = |lines: Vec<String>| lines.into_iter().filter(|line| !line.contains("align") && !line.contains("dd ")).collect::<Vec<_>>();
-                assert_eq!(plain(control_flow(side(shown, mark))), plain(control_flow(listing.lines().skip(1))), "{name}");
+                let plain = |lines: Vec<String>| {
+                    lines
+                        .into_iter()
+                        .filter(|line| !line.contains("align") && !line.contains("dd "))
+                        .collect::<Vec<_>>()
+                };
+                assert_eq!(
+                    plain(control_flow(side(shown, mark))),
+                    plain(control_flow(listing.lines().skip(1))),
+                    "{name}"
+                );
             }
         }
     }
@@ -108,8 +118,20 @@ fn a_line_that_differs_only_in_registers_is_paired_and_marked() {
     let scratch = Scratch::new();
     scratch.write("a", listing("A:F()", 9, &["mov rax, rbx", "add rax, 8", "ret"]));
     scratch.write("b", listing("A:F()", 12, &["mov rcx, rbx", "neg rcx", "add rcx, 8", "ret"]));
-    let lines = ["@@ A:F() @@", " G_M000_IG01:", "-mov rax, rbx", "+mov rcx, rbx  ; registers only", "+neg rcx", "-add rax, 8", "+add rcx, 8  ; registers only", " ret"];
-    assert_eq!(scratch.run(&["diff", "a", "b", "--method", "F"]).out.replace("       ", "").lines().collect::<Vec<_>>(), lines);
+    let lines = [
+        "@@ A:F() @@",
+        " G_M000_IG01:",
+        "-mov rax, rbx",
+        "+mov rcx, rbx  ; registers only",
+        "+neg rcx",
+        "-add rax, 8",
+        "+add rcx, 8  ; registers only",
+        " ret",
+    ];
+    assert_eq!(
+        scratch.run(&["diff", "a", "b", "--method", "F"]).out.replace("       ", "").lines().collect::<Vec<_>>(),
+        lines
+    );
 }
 
 #[test]
@@ -121,7 +143,12 @@ fn the_largest_regression_is_stored_whole_and_the_limit_is_filled() {
     };
     let scratch = Scratch::new();
     let job = scratch.json(&scratch.collect_pair(&side("inc eax", 1), &side("dec eax", 2), &["--keep-diffs", "40"]));
-    let diffs: Vec<&str> = job["results"][0]["methods"].as_array().unwrap().iter().filter_map(|method| method["diff"]["text"].as_str()).collect();
+    let diffs: Vec<&str> = job["results"][0]["methods"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|method| method["diff"]["text"].as_str())
+        .collect();
     assert_eq!((diffs.len(), diffs.last().unwrap().lines().count()), (40, 905));
 }
 
@@ -134,5 +161,8 @@ fn a_very_long_method_is_aligned_across_its_pieces() {
     let job: Value = serde_json::from_str(&job.to_json()).unwrap();
     let shown = job["results"][0]["methods"][0]["diff"]["text"].as_str().unwrap();
     assert_eq!(side(shown, '-').count(), 9001);
-    assert_eq!(job["results"][0]["methods"][0]["signature"]["edits"].to_string(), r#"[["neg reg",2,"major"],["not reg",2500,"major"]]"#);
+    assert_eq!(
+        job["results"][0]["methods"][0]["signature"]["edits"].to_string(),
+        r#"[["neg reg",2,"major"],["not reg",2500,"major"]]"#
+    );
 }

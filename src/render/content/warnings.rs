@@ -2,7 +2,7 @@
 
 mod phrases;
 
-use crate::model::Side;
+use crate::model::{Side, Unlike};
 use crate::render::figures::{commit, count, counted, limit, list, names, ordinal, share};
 use crate::render::text::{Text, name, text};
 use crate::report::{Cause, Evidence, Warning};
@@ -72,6 +72,28 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             place,
             " were compared by their bytes and references, and no instructions are shown."
         ],
+        Cause::UnlikeRuns(how, methods) => {
+            let why = match how {
+                Unlike::Masking => text![
+                    "only one side hides its addresses. Set ",
+                    name("DOTNET_JitDisasmDiffable"),
+                    " alike for both sides."
+                ],
+                Unlike::FinalTier => text![
+                    "the two runs ended in different tiers. To compare like with like, use ",
+                    name("--tier Tier1"),
+                    "."
+                ],
+                Unlike::LiveProfile => text![
+                    "each run optimized by a profile of its own. To rule that out, add ",
+                    name("--base-rerun"),
+                    " or set ",
+                    name("DOTNET_TieredPGO=0"),
+                    "."
+                ],
+            };
+            text!["In ", place, ", ", counted(*methods, "changed method"), " may differ only because ", why]
+        }
         Cause::FewerContexts { found, wanted, evidence } => text![
             "The ",
             warning.kind.map(|kind| text![kind.name(), " "]),

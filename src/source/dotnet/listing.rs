@@ -79,6 +79,10 @@ impl Listing<'_> {
         lines.skip(1).map(<[u8]>::trim_ascii_end).take_while(|line| line.starts_with(b"; ")).take(8)
     }
 
+    pub(super) fn uses_dynamic_profile(&self) -> bool {
+        self.preamble().any(|line| line == b"; optimized using Dynamic PGO")
+    }
+
     fn target_words(&self) -> Option<impl Iterator<Item = &[u8]> + Clone> {
         self.preamble()
             .find(|line| line.starts_with(b"; Emitting "))

@@ -13,7 +13,9 @@ mod split;
 pub mod syntax;
 mod tiers;
 pub mod time_log;
+mod unlike;
 
 pub use compare::{Compared, Options, compare_files};
 pub use damage::Losses;
 pub use tiers::TierChoice;
+pub use unlike::unlike_runs;
