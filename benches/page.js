@@ -27,7 +27,7 @@ const pick = (list) => list[Math.floor(random() * list.length)];
 
 /** Classes of 12 methods each, named by shuffling the words of real ones. They compress less well than real names do. */
 function methodsOf(count) {
-  const real = readFileSync("fixtures/demo/linux-x64/libraries.pmi.linux.x64.checked.mch.csv", "utf8").match(/(?<=")[^"\n]+:[^"\n]+(?=")/g);
+  const real = readFileSync("fixtures/superpmi/linux-x64/libraries.pmi.linux.x64.checked.mch.csv", "utf8").match(/(?<=")[^"\n]+:[^"\n]+(?=")/g);
   const words = [...new Set(real.join().match(/[A-Z][a-z]+/g))];
   let [owner, signatures] = ["", []];
   return Array.from({ length: count }, (_, at) => {

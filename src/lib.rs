@@ -6,7 +6,7 @@
 //! ```
 //! use jit_report::{Collect, Summarize, Target, Verdict};
 //!
-//! let job = Collect::details(["fixtures/demo/linux-x64"]).run()?;
+//! let job = Collect::details(["fixtures/superpmi/linux-x64"]).run()?;
 //! let report = Summarize::new().job("linux", job).expect("linux-x64").run();
 //!
 //! assert_eq!(report.verdict(), Verdict::Diffs);

@@ -106,7 +106,7 @@ pub fn long_method(into: &Path, length: usize) -> io::Result<()> {
 
 /// The header, and the rows less their context numbers, as those that changed and those that did not.
 fn rows() -> io::Result<(String, [Vec<String>; 2])> {
-    let text = fixture("demo/linux-x64/libraries.pmi.linux.x64.checked.mch.csv")?;
+    let text = fixture("superpmi/linux-x64/libraries.pmi.linux.x64.checked.mch.csv")?;
     let (header, rows) = text.split_once('\n').unwrap_or_default();
     let tails = rows.lines().filter_map(|row| Some(row.split_once(',')?.1.to_owned()));
     Ok((header.to_owned(), tails.partition(|row| row.contains(",False,True,")).into()))

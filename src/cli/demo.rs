@@ -13,7 +13,7 @@ use crate::render::{self, MarkdownOptions};
 use crate::report::{self, Settings};
 use crate::{escape, merge};
 
-static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
+static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/superpmi");
 
 /// Write an example report from built-in data
 #[derive(Args)]

@@ -31,7 +31,7 @@ fn a_closed_pipe_is_a_quiet_exit() {
     drop(reader);
     let mut command = Command::new(env!("CARGO_BIN_EXE_jit-report"));
     let output =
-        command.args(["collect", &fixture("demo"), "-o", "-"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        command.args(["collect", &fixture("superpmi"), "-o", "-"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
 

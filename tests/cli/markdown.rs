@@ -7,7 +7,7 @@ fn demo() -> Scratch {
     let scratch = Scratch::new();
     for platform in ["linux-x64", "windows-x64"] {
         scratch.collect(&[
-            &fixture(&format!("demo/{platform}")),
+            &fixture(&format!("superpmi/{platform}")),
             "--platform",
             platform,
             "--base-commit",

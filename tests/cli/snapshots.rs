@@ -23,7 +23,7 @@ fn no_diffs() {
 #[test]
 fn mixed() {
     let scratch = Scratch::new();
-    scratch.run(&["collect", &fixture("demo"), "-o", "job.json"]);
+    scratch.run(&["collect", &fixture("superpmi"), "-o", "job.json"]);
     assert_snapshot("mixed", &scratch.summarize(&["job.json"]).markdown);
     assert_snapshot("mixed_terminal", &scratch.run(&["summarize", "job.json"]).out);
 }

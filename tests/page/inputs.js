@@ -72,9 +72,9 @@ function edited(name, edit) {
   return summarize(PROGRAM, name, [write(`${name}.json`, JSON.stringify(job))]);
 }
 
-export const demo = lazily(() => pageOf(PROGRAM, "demo", [["fixtures/demo"]]));
-export const demoLessLinux = lazily(() => pageOf(PROGRAM, "less", [["fixtures/demo/windows-x64"]]));
-export const clean = lazily(() => pageOf(PROGRAM, "clean", [["fixtures/demo/osx-arm64"]]));
+export const demo = lazily(() => pageOf(PROGRAM, "demo", [["fixtures/superpmi"]]));
+export const demoLessLinux = lazily(() => pageOf(PROGRAM, "less", [["fixtures/superpmi/windows-x64"]]));
+export const clean = lazily(() => pageOf(PROGRAM, "clean", [["fixtures/superpmi/osx-arm64"]]));
 export const stored = lazily(() => summarize(PROGRAM, "stored", ["fixtures/v1/job.json"]));
 export const code = lazily(() => pageOf(PROGRAM, "code", [codeJob()]));
 
@@ -98,7 +98,7 @@ export const failed = lazily(() => {
   const passing = times(2000, (at) => ({ name: `Fine:M${at}()` }));
   const many = times(110, (at) => ({ name: `System.Collections.Generic.Dictionary\`2[System.__Canon,int]:Fails${at}(System.__Canon,int,ubyte):this`, fails: true }));
   const jobs = [details("linux-x64", [...many, ...passing]), details("windows-x64", [{ name: "Only:Here()", bytes: [5000, 0], fails: true }, ...passing])];
-  return pageOf(PROGRAM, "failed", [...jobs, ["fixtures/demo/osx-arm64"]], ["--expect", "windows-x86"]);
+  return pageOf(PROGRAM, "failed", [...jobs, ["fixtures/superpmi/osx-arm64"]], ["--expect", "windows-x86"]);
 });
 
 export const figures = lazily(() => {

@@ -18,7 +18,7 @@ function trace(name, extra) {
 }
 
 const traced = pageOf(PROGRAM, "traced", [job(trace("base.txt", 0), trace("diff.txt", 1))]);
-const mixed = pageOf(PROGRAM, "mixed", [["fixtures/demo/linux-x64"], fixture("words"), fixture("demo")]);
+const mixed = pageOf(PROGRAM, "mixed", [["fixtures/superpmi/linux-x64"], fixture("words"), fixture("demo")]);
 const browser = await launch();
 after(() => browser.close());
 
