@@ -6,14 +6,12 @@ use clap::Args;
 use include_dir::{Dir, include_dir};
 
 use super::output::{self, Outputs};
-use crate::collect::{self, Options, Source};
+use crate::api::{Collect, Summarize};
 use crate::error::{Error, Result};
-use crate::model::Inputs;
-use crate::render::{self, MarkdownOptions};
-use crate::report::{self, Settings};
-use crate::{escape, merge};
+use crate::escape;
+use crate::render::{self, Target};
 
-static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/superpmi");
+static DEMO: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo-run");
 
 /// Write an example report from built-in data
 #[derive(Args)]
@@ -26,19 +24,23 @@ pub struct Flags {
 pub fn run(flags: &Flags) -> Result<u8> {
     let inputs = tempfile::tempdir().and_then(|folder| DEMO.extract(&folder).map(|()| folder));
     let inputs = inputs.map_err(Error::cannot("unpack the demo into", &std::env::temp_dir()))?;
-    let job = collect::collect(&Source::Details(vec![inputs.path().to_owned()]), &Options::default())?;
-    let (run, settings) = (merge::merge(Inputs::of(job)), Settings::default());
-    let report = report::judge(&run, &settings);
+    let mut run = Summarize::new();
+    for platform in DEMO.dirs().map(Dir::path) {
+        let (name, sides) = (platform.to_string_lossy(), inputs.path().join(platform));
+        let collect = Collect::listings(sides.join("base"), sides.join("diff")).platform(&name).collection("demo");
+        run = run.job(&name, collect.run()?);
+    }
+    let report = run.run();
 
     let (mut outputs, page) = (Outputs::default(), flags.folder.join("report.html"));
-    outputs.add(&page, render::page(&report, None))?;
-    outputs.add(&flags.folder.join("report.md"), render::markdown(&report, None, &MarkdownOptions::default())?)?;
-    outputs.add_json(&flags.folder.join("summary.json"), render::summary_json(&report))?;
+    outputs.add(&page, report.to_html())?;
+    outputs.add(&flags.folder.join("report.md"), report.to_markdown(Target::default())?)?;
+    outputs.add_json(&flags.folder.join("summary.json"), render::summary_json(report.judgement()))?;
     outputs.write()?;
     let page = page.to_string_lossy();
     output::print_text(&format!(
         "{}\nOpen {}. Beside it are report.md and summary.json.\n",
-        render::terminal(&report),
+        render::terminal(report.judgement()),
         escape::visible(&page)
     ))?;
     Ok(0)

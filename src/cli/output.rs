@@ -50,10 +50,6 @@ impl Outputs {
         self.0.iter().any(|output| output.destination == Destination::StandardOutput)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The files that writing would replace.
     fn replaced(&self) -> impl Iterator<Item = &PathBuf> {
         self.0.iter().filter_map(|output| match &output.destination {

@@ -18,7 +18,7 @@ mod unified;
 
 pub use by_hand::ByHand;
 pub use comparison::{Change, Comparison, Match};
-pub use describe::{Description, describe, diff, diff_as_written, diff_of_one_side};
+pub use describe::{describe, diff, diff_as_written, diff_of_one_side};
 pub use pairing::Fold;
 pub use source::{Damage, Entry, Identity, NoNoise, Noise, Rules, Source};
 

@@ -135,11 +135,6 @@ impl Method {
         other.delta().abs().cmp(&self.delta().abs()).then_with(|| self.by_size(other))
     }
 
-    /// The most exact name that its tier has.
-    pub fn tier_label(&self) -> Option<&str> {
-        self.tier_name.as_deref().or(self.tier.map(Tier::name))
-    }
-
     /// Whether a diff could be made, whether or not it is kept.
     pub fn has_listings(&self) -> bool {
         self.signature.is_some() || self.diff.is_some()

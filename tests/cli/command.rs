@@ -7,10 +7,10 @@ use crate::support::*;
 #[test]
 fn the_demo_needs_no_input() {
     let scratch = Scratch::new();
-    assert!(scratch.run(&["demo"]).out.starts_with("Diffs found on 2 of 3 platforms\n"));
+    assert!(scratch.run(&["demo"]).out.starts_with("Diffs found on all 2 platforms\n"));
     assert_has(
         &scratch.read("jit-report-demo/report.html"),
-        &["Diffs found on 2 of 3 platforms", "Content-Security-Policy"],
+        &["Diffs found on all 2 platforms", "Content-Security-Policy"],
     );
 }
 
@@ -30,8 +30,12 @@ fn a_closed_pipe_is_a_quiet_exit() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = Command::new(env!("CARGO_BIN_EXE_jit-report"));
-    let output =
-        command.args(["collect", &fixture("superpmi"), "-o", "-"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output = command
+        .args(["collect", &fixture("superpmi"), "-o", "-"])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
 

@@ -1,22 +1,24 @@
-//! Stored files open for ever. `fixtures/v1` is never regenerated.
+//! Stored files open for ever. `fixtures/v1` and `fixtures/v2` are never regenerated.
 
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Every field of `old` is in `new` with the same value, but for wording.
+/// What a later release may word or choose better.
+const NOT_PROMISED: [&str; 5] = ["message", "headline", "description", "patterns", "samples"];
+
+/// Every field of `old` is in `new`, with the same value unless that is not promised.
 fn assert_kept(old: &Value, new: &Value, path: &str) {
     match old {
         Value::Object(fields) => {
-            let promised =
-                fields.iter().filter(|(key, _)| !["message", "headline", "description"].contains(&key.as_str()));
-            promised.for_each(|(key, field)| {
-                assert_kept(
-                    field,
-                    new.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone")),
-                    &format!("{path}.{key}"),
-                )
-            });
+            for (key, field) in fields {
+                let now = new.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone"));
+                if !NOT_PROMISED.contains(&key.as_str()) {
+                    assert_kept(field, now, &format!("{path}.{key}"));
+                } else if let Some(entry) = field[0].as_object() {
+                    entry.keys().for_each(|inner| assert!(now[0].get(inner).is_some(), "{path}.{key}.{inner} is gone"));
+                }
+            }
         }
         Value::Array(items) => {
             items.iter().enumerate().for_each(|(at, item)| assert_kept(item, &new[at], &format!("{path}[{at}]")))
@@ -34,6 +36,13 @@ fn version_1_files_open_whole() {
     assert_kept(&scratch.json(&summary), &scratch.summarize(&[&job]).json, "");
     let since = &scratch.summarize(&[&job, "--previous", &summary]).json["since_previous"];
     assert_eq!([&since["new"], &since["gone"], &since["remaining"]], [0, 0, 4]);
+}
+
+#[test]
+fn version_2_files_open_whole() {
+    let (scratch, job, summary) = (Scratch::new(), fixture("v2/job.json"), fixture("v2/summary.json"));
+    assert_eq!(scratch.json(&job)["version"], 2);
+    assert_kept(&scratch.json(&summary), &scratch.summarize(&[&job]).json, "");
 }
 
 #[test]
