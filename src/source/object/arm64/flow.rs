@@ -1,0 +1,192 @@
+//! Follows registers along a function's branches, to find which `adrp` each use of a page belongs to.
+//!
+//! A compiler sees to it that every path to such a use brings the same page, so one visit to each instruction is enough.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+
+use super::word::{Form, Word};
+use crate::source::object::body::Usage;
+
+/// What a register holds. Each number is the index of the instruction that made it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Value {
+    #[default]
+    Unknown,
+    Page(u32),
+    /// It held this page at some call, and we are in code that only an exception leads to.
+    EarlierPage(u32),
+    ThreadPointer,
+    ThreadOffset(u32),
+    /// From an `adr`, or from the `add` that completes an `adrp`.
+    Address(u32),
+    /// Loaded from an address and an index.
+    Entry { table: u32, load: u32 },
+}
+
+type Registers = [Value; 32];
+
+/// The indexes of the instructions that make up a jump through a table.
+pub(super) struct Switch {
+    pub table: usize,
+    pub load: usize,
+    pub label: usize,
+    pub add: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    /// The index of an `adrp` or of the `add` with an offset's high bits, and that of an instruction with the low bits.
+    pub pairs: Vec<(usize, usize)>,
+    pub switches: Vec<Switch>,
+}
+
+struct Walk<'w> {
+    words: &'w [Word],
+    /// By instruction: the index that it branches to, if that is in the function.
+    branches: &'w [Option<u32>],
+    is_seen: Vec<bool>,
+    is_target: Vec<bool>,
+    waiting: VecDeque<(usize, Registers)>,
+    /// By base register and offset.
+    stack: HashMap<(usize, i64), Value>,
+    at_indirect_jumps: Vec<(usize, Registers)>,
+    at_calls: Registers,
+    used: HashSet<(u32, u64)>,
+    found: Found,
+}
+
+pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool>) -> Found {
+    let mut is_target = vec![false; words.len()];
+    branches.iter().flatten().for_each(|&target| is_target[target as usize] = true);
+    let mut walk = Walk {
+        words,
+        branches,
+        is_seen: is_data,
+        is_target,
+        waiting: VecDeque::new(),
+        stack: HashMap::default(),
+        at_indirect_jumps: Vec::new(),
+        at_calls: Registers::default(),
+        used: HashSet::default(),
+        found: Found::default(),
+    };
+    // What no branch leads to is a case of a switch, or handles an exception.
+    for start in 0..words.len() {
+        if !walk.is_seen[start] && words[start] != super::NOP {
+            let jumps = walk.at_indirect_jumps.iter().rev().take(64);
+            let nearest = jumps.min_by_key(|(at, _)| start.wrapping_sub(*at));
+            let mut registers = nearest.map(|(_, registers)| *registers).unwrap_or_default();
+            for (value, earlier) in registers.iter_mut().zip(walk.at_calls).filter(|(it, _)| **it == Value::Unknown) {
+                *value = earlier;
+            }
+            walk.waiting.push_front((start, registers));
+            while let Some((start, registers)) = walk.waiting.pop_front() {
+                walk.run(start, registers);
+            }
+        }
+    }
+    walk.found.pairs.sort_unstable();
+    walk.found
+}
+
+impl Walk<'_> {
+    fn run(&mut self, start: usize, mut registers: Registers) {
+        for at in start..self.words.len() {
+            if std::mem::replace(&mut self.is_seen[at], true) {
+                return;
+            }
+            let word = self.words[at];
+            self.step(at, word, &mut registers);
+            if let Some(target) = self.branches[at].filter(|&target| !self.is_seen[target as usize]) {
+                self.waiting.push_front((target as usize, registers));
+            }
+            if word.is_indirect_jump() {
+                self.at_indirect_jumps.push((at, registers));
+            }
+            if word.is_call() {
+                for (earlier, value) in self.at_calls.iter_mut().zip(registers) {
+                    if let Value::Page(page) = value {
+                        *earlier = Value::EarlierPage(page);
+                    }
+                }
+                // The call may never return, so any other way to the next instruction is more to be trusted.
+                let next = (at + 1..self.words.len()).find(|&next| self.is_target[next] || self.words[next] != super::NOP);
+                if next.is_some_and(|next| self.is_target[next]) {
+                    return self.waiting.push_back((at + 1, registers));
+                }
+            } else if word.ends_flow() {
+                return;
+            }
+        }
+    }
+
+    fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {
+        let (here, base, index) = (at as u32, registers[word.base()], registers[word.index()]);
+        let is_stack = word.base() == 31 || word.base() == 29;
+        let mut made = [(word.target(), Value::Unknown), (31, Value::Unknown)];
+        made[0].1 = match (word.form(), base) {
+            (Form::Page(_), _) => Value::Page(here),
+            (Form::Relative(_, Usage::Address), _) => Value::Address(here),
+            (Form::HighOffset(_), Value::ThreadPointer) => Value::Page(here),
+            (Form::Offset(offset, _), Value::EarlierPage(page)) if !self.used.contains(&(page, offset)) => Value::Unknown,
+            (Form::Offset(offset, usage), Value::Page(page) | Value::EarlierPage(page)) => {
+                self.found.pairs.push((page as usize, at));
+                self.used.insert((page, offset));
+                if usage == Usage::Address { Value::Address(here) } else { Value::Unknown }
+            }
+            (Form::LowHalf(_), _) => {
+                if let Value::ThreadOffset(high) = registers[word.target()] {
+                    self.found.pairs.push((high as usize, at));
+                }
+                Value::Unknown
+            }
+            _ if word.starts_thread_offset() => Value::ThreadOffset(here),
+            _ if word.is(0xffff_ffe0, 0xd53b_d040) => Value::ThreadPointer,
+            // `mov`
+            _ if word.is(0xffe0_ffe0, 0xaa00_03e0) => index,
+            // A load with a register for an index.
+            (_, Value::Address(table)) if word.is(0x3f20_0c00, 0x3820_0800) => Value::Entry { table, load: here },
+            // `add` of two registers.
+            _ if word.is(0xff00_0000, 0x8b00_0000) => {
+                if let (Value::Address(label), Value::Entry { table, load })
+                | (Value::Entry { table, load }, Value::Address(label)) = (base, index)
+                {
+                    let [table, load, label] = [table, load, label].map(|index| index as usize);
+                    self.found.switches.push(Switch { table, load, label, add: at });
+                }
+                Value::Unknown
+            }
+            _ => Value::Unknown,
+        };
+        if let Some((offset, count)) = stack_access(word).filter(|_| is_stack) {
+            made[1].0 = if count == 2 { word.bits(10, 5) as usize } else { 31 };
+            for (slot, (register, value)) in (offset..).step_by(8).zip(&mut made[..count]) {
+                match (word.bits(22, 1) == 1, registers[*register]) {
+                    (true, _) => *value = self.stack.get(&(word.base(), slot)).copied().unwrap_or_default(),
+                    (false, Value::Unknown) if self.stack.is_empty() => {}
+                    (false, stored) => _ = self.stack.insert((word.base(), slot), stored),
+                }
+            }
+        }
+        let mut written = word.written() & 0x7fff_ffff;
+        while written != 0 {
+            let register = written.trailing_zeros() as usize;
+            let value = made.iter().find(|made| made.0 == register && !word.is_call());
+            registers[register] = value.map_or(Value::Unknown, |made| made.1);
+            written &= written - 1;
+        }
+    }
+}
+
+/// The offset of a load or store of 64-bit registers, and how many registers it has.
+fn stack_access(word: Word) -> Option<(i64, usize)> {
+    let signed = |lowest, count| crate::source::object::image::signed(word.bits(lowest, count).into(), count);
+    match word {
+        _ if word.is(0xff80_0000, 0xf900_0000) => Some((i64::from(word.bits(10, 12)) * 8, 1)),
+        _ if word.is(0xffa0_0c00, 0xf800_0000) => Some((signed(12, 9), 1)),
+        _ if word.is(0xff80_0000, 0xa900_0000) => Some((signed(15, 7) * 8, 2)),
+        _ => None,
+    }
+}

@@ -1,0 +1,182 @@
+//! Finds the references in arm64 code.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::flow::{self, Switch};
+use super::word::{Form, Word};
+use super::{is_erratum_patch, words};
+use crate::source::object::body::{self, Body, CompactTable, Reference, Usage};
+use crate::source::object::extents::Extent;
+use crate::source::object::image::{Image, Place, SymbolKind, THREAD_LOCALS, Via};
+
+/// A function's instructions, through all its parts.
+struct Code {
+    addresses: Vec<u64>,
+    words: Vec<Word>,
+    is_data: Vec<bool>,
+    references: Vec<Option<Reference>>,
+}
+
+pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
+    let mut code = Code::read(image, extent);
+    let mut branches = vec![None; code.words.len()];
+    for at in 0..code.words.len() {
+        if !code.is_data[at] {
+            branches[at] = code.note(image, extent, at, body);
+        }
+    }
+    if code.words.iter().any(|word| matches!(word.form(), Form::Page(_) | Form::HighOffset(_) | Form::Relative(_, Usage::Address)) || word.starts_thread_offset()) {
+        let found = flow::follow(&code.words, &branches, code.is_data.clone());
+        if image.is_linked {
+            found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
+        }
+        for table in found.switches.iter().filter_map(|switch| code.table(image, switch)) {
+            if table.label == table.address { body.offset_tables.push(table.address) } else { body.compact_tables.push(table) }
+        }
+    }
+    code.share_usage();
+    for (at, &address) in code.addresses.iter().enumerate() {
+        let word = code.words[at];
+        if code.is_data[at] {
+            body.add_data(image, extent, address..address + 4);
+        } else if let Some(bytes) = body.masked_from(extent, address).first_chunk_mut() {
+            // A page that nothing was seen to use says nothing, and its uses keep their own numbers.
+            let is_masked = code.references[at].is_some() || matches!(word.form(), Form::Page(_));
+            *bytes = if is_masked { word.masked() } else { word }.0.to_le_bytes();
+            body.references.extend(code.references[at]);
+        }
+    }
+    for part in extent.parts.iter().filter(|part| !(part.end - part.start).is_multiple_of(4)) {
+        body.add_data(image, extent, part.end - (part.end - part.start) % 4..part.end);
+    }
+}
+
+/// The instruction as the compiler wrote it. Near the end of a page, a linker may have changed it for the Cortex-A53.
+pub(super) fn original(image: &Image<'_>, address: u64, word: Word) -> Word {
+    if !image.is_linked || !matches!(address & 0xfff, 0xff8.. | ..=0x8) {
+        return word;
+    }
+    let Form::Relative(offset, usage) = word.form() else { return word };
+    let target = address.wrapping_add_signed(offset);
+    match usage {
+        Usage::Address if address & 0xfff >= 0xff8 && target & 0xfff == 0 => {
+            let pages = (target.wrapping_sub(address & !0xfff) >> 12) as u32;
+            Word(word.masked().0 | 1 << 31 | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5)
+        }
+        Usage::Jump if image.symbols_at(target).any(is_erratum_patch) => {
+            words(image.bytes_from(target)).next().unwrap_or(word)
+        }
+        _ => word,
+    }
+}
+
+impl Code {
+    fn read(image: &Image<'_>, extent: &Extent) -> Code {
+        let (mut addresses, mut all, mut is_data) = (Vec::new(), Vec::new(), Vec::new());
+        for part in &extent.parts {
+            let mut marks = image.symbols_from(part.start).take_while(|(at, _)| *at < part.end).peekable();
+            let mut in_data = false;
+            for (address, word) in part.clone().step_by(4).zip(words(body::bytes_of(image, part))) {
+                while let Some((_, mark)) = marks.next_if(|(at, _)| *at <= address) {
+                    in_data = mark.kind == SymbolKind::DataInCode || in_data && !mark.spelling.starts_with(b"$x");
+                }
+                addresses.push(address);
+                all.push(if in_data { word } else { original(image, address, word) });
+                is_data.push(in_data);
+            }
+        }
+        Code { references: vec![None; all.len()], addresses, words: all, is_data }
+    }
+
+    fn index_of(extent: &Extent, address: u64) -> Option<usize> {
+        let count = |part: &Range<u64>| (part.end - part.start) / 4;
+        let at = extent.parts.iter().position(|part| part.contains(&address))?;
+        let within = Some((address - extent.parts[at].start) / 4).filter(|&within| within < count(&extent.parts[at]))?;
+        Some((extent.parts[..at].iter().map(count).sum::<u64>() + within) as usize)
+    }
+
+    /// Notes the reference that an instruction makes on its own, and returns the index that it branches to.
+    fn note(&mut self, image: &Image<'_>, extent: &Extent, at: usize, body: &mut Body) -> Option<u32> {
+        let (address, form) = (self.addresses[at], self.words[at].form());
+        body.has_indirect_jump |= self.words[at].is_indirect_jump();
+        let usage = match form {
+            Form::Relative(_, usage) | Form::Offset(_, usage) => usage,
+            _ => Usage::Address,
+        };
+        let relocation = if image.is_linked { None } else { image.relocation_at(address) };
+        let (place, via) = match (relocation, form) {
+            (Some(relocation), _) if relocation.width > 0 => {
+                self.is_data[at] = true;
+                return None;
+            }
+            (Some(relocation), _) => (relocation.place, relocation.via),
+            (None, Form::Relative(offset, _)) => (Place::Address(address.wrapping_add_signed(offset)), Via::Direct),
+            _ => return None,
+        };
+        let target = image.address_of(place);
+        let index = target.and_then(|target| Code::index_of(extent, target));
+        if let (Usage::Access(length), Some(index)) = (usage, index.filter(|&index| index > at)) {
+            self.is_data.iter_mut().skip(index).take(usize::from(length) / 4).for_each(|is_data| *is_data = true);
+        }
+        let is_branch = matches!(usage, Usage::Jump | Usage::ConditionalJump);
+        let stays = |target: &u64| extent.parts.iter().any(|part| part.contains(target) && part.contains(&address));
+        match target.filter(|target| is_branch && relocation.is_none() && stays(target)) {
+            Some(target) => body.targets.push(target),
+            None => self.references[at] = Some(Reference { via, ..Reference::new(address, 4, place, usage) }),
+        }
+        index.filter(|_| is_branch).map(|index| index as u32)
+    }
+
+    /// Gives both halves of an address the whole of it.
+    fn join(&mut self, image: &Image<'_>, high: usize, low: usize) {
+        let (offset, usage) = match self.words[low].form() {
+            Form::Offset(offset, usage) => (offset, usage),
+            Form::LowHalf(offset) => (offset, Usage::Address),
+            _ => return,
+        };
+        let base = match (self.words[high].form(), image.thread_pointer) {
+            (Form::Page(pages), _) => (self.addresses[high] & !0xfff).wrapping_add_signed(pages),
+            (Form::HighOffset(offset), Some(thread_pointer)) => thread_pointer + offset,
+            (Form::Other, Some(thread_pointer)) => thread_pointer,
+            _ => return,
+        };
+        let address = base.wrapping_add(offset);
+        let via = if address >= THREAD_LOCALS { Via::ThreadLocal } else { Via::Direct };
+        for at in [high, low].into_iter().filter(|&at| !self.words[at].starts_thread_offset()) {
+            let reference = Reference::new(self.addresses[at], 4, Place::Address(address), usage);
+            self.references[at].get_or_insert(Reference { via, ..reference });
+        }
+    }
+
+    /// An `adrp` does not say how much is read at its address, but the instruction that completes it does.
+    fn share_usage(&mut self) {
+        let mut usages = HashMap::default();
+        for (word, reference) in self.words.iter().zip(&self.references) {
+            if let (Form::Offset(..), Some(reference)) = (word.form(), reference) {
+                usages.entry(reference.place).or_insert(reference.usage);
+            }
+        }
+        for (word, reference) in self.words.iter().zip(&mut self.references) {
+            if let (Form::Page(_), Some(reference)) = (word.form(), reference) {
+                reference.usage = usages.get(&reference.place).copied().unwrap_or(reference.usage);
+            }
+        }
+    }
+
+    fn table(&self, image: &Image<'_>, switch: &Switch) -> Option<CompactTable> {
+        let address = |at: usize| image.address_of(self.references[at]?.place);
+        let (load, add) = (self.words[switch.load], self.words[switch.add]);
+        let is_extended = add.bits(21, 1) == 1;
+        let comparison = self.words[..switch.load].iter().rev().take(8).find(|word| word.is(0x7fc0_001f, 0x7100_001f));
+        Some(CompactTable {
+            address: address(switch.table)?,
+            label: address(switch.label)?,
+            width: 1 << load.bits(30, 2),
+            shift: if is_extended { add.bits(10, 3) } else { add.bits(10, 6).min(7) } as u8,
+            is_signed: load.bits(23, 1) == 1 || is_extended && add.bits(15, 1) == 1,
+            entries: comparison.map_or(0, |word| word.bits(10, 12) as u16 + 1),
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! A function's bytes, taken apart into what stays the same wherever it is placed and what refers to other places.
+
+use std::ops::Range;
+
+use super::extents::Extent;
+use super::image::{Decoder, Image, Place, Relocation, Via};
+use super::{arm64, x86};
+
+/// What an instruction does with an address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Usage {
+    Call,
+    Jump,
+    ConditionalJump,
+    /// Keeps it, so nothing says how much is read there.
+    Address,
+    /// It is in data, not in an instruction.
+    Stored,
+    /// Adds a register to it.
+    Indexed,
+    /// Reads or writes this many bytes.
+    Access(u8),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operand {
+    Memory,
+    /// A number in the instruction, or the target of a branch.
+    Immediate,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Reference {
+    /// The address of the instruction, or of the field if it is in data.
+    pub at: u64,
+    pub length: u8,
+    pub operand: Operand,
+    pub place: Place,
+    pub via: Via,
+    pub usage: Usage,
+    /// It may be a plain number that only looks like an address.
+    pub is_guess: bool,
+}
+
+impl Reference {
+    pub fn new(at: u64, length: usize, place: Place, usage: Usage) -> Self {
+        let (length, operand) = (length as u8, Operand::Immediate);
+        Reference { at, length, operand, place, via: Via::Direct, usage, is_guess: false }
+    }
+}
+
+/// An arm64 jump table, whose entries count instructions from a label.
+#[derive(Debug, Clone, Copy)]
+pub struct CompactTable {
+    pub address: u64,
+    pub label: u64,
+    pub width: u8,
+    pub shift: u8,
+    pub is_signed: bool,
+    /// What the comparison before the jump allows, or zero.
+    pub entries: u16,
+}
+
+#[derive(Default)]
+pub struct Body {
+    /// The parts end to end, with zeros in the fields that references fill.
+    pub masked: Vec<u8>,
+    /// In the order of the code.
+    pub references: Vec<Reference>,
+    /// Where branches lead that stay in their part. Their bytes do not depend on layout, so they are no references.
+    pub targets: Vec<u64>,
+    /// What is not instructions.
+    pub data: Vec<Range<u64>>,
+    pub has_indirect_jump: bool,
+    pub compact_tables: Vec<CompactTable>,
+    /// The addresses of tables whose entries the code adds to the table's own address.
+    pub offset_tables: Vec<u64>,
+}
+
+impl Body {
+    pub fn scan(image: &Image<'_>, extent: &Extent) -> Body {
+        let mut body = Body { masked: Vec::with_capacity(extent.size() as usize), ..Body::default() };
+        for part in &extent.parts {
+            body.masked.extend_from_slice(bytes_of(image, part));
+        }
+        match image.decoder {
+            Decoder::X86 | Decoder::X64 => x86::scan(image, extent, &mut body),
+            Decoder::Arm64 => arm64::scan(image, extent, &mut body),
+            Decoder::None => extent.parts.iter().for_each(|part| body.add_data(image, extent, part.clone())),
+        }
+        if !body.references.is_sorted_by_key(|reference| reference.at) || extent.parts.len() > 1 {
+            body.references.sort_by_key(|reference| extent.offset_of(reference.at));
+        }
+        body
+    }
+
+    /// The masked bytes from an address in the function on.
+    pub fn masked_from(&mut self, extent: &Extent, address: u64) -> &mut [u8] {
+        let mut offset = 0;
+        for part in &extent.parts {
+            if part.contains(&address) {
+                return &mut self.masked[(offset + address - part.start) as usize..(offset + part.end - part.start) as usize];
+            }
+            offset += part.end - part.start;
+        }
+        &mut []
+    }
+
+    pub fn mask(&mut self, extent: &Extent, address: u64, width: usize) {
+        self.masked_from(extent, address).iter_mut().take(width).for_each(|byte| *byte = 0);
+    }
+
+    pub fn add_data(&mut self, image: &Image<'_>, extent: &Extent, range: Range<u64>) {
+        for relocation in image.relocations_in(range.start, range.end - range.start) {
+            self.add_field(extent, relocation);
+        }
+        self.data.push(range);
+    }
+
+    /// A relocation that is in no instruction we know.
+    pub fn add_field(&mut self, extent: &Extent, relocation: &Relocation) {
+        self.mask(extent, relocation.at, relocation.width.into());
+        let reference = Reference::new(relocation.at, relocation.width.into(), relocation.place, Usage::Stored);
+        self.references.push(Reference { via: relocation.via, ..reference });
+    }
+}
+
+pub fn bytes_of<'a>(image: &Image<'a>, range: &Range<u64>) -> &'a [u8] {
+    let bytes = image.bytes_from(range.start);
+    &bytes[..bytes.len().min((range.end - range.start) as usize)]
+}

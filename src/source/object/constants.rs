@@ -1,0 +1,158 @@
+//! Constants that have no name. Nothing says how long one is, so it runs up to the next thing that is referred to.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+
+use super::body::Usage;
+use super::image::{Holds, Image, Place, Relocation, Via, signed};
+
+/// Where some code is unread, its references are unknown, and no constant is taken to be longer than this.
+const LONGEST_IF_PARTIAL: u64 = 16;
+
+#[derive(Default)]
+pub struct Constants {
+    /// The addresses that code or data refers to, in order.
+    starts: Vec<u64>,
+    /// A linked program has code that is in no function.
+    pub is_partial: bool,
+    /// Those of large constants, which many functions may share.
+    pub digests: Mutex<HashMap<(u64, Reading), u64>>,
+}
+
+/// How a constant is to be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Reading {
+    pub usage: Usage,
+    /// Rust's strings have no zero at their end.
+    pub is_rust: bool,
+    /// How many pointers in a row are still to be followed.
+    pub depth: u8,
+}
+
+impl Reading {
+    pub fn through_pointer(self) -> Option<Reading> {
+        Some(Reading { usage: Usage::Address, depth: self.depth.checked_sub(1)?, ..self })
+    }
+}
+
+pub struct Constant<'i> {
+    pub address: u64,
+    pub bytes: &'i [u8],
+    pub pointers: &'i [Relocation],
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// What one instruction reads.
+    Number,
+    /// With its final zero.
+    String,
+    /// Its end may be padding, or something that nothing refers to.
+    Open,
+}
+
+impl Constants {
+    pub fn new(is_partial: bool) -> Self {
+        Constants { is_partial, ..Constants::default() }
+    }
+
+    /// Takes the addresses that code refers to, and adds those that data points at.
+    pub fn learn_starts(&mut self, image: &Image<'_>, from_code: impl Iterator<Item = u64>) {
+        let pointers = image.relocations.iter().filter(|pointer| !pointer.is_relative && !image.is_code(pointer.at));
+        let pointed = pointers.filter_map(|pointer| image.address_of(pointer.place));
+        self.starts = pointed.filter(|&start| !image.is_code(start)).chain(from_code).collect();
+        self.starts.sort_unstable();
+        self.starts.dedup();
+    }
+
+    /// LLVM turns a table of strings into one of offsets from the table. This turns them back into pointers.
+    pub fn learn_offsets(&mut self, image: &mut Image<'_>, tables: impl Iterator<Item = u64>) {
+        let mut found = Vec::new();
+        for table in tables.collect::<BTreeSet<_>>().into_iter().filter(|&table| !image.is_code(table)) {
+            let entry = |at| {
+                let place = match image.relocation_at(at) {
+                    Some(relocation) if relocation.is_relative => relocation.place.plus(-((at - table) as i64)),
+                    None if image.is_linked => Place::Address(table).plus(signed(image.number_at(at, 4)?, 32)),
+                    _ => return None,
+                };
+                let address = image.address_of(place).filter(|&address| address != table)?;
+                let is_data = image.section_at(address)?.holds != Holds::Code;
+                is_data.then_some(Relocation { at, place, via: Via::Direct, width: 4, is_relative: false })
+            };
+            found.extend((table..self.limit(image, table).saturating_sub(3)).step_by(4).map_while(entry));
+        }
+        let mut pointed: Vec<u64> = found.iter().filter_map(|entry| image.address_of(entry.place)).collect();
+        if !pointed.is_empty() {
+            self.starts.append(&mut pointed);
+            self.starts.sort();
+            self.starts.dedup();
+            image.relocations.retain(|old| found.binary_search_by_key(&old.at, |entry| entry.at).is_err());
+            image.relocations.extend(found);
+            image.relocations.sort_by_key(|relocation| relocation.at);
+        }
+    }
+
+    /// Where the next thing after an address starts.
+    pub fn limit(&self, image: &Image<'_>, address: u64) -> u64 {
+        let Some(section) = image.section_at(address) else { return address };
+        let referred = self.starts.get(self.starts.partition_point(|&start| start <= address));
+        let symbol = image.symbols_from(address + 1).next().map(|(at, _)| at);
+        referred.copied().into_iter().chain(symbol).fold(section.end(), u64::min)
+    }
+
+    pub fn at<'i>(&self, image: &'i Image<'_>, address: u64, reading: Reading) -> Constant<'i> {
+        let rest = image.bytes_from(address);
+        let constant = |length: usize, kind| {
+            let bytes = &rest[..length.min(rest.len())];
+            Constant { address, bytes, pointers: image.relocations_in(address, bytes.len() as u64), kind }
+        };
+        if let Usage::Access(length) = reading.usage {
+            return constant(length.into(), Kind::Number);
+        }
+        let string_length = || memchr::memchr(0, rest).map_or(rest.len(), |zero| zero + 1);
+        if image.section_at(address).is_some_and(|section| section.holds == Holds::Strings) {
+            return constant(string_length(), Kind::String);
+        }
+        // A symbol's size is better than a guess, since code may also refer to the middle of a constant.
+        let stated = image.symbols_back_from(address).next().map(|(at, symbol)| at.saturating_add(symbol.size));
+        let stated = stated.filter(|&end| end > address);
+        let open = constant((stated.unwrap_or_else(|| self.limit(image, address)) - address) as usize, Kind::Open);
+        if !reading.is_rust && stated.is_none() && open.pointers.first().is_none_or(|it| it.at > address) {
+            // A linker lets one string be the end of another, and may keep strings that nothing uses.
+            let text = rest.iter().take_while(|&&byte| is_text(byte)).count();
+            let after = open.bytes.get(text..).unwrap_or_default();
+            let is_wide = || open.bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0);
+            let only_strings_follow = || image.is_linked && (text > 1 || text == 1 && !is_wide()) && after.iter().all(|&it| it == 0 || is_text(it));
+            let is_alone = after.iter().all(|&byte| byte == 0) || only_strings_follow() || self.is_partial && text > 1;
+            if rest.get(text) == Some(&0) && is_alone && (!after.is_empty() || str::from_utf8(&rest[..text]).is_ok()) {
+                return constant(text + 1, Kind::String);
+            }
+        }
+        if self.is_partial { constant(open.bytes.len().min(LONGEST_IF_PARTIAL as usize), Kind::Open) } else { open }
+    }
+}
+
+pub fn is_text(byte: u8) -> bool {
+    matches!(byte, 7..=13 | 0x1b | b' '..=b'~' | 0x80..=0xf4)
+}
+
+impl<'i> Constant<'i> {
+    /// The plain bytes before each pointer, and last those after all of them, less any padding.
+    pub fn pieces(&self) -> impl Iterator<Item = (&'i [u8], Option<&'i Relocation>)> {
+        let (bytes, address, kind) = (self.bytes, self.address, self.kind);
+        let mut reached = 0;
+        self.pointers.iter().map(Some).chain([None]).map(move |pointer| {
+            let rest = bytes.get(reached..).unwrap_or_default();
+            let length = match pointer {
+                Some(pointer) => ((pointer.at - address) as usize).saturating_sub(reached),
+                None if kind == Kind::Open => rest.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1),
+                None => rest.len(),
+            };
+            reached += length + pointer.map_or(0, |pointer| pointer.width.into());
+            (&rest[..length], pointer)
+        })
+    }
+}

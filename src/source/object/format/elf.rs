@@ -1,0 +1,138 @@
+//! What a linked ELF file adds: the pointers that the loader fills in, and its thread-local variables.
+
+use object::read::elf::{ElfFile, FileHeader, SectionHeader};
+use object::{Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget};
+
+use super::{Fault, sections};
+use crate::source::object::image::{
+    Decoder, Holds, Image, Place, Relocation, Section, Symbol, THREAD_LOCALS, Via, signed,
+};
+
+pub fn read_linked<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
+    let got = |name: &[u8]| image.sections.iter().find(|section| section.name == name);
+    image.got = got(b".got.plt").or_else(|| got(b".got")).map_or(0, |section| section.address);
+    if let Some(symbol) = image.symbols.iter().find(|symbol| symbol.spelling == b"_GLOBAL_OFFSET_TABLE_") {
+        image.got = symbol.address.unwrap_or(image.got);
+    }
+    add_thread_locals(file, image);
+    add_dynamic_relocations(file, image)?;
+    for header in file.elf_section_table().iter() {
+        for at in header.relr(file.endian(), file.data())?.into_iter().flatten() {
+            let at = at.into();
+            image.relocations.extend(stored_pointer(image, at));
+        }
+    }
+    if image.is_fixed {
+        add_plain_pointers(image);
+    }
+    Ok(())
+}
+
+fn pointer(image: &Image<'_>, at: u64, place: Place) -> Relocation {
+    Relocation { at, place, via: Via::Direct, width: image.pointer_width, is_relative: false }
+}
+
+fn stored_pointer(image: &Image<'_>, at: u64) -> Option<Relocation> {
+    Some(pointer(image, at, Place::Address(image.number_at(at, image.pointer_width)?)))
+}
+
+fn add_thread_locals<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) {
+    let all: Vec<_> = file.sections().filter(|section| sections::is_thread_local(section.kind())).collect();
+    let (Some(first), Some(last)) = (all.first(), all.last()) else { return };
+    let size = u64::from(last.address().wrapping_add(last.size()).wrapping_sub(first.address()) as u32);
+    let align = all.iter().map(|section| section.align()).max().unwrap_or(1).clamp(1, 1 << 16);
+    image.thread_pointer = Some(match image.decoder {
+        Decoder::Arm64 => THREAD_LOCALS - align.max(16),
+        _ => THREAD_LOCALS + size.next_multiple_of(align),
+    });
+    let at = image.sections.partition_point(|section| section.address < THREAD_LOCALS);
+    let section = Section { name: b".tls", address: THREAD_LOCALS, size, bytes: &[], holds: Holds::Variables };
+    image.sections.insert(at, section);
+}
+
+fn add_dynamic_relocations<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
+    use Decoder::{Arm64, X64, X86};
+    let module = image.symbols.len() as u32;
+    image.symbols.push(Symbol { address: Some(THREAD_LOCALS), ..Symbol::imported(b"_TLS_MODULE_BASE_") });
+    let mut places = foldhash::HashMap::default();
+    let width = image.pointer_width;
+    for (at, relocation) in file.dynamic_relocations().into_iter().flatten() {
+        let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
+        let number = (image.decoder, r_type.0);
+        let addend = match relocation.has_implicit_addend() {
+            // Until its first call, an import's slot points back into the stubs.
+            true if number == (X86, 7) => 0,
+            true => signed(image.number_at(at, width).unwrap_or(0), u32::from(width) * 8),
+            false => relocation.addend(),
+        };
+        let place = match (relocation.target(), number) {
+            (_, (_, 0)) => continue,
+            (RelocationTarget::Symbol(index), _) => {
+                let symbol = file.dynamic_symbol_table().ok_or("no dynamic symbols")?.symbol_by_index(index)?;
+                let name = symbol.name_bytes()?;
+                let place = *places.entry(index).or_insert_with(|| {
+                    if matches!(symbol.kind(), object::SymbolKind::Text) && !symbol.is_undefined() {
+                        return Place::Address(symbol.address());
+                    }
+                    image.symbols.push(Symbol::imported(name));
+                    Place::Symbol(image.symbols.len() as u32 - 1, 0)
+                });
+                place.plus(addend)
+            }
+            // The slot names this module, and the next one holds an offset into its thread-local variables.
+            (_, (X64, 16) | (X86, 35) | (Arm64, 1028)) => match image.number_at(at.wrapping_add(width.into()), width) {
+                None | Some(0) => Place::Symbol(module, 0),
+                Some(offset) => Place::Address(THREAD_LOCALS.wrapping_add(offset)),
+            },
+            (_, (X64, 18 | 36) | (X86, 14) | (Arm64, 1030 | 1031)) => Place::Address(THREAD_LOCALS).plus(addend),
+            _ => Place::Address(addend as u64),
+        };
+        image.relocations.push(Relocation { is_relative: number == (X86, 2), ..pointer(image, at, place) });
+    }
+    // A static program has no dynamic symbols, but still chooses among versions of `memcpy` as it starts.
+    if let Some(section) = file.section_by_name(".rela.plt").filter(|_| file.dynamic_symbols().next().is_none()) {
+        for entry in section.data()?.chunks_exact(24).filter(|_| width == 8) {
+            let place = Place::Address(image.number(&entry[16..]));
+            image.relocations.push(pointer(image, image.number(&entry[..8]), place));
+        }
+    }
+    Ok(())
+}
+
+/// Nothing marks the pointers of a program that is linked for one address, so they are known by their looks.
+fn add_plain_pointers(image: &mut Image<'_>) {
+    let width = usize::from(image.pointer_width);
+    let filled: foldhash::HashSet<u64> = image.relocations.iter().map(|relocation| relocation.at).collect();
+    let is_data = |section: &Section<'_>| {
+        let names = [".rodata", ".data", ".bss"];
+        section.holds == Holds::Got || names.iter().any(|name| section.name.starts_with(name.as_bytes()))
+    };
+    let points = |word: &[u8]| {
+        let section = image.section_at(image.number(word));
+        section.is_some_and(|section| matches!(section.holds, Holds::Code | Holds::Stubs) || is_data(section))
+    };
+    let is_letter = |byte: &u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
+    let may_be_text = |word: &[u8]| word.iter().skip_while(|byte| is_letter(byte)).all(|&byte| byte == 0);
+    let named: foldhash::HashSet<u64> = image.symbols.iter().filter_map(|symbol| symbol.address).collect();
+    let is_start = |address: u64| {
+        let starts_string = matches!(image.bytes_from(address.wrapping_sub(1)), [0, first, ..] if is_letter(first));
+        named.contains(&address) || starts_string && !image.is_code(address)
+    };
+    let mut found = Vec::new();
+    for section in image.sections.iter().filter(|section| is_data(section)) {
+        let words: Vec<&[u8]> = section.bytes.chunks_exact(width).collect();
+        for (index, word) in words.iter().enumerate().filter(|(_, word)| points(word) || section.holds == Holds::Got && image.number(word) > 0xffff && image.number(word) < 1 << 31) {
+            // Three letters and a zero make a likely address too. Real pointers seldom come alone.
+            let before = index.checked_sub(1).map_or(&[][..], |before| words[before]);
+            let mut near = words[index.saturating_sub(8)..].iter().take(17);
+            let is_text = section.holds == Holds::Constants
+                && may_be_text(word)
+                && (before.last().is_some_and(is_letter) || !is_start(image.number(word)) && !near.any(|near| points(near) && !may_be_text(near)));
+            let at = section.address + (index * width) as u64;
+            if !is_text && !filled.contains(&at) {
+                found.push(pointer(image, at, Place::Address(image.number(word))));
+            }
+        }
+    }
+    image.relocations.extend(found);
+}

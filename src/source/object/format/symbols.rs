@@ -1,0 +1,101 @@
+//! A file's symbols, less what each format adds to their names.
+
+use object::{Architecture, BinaryFormat, File, Object, ObjectSymbol};
+
+use super::Fault;
+use crate::source::object::image::{Decoder, Holds, Image, Symbol, SymbolKind};
+
+/// Names that compilers give to constants. Each is followed by a number, a hash or the content itself.
+const MADE_UP: [&str; 20] = [
+    ".L",
+    ".str",
+    "str.",
+    "anon.",
+    "._anon_",
+    "alloc_",
+    "vtable.",
+    "__unnamed_",
+    "CSWTCH.",
+    "switch.table.",
+    "reltable.",
+    "__const.",
+    "C.",
+    "__func__.",
+    "__FUNCTION__.",
+    "__PRETTY_FUNCTION__.",
+    "__real@",
+    "__xmm@",
+    "__ymm@",
+    "??_C@",
+];
+
+/// Returns the place in `image.symbols` of each of the file's own indexes.
+pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) -> Result<Vec<Option<u32>>, Fault> {
+    let is_stripped = image.is_linked && file.symbols().next().is_none();
+    let (mut indexes, mut source) = (Vec::new(), &b""[..]);
+    for symbol in if is_stripped { file.dynamic_symbols() } else { file.symbols() } {
+        let written = symbol.name_bytes()?;
+        if symbol.kind() == object::SymbolKind::File {
+            source = written;
+            continue;
+        }
+        let shift = match symbol.section_index() {
+            Some(index) => *shifts.get(index.0).ok_or("a symbol is in a section that does not exist")?,
+            None => None,
+        };
+        let is_function = symbol.kind() == object::SymbolKind::Text;
+        // The lowest bit of a 32-bit ARM function's address only says that it is Thumb code.
+        let thumb = u64::from(is_function && file.architecture() == Architecture::Arm);
+        let address = shift.map(|shift| (symbol.address() & !thumb).wrapping_add(shift));
+        let holds = address.and_then(|address| image.section_at(address)).map(|section| section.holds);
+        let spelling = spelling(written, file.format(), image.decoder);
+        let is_made_up = || match holds {
+            Some(Holds::Constants | Holds::Strings) => is_made_up(spelling),
+            Some(Holds::Code) => spelling.starts_with(b".L"),
+            _ => spelling.starts_with(b".LC"),
+        };
+        let is_temporary = match written {
+            [b'l' | b'L', ..] => file.format() == BinaryFormat::MachO && holds != Some(Holds::Variables),
+            [b'$', ..] => symbol.is_local() && !is_function,
+            _ => written.is_empty(),
+        };
+        let kind = match symbol.kind() {
+            _ if address.is_none() => SymbolKind::Other,
+            _ if written == b"$d" || written.starts_with(b"$d.") => SymbolKind::DataInCode,
+            object::SymbolKind::Section | object::SymbolKind::Label => SymbolKind::Unnamed,
+            _ if is_temporary || is_made_up() => SymbolKind::Unnamed,
+            object::SymbolKind::Text => SymbolKind::Function,
+            object::SymbolKind::Data if holds == Some(Holds::Code) && symbol.size() > 0 => SymbolKind::Function,
+            _ => SymbolKind::Other,
+        };
+        // Where the other symbols are gone, one without a size would seem to cover their code.
+        let is_misleading = is_stripped && symbol.size() == 0;
+        let has_size = file.format() == BinaryFormat::Elf && symbol.kind() != object::SymbolKind::Section;
+        indexes.resize(symbol.index().0 + 1, None);
+        indexes[symbol.index().0] = Some(image.symbols.len() as u32);
+        image.symbols.push(Symbol {
+            address: address.filter(|_| !is_misleading),
+            size: if has_size { symbol.size() } else { 0 },
+            kind,
+            source: if symbol.is_local() { source } else { b"" },
+            ..Symbol::imported(spelling)
+        });
+    }
+    Ok(indexes)
+}
+
+fn is_made_up(spelling: &[u8]) -> bool {
+    let rest = MADE_UP.iter().find_map(|start| spelling.strip_prefix(start.as_bytes()));
+    // `alloc_table` is a name that a person gave.
+    rest.is_some_and(|rest| !spelling.starts_with(b"alloc_") || rest.len() >= 32)
+}
+
+pub fn spelling(written: &[u8], format: BinaryFormat, decoder: Decoder) -> &[u8] {
+    match format {
+        // `memcpy@GLIBC_2.14` names a version.
+        BinaryFormat::Elf => &written[..memchr::memchr(b'@', written).filter(|&at| at > 0).unwrap_or(written.len())],
+        BinaryFormat::Coff if decoder != Decoder::X86 || written.starts_with(b"__imp_") => written,
+        BinaryFormat::Coff if is_made_up(written) => written,
+        _ => written.strip_prefix(b"_").unwrap_or(written),
+    }
+}

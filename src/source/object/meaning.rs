@@ -1,0 +1,112 @@
+//! What an address stands for, in terms that do not change when things move.
+
+use super::body::{Reference, Usage};
+use super::extents::Extent;
+use super::image::{Decoder, Holds, Image, Place, Section, Via};
+use super::names::NameId;
+use super::{arm64, x86};
+
+/// How far outside a variable an address may be, and still be taken to come from it.
+pub const NEAR: u64 = 1024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Meaning<'a> {
+    /// An address in the function itself.
+    Inside(u64),
+    Named(NameId, i64, Via),
+    /// The address of constants that count by their content.
+    Unnamed(u64, Via),
+    /// All that is known is a section's name and an offset.
+    InSection(&'a [u8], u64),
+}
+
+pub fn of_reference<'a>(image: &Image<'a>, extent: &Extent, reference: &Reference) -> Meaning<'a> {
+    if let Some(address) = image.address_of(reference.place).filter(|_| reference.via != Via::Got) {
+        let is_jump = matches!(reference.usage, Usage::Jump | Usage::ConditionalJump);
+        let is_by_name = matches!(reference.place, Place::Symbol(_, 0));
+        let is_inside = match extent.contains(address) {
+            true => address != extent.start() || is_jump && !is_by_name,
+            false => extent.offset_of(address).is_some() && !starts_something(image, address),
+        };
+        if is_inside {
+            return Meaning::Inside(address);
+        }
+    }
+    of_place(image, reference.place, reference.via)
+}
+
+fn starts_something(image: &Image<'_>, address: u64) -> bool {
+    let starts_section = image.section_at(address).is_some_and(|section| section.address == address);
+    starts_section || image.symbols_at(address).any(|found| found.is_named())
+}
+
+pub fn of_place<'a>(image: &Image<'a>, place: Place, via: Via) -> Meaning<'a> {
+    let (place, via) = through_linker(image, place, via);
+    match place {
+        Place::Symbol(index, offset) => Meaning::Named(image.symbol(index).name, offset, via),
+        Place::Address(address) => of_address(image, address, via),
+    }
+}
+
+/// Follows a stub to its slot in the GOT, and a slot to what it is filled with.
+pub fn through_linker(image: &Image<'_>, place: Place, via: Via) -> (Place, Via) {
+    let Place::Address(address) = place else { return (place, via) };
+    let Some(section) = image.section_at(address).filter(|_| image.is_linked) else { return (place, via) };
+    let bytes = section.bytes_from(address);
+    let (slot, through) = match (section.holds, image.decoder) {
+        (Holds::Got, _) => (Some(address).filter(|&at| at != image.got || image.decoder != Decoder::X86), Via::Got),
+        (Holds::Stubs, Decoder::Arm64) => (arm64::slot_of_stub(bytes, address), via),
+        (Holds::Stubs, Decoder::X86 | Decoder::X64) => (x86::slot_of_stub(image.decoder, bytes, address, image.got), via),
+        _ => (None, via),
+    };
+    slot.and_then(|slot| image.relocation_at(slot)).map_or((place, via), |pointer| (pointer.place, through))
+}
+
+fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
+    let named = |(at, name): (u64, NameId)| Meaning::Named(name, address.wrapping_sub(at) as i64, via);
+    let Some(section) = image.section_at(address) else {
+        let distance = |&(at, _): &(u64, NameId)| at.abs_diff(address);
+        let nearest = ending_before(image, address).or_else(|| starting_after(image, address).filter(|it| distance(it) <= NEAR));
+        return nearest.map_or(Meaning::InSection(b"", address), named);
+    };
+    if let Some(found) = containing(image, section, address) {
+        return named(found);
+    }
+    match section.holds {
+        Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => Meaning::Unnamed(address, via),
+        // RISC-V keeps small constants among its variables.
+        Holds::Variables if image.symbols_at(address).any(|it| it.spelling.starts_with(b".LC")) => Meaning::Unnamed(address, via),
+        // Such code is reported as uncovered, or is the linker's own.
+        Holds::Code | Holds::Stubs => Meaning::InSection(section.name, 0),
+        _ => {
+            let nearest = ending_before(image, address);
+            nearest.map_or(Meaning::InSection(section.name, address - section.address), named)
+        }
+    }
+}
+
+fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<(u64, NameId)> {
+    let nearby = || image.symbols_back_from(address).take_while(|&(at, _)| at >= section.address).take(8);
+    let sized = nearby().find(|(at, symbol)| symbol.is_named() && address - at < symbol.size);
+    let without_size = || {
+        let is_constant = !matches!(section.holds, Holds::Code | Holds::Variables);
+        let (at, symbol) = nearby().find(|(_, symbol)| symbol.is_named() || is_constant)?;
+        // What follows a constant may be other constants, whose names were dropped. A C++ vtable is used at an offset.
+        let is_in_vtable = symbol.spelling.starts_with(b"_ZTV") && image.relocation_at(address).is_some();
+        let reaches = at == address || !is_constant || is_in_vtable;
+        (symbol.is_named() && symbol.size == 0 && reaches).then_some((at, symbol))
+    };
+    sized.or_else(without_size).map(|(at, symbol)| (at, symbol.name))
+}
+
+/// The variable that ends at an address, or in the padding before it.
+pub fn ending_before(image: &Image<'_>, address: u64) -> Option<(u64, NameId)> {
+    let (at, symbol) = image.symbols_back_from(address.checked_sub(1)?).take(8).find(|(_, it)| it.is_named())?;
+    let past_end = (address - at).checked_sub(symbol.size)?;
+    (past_end < 64 || symbol.size == 0 && !image.is_linked && past_end < NEAR).then_some((at, symbol.name))
+}
+
+pub fn starting_after(image: &Image<'_>, address: u64) -> Option<(u64, NameId)> {
+    let mut after = image.symbols_from(address.checked_add(1)?).take(8);
+    after.find(|(_, symbol)| symbol.is_named()).map(|(at, symbol)| (at, symbol.name))
+}

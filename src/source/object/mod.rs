@@ -1,0 +1,38 @@
+//! Compiled code from object files, archives and programs, of any compiler.
+//!
+//! `format` reads a file into images, and `extents` finds their functions. Each function's `body` is its bytes and its
+//! references, and each reference has a `meaning` that does not depend on layout. Together they make a fingerprint.
+//! Only functions whose fingerprints differ are written out as `text`, and compared like any compiler's listings.
+
+mod arm64;
+mod body;
+mod callees;
+mod constants;
+mod describe;
+mod extents;
+mod format;
+mod image;
+mod listing;
+mod meaning;
+mod moved;
+mod names;
+mod pairing;
+mod program;
+mod programs;
+mod scope;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod text;
+mod x86;
+
+use std::hash::{BuildHasher, Hash};
+
+pub use format::recognizes;
+pub use listing::{Listing, Native};
+pub use program::Function;
+pub use programs::{Outcome, Programs};
+
+fn digest(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}

@@ -1,0 +1,147 @@
+//! A second look at two functions whose fingerprints differ: was it only that things moved?
+//!
+//! A fingerprint gives each address one meaning, but some have two. The end of one array is the start of the next
+//! variable, and which that is depends on the layout. With both sides at hand, the meaning that they share can be seen.
+
+use super::body::{Body, Reference, Usage};
+use super::constants::{Kind, Reading};
+use super::image::Place;
+use super::meaning::{self, Meaning, NEAR};
+use super::names::NameId;
+use super::scope::{Scope, Switches};
+use crate::model::{Pair, Side};
+
+/// How many constants are compared for one function, however they point at each other.
+const MOST_CONSTANTS: u32 = 1 << 16;
+
+struct Look<'l> {
+    scopes: Pair<Scope<'l>>,
+    bodies: Pair<&'l Body>,
+    constants_left: u32,
+}
+
+/// Whether the instructions are the same, and each reference has a meaning that is the same on both sides.
+pub fn refer_alike(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> bool {
+    let mut look = Look { scopes, bodies, constants_left: MOST_CONSTANTS };
+    let mut references = bodies.base.references.iter().zip(&bodies.diff.references);
+    bodies.base.masked == bodies.diff.masked
+        && bodies.base.references.len() == bodies.diff.references.len()
+        && references.all(|references| look.references(references.into()))
+}
+
+/// Whether the two may be padded differently only because of where they are.
+///
+/// Padding inside a function depends on where the function starts, and on whether a jump out of it can be a short one.
+/// Where those are the same, other padding is the compiler's choice, and is a diff.
+pub fn are_placed_differently(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> bool {
+    let placement = |side: Side| {
+        let is_jump = |reference: &&Reference| matches!(reference.usage, Usage::Jump | Usage::ConditionalJump);
+        let jumps = bodies[side].references.iter().filter(is_jump).map(|jump| u64::from(jump.length));
+        scopes[side].extent.parts.iter().map(|part| part.start % 16).chain(jumps)
+    };
+    placement(Side::Base).ne(placement(Side::Diff))
+}
+
+impl Look<'_> {
+    fn references(&mut self, references: Pair<&Reference>) -> bool {
+        let scopes = self.scopes;
+        if Pair::of(|side| (scopes[side].extent.offset_of(references[side].at), references[side].operand)).differs() {
+            return false;
+        }
+        let tables = Pair::of(|side| scopes[side].table(references[side], Switches::of(self.bodies[side])));
+        if let Some(tables) = tables.both() {
+            // The same code reads no further in one than in the other, so a longer one has run into what follows it.
+            let offsets = Pair::of(|side| scopes[side].offsets(&tables[side]));
+            return offsets.base.iter().zip(&offsets.diff).all(|(base, diff)| base == diff);
+        }
+        let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
+        let places = references.map(|reference| reference.place);
+        self.meanings(places, meanings, Some(scopes.base.reading(references.base.usage)))
+            || self.are_beside_one_thing(references, meanings)
+            || self.are_one_number(references, meanings)
+    }
+
+    fn meanings(&mut self, places: Pair<Place>, meanings: Pair<Meaning<'_>>, reading: Option<Reading>) -> bool {
+        match (meanings.base, meanings.diff, reading) {
+            (Meaning::Unnamed(base, via), Meaning::Unnamed(diff, other), Some(reading)) if via == other => {
+                self.constants(Pair::new(base, diff), reading)
+            }
+            _ if !Pair::of(|side| self.scopes[side].digest(meanings[side], None)).differs() => true,
+            (Meaning::Named(_, _, via), Meaning::Named(_, _, other), _) if via == other => self.share_a_name(places),
+            _ => false,
+        }
+    }
+
+    fn share_a_name(&self, places: Pair<Place>) -> bool {
+        let keys = Pair::of(|side| {
+            let Scope { image, names, .. } = self.scopes[side];
+            let address = image.address_of(meaning::through_linker(image, places[side], super::image::Via::Direct).0);
+            let aliases = address.into_iter().flat_map(|address| image.symbols_at(address));
+            aliases.filter(|alias| alias.is_named()).map(|alias| names[alias.name].key).collect::<foldhash::HashSet<_>>()
+        });
+        !keys.base.is_disjoint(&keys.diff)
+    }
+
+    /// Where the end of a constant is a guess, only what both sides take to be part of it counts.
+    fn constants(&mut self, addresses: Pair<u64>, reading: Reading) -> bool {
+        let scopes = self.scopes;
+        let mut found = Pair::of(|side| scopes[side].constants.at(scopes[side].image, addresses[side], reading));
+        let length = found.base.bytes.len().min(found.diff.bytes.len());
+        for side in Side::BOTH {
+            if found[side.other()].kind == Kind::Open && found[side.other()].bytes.len() == length {
+                found[side].bytes = &found[side].bytes[..length];
+                found[side].pointers = scopes[side].image.relocations_in(addresses[side], length as u64);
+            }
+        }
+        found.base.kind = found.diff.kind;
+        self.constants_left = self.constants_left.saturating_sub(1);
+        self.constants_left > 0
+            && found.base.pointers.len() == found.diff.pointers.len()
+            && found.base.pieces().zip(found.diff.pieces()).all(|(base, diff)| {
+                base.0 == diff.0
+                    && Pair::new(base.1, diff.1).both().is_none_or(|pointers| {
+                        let meanings = Pair::of(|side| scopes[side].pointee(pointers[side]));
+                        self.meanings(pointers.map(|pointer| pointer.place), meanings, reading.through_pointer())
+                    })
+            })
+    }
+
+    /// Both are just past the end of one variable, just before one array, or at the end of the function itself.
+    fn are_beside_one_thing(&self, references: Pair<&Reference>, meanings: Pair<Meaning<'_>>) -> bool {
+        let scopes = self.scopes;
+        let Some(addresses) = Pair::of(|side| scopes[side].image.address_of(references[side].place)).both() else {
+            return false;
+        };
+        let agreed = |find: fn(&super::image::Image<'_>, u64) -> Option<(u64, NameId)>| {
+            let found = Pair::of(|side| find(scopes[side].image, addresses[side])).both()?;
+            let seen = Pair::of(|side| (scopes[side].names[found[side].1].key, found[side].0.abs_diff(addresses[side])));
+            (!seen.differs()).then_some((found.base.1, seen.base.1))
+        };
+        let both = |test: fn(&Meaning<'_>) -> bool| test(&meanings.base) && test(&meanings.diff);
+        let is_used = |name| {
+            let mut all = self.bodies.base.references.iter().map(|reference| scopes.base.meaning(reference));
+            all.any(|meaning| matches!(meaning, Meaning::Named(used, ..) if used == name))
+        };
+        let are_starts = both(|meaning| matches!(meaning, Meaning::Named(_, 0, _)));
+        match references.base.usage {
+            Usage::ConditionalJump => {
+                let offsets = Pair::of(|side| scopes[side].extent.offset_of(addresses[side]));
+                offsets.base.is_some() && !offsets.differs()
+            }
+            Usage::Address | Usage::Indexed if !both(|meaning| matches!(meaning, Meaning::Unnamed(..))) => {
+                agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name))
+                    || !are_starts && agreed(meaning::starting_after).is_some_and(|(_, distance)| distance <= NEAR)
+            }
+            _ => false,
+        }
+    }
+
+    /// The instructions have the same bytes, and their number points at the start of nothing.
+    fn are_one_number(&self, references: Pair<&Reference>, meanings: Pair<Meaning<'_>>) -> bool {
+        let bytes = Pair::of(|side| {
+            self.scopes[side].image.bytes_from(references[side].at).get(..references[side].length.into())
+        });
+        let is_start = |meaning| matches!(meaning, Meaning::Named(_, 0, _) | Meaning::Unnamed(..));
+        references.base.is_guess && !bytes.differs() && !(is_start(meanings.base) && is_start(meanings.diff))
+    }
+}

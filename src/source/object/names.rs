@@ -1,0 +1,210 @@
+//! The names of both sides' symbols, without the hashes and numbers that differ from one build to the next.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::digest;
+use super::image::{Image, SymbolKind};
+use crate::model::{Pair, Side};
+
+/// A name that would demangle to more than this stays mangled.
+const LONGEST: usize = 1 << 14;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct NameId(u32);
+
+pub struct Name<'a> {
+    pub spelling: &'a [u8],
+    /// Equal for the spellings of one name.
+    pub key: u64,
+    is_on_both_sides: bool,
+    /// Demangling is slow, and most names are never shown.
+    shown: OnceLock<Box<str>>,
+}
+
+impl Name<'_> {
+    pub fn shown(&self) -> &str {
+        self.shown.get_or_init(|| show(self.spelling).into())
+    }
+
+    pub fn is_rust(&self) -> bool {
+        self.spelling.starts_with(b"_R") || without_rust_hash(split_suffixes(self.spelling).0).is_some()
+    }
+
+    pub fn is_mangled(&self) -> bool {
+        matches!(self.spelling, [b'_', b'Z' | b'R', ..] | [b'?', ..])
+    }
+}
+
+pub struct Names<'a>(Vec<Name<'a>>);
+
+impl<'a> Names<'a> {
+    /// Gives every symbol its name, and puts each image's symbols in order.
+    pub fn assign(mut images: Pair<&mut [Image<'a>]>) -> Names<'a> {
+        let mut spellings = IndexSet::<&[u8], foldhash::fast::RandomState>::from_iter([&b""[..]]);
+        for side in Side::BOTH {
+            for symbol in images[side].iter_mut().flat_map(|image| &mut image.symbols) {
+                if matches!(symbol.kind, SymbolKind::Function | SymbolKind::Other) {
+                    symbol.name = NameId(spellings.insert_full(symbol.spelling).0 as u32);
+                }
+            }
+        }
+        let name = |spelling| Name { spelling, key: key(spelling), is_on_both_sides: false, shown: OnceLock::new() };
+        let mut names = Names(Vec::from_iter(spellings).into_par_iter().map(name).collect());
+        let keys: Pair<HashSet<u64>> = Pair::of(|side| {
+            images[side].iter().flat_map(|image| &image.symbols).map(|symbol| names[symbol.name].key).collect()
+        });
+        for name in &mut names.0 {
+            name.is_on_both_sides = keys.base.contains(&name.key) && keys.diff.contains(&name.key);
+        }
+        images.base.par_iter_mut().chain(images.diff.par_iter_mut()).for_each(|image| names.order(image));
+        names
+    }
+
+    /// Both sides must choose the same name for a function that has several, whatever their order in the file.
+    fn order(&self, image: &mut Image<'_>) {
+        let defined = image.symbols.iter().zip(0..).filter_map(|(symbol, index)| Some((symbol.address?, index)));
+        let mut by_address: Vec<_> = defined.collect();
+        by_address.sort_unstable();
+        for aliases in by_address.chunk_by_mut(|a, b| a.0 == b.0).filter(|aliases| aliases.len() > 1) {
+            aliases.sort_by_key(|&(_, index)| {
+                let (symbol, name) = (image.symbol(index), &self[image.symbol(index).name]);
+                let underscores = name.spelling.iter().take_while(|&&byte| byte == b'_').count();
+                let is_internal = name.spelling.ends_with(b".localalias");
+                (name.spelling.is_empty(), symbol.size == 0, !name.is_on_both_sides, is_internal, underscores, name.key)
+            });
+        }
+        image.by_address = by_address;
+    }
+}
+
+impl<'a> std::ops::Index<NameId> for Names<'a> {
+    type Output = Name<'a>;
+
+    fn index(&self, id: NameId) -> &Name<'a> {
+        &self.0[id.0 as usize]
+    }
+}
+
+/// The name of the function that a part was split from: one such as `parse.cold.1`, or on Windows a `catch` block.
+pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
+    if spelling.starts_with(b"?catch$") || spelling.starts_with(b"?dtor$") {
+        return spelling[memchr::memchr(b'@', spelling)?..].strip_prefix(b"@?0?")?.strip_suffix(b"@4HA");
+    }
+    let numbered = memchr::memrchr(b'.', spelling).filter(|&dot| spelling[dot + 1..].iter().all(u8::is_ascii_digit));
+    spelling[..numbered.unwrap_or(spelling.len())].strip_suffix(b".cold")
+}
+
+/// Splits `parse.isra.0` into `parse` and `.isra.0`. Rust's older mangling has dots of its own, before its hash.
+fn split_suffixes(spelling: &[u8]) -> (&[u8], &[u8]) {
+    let Some(first_dot) = memchr::memchr(b'.', spelling) else { return (spelling, b"") };
+    let mut ends = memchr::memchr_iter(b'.', spelling).chain([spelling.len()]);
+    let end = ends.find(|&end| without_rust_hash(&spelling[..end]).is_some());
+    spelling.split_at(end.unwrap_or(if spelling.starts_with(b"?") { spelling.len() } else { first_dot }))
+}
+
+fn without_rust_hash(stem: &[u8]) -> Option<&[u8]> {
+    let (path, hash) = stem.split_at(stem.len().checked_sub(20)?);
+    (path.starts_with(b"_ZN") && hash.starts_with(b"17h") && hash.ends_with(b"E")).then_some(path)
+}
+
+/// The suffixes that say what kind of clone a function is.
+fn kept(suffixes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_hash = |word: &[u8]| word.len() >= 16 && word.iter().all(u8::is_ascii_hexdigit);
+    suffixes.split(|&byte| byte == b'.').filter(move |&word| {
+        let is_numbering = matches!(word, b"llvm" | b"lto_priv" | b"localalias" | b"__uniq");
+        !(is_numbering || word.iter().all(u8::is_ascii_digit) || is_hash(word))
+    })
+}
+
+/// Only Rust's newer mangling has to be demangled for this, since its hashes are all through it.
+fn key(spelling: &[u8]) -> u64 {
+    let (stem, suffixes) = split_suffixes(spelling);
+    let stem = match stem {
+        [b'_', b'R', ..] | [b'?', ..] if stem[0] == b'_' || memchr::memmem::find(stem, b"?A0x").is_some() => {
+            demangle(stem).map_or(Cow::Borrowed(stem), |name| Cow::Owned(name.into_bytes()))
+        }
+        _ => Cow::Borrowed(without_rust_hash(stem).unwrap_or(stem)),
+    };
+    kept(suffixes).fold(digest(&*stem), |key, word| digest((key, word)))
+}
+
+fn show(spelling: &[u8]) -> String {
+    let (stem, suffixes) = split_suffixes(spelling);
+    let mut name = demangle(stem).unwrap_or_else(|| String::from_utf8_lossy(stem).into_owned());
+    for word in kept(suffixes) {
+        name.push('.');
+        name.push_str(&String::from_utf8_lossy(word));
+    }
+    // A name has to stay on its line.
+    if name.contains(char::is_control) { name.replace(char::is_control, "\u{fffd}") } else { name }
+}
+
+/// Refuses to grow past [`LONGEST`], since a short mangled name can stand for an enormous one.
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > LONGEST { Err(std::fmt::Error) } else { Ok(()) }
+    }
+}
+
+fn demangle(stem: &[u8]) -> Option<String> {
+    use std::fmt::Write;
+    let text = std::str::from_utf8(stem).ok()?;
+    let mut name = Bounded(String::with_capacity(2 * stem.len()));
+    if text.starts_with("_R") || without_rust_hash(stem).is_some() {
+        write!(name, "{:#}", rustc_demangle::try_demangle(text).ok()?).ok()?;
+    } else if text.starts_with("_Z") {
+        let options = cpp_demangle::DemangleOptions::new().no_return_type();
+        cpp_demangle::Symbol::new(stem).ok()?.structured_demangle(&mut name, &options).ok()?;
+        // Two destructors of one class differ only in this.
+        if text.ends_with("D0Ev") && name.0.contains('~') {
+            name.0.push_str(" [deleting]");
+        }
+    } else if text.starts_with('?') && text.len() <= 4096 {
+        use msvc_demangler::DemangleFlags as Flags;
+        let terse = Flags::NO_ACCESS_SPECIFIERS | Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS;
+        let flags = Flags::llvm() | terse | Flags::NO_MEMBER_TYPE | Flags::NO_CLASS_TYPE;
+        name.write_str(msvc_demangler::demangle(text, flags).ok()?.trim()).ok()?;
+    } else {
+        return None;
+    }
+    Some(name.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_name_share_a_key_and_are_shown_alike() {
+        let names = [
+            ("parse.isra", ["parse.isra.0", "parse.isra.12"]),
+            ("parse", ["parse.llvm.8421", "parse.lto_priv.0"]),
+            ("ns::f(int).part", ["_ZN2ns1fEi.part.0", "_ZN2ns1fEi.part.3"]),
+            ("a::b::f", ["_ZN4a..b1f17h0123456789abcdefE", "_ZN4a..b1f17hfedcba9876543210E.llvm.77"]),
+            ("demo::run", ["_RNvCs1234_4demo3run", "_RNvCsabcdefg_4demo3run.llvm.5"]),
+            ("`anonymous namespace'::f(int)", ["?f@?A0x1234abcd@@YAHH@Z", "?f@?A0x99999999@@YAHH@Z"]),
+        ];
+        let mut keys = HashSet::default();
+        for (shown, spellings) in names {
+            assert_eq!(spellings.map(|spelling| show(spelling.as_bytes())), [shown; 2]);
+            assert_eq!(key(spellings[0].as_bytes()), key(spellings[1].as_bytes()), "{shown}");
+            assert!(keys.insert(key(spellings[0].as_bytes())), "{shown}");
+        }
+    }
+
+    #[test]
+    fn cold_parts_name_their_function() {
+        assert_eq!(owner_of_cold_part(b"f.isra.0.cold"), Some(&b"f.isra.0"[..]));
+        assert_eq!(owner_of_cold_part(b"f.cold.2"), Some(&b"f"[..]));
+        assert_eq!(owner_of_cold_part(b"?catch$4@?0??f@@YAXXZ@4HA"), Some(&b"?f@@YAXXZ"[..]));
+        assert_eq!(owner_of_cold_part(b"f.colder"), None);
+    }
+}

@@ -1,0 +1,175 @@
+//! One side's file: its functions with their fingerprints, and the code that is in none of them.
+
+use rayon::prelude::*;
+
+use super::body::{Body, CompactTable, Reference};
+use super::constants::Constants;
+use super::digest;
+use super::extents::{self, Extent};
+use super::format::{Contents, Unreadable};
+use super::image::{Decoder, Image, Symbol};
+use super::listing::Native;
+use super::meaning::Meaning;
+use super::names::Names;
+use super::scope::{Scope, Switches};
+
+const STRIPPED: &str = "no symbol covers it: compare files that have not been stripped";
+
+pub struct Function {
+    /// An index into its program's units.
+    unit: usize,
+    pub(super) extent: Extent,
+    /// Equal for the same code, wherever it and what it refers to are placed.
+    pub(super) fingerprint: u64,
+}
+
+impl Function {
+    pub fn bytes(&self) -> u32 {
+        self.extent.size().try_into().unwrap_or(u32::MAX)
+    }
+}
+
+struct Unit<'a> {
+    image: Image<'a>,
+    constants: Constants,
+    uncovered: u64,
+    is_mostly_rust: bool,
+    is_managed: bool,
+}
+
+pub struct Program<'a> {
+    units: Vec<Unit<'a>>,
+    unreadable: Vec<Unreadable>,
+    pub(super) functions: Vec<Function>,
+}
+
+/// Code that could not be compared.
+#[derive(Default)]
+pub struct Uncovered {
+    pub bytes: u64,
+    pub reason: Option<&'static str>,
+    /// Of that code and all that it could refer to. None if even its bytes were not read.
+    pub digest: Option<u64>,
+}
+
+impl<'a> Program<'a> {
+    /// Fingerprints are all zero unless `is_compared`.
+    pub(super) fn new(contents: Contents<'a>, names: &Names<'_>, is_compared: bool) -> Self {
+        let read = |(at, image)| {
+            let (mut unit, extents) = Unit::new(image, names);
+            let fingerprints = if is_compared { unit.fingerprints(names, &extents) } else { vec![0; extents.len()] };
+            let function = move |(extent, fingerprint)| Function { unit: at, extent, fingerprint };
+            (unit, extents.into_iter().zip(fingerprints).map(function))
+        };
+        let (units, functions): (_, Vec<_>) = contents.images.into_par_iter().enumerate().map(read).unzip();
+        Program { units, unreadable: contents.unreadable, functions: functions.into_iter().flatten().collect() }
+    }
+
+    pub(super) fn images(&self) -> impl Iterator<Item = &Image<'a>> {
+        self.units.iter().map(|unit| &unit.image)
+    }
+
+    pub(super) fn image(&self, function: &Function) -> &Image<'a> {
+        &self.units[function.unit].image
+    }
+
+    pub(super) fn symbol(&self, function: &Function) -> &Symbol<'a> {
+        self.image(function).symbol(function.extent.symbol)
+    }
+
+    pub(super) fn scope<'s>(&'s self, names: &'s Names<'_>, function: &'s Function) -> Scope<'s> {
+        self.units[function.unit].scope(names, &function.extent)
+    }
+
+    pub(super) fn native(&self, function: &Function) -> Native {
+        Native { decoder: self.image(function).decoder, is_managed: self.units[function.unit].is_managed }
+    }
+
+    /// What the compiler of its first function calls itself.
+    pub fn compiler(&self) -> Option<&str> {
+        self.functions.iter().find_map(|function| self.image(function).compiler.as_deref())
+    }
+
+    /// The name of an architecture that we have no decoder for.
+    pub fn undecoded_architecture(&self) -> Option<&str> {
+        self.images().find(|image| image.decoder == Decoder::None).map(|image| image.architecture.as_str())
+    }
+
+    pub(super) fn uncovered(&self, names: &Names<'_>) -> Uncovered {
+        let partial = || self.units.iter().filter(|unit| unit.uncovered > 0);
+        let whole = |image: &Image<'_>| {
+            let sections = image.sections.iter().filter(|section| !section.name.starts_with(b".note"));
+            let symbols = image.symbols.iter().map(|symbol| digest((names[symbol.name].key, symbol.address)));
+            let relocations = image.relocations.iter().map(|found| digest((found.at, found.place, found.via)));
+            let all = sections.map(|section| digest(section.bytes)).chain(symbols).chain(relocations);
+            all.fold(0, |sum, more| digest((sum, more)))
+        };
+        Uncovered {
+            bytes: partial().map(|unit| unit.uncovered).chain(self.unreadable.iter().map(|found| found.bytes)).sum(),
+            reason: self.unreadable.first().map(|found| found.reason).or(partial().next().map(|_| STRIPPED)),
+            digest: self.unreadable.is_empty().then(|| partial().map(|unit| whole(&unit.image)).fold(0, u64::wrapping_add)),
+        }
+    }
+}
+
+/// A fingerprint that still lacks the references to constants, whose ends are known only when all the code was seen.
+struct Draft {
+    sum: u64,
+    waiting: Vec<Reference>,
+    starts: Vec<u64>,
+    has_switches: bool,
+    compact_tables: Vec<CompactTable>,
+    offset_tables: Vec<u64>,
+}
+
+impl<'a> Unit<'a> {
+    fn new(image: Image<'a>, names: &Names<'_>) -> (Self, Vec<Extent>) {
+        let (extents, uncovered) = extents::find(&image);
+        let constants = Constants::new(image.is_linked && uncovered > 0);
+        let in_rust = extents.iter().filter(|extent| names[image.symbol(extent.symbol).name].is_rust()).count();
+        let is_mostly_rust = match image.is_linked {
+            true => in_rust * 2 > extents.len(),
+            false => image.compiler.as_ref().map_or(in_rust > 0, |compiler| compiler.contains("rustc")),
+        };
+        let is_managed = image.symbols.iter().any(|symbol| symbol.spelling.starts_with(b"Rhp"));
+        (Unit { image, constants, uncovered, is_mostly_rust, is_managed }, extents)
+    }
+
+    fn scope<'s>(&'s self, names: &'s Names<'_>, extent: &'s Extent) -> Scope<'s> {
+        let name = &names[self.image.symbol(extent.symbol).name];
+        let is_rust = if name.is_mangled() { name.is_rust() } else { self.is_mostly_rust };
+        Scope { image: &self.image, names, constants: &self.constants, extent, is_rust }
+    }
+
+    fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<u64> {
+        let drafts: Vec<Draft> = extents.par_iter().with_min_len(32).map(|extent| self.draft(names, extent)).collect();
+        self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
+        self.constants.learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
+        let finish = |(draft, extent): (Draft, &Extent)| {
+            let scope = self.scope(names, extent);
+            let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };
+            let rest = draft.waiting.iter().map(|it| scope.digest_reference(it, scope.meaning(it), switches));
+            rest.fold(draft.sum, u64::wrapping_add)
+        };
+        drafts.into_par_iter().zip(extents).with_min_len(32).map(finish).collect()
+    }
+
+    fn draft(&self, names: &Names<'_>, extent: &Extent) -> Draft {
+        let (scope, body) = (self.scope(names, extent), Body::scan(&self.image, extent));
+        let (mut sum, mut waiting, mut starts) = (digest(&body.masked), Vec::new(), Vec::new());
+        let switches = Switches::of(&body);
+        for reference in &body.references {
+            let meaning = scope.meaning(reference);
+            match (meaning, switches.may_use(reference)) {
+                (Meaning::Unnamed(address, _), _) | (Meaning::Inside(address), true) => starts.push(address),
+                (_, true) => {}
+                (_, false) => {
+                    sum = sum.wrapping_add(scope.digest_reference(reference, meaning, switches));
+                    continue;
+                }
+            }
+            waiting.push(*reference);
+        }
+        Draft { sum, waiting, starts, has_switches: body.has_indirect_jump, compact_tables: body.compact_tables, offset_tables: body.offset_tables }
+    }
+}

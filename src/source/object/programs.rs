@@ -1,0 +1,118 @@
+//! The two sides of one file, read together so that they agree on names.
+
+use super::body::Body;
+use super::format::{self, Contents};
+use super::image::Decoder;
+use super::listing::Listing;
+use super::names::Names;
+use super::program::{Function, Program, Uncovered};
+use super::text::{self, Detail};
+use super::{arm64, moved, pairing};
+use crate::model::{Pair, Side};
+
+pub struct Programs<'a> {
+    names: Names<'a>,
+    pub sides: Pair<Program<'a>>,
+}
+
+pub enum Outcome {
+    Same,
+    /// The same but for padding, or for the shorter form that a jump or an address has where its target is near.
+    Moved,
+    /// Their texts differ.
+    Changed(Pair<Listing>),
+}
+
+pub struct Paired<'p> {
+    pub pairs: Vec<Pair<&'p Function>>,
+    pub one_sided: Pair<Vec<&'p Function>>,
+}
+
+impl<'a> Programs<'a> {
+    /// A side that lacks the file has no functions. An error says which side it is about.
+    pub fn read(files: Pair<Option<&'a [u8]>>) -> Result<Self, (Side, String)> {
+        let read = |side| files[side].map_or(Ok(Contents::default()), format::read).map_err(|reason| (side, reason));
+        let mut contents = Pair::from(rayon::join(|| read(Side::Base), || read(Side::Diff))).try_map(|read| read)?;
+        let mut images = Side::BOTH.into_iter().flat_map(|side| contents[side].images.iter().map(move |it| (side, it)));
+        if let Some((_, first)) = images.next()
+            && let Some((side, other)) = images.find(|(_, other)| other.architecture != first.architecture)
+        {
+            let (one, other) = (&other.architecture, &first.architecture);
+            return Err((side, format!("its code is for {one}, and cannot be compared with code for {other}")));
+        }
+        drop(images);
+        let names = Names::assign(Pair::new(&mut contents.base.images[..], &mut contents.diff.images[..]));
+        let is_compared = files.both().is_some_and(|files| files.differs());
+        let program = |contents| Program::new(contents, &names, is_compared);
+        let sides = rayon::join(|| program(contents.base), || program(contents.diff)).into();
+        Ok(Programs { names, sides })
+    }
+
+    pub fn platform(&self) -> Option<String> {
+        self.sides.diff.images().chain(self.sides.base.images()).next().map(|image| image.platform())
+    }
+
+    pub fn uncovered(&self) -> Pair<Uncovered> {
+        self.sides.as_ref().map(|program| program.uncovered(&self.names))
+    }
+
+    pub fn pair(&self) -> Paired<'_> {
+        let pairing = pairing::pair(self.sides.as_ref(), &self.names);
+        let function = |side: Side, at: usize| &self.sides[side].functions[at];
+        Paired {
+            pairs: pairing.pairs.iter().map(|pair| Pair::of(|side| function(side, pair[side]))).collect(),
+            one_sided: Pair::of(|side| pairing.unpaired[side].iter().map(|&at| function(side, at)).collect()),
+        }
+    }
+
+    fn name(&self, side: Side, function: &Function) -> &str {
+        self.names[self.sides[side].symbol(function).name].shown()
+    }
+
+    /// Its member of an archive, or the source file of a static in a program.
+    pub fn origin(&self, side: Side, function: &Function) -> Option<String> {
+        let (image, symbol) = (self.sides[side].image(function), self.sides[side].symbol(function));
+        let origin = if image.is_linked { String::from_utf8_lossy(symbol.source) } else { image.member.as_str().into() };
+        (!origin.is_empty() && !self.names[symbol.name].is_rust()).then(|| origin.into_owned())
+    }
+
+    /// One that has only a size, for a function that needs nothing but counting.
+    pub fn blank_listing(&self, side: Side, function: &Function) -> Listing {
+        self.sides[side].native(function).listing("", "", function.bytes(), 0)
+    }
+
+    pub fn listing(&self, side: Side, function: &Function) -> Listing {
+        let scope = self.sides[side].scope(&self.names, function);
+        self.with_text(side, function, &text::of(scope, &Body::scan(scope.image, scope.extent), Detail::Plain))
+    }
+
+    fn with_text(&self, side: Side, function: &Function, text: &str) -> Listing {
+        let (program, name) = (&self.sides[side], self.name(side, function));
+        let position = program.functions.element_offset(function).map_or(0, |at| at as u32 + 1);
+        program.native(function).listing(name, text, function.bytes(), position)
+    }
+
+    pub fn compare(&self, functions: Pair<&Function>) -> Outcome {
+        if functions.base.fingerprint == functions.diff.fingerprint {
+            return Outcome::Same;
+        }
+        let scopes = Pair::of(|side| self.sides[side].scope(&self.names, functions[side]));
+        let bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
+        if moved::refer_alike(scopes, bodies.as_ref()) {
+            return Outcome::Same;
+        }
+        let write = |detail| Pair::of(|side| text::of(scopes[side], &bodies[side], detail));
+        let texts = write(Detail::Plain);
+        let may_be_padding = bodies.base.masked != bodies.diff.masked && moved::are_placed_differently(scopes, bodies.as_ref());
+        if may_be_padding && text::without_padding(&texts.base).eq(text::without_padding(&texts.diff)) {
+            return Outcome::Moved;
+        }
+        let image = scopes.base.image;
+        let may_be_shortened = image.is_linked && image.decoder == Decoder::Arm64 && functions.base.bytes() == functions.diff.bytes();
+        if may_be_shortened && texts.differs() && arm64::shortened(&texts.base) == arm64::shortened(&texts.diff) {
+            return Outcome::Moved;
+        }
+        let texts = if texts.differs() { texts } else { write(Detail::Encoded) };
+        Outcome::Changed(Pair::of(|side| self.with_text(side, functions[side], &texts[side])))
+    }
+}

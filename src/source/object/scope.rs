@@ -1,0 +1,105 @@
+//! A function with all that is needed to tell what its references mean, and digests of those meanings.
+
+use super::body::{Body, CompactTable, Reference, Usage};
+use super::constants::{Constants, Reading};
+use super::digest;
+use super::extents::Extent;
+use super::image::{Image, Relocation};
+use super::meaning::{self, Meaning};
+use super::names::Names;
+use super::tables::{self, Table};
+
+/// How many pointers in a row are followed from one constant to another.
+const DEPTH: u8 = 4;
+
+#[derive(Clone, Copy)]
+pub struct Scope<'s> {
+    pub image: &'s Image<'s>,
+    pub names: &'s Names<'s>,
+    pub constants: &'s Constants,
+    pub extent: &'s Extent,
+    pub is_rust: bool,
+}
+
+/// What a function's code says about its jump tables.
+#[derive(Clone, Copy)]
+pub struct Switches<'s> {
+    pub has_any: bool,
+    pub compact: &'s [CompactTable],
+}
+
+impl<'s> Switches<'s> {
+    pub fn of(body: &'s Body) -> Self {
+        Switches { has_any: body.has_indirect_jump, compact: &body.compact_tables }
+    }
+
+    pub fn may_use(&self, reference: &Reference) -> bool {
+        self.has_any && matches!(reference.usage, Usage::Address | Usage::Indexed)
+    }
+}
+
+impl<'s> Scope<'s> {
+    pub fn meaning(&self, reference: &Reference) -> Meaning<'s> {
+        meaning::of_reference(self.image, self.extent, reference)
+    }
+
+    pub fn pointee(&self, pointer: &Relocation) -> Meaning<'s> {
+        meaning::of_place(self.image, pointer.place, pointer.via)
+    }
+
+    pub fn reading(&self, usage: Usage) -> Reading {
+        Reading { usage, is_rust: self.is_rust, depth: DEPTH }
+    }
+
+    pub fn table(&self, reference: &Reference, switches: Switches<'_>) -> Option<Table> {
+        let address = self.image.address_of(reference.place).filter(|_| switches.may_use(reference))?;
+        let limit = || self.constants.limit(self.image, address);
+        match switches.compact.iter().find(|compact| compact.address == address) {
+            Some(compact) => tables::read_compact(self.image, self.extent, compact, limit()),
+            None if tables::starts_at(self.image, self.extent, address) => {
+                tables::read(self.image, self.extent, address, limit())
+            }
+            None => None,
+        }
+    }
+
+    pub fn offsets(&self, table: &Table) -> Vec<Option<u64>> {
+        table.targets.iter().map(|&target| self.extent.offset_of(target)).collect()
+    }
+
+    /// Of where a reference is, and what it means.
+    pub fn digest_reference(&self, reference: &Reference, meaning: Meaning<'_>, switches: Switches<'_>) -> u64 {
+        let meant = match self.table(reference, switches) {
+            Some(table) => digest(self.offsets(&table)),
+            None => self.digest(meaning, Some(self.reading(reference.usage))),
+        };
+        digest((self.extent.offset_of(reference.at), reference.operand as u8, meant))
+    }
+
+    /// Without a way of reading, a constant's content is left out.
+    pub fn digest(&self, meaning: Meaning<'_>, reading: Option<Reading>) -> u64 {
+        match meaning {
+            Meaning::Inside(address) => digest((0, self.extent.offset_of(address))),
+            Meaning::Named(name, offset, via) => digest((1, self.names[name].key, offset, via)),
+            Meaning::Unnamed(address, via) => digest((2, via, reading.map(|it| self.digest_constant(address, it)))),
+            Meaning::InSection(name, _) if self.constants.is_partial => digest((3, name)),
+            Meaning::InSection(name, offset) => digest((3, name, offset)),
+        }
+    }
+
+    pub fn digest_constant(&self, address: u64, reading: Reading) -> u64 {
+        let known = || self.constants.digests.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let constant = self.constants.at(self.image, address, reading);
+        let is_large = constant.bytes.len() > 1024 || constant.pointers.len() > 8;
+        if let Some(found) = is_large.then(|| known().get(&(address, reading)).copied()).flatten() {
+            return found;
+        }
+        let found = constant.pieces().fold(0, |sum, (bytes, pointer)| {
+            digest((sum, bytes, pointer.map(|pointer| self.digest(self.pointee(pointer), reading.through_pointer()))))
+        });
+        if is_large {
+            known().insert((address, reading), found);
+        }
+        found
+    }
+}

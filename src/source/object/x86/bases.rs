@@ -1,0 +1,195 @@
+//! Follows the registers that linked code adds the linker's offsets to: the thread pointer, and in 32-bit code the GOT.
+
+use foldhash::HashMap;
+use iced_x86::{Code, FlowControl, Instruction, Mnemonic, OpKind, Register};
+
+use super::{does_nothing, is_branch};
+use super::scan::{Decoded, Scan};
+use crate::source::object::body::Operand;
+use crate::source::object::image::{Decoder, Holds, Image, Place, THREAD_LOCALS, Via, signed};
+
+/// The registers that a call may overwrite, by number. In 32-bit code, only the first three.
+const SCRATCH: [usize; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Value {
+    #[default]
+    Unknown,
+    Base(u64),
+    /// A negative number, which may prove to be an offset from the thread pointer. This indexes [`Bases::loads`].
+    Number(usize),
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    registers: [Value; 16],
+    /// How far the stack pointer has moved.
+    depth: u32,
+}
+
+/// The code is read once from top to bottom, and only forward branches are followed, so what this finds is a guess.
+#[derive(Default)]
+pub(super) struct Bases {
+    is_active: bool,
+    now: State,
+    /// By the address that a branch leads to.
+    ahead: HashMap<u64, State>,
+    at_indirect_jump: Option<State>,
+    last_flow: FlowControl,
+    /// By the register and offset of a place on the stack.
+    saved: HashMap<(Register, u32), Value>,
+    loads: Vec<Option<Decoded>>,
+    has_got: bool,
+    has_frame_pointer: bool,
+    /// The next call returns the address of this module's thread-local variables.
+    asks_for_module: bool,
+}
+
+fn number(register: Register) -> Option<usize> {
+    (register.is_gpr32() || register.is_gpr64()).then(|| register.number())
+}
+
+impl Bases {
+    /// Most instructions of most functions need no second look.
+    pub fn may_change(&self, image: &Image<'_>, instruction: &Instruction) -> bool {
+        let may_start = || match instruction.code() {
+            Code::Lea_r64_m => instruction.op0_register() == Register::RDI && instruction.is_ip_rel_memory_operand(),
+            Code::Mov_rm64_imm32 => instruction.immediate32to64() < -1 && instruction.op0_kind() == OpKind::Register,
+            _ => false,
+        };
+        let uses_thread = || instruction.segment_prefix() == Register::FS || may_start();
+        self.is_active || image.decoder == Decoder::X86 || image.thread_pointer.is_some() && uses_thread()
+    }
+
+    /// `known` is the number of references before this instruction's.
+    pub fn follow(&mut self, scan: &mut Scan<'_>, decoded: &Decoded, known: usize) {
+        let (image, instruction) = (scan.image, &decoded.instruction);
+        self.arrive(instruction);
+        let segment = if image.decoder == Decoder::X86 { Register::GS } else { Register::FS };
+        let thread = image.thread_pointer.filter(|_| instruction.segment_prefix() == segment);
+        if let Some(found) = scan.body.references.get(known) {
+            let slot = image.address_of(found.place).filter(|_| instruction.mnemonic() == Mnemonic::Lea);
+            if let Some(Place::Symbol(index, 0)) = slot.and_then(|at| image.relocation_at(at)).map(|it| it.place) {
+                self.asks_for_module = image.symbol(index).address == Some(THREAD_LOCALS);
+            }
+        } else if decoded.offsets.displacement_size() >= 4 {
+            self.displacement(scan, decoded, thread);
+        }
+        if let Some(thread) = thread {
+            let added = number(instruction.op0_register()).filter(|_| instruction.mnemonic() == Mnemonic::Add);
+            for register in [number(instruction.memory_base()), added].into_iter().flatten() {
+                if let Value::Number(load) = self.now.registers[register]
+                    && let Some(load) = self.loads[load].take()
+                {
+                    add(scan, &load, Operand::Immediate, thread, load.instruction.immediate32());
+                }
+            }
+        }
+        if !does_nothing(instruction) {
+            self.execute(scan, decoded, thread);
+        }
+        self.is_active |= self.asks_for_module || self.now.registers != [Value::Unknown; 16];
+    }
+
+    fn arrive(&mut self, instruction: &Instruction) {
+        if does_nothing(instruction) && !self.ahead.contains_key(&instruction.ip()) {
+            return;
+        }
+        let by_branch = if self.ahead.is_empty() { None } else { self.ahead.remove(&instruction.ip()) };
+        self.now = match std::mem::replace(&mut self.last_flow, instruction.flow_control()) {
+            FlowControl::Next | FlowControl::ConditionalBranch => self.now,
+            FlowControl::Call | FlowControl::IndirectCall => by_branch.unwrap_or(self.now),
+            _ => by_branch.or(self.at_indirect_jump).unwrap_or(self.now),
+        };
+        match self.last_flow {
+            FlowControl::IndirectBranch => self.at_indirect_jump = Some(self.now),
+            FlowControl::Call => {}
+            _ if is_branch(instruction) => _ = self.ahead.entry(instruction.near_branch_target()).or_insert(self.now),
+            _ => {}
+        }
+    }
+
+    fn execute(&mut self, scan: &mut Scan<'_>, decoded: &Decoded, thread: Option<u64>) {
+        let (image, instruction) = (scan.image, &decoded.instruction);
+        let target = number(instruction.op0_register());
+        let source = number(instruction.op1_register()).map_or(Value::Unknown, |source| self.now.registers[source]);
+        let (base, offset) = (instruction.memory_base().full_register(), instruction.memory_displacement32());
+        let slot = (base, if base == Register::RSP { offset.wrapping_add(self.now.depth) } else { offset });
+        let is_stack = base == Register::RSP || base == Register::RBP;
+        let immediate = instruction.try_immediate(1).ok().map(|immediate| immediate as u32);
+        let wide = immediate.filter(|_| decoded.offsets.immediate_size() == 4);
+        self.has_frame_pointer |= (target, instruction.op1_register()) == (Some(5), Register::ESP);
+        let mut value = Value::Unknown;
+        match (instruction.mnemonic(), target, wide) {
+            // `call` to the next instruction only pushes its address.
+            (Mnemonic::Call, ..) if instruction.near_branch_target() == instruction.next_ip() => {
+                return self.now.depth = self.now.depth.wrapping_sub(4);
+            }
+            (Mnemonic::Call, ..) => {
+                let count = if image.decoder == Decoder::X86 { 3 } else { SCRATCH.len() };
+                SCRATCH[..count].iter().for_each(|&register| self.now.registers[register] = Value::Unknown);
+                if std::mem::take(&mut self.asks_for_module) {
+                    self.now.registers[0] = Value::Base(THREAD_LOCALS);
+                }
+                return;
+            }
+            // What is popped before a return is still there for the code that follows it.
+            (Mnemonic::Push | Mnemonic::Pop, ..) => {
+                return self.now.depth = self.now.depth.wrapping_add_signed(instruction.stack_pointer_increment());
+            }
+            (Mnemonic::Cmp | Mnemonic::Test | Mnemonic::Jmp, ..) => return,
+            (Mnemonic::Add, Some(4), _) => self.now.depth = self.now.depth.wrapping_add(immediate.unwrap_or(0)),
+            (Mnemonic::Sub, Some(4), _) => self.now.depth = self.now.depth.wrapping_sub(immediate.unwrap_or(0)),
+            (Mnemonic::Mov, None, _) if is_stack && source == Value::Unknown => _ = self.saved.remove(&slot),
+            (Mnemonic::Mov, None, _) if is_stack => _ = self.saved.insert(slot, source),
+            (Mnemonic::Mov, Some(_), Some(number)) if (number as i32) < -1 && image.thread_pointer.is_some() => {
+                value = Value::Number(self.loads.len());
+                self.loads.push(Some(*decoded));
+            }
+            (Mnemonic::Mov, Some(_), _) if instruction.op1_kind() != OpKind::Memory => value = source,
+            (Mnemonic::Mov, Some(_), _) if slot == (Register::None, 0) => value = thread.map_or(value, Value::Base),
+            (Mnemonic::Mov, Some(_), _) if is_stack => value = self.saved.get(&slot).copied().unwrap_or(value),
+            (Mnemonic::Add, Some(target), Some(number)) => {
+                // The register holds an address near this instruction's own, from a call just before.
+                let own = (image.got as u32).wrapping_sub(number);
+                if image.decoder == Decoder::X86 && instruction.ip32().wrapping_sub(own) < 32 {
+                    scan.add(decoded, Operand::Immediate, image.got);
+                    (value, self.has_got) = (Value::Base(image.got), true);
+                } else if let Value::Base(base) = self.now.registers[target] {
+                    add(scan, decoded, Operand::Immediate, base, number);
+                }
+            }
+            _ => {}
+        }
+        if let Some(target) = target {
+            self.now.registers[target] = value;
+        }
+    }
+
+    fn displacement(&self, scan: &mut Scan<'_>, decoded: &Decoded, thread: Option<u64>) {
+        let (image, instruction) = (scan.image, &decoded.instruction);
+        let (base, offset) = (instruction.memory_base(), instruction.memory_displacement32());
+        let index = number(instruction.memory_index()).filter(|_| instruction.memory_index_scale() == 1);
+        let followed = [number(base), index].into_iter().flatten().find_map(|at| match self.now.registers[at] {
+            Value::Base(base) => Some(base),
+            _ => None,
+        });
+        // Little else is so far before a register.
+        let is_stack = base == Register::ESP || base == Register::EBP && self.has_frame_pointer;
+        let is_far = (offset as i32) < -0x400 && !is_stack && self.has_got;
+        let address = image.got.wrapping_add_signed(signed(offset.into(), 32));
+        let is_constant = || image.section_at(address).is_some_and(|section| section.holds != Holds::Code);
+        if let Some(base) = thread.or(followed).or_else(|| (is_far && is_constant()).then_some(image.got)) {
+            add(scan, decoded, Operand::Memory, base, offset);
+        }
+    }
+}
+
+fn add(scan: &mut Scan<'_>, decoded: &Decoded, operand: Operand, base: u64, offset: u32) {
+    let address = base.wrapping_add_signed(signed(offset.into(), 32));
+    if base < THREAD_LOCALS || scan.image.section_at(address).is_some() {
+        let reference = scan.add(decoded, operand, address);
+        reference.is_guess = true;
+        reference.via = if base >= THREAD_LOCALS { Via::ThreadLocal } else { Via::Direct };
+    }
+}

@@ -1,0 +1,90 @@
+//! x86 and x64 code.
+
+mod bases;
+mod scan;
+mod text;
+
+use iced_x86::{DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+
+use super::image::Decoder;
+
+pub use scan::scan;
+pub use text::Printer;
+
+fn decoder(kind: Decoder, bytes: &[u8], address: u64) -> iced_x86::Decoder<'_> {
+    let bits = if kind == Decoder::X86 { 32 } else { 64 };
+    iced_x86::Decoder::with_ip(bits, bytes, address, DecoderOptions::NONE)
+}
+
+/// Bytes that cannot be decoded are passed over one at a time, so that decoding finds its way back.
+fn decode_next(decoder: &mut iced_x86::Decoder<'_>, instruction: &mut Instruction) {
+    let (position, address) = (decoder.position(), decoder.ip());
+    decoder.decode_out(instruction);
+    if instruction.is_invalid() && decoder.set_position(position + 1).is_ok() {
+        decoder.set_ip(address + 1);
+        instruction.set_len(1);
+        instruction.set_ip(address);
+    }
+}
+
+fn is_branch(instruction: &Instruction) -> bool {
+    matches!(instruction.op0_kind(), OpKind::NearBranch16 | OpKind::NearBranch32 | OpKind::NearBranch64)
+}
+
+/// The GNU assembler fills 32-bit code with moves of a register to itself.
+fn does_nothing(instruction: &Instruction) -> bool {
+    let is_32_bit = instruction.code_size() == iced_x86::CodeSize::Code32;
+    match instruction.mnemonic() {
+        Mnemonic::Nop => true,
+        Mnemonic::Lea if is_32_bit => {
+            let is_plain = instruction.memory_index() == Register::None && instruction.memory_displacement64() == 0;
+            is_plain && instruction.memory_base() == instruction.op0_register()
+        }
+        Mnemonic::Mov if is_32_bit => {
+            instruction.op0_register() == Register::ESI && instruction.op1_register() == Register::ESI
+        }
+        _ => false,
+    }
+}
+
+pub fn is_padding(kind: Decoder, bytes: &[u8]) -> bool {
+    let (mut decoder, mut at) = (decoder(kind, bytes, 0), 0);
+    while let Some(byte) = bytes.get(at) {
+        if matches!(byte, 0 | 0xcc | 0x90) {
+            at += 1;
+            continue;
+        }
+        let _ = decoder.set_position(at);
+        decoder.set_ip(at as u64);
+        let instruction = decoder.decode();
+        // Long padding may start with a jump over the rest.
+        let skips = instruction.is_jmp_short_or_near() && instruction.near_branch_target() == bytes.len() as u64;
+        at += instruction.len();
+        if !(does_nothing(&instruction) || skips && at < bytes.len()) {
+            return false;
+        }
+    }
+    true
+}
+
+pub fn length_without_padding(kind: Decoder, bytes: &[u8]) -> usize {
+    let (mut decoder, mut instruction) = (decoder(kind, bytes, 0), Instruction::default());
+    let zeros_from = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let mut length = 0;
+    while decoder.position() < zeros_from {
+        decode_next(&mut decoder, &mut instruction);
+        if !does_nothing(&instruction) && instruction.mnemonic() != Mnemonic::Int3 {
+            length = decoder.position();
+        }
+    }
+    length
+}
+
+/// The slot whose content a linker's stub jumps to.
+pub fn slot_of_stub(kind: Decoder, bytes: &[u8], address: u64, got: u64) -> Option<u64> {
+    let jump = decoder(kind, bytes, address).into_iter().take(3).find(|found| found.mnemonic() == Mnemonic::Jmp)?;
+    jump.is_jmp_near_indirect().then(|| match jump.memory_base() {
+        Register::EBX => u64::from((got as u32).wrapping_add(jump.memory_displacement32())),
+        _ => jump.memory_displacement64(),
+    })
+}

@@ -1,0 +1,202 @@
+//! Finds the references in x86 code.
+
+use std::ops::Range;
+
+use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, OpKind, Register};
+
+use super::bases::Bases;
+use super::{decode_next, decoder, is_branch};
+use crate::source::object::body::{self, Body, Operand, Reference, Usage};
+use crate::source::object::extents::Extent;
+use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
+use crate::source::object::tables;
+
+pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
+    let mut scan = Scan { image, extent, body, data_ahead: Vec::new(), addresses: [0; 16], entry: None };
+    let mut bases = Bases::default();
+    for part in &extent.parts {
+        scan.part(part, &mut bases);
+    }
+}
+
+pub(super) struct Scan<'s> {
+    pub image: &'s Image<'s>,
+    extent: &'s Extent,
+    pub body: &'s mut Body,
+    /// Data further on in this part, the nearest last.
+    data_ahead: Vec<Range<u64>>,
+    /// By register: the address that `lea` last gave it.
+    addresses: [u64; 16],
+    /// The registers of the last load of a 32-bit offset from a table: that of the offset, and that of the table.
+    entry: Option<[Register; 2]>,
+}
+
+/// An instruction, and where in it its numbers are.
+#[derive(Clone, Copy)]
+pub(super) struct Decoded {
+    pub instruction: Instruction,
+    pub offsets: ConstantOffsets,
+}
+
+impl Scan<'_> {
+    fn part(&mut self, part: &Range<u64>, bases: &mut Bases) {
+        let image = self.image;
+        let mut decoder = decoder(image.decoder, body::bytes_of(image, part), part.start);
+        let mut relocations = image.relocations_in(part.start, part.end - part.start);
+        let mut instruction = Instruction::default();
+        while decoder.can_decode() {
+            let at = decoder.ip();
+            if let Some(data) = self.data_ahead.pop_if(|data| data.start <= at) {
+                if data.end > at {
+                    self.body.add_data(image, self.extent, at..data.end);
+                    relocations = &relocations[relocations.partition_point(|found| found.at < data.end)..];
+                    let _ = decoder.set_position((data.end - part.start) as usize);
+                    decoder.set_ip(data.end);
+                }
+                continue;
+            }
+            decode_next(&mut decoder, &mut instruction);
+            let decoded = || Decoded { instruction, offsets: decoder.get_constant_offsets(&instruction) };
+            let count = relocations.iter().take_while(|found| found.at < decoder.ip()).count();
+            let own = relocations.split_off(..count).unwrap_or_default();
+            let known = self.body.references.len();
+            self.body.has_indirect_jump |= instruction.is_jmp_near_indirect();
+            if instruction.is_invalid() {
+                self.body.add_data(image, self.extent, at..at + 1);
+                continue;
+            } else if !own.is_empty() {
+                own.iter().for_each(|relocation| self.relocated(&decoded(), relocation));
+            } else if is_branch(&instruction) {
+                let target = instruction.near_branch_target();
+                if part.contains(&target) && !(target == part.start && instruction.is_call_near()) {
+                    self.body.targets.push(target);
+                } else {
+                    self.add(&decoded(), Operand::Immediate, target);
+                }
+            } else if instruction.is_ip_rel_memory_operand() {
+                self.add(&decoded(), Operand::Memory, instruction.ip_rel_memory_address());
+            }
+            if image.is_fixed && instruction.len() > 4 && own.is_empty() && !is_branch(&instruction) {
+                self.plain_addresses(&decoded());
+            }
+            if image.is_linked && bases.may_change(image, &instruction) {
+                bases.follow(self, &decoded(), known);
+            }
+            let reference = self.body.references.get(known).copied();
+            if let Some(reference) = &reference {
+                self.note_data(reference, part);
+            }
+            self.note_offset_table(&instruction, reference);
+        }
+        self.data_ahead.clear();
+    }
+
+    pub fn add(&mut self, decoded: &Decoded, operand: Operand, address: u64) -> &mut Reference {
+        let Decoded { instruction, offsets } = decoded;
+        let (offset, width) = match operand {
+            Operand::Memory => (offsets.displacement_offset(), offsets.displacement_size()),
+            Operand::Immediate => (offsets.immediate_offset(), offsets.immediate_size()),
+        };
+        self.body.mask(self.extent, instruction.ip() + offset as u64, width);
+        let reference = Reference::new(instruction.ip(), instruction.len(), Place::Address(address), usage(instruction, operand));
+        self.body.references.push_mut(Reference { operand, ..reference })
+    }
+
+    fn relocated(&mut self, decoded: &Decoded, relocation: &Relocation) {
+        let Decoded { instruction, offsets } = decoded;
+        let offset = (relocation.at - instruction.ip()) as usize;
+        let operand = match offset {
+            _ if offsets.has_displacement() && offset == offsets.displacement_offset() => Operand::Memory,
+            _ if offsets.has_immediate() && offset == offsets.immediate_offset() => Operand::Immediate,
+            _ => return self.body.add_field(self.extent, relocation),
+        };
+        // The processor counts from the end of the instruction, and the linker from the field.
+        let from_end = is_branch(instruction) || instruction.is_ip_rel_memory_operand();
+        let rest = if relocation.is_relative && from_end { instruction.len() - offset } else { 0 };
+        let reference = self.add(decoded, operand, 0);
+        (reference.place, reference.via) = (relocation.place.plus(rest as i64), relocation.via);
+    }
+
+    /// In a program linked for one address, a number is taken for an address if it points at something.
+    fn plain_addresses(&mut self, decoded: &Decoded) {
+        use Mnemonic::{Add, Cmp, Mov, Push, Sub};
+        let Decoded { instruction, offsets } = decoded;
+        let points = |scan: &Self, address: u64| {
+            scan.image.section_at(address).filter(|_| address < THREAD_LOCALS).is_some_and(|section| match section.holds {
+                Holds::Code => scan.extent.contains(address) || scan.image.symbols_at(address).next().is_some(),
+                _ => !section.name.starts_with(b".eh_frame") && section.name != b".gcc_except_table" || scan.image.symbols_at(address).next().is_some(),
+            })
+        };
+        let address = instruction.memory_displacement64();
+        let is_bare = instruction.memory_base() == Register::None && instruction.memory_index() == Register::None;
+        // `table[i - 1]` points before its table, which may be the first thing in its section.
+        let is_near = || self.image.section_at(address.wrapping_add(1024)).is_some_and(|it| it.holds == Holds::Variables || it.name == b".rodata");
+        let is_plain = offsets.displacement_size() >= 4 && !instruction.is_ip_rel_memory_operand();
+        if is_plain && (points(self, address) || is_near()) {
+            self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
+        }
+        if offsets.immediate_size() >= 4 && matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
+            let Ok(address) = instruction.try_immediate(instruction.op_count() - 1) else { return };
+            let address = if self.image.pointer_width == 4 { address & 0xffff_ffff } else { address };
+            // A loop may stop at the end of the last variable.
+            let ends_section = || self.image.sections.iter().any(|it| it.end() == address && it.holds != Holds::Code);
+            if points(self, address) || address > 0xffff && ends_section() {
+                self.add(decoded, Operand::Immediate, address).is_guess = true;
+            }
+        }
+    }
+
+    fn note_offset_table(&mut self, instruction: &Instruction, reference: Option<Reference>) {
+        let registers = [instruction.op0_register(), instruction.op1_register()];
+        match (instruction.code(), reference, self.entry) {
+            (Code::Lea_r64_m, Some(reference), _) => {
+                self.addresses[registers[0].number()] = self.image.address_of(reference.place).unwrap_or(0);
+            }
+            (Code::Movsxd_r64_rm32, None, _) if instruction.memory_base().is_gpr64() => {
+                self.entry = Some([registers[0], instruction.memory_base()]);
+            }
+            (Code::Add_rm64_r64 | Code::Add_r64_rm64, _, Some([entry, table]))
+                if registers == [entry, table] || registers == [table, entry] =>
+            {
+                self.body.offset_tables.push(self.addresses[table.number()]);
+                self.entry = None;
+            }
+            _ => {}
+        }
+    }
+
+    /// Some compilers put jump tables after a function's last instruction, and people put constants anywhere.
+    fn note_data(&mut self, reference: &Reference, part: &Range<u64>) {
+        let ahead = reference.at + 1..part.end;
+        let Some(address) = self.image.address_of(reference.place).filter(|to| ahead.contains(to)) else { return };
+        let end = match reference.usage {
+            Usage::Access(length) => part.end.min(address + u64::from(length)),
+            Usage::Address | Usage::Indexed if tables::starts_at(self.image, self.extent, address) => part.end,
+            _ => return,
+        };
+        let at = self.data_ahead.partition_point(|data| data.start > address);
+        self.data_ahead.insert(at, address..end);
+    }
+}
+
+fn usage(instruction: &Instruction, operand: Operand) -> Usage {
+    match operand {
+        Operand::Immediate if instruction.is_call_near() => Usage::Call,
+        Operand::Immediate if instruction.is_jmp_short_or_near() => Usage::Jump,
+        Operand::Immediate if is_branch(instruction) => Usage::ConditionalJump,
+        Operand::Immediate => Usage::Address,
+        Operand::Memory => {
+            let has_base = instruction.memory_base() != Register::None && !instruction.is_ip_rel_memory_operand();
+            let size = instruction.memory_size().size().min(255) as u8;
+            // 32-bit code reaches its constants from a register, and mostly only floating-point ones are read so.
+            let is_vector = || (0..instruction.op_count()).all(|at| instruction.op_kind(at) != OpKind::Register || !instruction.op_register(at).is_gpr());
+            let is_constant = instruction.memory_base().is_gpr32() && size >= 4 && is_vector() && !instruction.is_jmp_near_indirect();
+            match size {
+                _ if instruction.memory_index() != Register::None => Usage::Indexed,
+                0 => Usage::Address,
+                _ if has_base && !is_constant => Usage::Indexed,
+                _ => Usage::Access(size),
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Object files, archives and programs, from the compiled fixtures.
+
+use std::fs;
+
+use crate::support::*;
+
+/// The functions that the fixtures' `EDIT_` macros change.
+pub const EDITED: [&str; 11] = [
+    "audit",
+    "clamp",
+    "describe",
+    "discount",
+    "greet",
+    "release",
+    "restock",
+    "shop::checkout",
+    "shop::count",
+    "weekday",
+    "with_tax",
+];
+const TARGETS: [(&str, &str); 7] = [
+    ("elf-x64", "linux-x64"),
+    ("elf-x86", "linux-x86"),
+    ("elf-arm64", "linux-arm64"),
+    ("macho-x64", "osx-x64"),
+    ("macho-arm64", "osx-arm64"),
+    ("coff-x64", "windows-x64"),
+    ("elf-riscv64", "linux-riscv64"),
+];
+
+fn native(name: &str) -> String {
+    fixture(&format!("native/{name}"))
+}
+
+fn bytes(name: &str) -> Vec<u8> {
+    fs::read(native(name)).unwrap()
+}
+
+#[track_caller]
+pub fn compare(scratch: &Scratch, base: &str, diff: &str, flags: &[&str]) -> Report {
+    let ran = scratch.run(&[&["diff", base, diff, "--json", "summary.json", "--markdown", "report.md"], flags].concat());
+    assert!(ran.code < 2, "{}", ran.err);
+    Report { code: ran.code, json: scratch.json("summary.json"), markdown: scratch.read("report.md"), err: ran.err }
+}
+
+fn compare_fixtures(base: &str, diff: &str) -> Report {
+    compare(&Scratch::new(), &native(base), &native(diff), &[])
+}
+
+/// Without their parameters, in order.
+pub fn changed(report: &Report) -> Vec<&str> {
+    let methods = report.json["collections"][0]["changed_methods"].as_array().unwrap();
+    let mut names: Vec<_> = methods.iter().map(|it| it[0].as_str().unwrap().split('(').next().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// The diff of one function, with single spaces.
+fn shown(target: &str, function: &str) -> String {
+    let sides = ["base", "edited"].map(|side| native(&format!("{target}/{side}")));
+    let out = Scratch::new().run(&["diff", &sides[0], &sides[1], "--method", function]).out;
+    out.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
+#[test]
+fn another_order_is_no_diff_and_hides_no_edit() {
+    for (target, platform) in TARGETS {
+        let moved = compare_fixtures(&format!("{target}/base"), &format!("{target}/moved"));
+        assert_eq!(moved.verdict(), ("no-diffs", 0), "{target}");
+        assert_eq!(moved.json["platforms"][0]["platform"], platform);
+        assert_eq!(moved.codes().contains(&"no-disassembly"), target == "elf-riscv64");
+
+        let edited = compare_fixtures(&format!("{target}/base"), &format!("{target}/edited"));
+        assert_eq!(changed(&edited), EDITED, "{target}");
+        assert_eq!(edited.counts(["only_in_base", "only_in_diff"]), [0, 0], "{target}");
+    }
+}
+
+#[test]
+fn references_are_shown_as_what_they_mean() {
+    assert_has(&shown("elf-x64", "greet"), &["- lea rdi, [<\"good morning\">]", "+ lea rdi, [<\"good evening\">]"]);
+    assert_has(&shown("elf-x64", "release"), &["- jmp <free>", "+ jmp <puts>"]);
+    assert_has(&shown("elf-x64", "with_tax"), &[&format!("- mulsd xmm0, qword ptr [<const {:#x}>]", 1.21_f64.to_bits())]);
+    assert_has(&shown("elf-x64", "describe"), &["lea rdx, [T0]", "T0 dd L"]);
+    assert_has(&shown("elf-x64", "shop::count"), &["fs:[<shop::sales@tls>]", "fs:[<shop::visits@tls>]"]);
+    assert_has(&shown("elf-x86", "greet"), &["+<\"good morning\">]", "call <puts>"]);
+    assert_has(&shown("elf-arm64", "restock"), &[", <sold@got>\n", ", <sold@got>]", "bl <report>"]);
+    assert_has(&shown("macho-arm64", "greet"), &["- adrp x0, <\"good morning\">", "+ add x0, x0, <\"good evening\">"]);
+    assert_has(&shown("elf-riscv64", "release"), &["- dd 0x00000317, <free@reloc"]);
+}
+
+#[test]
+fn cold_parts_and_catch_blocks_belong_to_their_function() {
+    for target in ["elf-x64", "coff-x64"] {
+        assert_has(&shown(target, "checkout"), &["@@ shop::checkout(", "<\"sorry.\">", "::take()>"]);
+    }
+}
+
+#[test]
+fn statics_of_one_name_are_told_apart() {
+    let report = compare_fixtures("elf-x64/base", "elf-x64/edited");
+    let listed = report.json["collections"][0]["changed_methods"].to_string();
+    assert_eq!((listed.contains("(stock.c)"), listed.contains("(prices.c)")), (true, false), "{listed}");
+}
+
+#[test]
+fn rust_hashes_are_no_diff() {
+    for target in ["rust-legacy", "rust-v0"] {
+        let base = format!("{target}/base");
+        assert_eq!(compare_fixtures(&base, &format!("{target}/moved")).verdict(), ("no-diffs", 0));
+        let report = compare_fixtures(&base, &format!("{target}/edited"));
+        assert_eq!(changed(&report), ["ledger::total"]);
+        let effects = report.json["effects"].as_array().unwrap();
+        assert!(effects.iter().any(|it| it["name"] == "bounds-checks" && it["net"].as_i64() > Some(0)), "{effects:?}");
+        assert_has(&shown(target, "total"), &["<at src/ledger.rs:25:"]);
+    }
+}
+
+#[test]
+fn what_could_not_be_read_is_never_an_all_clear() {
+    for (base, diff, reason) in [
+        ("other/stripped-base", "other/stripped-edited", "stripped"),
+        ("elf-x64/base", "other/stripped-base", "stripped"),
+        ("other/bitcode", "other/bitcode", "bitcode"),
+        ("other/gcc-lto", "other/gcc-lto", "bitcode"),
+    ] {
+        let report = compare_fixtures(base, diff);
+        assert_ne!(report.verdict().0, "no-diffs", "{base}");
+        assert_has(report.warning("uncovered-code"), &[reason]);
+    }
+}
+
+#[test]
+fn trees_pair_by_path_without_cargos_hashes() {
+    let scratch = Scratch::new();
+    scratch.write("old/deps/libledger-0123456789abcdef.rlib", bytes("rust-v0/base"));
+    scratch.write("new/deps/libledger-fedcba9876543210.rlib", bytes("rust-v0/moved"));
+    for side in ["old", "new"] {
+        scratch.write(&format!("{side}/notes.txt"), side);
+    }
+    assert_eq!(compare(&scratch, "old", "new", &[]).verdict(), ("no-diffs", 0));
+
+    scratch.write("new/shop", bytes("elf-x64/base"));
+    let report = compare(&scratch, "old", "new", &[]);
+    assert_has(report.warning("one-sided-file"), &["shop"]);
+    assert!(report.counts(["only_in_diff"])[0] > 20);
+}
+
+#[test]
+fn a_renamed_function_can_be_paired_by_hand() {
+    let (scratch, mut renamed) = (Scratch::new(), bytes("elf-x64/edited"));
+    let at = memchr::memmem::rfind(&renamed, b"\0greet\0").unwrap();
+    renamed[at + 1..at + 6].copy_from_slice(b"hello");
+    let (base, diff) = (native("elf-x64/base"), scratch.write("renamed", renamed));
+    assert_eq!(compare(&scratch, &base, diff, &[]).counts(["only_in_base", "only_in_diff"]), [1, 1]);
+    assert!(changed(&compare(&scratch, &base, diff, &["--pair", "greet=hello"])).contains(&"hello"));
+}
+
+#[test]
+fn another_encoding_of_one_instruction_is_shown_with_its_bytes() {
+    let (scratch, mut recoded) = (Scratch::new(), bytes("elf-x64/base"));
+    // `push rbx` and `mov ebx, edi`, which has two encodings.
+    let places: Vec<_> = memchr::memmem::find_iter(&recoded, &[0x53, 0x89, 0xfb]).collect();
+    places.into_iter().for_each(|at| recoded[at + 1..at + 3].copy_from_slice(&[0x8b, 0xdf]));
+    let out = scratch.run(&["diff", &native("elf-x64/base"), scratch.write("recoded", recoded), "--method", "greet"]).out;
+    let differing: Vec<_> = out.lines().filter(|line| line.starts_with(['-', '+'])).map(|it| &it[1..]).collect();
+    assert_eq!(differing, ["         mov      ebx, edi ; 89fb", "         mov      ebx, edi ; 8bdf"]);
+}
+
+#[test]
+fn bad_files_are_refused_by_name() {
+    let scratch = Scratch::new();
+    let refusal = |base: &str, diff: &str| {
+        let ran = scratch.run(&["diff", base, diff]);
+        assert_eq!(ran.code, 2, "{}", ran.out);
+        ran.err
+    };
+    assert_has(&refusal(&native("elf-x64/base"), &native("elf-arm64/base")), &["elf-arm64", "for arm64", "for x64"]);
+    for target in ["elf-x64", "macho-x64", "coff-x64", "macho-arm64"] {
+        let (base, whole) = (native(&format!("{target}/base")), bytes(&format!("{target}/base")));
+        for length in [0, 20, whole.len() / 2, whole.len() - 40] {
+            assert_has(&refusal(&base, scratch.write("cut", &whole[..length])), &["cut: "]);
+        }
+    }
+    for side in ["old", "new"] {
+        scratch.write(&format!("{side}/a"), bytes("elf-x64/base"));
+        scratch.write(&format!("{side}/b"), bytes("elf-arm64/base"));
+    }
+    assert_has(&refusal("old", "new"), &["linux-arm64", "linux-x64", "--platform"]);
+
+    let large = fs::File::options().append(true).open(scratch.path("old/a")).unwrap();
+    if cfg!(unix) && large.set_len(3 << 30).is_ok() {
+        assert_has(&refusal("old/a", "new/a"), &["larger than the limit of 2048 MiB"]);
+    }
+}
