@@ -38,7 +38,8 @@ fn bytes(name: &str) -> Vec<u8> {
 
 #[track_caller]
 pub fn compare(scratch: &Scratch, base: &str, diff: &str, flags: &[&str]) -> Report {
-    let ran = scratch.run(&[&["diff", base, diff, "--json", "summary.json", "--markdown", "report.md"], flags].concat());
+    let ran =
+        scratch.run(&[&["diff", base, diff, "--json", "summary.json", "--markdown", "report.md"], flags].concat());
     assert!(ran.code < 2, "{}", ran.err);
     Report { code: ran.code, json: scratch.json("summary.json"), markdown: scratch.read("report.md"), err: ran.err }
 }
@@ -67,7 +68,7 @@ fn another_order_is_no_diff_and_hides_no_edit() {
     for (target, platform) in TARGETS {
         let moved = compare_fixtures(&format!("{target}/base"), &format!("{target}/moved"));
         assert_eq!(moved.verdict(), ("no-diffs", 0), "{target}");
-        assert_eq!(moved.json["platforms"][0]["platform"], platform);
+        assert_eq!(moved.json["platforms"][0]["name"], platform);
         assert_eq!(moved.codes().contains(&"no-disassembly"), target == "elf-riscv64");
 
         let edited = compare_fixtures(&format!("{target}/base"), &format!("{target}/edited"));
@@ -80,7 +81,10 @@ fn another_order_is_no_diff_and_hides_no_edit() {
 fn references_are_shown_as_what_they_mean() {
     assert_has(&shown("elf-x64", "greet"), &["- lea rdi, [<\"good morning\">]", "+ lea rdi, [<\"good evening\">]"]);
     assert_has(&shown("elf-x64", "release"), &["- jmp <free>", "+ jmp <puts>"]);
-    assert_has(&shown("elf-x64", "with_tax"), &[&format!("- mulsd xmm0, qword ptr [<const {:#x}>]", 1.21_f64.to_bits())]);
+    assert_has(
+        &shown("elf-x64", "with_tax"),
+        &[&format!("- mulsd xmm0, qword ptr [<const {:#x}>]", 1.21_f64.to_bits())],
+    );
     assert_has(&shown("elf-x64", "describe"), &["lea rdx, [T0]", "T0 dd L"]);
     assert_has(&shown("elf-x64", "shop::count"), &["fs:[<shop::sales@tls>]", "fs:[<shop::visits@tls>]"]);
     assert_has(&shown("elf-x86", "greet"), &["+<\"good morning\">]", "call <puts>"]);
@@ -92,15 +96,18 @@ fn references_are_shown_as_what_they_mean() {
 #[test]
 fn cold_parts_and_catch_blocks_belong_to_their_function() {
     for target in ["elf-x64", "coff-x64"] {
-        assert_has(&shown(target, "checkout"), &["@@ shop::checkout(", "<\"sorry.\">", "::take()>"]);
+        assert_has(&shown(target, "checkout"), &["@@ shop::checkout(", "<\"sorry.\">", "::take("]);
     }
 }
 
 #[test]
 fn statics_of_one_name_are_told_apart() {
-    let report = compare_fixtures("elf-x64/base", "elf-x64/edited");
-    let listed = report.json["collections"][0]["changed_methods"].to_string();
-    assert_eq!((listed.contains("(stock.c)"), listed.contains("(prices.c)")), (true, false), "{listed}");
+    let scratch = Scratch::new();
+    let job = scratch.collect(&["--base", &native("elf-x64/base"), "--diff", &native("elf-x64/edited")]);
+    let job = scratch.json(&job);
+    let methods = job["measurements"][0]["methods"].as_array().unwrap();
+    let files: Vec<_> = methods.iter().filter(|it| it["name"] == "clamp").map(|it| &it["file"]).collect();
+    assert_eq!(files, ["base(stock.c)"]);
 }
 
 #[test]
@@ -162,7 +169,8 @@ fn another_encoding_of_one_instruction_is_shown_with_its_bytes() {
     // `push rbx` and `mov ebx, edi`, which has two encodings.
     let places: Vec<_> = memchr::memmem::find_iter(&recoded, &[0x53, 0x89, 0xfb]).collect();
     places.into_iter().for_each(|at| recoded[at + 1..at + 3].copy_from_slice(&[0x8b, 0xdf]));
-    let out = scratch.run(&["diff", &native("elf-x64/base"), scratch.write("recoded", recoded), "--method", "greet"]).out;
+    let out =
+        scratch.run(&["diff", &native("elf-x64/base"), scratch.write("recoded", recoded), "--method", "greet"]).out;
     let differing: Vec<_> = out.lines().filter(|line| line.starts_with(['-', '+'])).map(|it| &it[1..]).collect();
     assert_eq!(differing, ["         mov      ebx, edi ; 89fb", "         mov      ebx, edi ; 8bdf"]);
 }

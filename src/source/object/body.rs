@@ -99,7 +99,8 @@ impl Body {
         let mut offset = 0;
         for part in &extent.parts {
             if part.contains(&address) {
-                return &mut self.masked[(offset + address - part.start) as usize..(offset + part.end - part.start) as usize];
+                return &mut self.masked
+                    [(offset + address - part.start) as usize..(offset + part.end - part.start) as usize];
             }
             offset += part.end - part.start;
         }

@@ -31,8 +31,19 @@ const FAILED_BOUNDS_CHECKS: &[&str] = &[
     "_Xout_of_range",
 ];
 const DIVISIONS: &[&str] = &[
-    "__divdi3", "__udivdi3", "__moddi3", "__umoddi3", "__divti3", "__udivti3", "__modti3", "__umodti3", "__divtf3",
-    "_alldiv", "_aulldiv", "_allrem", "_aullrem",
+    "__divdi3",
+    "__udivdi3",
+    "__moddi3",
+    "__umoddi3",
+    "__divti3",
+    "__udivti3",
+    "__modti3",
+    "__umodti3",
+    "__divtf3",
+    "_alldiv",
+    "_aulldiv",
+    "_allrem",
+    "_aullrem",
 ];
 const NEVER_RETURN: &[&str] = &[
     "abort",

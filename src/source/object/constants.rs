@@ -125,7 +125,11 @@ impl Constants {
             let text = rest.iter().take_while(|&&byte| is_text(byte)).count();
             let after = open.bytes.get(text..).unwrap_or_default();
             let is_wide = || open.bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0);
-            let only_strings_follow = || image.is_linked && (text > 1 || text == 1 && !is_wide()) && after.iter().all(|&it| it == 0 || is_text(it));
+            let only_strings_follow = || {
+                image.is_linked
+                    && (text > 1 || text == 1 && !is_wide())
+                    && after.iter().all(|&it| it == 0 || is_text(it))
+            };
             let is_alone = after.iter().all(|&byte| byte == 0) || only_strings_follow() || self.is_partial && text > 1;
             if rest.get(text) == Some(&0) && is_alone && (!after.is_empty() || str::from_utf8(&rest[..text]).is_ok()) {
                 return constant(text + 1, Kind::String);

@@ -73,7 +73,8 @@ impl Words<'_> {
             return self.structure(constant, reading);
         }
         let bytes = constant.pieces().next().map_or(&[][..], |(bytes, _)| bytes);
-        let is_mostly_text = || bytes.iter().filter(|it| it.is_ascii() && constants::is_text(**it)).count() * 3 >= bytes.len() * 2;
+        let is_mostly_text =
+            || bytes.iter().filter(|it| it.is_ascii() && constants::is_text(**it)).count() * 3 >= bytes.len() * 2;
         match constant.kind {
             Kind::Number => {
                 self.out.push_str("const 0x");
@@ -121,7 +122,8 @@ impl Words<'_> {
             // The end of a long path says the most.
             let shown = &name[name.len().saturating_sub(LONGEST / 2)..];
             let (dots, line, column) = (if shown == name { "" } else { "..." }, &place[..4], &place[4..8]);
-            let _ = write!(self.out, "at {dots}{}:{}:{}", shown.escape_ascii(), image.number(line), image.number(column));
+            let _ =
+                write!(self.out, "at {dots}{}:{}:{}", shown.escape_ascii(), image.number(line), image.number(column));
             self.is_cut |= shown != name;
             return;
         }

@@ -56,7 +56,9 @@ pub fn through_linker(image: &Image<'_>, place: Place, via: Via) -> (Place, Via)
     let (slot, through) = match (section.holds, image.decoder) {
         (Holds::Got, _) => (Some(address).filter(|&at| at != image.got || image.decoder != Decoder::X86), Via::Got),
         (Holds::Stubs, Decoder::Arm64) => (arm64::slot_of_stub(bytes, address), via),
-        (Holds::Stubs, Decoder::X86 | Decoder::X64) => (x86::slot_of_stub(image.decoder, bytes, address, image.got), via),
+        (Holds::Stubs, Decoder::X86 | Decoder::X64) => {
+            (x86::slot_of_stub(image.decoder, bytes, address, image.got), via)
+        }
         _ => (None, via),
     };
     slot.and_then(|slot| image.relocation_at(slot)).map_or((place, via), |pointer| (pointer.place, through))
@@ -66,7 +68,8 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
     let named = |(at, name): (u64, NameId)| Meaning::Named(name, address.wrapping_sub(at) as i64, via);
     let Some(section) = image.section_at(address) else {
         let distance = |&(at, _): &(u64, NameId)| at.abs_diff(address);
-        let nearest = ending_before(image, address).or_else(|| starting_after(image, address).filter(|it| distance(it) <= NEAR));
+        let nearest =
+            ending_before(image, address).or_else(|| starting_after(image, address).filter(|it| distance(it) <= NEAR));
         return nearest.map_or(Meaning::InSection(b"", address), named);
     };
     if let Some(found) = containing(image, section, address) {
@@ -75,7 +78,9 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
     match section.holds {
         Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => Meaning::Unnamed(address, via),
         // RISC-V keeps small constants among its variables.
-        Holds::Variables if image.symbols_at(address).any(|it| it.spelling.starts_with(b".LC")) => Meaning::Unnamed(address, via),
+        Holds::Variables if image.symbols_at(address).any(|it| it.spelling.starts_with(b".LC")) => {
+            Meaning::Unnamed(address, via)
+        }
         // Such code is reported as uncovered, or is the linker's own.
         Holds::Code | Holds::Stubs => Meaning::InSection(section.name, 0),
         _ => {

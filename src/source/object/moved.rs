@@ -77,7 +77,10 @@ impl Look<'_> {
             let Scope { image, names, .. } = self.scopes[side];
             let address = image.address_of(meaning::through_linker(image, places[side], super::image::Via::Direct).0);
             let aliases = address.into_iter().flat_map(|address| image.symbols_at(address));
-            aliases.filter(|alias| alias.is_named()).map(|alias| names[alias.name].key).collect::<foldhash::HashSet<_>>()
+            aliases
+                .filter(|alias| alias.is_named())
+                .map(|alias| names[alias.name].key)
+                .collect::<foldhash::HashSet<_>>()
         });
         !keys.base.is_disjoint(&keys.diff)
     }
@@ -114,7 +117,8 @@ impl Look<'_> {
         };
         let agreed = |find: fn(&super::image::Image<'_>, u64) -> Option<(u64, NameId)>| {
             let found = Pair::of(|side| find(scopes[side].image, addresses[side])).both()?;
-            let seen = Pair::of(|side| (scopes[side].names[found[side].1].key, found[side].0.abs_diff(addresses[side])));
+            let seen =
+                Pair::of(|side| (scopes[side].names[found[side].1].key, found[side].0.abs_diff(addresses[side])));
             (!seen.differs()).then_some((found.base.1, seen.base.1))
         };
         let both = |test: fn(&Meaning<'_>) -> bool| test(&meanings.base) && test(&meanings.diff);

@@ -107,7 +107,10 @@ impl<'a> Program<'a> {
         Uncovered {
             bytes: partial().map(|unit| unit.uncovered).chain(self.unreadable.iter().map(|found| found.bytes)).sum(),
             reason: self.unreadable.first().map(|found| found.reason).or(partial().next().map(|_| STRIPPED)),
-            digest: self.unreadable.is_empty().then(|| partial().map(|unit| whole(&unit.image)).fold(0, u64::wrapping_add)),
+            digest: self
+                .unreadable
+                .is_empty()
+                .then(|| partial().map(|unit| whole(&unit.image)).fold(0, u64::wrapping_add)),
         }
     }
 }
@@ -144,7 +147,8 @@ impl<'a> Unit<'a> {
     fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<u64> {
         let drafts: Vec<Draft> = extents.par_iter().with_min_len(32).map(|extent| self.draft(names, extent)).collect();
         self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
-        self.constants.learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
+        self.constants
+            .learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
         let finish = |(draft, extent): (Draft, &Extent)| {
             let scope = self.scope(names, extent);
             let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };
@@ -170,6 +174,13 @@ impl<'a> Unit<'a> {
             }
             waiting.push(*reference);
         }
-        Draft { sum, waiting, starts, has_switches: body.has_indirect_jump, compact_tables: body.compact_tables, offset_tables: body.offset_tables }
+        Draft {
+            sum,
+            waiting,
+            starts,
+            has_switches: body.has_indirect_jump,
+            compact_tables: body.compact_tables,
+            offset_tables: body.offset_tables,
+        }
     }
 }

@@ -72,7 +72,8 @@ impl<'a> Programs<'a> {
     /// Its member of an archive, or the source file of a static in a program.
     pub fn origin(&self, side: Side, function: &Function) -> Option<String> {
         let (image, symbol) = (self.sides[side].image(function), self.sides[side].symbol(function));
-        let origin = if image.is_linked { String::from_utf8_lossy(symbol.source) } else { image.member.as_str().into() };
+        let origin =
+            if image.is_linked { String::from_utf8_lossy(symbol.source) } else { image.member.as_str().into() };
         (!origin.is_empty() && !self.names[symbol.name].is_rust()).then(|| origin.into_owned())
     }
 
@@ -103,12 +104,14 @@ impl<'a> Programs<'a> {
         }
         let write = |detail| Pair::of(|side| text::of(scopes[side], &bodies[side], detail));
         let texts = write(Detail::Plain);
-        let may_be_padding = bodies.base.masked != bodies.diff.masked && moved::are_placed_differently(scopes, bodies.as_ref());
+        let may_be_padding =
+            bodies.base.masked != bodies.diff.masked && moved::are_placed_differently(scopes, bodies.as_ref());
         if may_be_padding && text::without_padding(&texts.base).eq(text::without_padding(&texts.diff)) {
             return Outcome::Moved;
         }
         let image = scopes.base.image;
-        let may_be_shortened = image.is_linked && image.decoder == Decoder::Arm64 && functions.base.bytes() == functions.diff.bytes();
+        let may_be_shortened =
+            image.is_linked && image.decoder == Decoder::Arm64 && functions.base.bytes() == functions.diff.bytes();
         if may_be_shortened && texts.differs() && arm64::shortened(&texts.base) == arm64::shortened(&texts.diff) {
             return Outcome::Moved;
         }

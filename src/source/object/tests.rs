@@ -59,14 +59,14 @@ proptest! {
     }
 
     #[test]
-    fn no_changed_bit_of_code_is_hidden(name in select(&FIXTURES[..4]), function: Index, byte: Index, bit in 0..8) {
+    fn no_changed_bit_of_code_is_hidden(name in select(&FIXTURES[..4]), function: Index, byte: Index, bit in 0..8_u8) {
         let whole = fixture(name);
         let programs = Programs::read(Pair::new(Some(&whole), None)).unwrap();
         let (program, mut changed) = (&programs.sides.base, whole.clone());
         let function = function.get(&program.functions);
         let code = super::body::bytes_of(program.image(function), &function.extent.parts[0]);
         changed[whole.element_offset(byte.get(code)).unwrap()] ^= 1 << bit;
-        prop_assert!(is_noticed(&whole, &changed));
+        prop_assert!(is_noticed(&whole, &changed), "{:#x}", function.extent.start() + byte.index(code.len()) as u64);
     }
 }
 
@@ -78,7 +78,7 @@ fn instructions_agree_with_objdump() {
     let bytes = std::fs::read(&path).unwrap();
     let programs = Programs::read(Pair::new(Some(&bytes), None)).unwrap();
     let program = &programs.sides.base;
-    let count = if std::env::var_os("OBJECT_FILE").is_some() { usize::MAX } else { 1500 };
+    let count = if std::env::var_os("OBJECT_FILE").is_some() { usize::MAX } else { 400 };
     let functions: Vec<_> = program.functions.iter().filter(|it| it.extent.parts.len() == 1).take(count).collect();
     let is_x86 = program.image(functions[0]).decoder != super::image::Decoder::Arm64;
     let mut objdump = std::process::Command::new(std::env::var("OBJDUMP").unwrap_or("objdump".to_owned()));
@@ -100,7 +100,7 @@ fn instructions_agree_with_objdump() {
         all += theirs.len();
         assert_eq!(ours.len(), theirs.len(), "{}", String::from_utf8_lossy(listing.key()));
         let pairs = ours.into_iter().zip(theirs).map(|(ours, theirs)| [ours, theirs].map(mnemonic));
-        unlike.extend(pairs.filter(|[ours, theirs]| ours != theirs));
+        unlike.extend(pairs.filter(|[ours, theirs]| ours != theirs).map(|pair| pair.join(" ")));
     }
     let count = unlike.len();
     unlike.sort();

@@ -167,7 +167,8 @@ impl<'s> Page<'s> {
             self.out.push_str(" ; ");
             describe::write_hex(self.masked(range).iter(), &mut self.out);
             for reference in own {
-                let digest = self.scope.digest_reference(reference, self.scope.meaning(reference), Switches::of(self.body));
+                let digest =
+                    self.scope.digest_reference(reference, self.scope.meaning(reference), Switches::of(self.body));
                 let _ = write!(self.out, " #{:08x}", digest as u32);
             }
         }

@@ -22,7 +22,10 @@ enum Value {
     /// From an `adr`, or from the `add` that completes an `adrp`.
     Address(u32),
     /// Loaded from an address and an index.
-    Entry { table: u32, load: u32 },
+    Entry {
+        table: u32,
+        load: u32,
+    },
 }
 
 type Registers = [Value; 32];
@@ -112,7 +115,8 @@ impl Walk<'_> {
                     }
                 }
                 // The call may never return, so any other way to the next instruction is more to be trusted.
-                let next = (at + 1..self.words.len()).find(|&next| self.is_target[next] || self.words[next] != super::NOP);
+                let next =
+                    (at + 1..self.words.len()).find(|&next| self.is_target[next] || self.words[next] != super::NOP);
                 if next.is_some_and(|next| self.is_target[next]) {
                     return self.waiting.push_back((at + 1, registers));
                 }
@@ -130,7 +134,9 @@ impl Walk<'_> {
             (Form::Page(_), _) => Value::Page(here),
             (Form::Relative(_, Usage::Address), _) => Value::Address(here),
             (Form::HighOffset(_), Value::ThreadPointer) => Value::Page(here),
-            (Form::Offset(offset, _), Value::EarlierPage(page)) if !self.used.contains(&(page, offset)) => Value::Unknown,
+            (Form::Offset(offset, _), Value::EarlierPage(page)) if !self.used.contains(&(page, offset)) => {
+                Value::Unknown
+            }
             (Form::Offset(offset, usage), Value::Page(page) | Value::EarlierPage(page)) => {
                 self.found.pairs.push((page as usize, at));
                 self.used.insert((page, offset));

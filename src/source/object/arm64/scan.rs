@@ -27,13 +27,20 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
             branches[at] = code.note(image, extent, at, body);
         }
     }
-    if code.words.iter().any(|word| matches!(word.form(), Form::Page(_) | Form::HighOffset(_) | Form::Relative(_, Usage::Address)) || word.starts_thread_offset()) {
+    if code.words.iter().any(|word| {
+        matches!(word.form(), Form::Page(_) | Form::HighOffset(_) | Form::Relative(_, Usage::Address))
+            || word.starts_thread_offset()
+    }) {
         let found = flow::follow(&code.words, &branches, code.is_data.clone());
         if image.is_linked {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
         }
         for table in found.switches.iter().filter_map(|switch| code.table(image, switch)) {
-            if table.label == table.address { body.offset_tables.push(table.address) } else { body.compact_tables.push(table) }
+            if table.label == table.address {
+                body.offset_tables.push(table.address)
+            } else {
+                body.compact_tables.push(table)
+            }
         }
     }
     code.share_usage();
@@ -93,7 +100,8 @@ impl Code {
     fn index_of(extent: &Extent, address: u64) -> Option<usize> {
         let count = |part: &Range<u64>| (part.end - part.start) / 4;
         let at = extent.parts.iter().position(|part| part.contains(&address))?;
-        let within = Some((address - extent.parts[at].start) / 4).filter(|&within| within < count(&extent.parts[at]))?;
+        let within =
+            Some((address - extent.parts[at].start) / 4).filter(|&within| within < count(&extent.parts[at]))?;
         Some((extent.parts[..at].iter().map(count).sum::<u64>() + within) as usize)
     }
 

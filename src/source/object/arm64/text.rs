@@ -76,7 +76,9 @@ fn spell(word: Word, text: &mut String) {
     let decoded = InstDecoder::default().decode(&mut U8Reader::new(&word.0.to_le_bytes()));
     let _ = match decoded {
         // The decoder knows these only as hints.
-        _ if word.is(0xffff_ff3f, 0xd503_241f) => write!(text, "bti{}", ["", " c", " j", " jc"][word.bits(6, 2) as usize]),
+        _ if word.is(0xffff_ff3f, 0xd503_241f) => {
+            write!(text, "bti{}", ["", " c", " j", " jc"][word.bits(6, 2) as usize])
+        }
         Ok(instruction) => write!(text, "{instruction}"),
         Err(_) => write!(text, ".inst {:#010x}", word.0),
     };

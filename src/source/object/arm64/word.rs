@@ -132,7 +132,9 @@ impl Word {
                     0b00 if is_general => when(loads, target) | when(self.index() != 31, 1 << self.index()),
                     0b00 => when(self.bits(23, 1) == 1, base),
                     0b01 => when(is_general && self.bits(30, 2) != 3, target),
-                    0b10 => when(is_general && loads, target | 1 << self.bits(10, 5)) | when(self.bits(23, 1) == 1, base),
+                    0b10 => {
+                        when(is_general && loads, target | 1 << self.bits(10, 5)) | when(self.bits(23, 1) == 1, base)
+                    }
                     _ => {
                         let is_atomic = self.is(0x0120_0c00, 0x0020_0000);
                         let is_prefetch = self.is(0xc0c0_0000, 0xc080_0000) && !is_atomic;

@@ -102,10 +102,8 @@ fn read_archive<'a>(bytes: &'a [u8]) -> Result<Contents<'a>, Fault> {
 }
 
 fn read_one(bytes: &[u8], member: String) -> Result<Contents<'_>, Fault> {
-    let unreadable = |reason| Contents {
-        unreadable: vec![Unreadable { bytes: bytes.len() as u64, reason }],
-        ..Contents::default()
-    };
+    let unreadable =
+        |reason| Contents { unreadable: vec![Unreadable { bytes: bytes.len() as u64, reason }], ..Contents::default() };
     let file = match kind_of(bytes) {
         Some(Kind::Object) => File::parse(bytes)?,
         Some(Kind::Unreadable(reason)) => return Ok(unreadable(reason)),

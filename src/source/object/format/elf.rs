@@ -121,13 +121,16 @@ fn add_plain_pointers(image: &mut Image<'_>) {
     let mut found = Vec::new();
     for section in image.sections.iter().filter(|section| is_data(section)) {
         let words: Vec<&[u8]> = section.bytes.chunks_exact(width).collect();
-        for (index, word) in words.iter().enumerate().filter(|(_, word)| points(word) || section.holds == Holds::Got && image.number(word) > 0xffff && image.number(word) < 1 << 31) {
+        for (index, word) in words.iter().enumerate().filter(|(_, word)| {
+            points(word) || section.holds == Holds::Got && image.number(word) > 0xffff && image.number(word) < 1 << 31
+        }) {
             // Three letters and a zero make a likely address too. Real pointers seldom come alone.
             let before = index.checked_sub(1).map_or(&[][..], |before| words[before]);
             let mut near = words[index.saturating_sub(8)..].iter().take(17);
             let is_text = section.holds == Holds::Constants
                 && may_be_text(word)
-                && (before.last().is_some_and(is_letter) || !is_start(image.number(word)) && !near.any(|near| points(near) && !may_be_text(near)));
+                && (before.last().is_some_and(is_letter)
+                    || !is_start(image.number(word)) && !near.any(|near| points(near) && !may_be_text(near)));
             let at = section.address + (index * width) as u64;
             if !is_text && !filled.contains(&at) {
                 found.push(pointer(image, at, Place::Address(image.number(word))));

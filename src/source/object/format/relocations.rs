@@ -8,7 +8,12 @@ use crate::source::object::image::{Decoder, Image, Place, Relocation, SymbolKind
 
 const NO_SYMBOL: &str = "a relocation names a symbol that does not exist";
 
-pub fn read(file: &File<'_>, shifts: &[Option<u64>], indexes: &[Option<u32>], image: &mut Image<'_>) -> Result<(), Fault> {
+pub fn read(
+    file: &File<'_>,
+    shifts: &[Option<u64>],
+    indexes: &[Option<u32>],
+    image: &mut Image<'_>,
+) -> Result<(), Fault> {
     let symbol = |index: object::SymbolIndex| indexes.get(index.0).copied().flatten().ok_or(NO_SYMBOL);
     let mut found = Vec::new();
     for section in file.sections() {

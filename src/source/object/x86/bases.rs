@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use iced_x86::{Code, FlowControl, Instruction, Mnemonic, OpKind, Register};
 
-use super::{does_nothing, is_branch};
 use super::scan::{Decoded, Scan};
+use super::{does_nothing, is_branch};
 use crate::source::object::body::Operand;
 use crate::source::object::image::{Decoder, Holds, Image, Place, THREAD_LOCALS, Via, signed};
 
@@ -39,6 +39,8 @@ pub(super) struct Bases {
     /// By the register and offset of a place on the stack.
     saved: HashMap<(Register, u32), Value>,
     loads: Vec<Option<Decoded>>,
+    /// Where the last call returned to, which is how 32-bit code learns its own address.
+    after_call: u32,
     has_got: bool,
     has_frame_pointer: bool,
     /// The next call returns the address of this module's thread-local variables.
@@ -119,6 +121,9 @@ impl Bases {
         let immediate = instruction.try_immediate(1).ok().map(|immediate| immediate as u32);
         let wide = immediate.filter(|_| decoded.offsets.immediate_size() == 4);
         self.has_frame_pointer |= (target, instruction.op1_register()) == (Some(5), Register::ESP);
+        if instruction.is_call_near() {
+            self.after_call = instruction.next_ip32();
+        }
         let mut value = Value::Unknown;
         match (instruction.mnemonic(), target, wide) {
             // `call` to the next instruction only pushes its address.
@@ -150,9 +155,7 @@ impl Bases {
             (Mnemonic::Mov, Some(_), _) if slot == (Register::None, 0) => value = thread.map_or(value, Value::Base),
             (Mnemonic::Mov, Some(_), _) if is_stack => value = self.saved.get(&slot).copied().unwrap_or(value),
             (Mnemonic::Add, Some(target), Some(number)) => {
-                // The register holds an address near this instruction's own, from a call just before.
-                let own = (image.got as u32).wrapping_sub(number);
-                if image.decoder == Decoder::X86 && instruction.ip32().wrapping_sub(own) < 32 {
+                if image.decoder == Decoder::X86 && self.after_call.wrapping_add(number) == image.got as u32 {
                     scan.add(decoded, Operand::Immediate, image.got);
                     (value, self.has_got) = (Value::Base(image.got), true);
                 } else if let Value::Base(base) = self.now.registers[target] {

@@ -98,7 +98,8 @@ impl Scan<'_> {
             Operand::Immediate => (offsets.immediate_offset(), offsets.immediate_size()),
         };
         self.body.mask(self.extent, instruction.ip() + offset as u64, width);
-        let reference = Reference::new(instruction.ip(), instruction.len(), Place::Address(address), usage(instruction, operand));
+        let reference =
+            Reference::new(instruction.ip(), instruction.len(), Place::Address(address), usage(instruction, operand));
         self.body.references.push_mut(Reference { operand, ..reference })
     }
 
@@ -122,15 +123,24 @@ impl Scan<'_> {
         use Mnemonic::{Add, Cmp, Mov, Push, Sub};
         let Decoded { instruction, offsets } = decoded;
         let points = |scan: &Self, address: u64| {
-            scan.image.section_at(address).filter(|_| address < THREAD_LOCALS).is_some_and(|section| match section.holds {
-                Holds::Code => scan.extent.contains(address) || scan.image.symbols_at(address).next().is_some(),
-                _ => !section.name.starts_with(b".eh_frame") && section.name != b".gcc_except_table" || scan.image.symbols_at(address).next().is_some(),
+            scan.image.section_at(address).filter(|_| address < THREAD_LOCALS).is_some_and(|section| {
+                match section.holds {
+                    Holds::Code => scan.extent.contains(address) || scan.image.symbols_at(address).next().is_some(),
+                    _ => {
+                        !section.name.starts_with(b".eh_frame") && section.name != b".gcc_except_table"
+                            || scan.image.symbols_at(address).next().is_some()
+                    }
+                }
             })
         };
         let address = instruction.memory_displacement64();
         let is_bare = instruction.memory_base() == Register::None && instruction.memory_index() == Register::None;
         // `table[i - 1]` points before its table, which may be the first thing in its section.
-        let is_near = || self.image.section_at(address.wrapping_add(1024)).is_some_and(|it| it.holds == Holds::Variables || it.name == b".rodata");
+        let is_near = || {
+            self.image
+                .section_at(address.wrapping_add(1024))
+                .is_some_and(|it| it.holds == Holds::Variables || it.name == b".rodata")
+        };
         let is_plain = offsets.displacement_size() >= 4 && !instruction.is_ip_rel_memory_operand();
         if is_plain && (points(self, address) || is_near()) {
             self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
@@ -189,8 +199,12 @@ fn usage(instruction: &Instruction, operand: Operand) -> Usage {
             let has_base = instruction.memory_base() != Register::None && !instruction.is_ip_rel_memory_operand();
             let size = instruction.memory_size().size().min(255) as u8;
             // 32-bit code reaches its constants from a register, and mostly only floating-point ones are read so.
-            let is_vector = || (0..instruction.op_count()).all(|at| instruction.op_kind(at) != OpKind::Register || !instruction.op_register(at).is_gpr());
-            let is_constant = instruction.memory_base().is_gpr32() && size >= 4 && is_vector() && !instruction.is_jmp_near_indirect();
+            let is_vector = || {
+                (0..instruction.op_count())
+                    .all(|at| instruction.op_kind(at) != OpKind::Register || !instruction.op_register(at).is_gpr())
+            };
+            let is_constant =
+                instruction.memory_base().is_gpr32() && size >= 4 && is_vector() && !instruction.is_jmp_near_indirect();
             match size {
                 _ if instruction.memory_index() != Register::None => Usage::Indexed,
                 0 => Usage::Address,
