@@ -79,7 +79,8 @@ fn pair_files(files: Files) -> Vec<FilePair> {
             }
         }
     }
-    let (mut pairs, lone): (Vec<_>, Vec<_>) = exact.into_iter().partition(|(_, paths)| paths.as_ref().map(Option::is_some) == Pair::new(true, true));
+    let (mut pairs, lone): (Vec<_>, Vec<_>) =
+        exact.into_iter().partition(|(_, paths)| paths.as_ref().map(Option::is_some) == Pair::new(true, true));
     let mut alike = BTreeMap::<String, Vec<FilePair>>::new();
     for pair in lone {
         alike.entry(without_hash(&pair.0)).or_default().push(pair);
@@ -125,17 +126,18 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
     tally.caveats.extend(lacking.map(|lacking| Caveat::OneSidedFile { file: file.clone(), lacking }));
     paired.pairs.extend(pair_by_hand(&options.code.by_hand, &programs, &mut paired.one_sided));
 
-    let mut count = |side: Side, functions: &mut dyn Iterator<Item = &Function>, matches: Vec<Match<'static, Native>>| {
-        let mut by_origin = BTreeMap::<Option<String>, Vec<_>>::new();
-        for (function, found) in functions.zip(matches) {
-            let is_listed = !matches!(found, Match::Paired(_, Change::Identical | Change::Noise));
-            by_origin.entry(is_listed.then(|| programs.origin(side, function)).flatten()).or_default().push(found);
-        }
-        for (origin, matches) in by_origin {
-            let file = origin.map_or_else(|| file.clone(), |origin| format!("{file}({origin})"));
-            code_tally::count(matches, &file, &mut tally.totals, kept, |_, _| ());
-        }
-    };
+    let mut count =
+        |side: Side, functions: &mut dyn Iterator<Item = &Function>, matches: Vec<Match<'static, Native>>| {
+            let mut by_origin = BTreeMap::<Option<String>, Vec<_>>::new();
+            for (function, found) in functions.zip(matches) {
+                let is_listed = !matches!(found, Match::Paired(_, Change::Identical | Change::Noise));
+                by_origin.entry(is_listed.then(|| programs.origin(side, function)).flatten()).or_default().push(found);
+            }
+            for (origin, matches) in by_origin {
+                let file = origin.map_or_else(|| file.clone(), |origin| format!("{file}({origin})"));
+                code_tally::count(matches, &file, &mut tally.totals, kept, |_, _| ());
+            }
+        };
     for batch in paired.pairs.chunks(BATCH) {
         let matches = batch.par_iter().map(|&functions| judge(&programs, functions, options)).collect();
         count(Side::Base, &mut batch.iter().map(|pair| pair.base), matches);

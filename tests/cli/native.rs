@@ -105,7 +105,7 @@ fn statics_of_one_name_are_told_apart() {
     let scratch = Scratch::new();
     let job = scratch.collect(&["--base", &native("elf-x64/base"), "--diff", &native("elf-x64/edited")]);
     let job = scratch.json(&job);
-    let methods = job["measurements"][0]["methods"].as_array().unwrap();
+    let methods = job["results"][0]["methods"].as_array().unwrap();
     let files: Vec<_> = methods.iter().filter(|it| it["name"] == "clamp").map(|it| &it["file"]).collect();
     assert_eq!(files, ["base(stock.c)"]);
 }

@@ -7,14 +7,15 @@ use foldhash::HashMap;
 
 use super::body::Usage;
 use super::image::{Holds, Image, Place, Relocation, Via, signed};
+use super::sorted::Sorted;
 
 /// Where some code is unread, its references are unknown, and no constant is taken to be longer than this.
 const LONGEST_IF_PARTIAL: u64 = 16;
 
 #[derive(Default)]
 pub struct Constants {
-    /// The addresses that code or data refers to, in order.
-    starts: Vec<u64>,
+    /// The addresses that code or data refers to.
+    starts: Sorted<u64>,
     /// A linked program has code that is in no function.
     pub is_partial: bool,
     /// Those of large constants, which many functions may share.
@@ -63,9 +64,10 @@ impl Constants {
     pub fn learn_starts(&mut self, image: &Image<'_>, from_code: impl Iterator<Item = u64>) {
         let pointers = image.relocations.iter().filter(|pointer| !pointer.is_relative && !image.is_code(pointer.at));
         let pointed = pointers.filter_map(|pointer| image.address_of(pointer.place));
-        self.starts = pointed.filter(|&start| !image.is_code(start)).chain(from_code).collect();
-        self.starts.sort_unstable();
-        self.starts.dedup();
+        let mut starts: Vec<u64> = pointed.filter(|&start| !image.is_code(start)).chain(from_code).collect();
+        starts.sort_unstable();
+        starts.dedup();
+        self.starts = Sorted::new(starts);
     }
 
     /// LLVM turns a table of strings into one of offsets from the table. This turns them back into pointers.
@@ -84,21 +86,18 @@ impl Constants {
             };
             found.extend((table..self.limit(image, table).saturating_sub(3)).step_by(4).map_while(entry));
         }
-        let mut pointed: Vec<u64> = found.iter().filter_map(|entry| image.address_of(entry.place)).collect();
-        if !pointed.is_empty() {
-            self.starts.append(&mut pointed);
-            self.starts.sort();
-            self.starts.dedup();
-            image.relocations.retain(|old| found.binary_search_by_key(&old.at, |entry| entry.at).is_err());
-            image.relocations.extend(found);
-            image.relocations.sort_by_key(|relocation| relocation.at);
+        if !found.is_empty() {
+            let pointed = found.iter().filter_map(|entry| image.address_of(entry.place));
+            self.starts = Sorted::new(self.starts.iter().copied().chain(pointed).collect());
+            let is_kept = |old: &&Relocation| found.binary_search_by_key(&old.at, |entry| entry.at).is_err();
+            image.relocations = Sorted::new(image.relocations.iter().filter(is_kept).chain(&found).copied().collect());
         }
     }
 
     /// Where the next thing after an address starts.
     pub fn limit(&self, image: &Image<'_>, address: u64) -> u64 {
         let Some(section) = image.section_at(address) else { return address };
-        let referred = self.starts.get(self.starts.partition_point(|&start| start <= address));
+        let referred = self.starts.from(address + 1).first();
         let symbol = image.symbols_from(address + 1).next().map(|(at, _)| at);
         referred.copied().into_iter().chain(symbol).fold(section.end(), u64::min)
     }

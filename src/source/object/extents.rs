@@ -76,7 +76,7 @@ struct Start {
 
 /// A symbol with a size that is inside another takes over the rest of it, so that no byte is counted twice.
 fn starts(image: &Image<'_>, section: &Section<'_>) -> Vec<Start> {
-    let position = |address| image.by_address.partition_point(|&(at, _)| at < address);
+    let position = |address| image.by_address.position(address);
     let (mut starts, mut covered) = (Vec::new(), section.address);
     for aliases in image.by_address[position(section.address)..position(section.end())].chunk_by(|a, b| a.0 == b.0) {
         let (address, symbol) = aliases[0];

@@ -3,6 +3,7 @@
 //! An object's sections are given addresses as if it were linked, so everything later works on addresses alone.
 
 use super::names::NameId;
+use super::sorted::{Addressed, Sorted};
 
 /// Where a linked program's thread-local variables are taken to be, since they have only offsets.
 pub const THREAD_LOCALS: u64 = 1 << 62;
@@ -121,6 +122,12 @@ pub struct Relocation {
     pub is_relative: bool,
 }
 
+impl Addressed for Relocation {
+    fn address(&self) -> u64 {
+        self.at
+    }
+}
+
 pub struct Image<'a> {
     /// Its name in an archive.
     pub member: String,
@@ -137,12 +144,12 @@ pub struct Image<'a> {
     pub got: u64,
     /// What to add to an offset from the thread pointer to get an address among [`THREAD_LOCALS`].
     pub thread_pointer: Option<u64>,
-    /// In order of address, as are the relocations.
+    /// In order of address.
     pub sections: Vec<Section<'a>>,
-    pub relocations: Vec<Relocation>,
+    pub relocations: Sorted<Relocation>,
     pub symbols: Vec<Symbol<'a>>,
     /// The address and index of each defined symbol. Of those at one address, the best name comes first.
-    pub by_address: Vec<(u64, u32)>,
+    pub by_address: Sorted<(u64, u32)>,
 }
 
 impl<'a> Image<'a> {
@@ -171,7 +178,7 @@ impl<'a> Image<'a> {
     }
 
     pub fn relocations_in(&self, address: u64, length: u64) -> &[Relocation] {
-        let rest = &self.relocations[self.relocations.partition_point(|found| found.at < address)..];
+        let rest = self.relocations.from(address);
         &rest[..rest.iter().take_while(|found| found.at - address < length).count()]
     }
 
@@ -185,8 +192,7 @@ impl<'a> Image<'a> {
 
     /// The symbols at an address and after it.
     pub fn symbols_from(&self, address: u64) -> impl Iterator<Item = (u64, &Symbol<'a>)> {
-        let first = self.by_address.partition_point(|&(at, _)| at < address);
-        self.by_address[first..].iter().map(|&(at, index)| (at, self.symbol(index)))
+        self.by_address.from(address).iter().map(|&(at, index)| (at, self.symbol(index)))
     }
 
     pub fn symbols_at(&self, address: u64) -> impl Iterator<Item = &Symbol<'a>> {
@@ -195,7 +201,7 @@ impl<'a> Image<'a> {
 
     /// The best symbol of each address up to this one, nearest first.
     pub fn symbols_back_from(&self, address: u64) -> impl Iterator<Item = (u64, &Symbol<'a>)> {
-        let after = self.by_address.partition_point(|&(at, _)| at <= address);
+        let after = self.by_address.position(address.saturating_add(1));
         self.by_address[..after].chunk_by(|a, b| a.0 == b.0).rev().map(|same| (same[0].0, self.symbol(same[0].1)))
     }
 

@@ -51,7 +51,7 @@ pub fn of_place<'a>(image: &Image<'a>, place: Place, via: Via) -> Meaning<'a> {
 /// Follows a stub to its slot in the GOT, and a slot to what it is filled with.
 pub fn through_linker(image: &Image<'_>, place: Place, via: Via) -> (Place, Via) {
     let Place::Address(address) = place else { return (place, via) };
-    let Some(section) = image.section_at(address).filter(|_| image.is_linked) else { return (place, via) };
+    let Some(section) = image.is_linked.then(|| image.section_at(address)).flatten() else { return (place, via) };
     let bytes = section.bytes_from(address);
     let (slot, through) = match (section.holds, image.decoder) {
         (Holds::Got, _) => (Some(address).filter(|&at| at != image.got || image.decoder != Decoder::X86), Via::Got),
@@ -92,7 +92,8 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
 
 fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<(u64, NameId)> {
     let nearby = || image.symbols_back_from(address).take_while(|&(at, _)| at >= section.address).take(8);
-    let sized = nearby().find(|(at, symbol)| symbol.is_named() && address - at < symbol.size);
+    let sized = nearby().find(|(_, symbol)| symbol.is_named() && symbol.size > 0);
+    let sized = sized.filter(|(at, symbol)| address - at < symbol.size);
     let without_size = || {
         let is_constant = !matches!(section.holds, Holds::Code | Holds::Variables);
         let (at, symbol) = nearby().find(|(_, symbol)| symbol.is_named() || is_constant)?;

@@ -20,6 +20,7 @@ mod pairing;
 mod program;
 mod programs;
 mod scope;
+mod sorted;
 mod tables;
 #[cfg(test)]
 mod tests;

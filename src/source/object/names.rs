@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::digest;
 use super::image::{Image, SymbolKind};
+use super::sorted::Sorted;
 use crate::model::{Pair, Side};
 
 /// A name that would demangle to more than this stays mangled.
@@ -78,7 +79,7 @@ impl<'a> Names<'a> {
                 (name.spelling.is_empty(), symbol.size == 0, !name.is_on_both_sides, is_internal, underscores, name.key)
             });
         }
-        image.by_address = by_address;
+        image.by_address = Sorted::new(by_address);
     }
 }
 

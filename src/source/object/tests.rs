@@ -64,6 +64,8 @@ proptest! {
         let programs = Programs::read(Pair::new(Some(&whole), None)).unwrap();
         let (program, mut changed) = (&programs.sides.base, whole.clone());
         let function = function.get(&program.functions);
+        // One bit can turn a call of one `clamp` into a call of the other, which no compiler could do.
+        prop_assume!(memchr::memmem::find(&programs.listing(Side::Base, function).raw, b"<clamp>").is_none());
         let code = super::body::bytes_of(program.image(function), &function.extent.parts[0]);
         changed[whole.element_offset(byte.get(code)).unwrap()] ^= 1 << bit;
         prop_assert!(is_noticed(&whole, &changed), "{:#x}", function.extent.start() + byte.index(code.len()) as u64);

@@ -76,8 +76,8 @@ pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool
         found: Found::default(),
     };
     // What no branch leads to is a case of a switch, or handles an exception.
-    for start in 0..words.len() {
-        if !walk.is_seen[start] && words[start] != super::NOP {
+    for (start, &word) in words.iter().enumerate() {
+        if !walk.is_seen[start] && word != super::NOP {
             let jumps = walk.at_indirect_jumps.iter().rev().take(64);
             let nearest = jumps.min_by_key(|(at, _)| start.wrapping_sub(*at));
             let mut registers = nearest.map(|(_, registers)| *registers).unwrap_or_default();

@@ -21,12 +21,9 @@ struct Code {
 
 pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
     let mut code = Code::read(image, extent);
-    let mut branches = vec![None; code.words.len()];
-    for at in 0..code.words.len() {
-        if !code.is_data[at] {
-            branches[at] = code.note(image, extent, at, body);
-        }
-    }
+    let indexes = 0..code.words.len();
+    let branches: Vec<_> =
+        indexes.map(|at| if code.is_data[at] { None } else { code.note(image, extent, at, body) }).collect();
     if code.words.iter().any(|word| {
         matches!(word.form(), Form::Page(_) | Form::HighOffset(_) | Form::Relative(_, Usage::Address))
             || word.starts_thread_offset()

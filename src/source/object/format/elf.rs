@@ -8,24 +8,27 @@ use crate::source::object::image::{
     Decoder, Holds, Image, Place, Relocation, Section, Symbol, THREAD_LOCALS, Via, signed,
 };
 
-pub fn read_linked<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
+pub fn read_linked<'a, Elf: FileHeader>(
+    file: &ElfFile<'a, Elf>,
+    image: &mut Image<'a>,
+) -> Result<Vec<Relocation>, Fault> {
     let got = |name: &[u8]| image.sections.iter().find(|section| section.name == name);
     image.got = got(b".got.plt").or_else(|| got(b".got")).map_or(0, |section| section.address);
     if let Some(symbol) = image.symbols.iter().find(|symbol| symbol.spelling == b"_GLOBAL_OFFSET_TABLE_") {
         image.got = symbol.address.unwrap_or(image.got);
     }
     add_thread_locals(file, image);
-    add_dynamic_relocations(file, image)?;
+    let mut found = dynamic_relocations(file, image)?;
     for header in file.elf_section_table().iter() {
         for at in header.relr(file.endian(), file.data())?.into_iter().flatten() {
             let at = at.into();
-            image.relocations.extend(stored_pointer(image, at));
+            found.extend(stored_pointer(image, at));
         }
     }
     if image.is_fixed {
-        add_plain_pointers(image);
+        found.extend(plain_pointers(image, &found));
     }
-    Ok(())
+    Ok(found)
 }
 
 fn pointer(image: &Image<'_>, at: u64, place: Place) -> Relocation {
@@ -50,10 +53,14 @@ fn add_thread_locals<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut I
     image.sections.insert(at, section);
 }
 
-fn add_dynamic_relocations<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
+fn dynamic_relocations<'a, Elf: FileHeader>(
+    file: &ElfFile<'a, Elf>,
+    image: &mut Image<'a>,
+) -> Result<Vec<Relocation>, Fault> {
     use Decoder::{Arm64, X64, X86};
     let module = image.symbols.len() as u32;
     image.symbols.push(Symbol { address: Some(THREAD_LOCALS), ..Symbol::imported(b"_TLS_MODULE_BASE_") });
+    let mut found = Vec::new();
     let mut places = foldhash::HashMap::default();
     let width = image.pointer_width;
     for (at, relocation) in file.dynamic_relocations().into_iter().flatten() {
@@ -87,22 +94,22 @@ fn add_dynamic_relocations<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: 
             (_, (X64, 18 | 36) | (X86, 14) | (Arm64, 1030 | 1031)) => Place::Address(THREAD_LOCALS).plus(addend),
             _ => Place::Address(addend as u64),
         };
-        image.relocations.push(Relocation { is_relative: number == (X86, 2), ..pointer(image, at, place) });
+        found.push(Relocation { is_relative: number == (X86, 2), ..pointer(image, at, place) });
     }
     // A static program has no dynamic symbols, but still chooses among versions of `memcpy` as it starts.
     if let Some(section) = file.section_by_name(".rela.plt").filter(|_| file.dynamic_symbols().next().is_none()) {
         for entry in section.data()?.chunks_exact(24).filter(|_| width == 8) {
             let place = Place::Address(image.number(&entry[16..]));
-            image.relocations.push(pointer(image, image.number(&entry[..8]), place));
+            found.push(pointer(image, image.number(&entry[..8]), place));
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 /// Nothing marks the pointers of a program that is linked for one address, so they are known by their looks.
-fn add_plain_pointers(image: &mut Image<'_>) {
+fn plain_pointers(image: &Image<'_>, known: &[Relocation]) -> Vec<Relocation> {
     let width = usize::from(image.pointer_width);
-    let filled: foldhash::HashSet<u64> = image.relocations.iter().map(|relocation| relocation.at).collect();
+    let filled: foldhash::HashSet<u64> = known.iter().map(|relocation| relocation.at).collect();
     let is_data = |section: &Section<'_>| {
         let names = [".rodata", ".data", ".bss"];
         section.holds == Holds::Got || names.iter().any(|name| section.name.starts_with(name.as_bytes()))
@@ -137,5 +144,5 @@ fn add_plain_pointers(image: &mut Image<'_>) {
             }
         }
     }
-    image.relocations.extend(found);
+    found
 }

@@ -6,13 +6,16 @@ use object::{BinaryFormat, Object, ObjectSegment, macho};
 use super::{Fault, symbols};
 use crate::source::object::image::{Image, Place, Relocation, Symbol, SymbolKind, Via};
 
-pub fn read_linked<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<'a>) -> Result<(), Fault> {
+pub fn read_linked<'a, Mach: MachHeader>(
+    file: &MachOFile<'a, Mach>,
+    image: &mut Image<'a>,
+) -> Result<Vec<Relocation>, Fault> {
     let (endian, data, width) = (file.endian(), file.data(), image.pointer_width);
     let segments: Vec<_> = file.segments().collect();
     let segment = |index: usize| segments.get(index).ok_or("a pointer is in a segment that does not exist");
     let text = segments.iter().find(|segment| segment.name() == Ok(Some("__TEXT")));
     let start = text.map_or(0, |segment| segment.address());
-    let mut pointers = Pointers { image, room: data.len() / 2 };
+    let mut pointers = Pointers { image, found: Vec::new(), room: data.len() / 2 };
     let mut commands = file.macho_load_commands()?;
     while let Some(command) = commands.next()? {
         if let Some(info) = command.dyld_info()? {
@@ -56,11 +59,12 @@ pub fn read_linked<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut
             }
         }
     }
-    Ok(())
+    Ok(pointers.found)
 }
 
 struct Pointers<'i, 'a> {
     image: &'i mut Image<'a>,
+    found: Vec<Relocation>,
     /// A few damaged bytes can ask for billions of pointers.
     room: usize,
 }
@@ -69,7 +73,7 @@ impl<'a> Pointers<'_, 'a> {
     fn add(&mut self, at: u64, place: Place) -> Result<(), Fault> {
         self.room = self.room.checked_sub(1).ok_or("it lists more pointers than it could hold")?;
         let width = self.image.pointer_width;
-        self.image.relocations.push(Relocation { at, place, via: Via::Direct, width, is_relative: false });
+        self.found.push(Relocation { at, place, via: Via::Direct, width, is_relative: false });
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod symbols;
 use object::{Architecture, BinaryFormat, File, Object, ObjectKind, ObjectSection};
 
 use super::image::{Decoder, Image};
+use super::sorted::Sorted;
 
 pub use container::{Contents, Unreadable, read, recognizes};
 
@@ -43,20 +44,20 @@ fn read_image<'a>(file: &File<'a>, member: String) -> Result<Image<'a>, Fault> {
         got: 0,
         thread_pointer: None,
         sections: layout.sections,
-        relocations: Vec::new(),
+        relocations: Sorted::default(),
         symbols: Vec::new(),
-        by_address: Vec::new(),
+        by_address: Sorted::default(),
     };
     let indexes = symbols::read(file, &layout.shifts, &mut image)?;
-    match file {
-        _ if !is_linked => relocations::read(file, &layout.shifts, &indexes, &mut image)?,
+    let relocations = match file {
+        _ if !is_linked => relocations::read(file, &layout.shifts, &indexes, &image)?,
         File::Elf32(elf) => elf::read_linked(elf, &mut image)?,
         File::Elf64(elf) => elf::read_linked(elf, &mut image)?,
         File::MachO32(macho) => macho::read_linked(macho, &mut image)?,
         File::MachO64(macho) => macho::read_linked(macho, &mut image)?,
-        _ => {}
-    }
-    image.relocations.sort_by_key(|relocation| relocation.at);
+        _ => Vec::new(),
+    };
+    image.relocations = Sorted::new(relocations);
     Ok(image)
 }
 

@@ -12,8 +12,8 @@ pub fn read(
     file: &File<'_>,
     shifts: &[Option<u64>],
     indexes: &[Option<u32>],
-    image: &mut Image<'_>,
-) -> Result<(), Fault> {
+    image: &Image<'_>,
+) -> Result<Vec<Relocation>, Fault> {
     let symbol = |index: object::SymbolIndex| indexes.get(index.0).copied().flatten().ok_or(NO_SYMBOL);
     let mut found = Vec::new();
     for section in file.sections() {
@@ -42,8 +42,7 @@ pub fn read(
             found.push(Relocation { at, place, via, width, is_relative });
         }
     }
-    image.relocations = found;
-    Ok(())
+    Ok(found)
 }
 
 fn place_of(image: &Image<'_>, index: u32) -> Place {
