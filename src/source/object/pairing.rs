@@ -25,10 +25,13 @@ pub fn pair(programs: Pair<&Program<'_>>, names: &Names<'_>) -> Pairing {
         true => 0,
         false => digest((&programs[side].image(function).member, programs[side].symbol(function).source)),
     };
-    pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint)));
+    pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint.whole)));
     pairing.by(programs, |side, it| digest((name(side, it).spelling, origin(side, it))));
+    // Instances of a generic may all have one name. One that is alike in some way is better than the next in size.
+    pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint.names)));
+    pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint.instructions)));
     pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it))));
-    pairing.by(programs, |side, it| digest((name(side, it).key, it.fingerprint)));
+    pairing.by(programs, |side, it| digest((name(side, it).key, it.fingerprint.whole)));
     pairing.by(programs, |side, it| name(side, it).key);
     // What is left may be mangled in another way, or share only one of its several names with its partner.
     pairing.by(programs, |side, it| digest(name(side, it).shown()));
@@ -58,7 +61,7 @@ impl Pairing {
             // Sorting by size and content keeps the outcome from depending on the order in the file.
             all.extend(self.unpaired[side].drain(..).map(|at| {
                 let function = &programs[side].functions[at];
-                (key(side, function), side, function.bytes(), function.fingerprint, at)
+                (key(side, function), side, function.bytes(), function.fingerprint.whole, at)
             }));
         }
         all.sort_unstable();

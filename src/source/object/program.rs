@@ -19,8 +19,17 @@ pub struct Function {
     /// An index into its program's units.
     unit: usize,
     pub(super) extent: Extent,
+    pub(super) fingerprint: Fingerprint,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fingerprint {
     /// Equal for the same code, wherever it and what it refers to are placed.
-    pub(super) fingerprint: u64,
+    pub whole: u64,
+    /// Of the instructions, whatever they refer to.
+    pub instructions: u64,
+    /// Of the names that it refers to, in any order.
+    pub names: u64,
 }
 
 impl Function {
@@ -57,7 +66,11 @@ impl<'a> Program<'a> {
     pub(super) fn new(contents: Contents<'a>, names: &Names<'_>, is_compared: bool) -> Self {
         let read = |(at, image)| {
             let (mut unit, extents) = Unit::new(image, names);
-            let fingerprints = if is_compared { unit.fingerprints(names, &extents) } else { vec![0; extents.len()] };
+            let fingerprints = if is_compared {
+                unit.fingerprints(names, &extents)
+            } else {
+                vec![Fingerprint::default(); extents.len()]
+            };
             let function = move |(extent, fingerprint)| Function { unit: at, extent, fingerprint };
             (unit, extents.into_iter().zip(fingerprints).map(function))
         };
@@ -117,7 +130,7 @@ impl<'a> Program<'a> {
 
 /// A fingerprint that still lacks the references to constants, whose ends are known only when all the code was seen.
 struct Draft {
-    sum: u64,
+    fingerprint: Fingerprint,
     waiting: Vec<Reference>,
     starts: Vec<u64>,
     has_switches: bool,
@@ -144,7 +157,7 @@ impl<'a> Unit<'a> {
         Scope { image: &self.image, names, constants: &self.constants, extent, is_rust }
     }
 
-    fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<u64> {
+    fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<Fingerprint> {
         let drafts: Vec<Draft> = extents.par_iter().with_min_len(32).map(|extent| self.draft(names, extent)).collect();
         self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
         self.constants
@@ -153,17 +166,21 @@ impl<'a> Unit<'a> {
             let scope = self.scope(names, extent);
             let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };
             let rest = draft.waiting.iter().map(|it| scope.digest_reference(it, scope.meaning(it), switches));
-            rest.fold(draft.sum, u64::wrapping_add)
+            Fingerprint { whole: rest.fold(draft.fingerprint.whole, u64::wrapping_add), ..draft.fingerprint }
         };
         drafts.into_par_iter().zip(extents).with_min_len(32).map(finish).collect()
     }
 
     fn draft(&self, names: &Names<'_>, extent: &Extent) -> Draft {
         let (scope, body) = (self.scope(names, extent), Body::scan(&self.image, extent));
-        let (mut sum, mut waiting, mut starts) = (digest(&body.masked), Vec::new(), Vec::new());
+        let instructions = digest(&body.masked);
+        let (mut sum, mut named, mut waiting, mut starts) = (instructions, 0_u64, Vec::new(), Vec::new());
         let switches = Switches::of(&body);
         for reference in &body.references {
             let meaning = scope.meaning(reference);
+            if let Meaning::Named(name, ..) = meaning {
+                named = named.wrapping_add(names[name].key);
+            }
             match (meaning, switches.may_use(reference)) {
                 (Meaning::Unnamed(address, _), _) | (Meaning::Inside(address), true) => starts.push(address),
                 (_, true) => {}
@@ -175,7 +192,7 @@ impl<'a> Unit<'a> {
             waiting.push(*reference);
         }
         Draft {
-            sum,
+            fingerprint: Fingerprint { whole: sum, instructions, names: named },
             waiting,
             starts,
             has_switches: body.has_indirect_jump,

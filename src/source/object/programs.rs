@@ -94,7 +94,7 @@ impl<'a> Programs<'a> {
     }
 
     pub fn compare(&self, functions: Pair<&Function>) -> Outcome {
-        if functions.base.fingerprint == functions.diff.fingerprint {
+        if functions.base.fingerprint.whole == functions.diff.fingerprint.whole {
             return Outcome::Same;
         }
         let scopes = Pair::of(|side| self.sides[side].scope(&self.names, functions[side]));
