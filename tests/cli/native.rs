@@ -111,6 +111,11 @@ fn statics_of_one_name_are_told_apart() {
 }
 
 #[test]
+fn constants_that_are_reached_from_another_count_too() {
+    assert_eq!(changed(&compare_fixtures("other/anchor-53", "other/anchor-59")), ["second"]);
+}
+
+#[test]
 fn rust_hashes_are_no_diff() {
     for target in ["rust-legacy", "rust-v0"] {
         let base = format!("{target}/base");

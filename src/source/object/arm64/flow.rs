@@ -43,6 +43,8 @@ pub(super) struct Found {
     /// The index of an `adrp` or of the `add` with an offset's high bits, and that of an instruction with the low bits.
     pub pairs: Vec<(usize, usize)>,
     pub switches: Vec<Switch>,
+    /// The index of an instruction that makes an address, and that of one that adds a number to it.
+    pub further: Vec<(usize, usize)>,
 }
 
 struct Walk<'w> {
@@ -129,6 +131,9 @@ impl Walk<'_> {
     fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {
         let (here, base, index) = (at as u32, registers[word.base()], registers[word.index()]);
         let is_stack = word.base() == 31 || word.base() == 29;
+        if let (Value::Address(made), Some(1..)) = (base, word.added()) {
+            self.found.further.push((made as usize, at));
+        }
         let mut made = [(word.target(), Value::Unknown), (31, Value::Unknown)];
         made[0].1 = match (word.form(), base) {
             (Form::Page(_), _) => Value::Page(here),

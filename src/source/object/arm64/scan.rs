@@ -9,7 +9,7 @@ use super::word::{Form, Word};
 use super::{is_erratum_patch, words};
 use crate::source::object::body::{self, Body, CompactTable, Reference, Usage};
 use crate::source::object::extents::Extent;
-use crate::source::object::image::{Image, Place, SymbolKind, THREAD_LOCALS, Via};
+use crate::source::object::image::{Holds, Image, Place, SymbolKind, THREAD_LOCALS, Via};
 
 /// A function's instructions, through all its parts.
 struct Code {
@@ -32,6 +32,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         if image.is_linked {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
         }
+        found.further.iter().for_each(|&(anchor, at)| _ = code.reach_from_anchor(image, anchor, at));
         for table in found.switches.iter().filter_map(|switch| code.table(image, switch)) {
             if table.label == table.address {
                 body.offset_tables.push(table.address)
@@ -153,6 +154,23 @@ impl Code {
             let reference = Reference::new(self.addresses[at], 4, Place::Address(address), usage);
             self.references[at].get_or_insert(Reference { via, ..reference });
         }
+    }
+
+    /// gcc reaches all of an object's constants from one address. Those without a name must still count by content.
+    fn reach_from_anchor(&mut self, image: &Image<'_>, anchor: usize, at: usize) -> Option<()> {
+        let anchor = image.address_of(self.references[anchor]?.place)?;
+        let address = anchor.checked_add_signed(self.words[at].added()?)?;
+        let section = image.section_at(anchor).filter(|it| it.holds == Holds::Constants && address < it.end())?;
+        let mut before = image.symbols_back_from(address).take_while(|&(start, _)| start >= anchor);
+        let end =
+            before.find(|(_, symbol)| symbol.size > 0).map(|(start, symbol)| start.saturating_add(symbol.size))?;
+        // A loop keeps the start of an array and works out its end, where another object's constants may start.
+        let keeps_start = self.words[at].0 >> 24 == 0x91 && self.words[at].target() != self.words[at].base();
+        let may_be_end = image.is_linked && address == end && keeps_start;
+        let is_unnamed = address >= end && !may_be_end && !section.bytes.is_empty();
+        let reference = Reference::new(self.addresses[at], 4, Place::Address(address), Usage::Address);
+        self.references[at] = self.references[at].or(is_unnamed.then_some(reference));
+        Some(())
     }
 
     /// An `adrp` does not say how much is read at its address, but the instruction that completes it does.

@@ -69,6 +69,17 @@ impl Word {
         }
     }
 
+    /// What an `add`, a load or a store adds to its base register.
+    pub fn added(self) -> Option<i64> {
+        let pair_scale = if self.bits(26, 1) == 1 { 2 + self.bits(30, 2) } else { 2 + self.bits(31, 1) };
+        match self.form() {
+            Form::Offset(offset, _) => Some(offset as i64),
+            _ if self.is(0x3b80_0000, 0x2900_0000) => Some(signed(self.bits(15, 7).into(), 7) << pair_scale),
+            _ if self.is(0x3b20_0c00, 0x3800_0000) => Some(signed(self.bits(12, 9).into(), 9)),
+            _ => None,
+        }
+    }
+
     /// With zeros in the field that holds an address.
     pub fn masked(self) -> Word {
         Word(match self.form() {
