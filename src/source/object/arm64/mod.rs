@@ -35,7 +35,9 @@ pub fn slot_of_stub(bytes: &[u8], address: u64) -> Option<u64> {
         match word.form() {
             Form::Page(offset) => page = Some((at & !0xfff).wrapping_add_signed(offset)),
             Form::Offset(offset, _) => return Some(page?.wrapping_add(offset)),
-            _ => {}
+            // `bti c`
+            _ if word == Word(0xd503_245f) => {}
+            _ => return None,
         }
     }
     None

@@ -82,7 +82,8 @@ pub fn length_without_padding(kind: Decoder, bytes: &[u8]) -> usize {
 
 /// The slot whose content a linker's stub jumps to.
 pub fn slot_of_stub(kind: Decoder, bytes: &[u8], address: u64, got: u64) -> Option<u64> {
-    let jump = decoder(kind, bytes, address).into_iter().take(3).find(|found| found.mnemonic() == Mnemonic::Jmp)?;
+    let comes_first = [Mnemonic::Endbr32, Mnemonic::Endbr64, Mnemonic::Mov];
+    let jump = decoder(kind, bytes, address).into_iter().take(3).find(|it| !comes_first.contains(&it.mnemonic()))?;
     jump.is_jmp_near_indirect().then(|| match jump.memory_base() {
         Register::EBX => u64::from((got as u32).wrapping_add(jump.memory_displacement32())),
         _ => jump.memory_displacement64(),
