@@ -97,7 +97,8 @@ fn instructions_agree_with_objdump() {
     for function in functions {
         let listing = programs.listing(Side::Base, function);
         let text = str::from_utf8(&listing.raw[listing.key.end..]).unwrap();
-        let ours: Vec<_> = text.lines().filter(|line| line.starts_with(' ') && !line.contains(" dd       L")).collect();
+        let ours: Vec<_> =
+            text.lines().filter(|line| line.starts_with(' ') && !line.trim_start().starts_with("dd ")).collect();
         let theirs: Vec<_> = theirs.range(function.extent.parts[0].clone()).map(|(_, text)| *text).collect();
         all += theirs.len();
         assert_eq!(ours.len(), theirs.len(), "{}", String::from_utf8_lossy(listing.key()));
