@@ -168,7 +168,8 @@ fn demangle(stem: &[u8]) -> Option<String> {
         if text.ends_with("D0Ev") && name.0.contains('~') {
             name.0.push_str(" [deleting]");
         }
-    } else if text.starts_with('?') && text.len() <= 4096 {
+    } else if text.starts_with('?') && text.len() <= 4096 && !text.contains("?_C") {
+        // That last is a string constant, on whose damaged names the demangler overflows.
         use msvc_demangler::DemangleFlags as Flags;
         let terse = Flags::NO_ACCESS_SPECIFIERS | Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS;
         let flags = Flags::llvm() | terse | Flags::NO_MEMBER_TYPE | Flags::NO_CLASS_TYPE;
@@ -199,6 +200,11 @@ mod tests {
             assert_eq!(key(spellings[0].as_bytes()), key(spellings[1].as_bytes()), "{shown}");
             assert!(keys.insert(key(spellings[0].as_bytes())), "{shown}");
         }
+    }
+
+    #[test]
+    fn a_damaged_name_is_shown_as_it_is() {
+        assert_eq!(show(b"??_C@_03ABCD@a?$00@"), "??_C@_03ABCD@a?$00@");
     }
 
     #[test]
