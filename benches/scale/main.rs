@@ -5,6 +5,7 @@
 //! A peer's command is timed in each case that has all of its placeholders: `{base}` and `{diff}`, or `{csv}`.
 
 mod inputs;
+mod objects;
 mod profiles;
 
 use std::io;
@@ -17,6 +18,7 @@ use wait4::Wait4;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_jit-report");
 const LISTINGS: &[&str] = &["analyze -b {base} -d {diff}", "collect --base {base} --diff {diff} -o job.json"];
+const OBJECTS: &[&str] = &["collect --base {base} --diff {diff} -o job.json"];
 const DETAILS: &[&str] = &["collect {csv} --platform linux-x64 -o job.json"];
 const PROFILES: &[&str] = &["collect --base {base} --diff {diff} --platform linux-x64 -o job.json"];
 const PLACES: [(&str, &str); 3] = [("{base}", "in/base"), ("{diff}", "in/diff"), ("{csv}", "in/big.mch.csv")];
@@ -42,13 +44,15 @@ struct Flags {
 /// A name, what writes the input at a scale, and the commands to time on it.
 type Case = (&'static str, fn(&Path, f64) -> io::Result<()>, &'static [&'static str]);
 
-const CASES: [Case; 12] = [
+const CASES: [Case; 14] = [
     ("tree", |into, scale| inputs::listings(into, 500e6 * scale, 150, 33), LISTINGS),
     ("one-file", |into, scale| inputs::listings(into, 500e6 * scale, 1, 33), LISTINGS),
     ("half-changed", |into, scale| inputs::listings(into, 500e6 * scale, 150, 2), LISTINGS),
     ("noisy", |into, scale| inputs::noisy_listings(into, 500e6 * scale), LISTINGS),
     ("small-files", |into, scale| inputs::one_method_files(into, (1e5 * scale) as usize), LISTINGS),
     ("long-method", |into, scale| inputs::long_method(into, (5e4 * scale) as usize), LISTINGS),
+    ("two-compilers", |into, _| objects::two_compilers(into), OBJECTS),
+    ("large-program", |into, _| objects::large_program(into), OBJECTS),
     ("rows", |into, scale| inputs::details(into, (1e6 * scale) as usize), DETAILS),
     ("rows-x10", |into, scale| inputs::details(into, (1e7 * scale) as usize), DETAILS),
     ("callgrind", |into, scale| profiles::callgrind(into, 1e9 * scale), PROFILES),
@@ -63,12 +67,18 @@ const CASES: [Case; 12] = [
 
 fn main() -> io::Result<()> {
     let flags = Flags::parse();
-    println!("| Case | Command | Seconds | Times grep | Peak MiB |\n|---|---|--:|--:|--:|");
+    println!("| Case | Command | Seconds | Times grep or objdump | Peak MiB |\n|---|---|--:|--:|--:|");
     for (name, write, commands) in
         CASES.iter().filter(|(name, ..)| flags.cases.is_empty() || flags.cases.iter().any(|case| case == name))
     {
         let folder = tempfile::tempdir()?;
-        write(&folder.path().join("in"), flags.scale)?;
+        match write(&folder.path().join("in"), flags.scale) {
+            Err(absent) if *commands == OBJECTS && absent.kind() == io::ErrorKind::NotFound => {
+                eprintln!("{name} is left out: {absent}");
+                continue;
+            }
+            written => written?,
+        }
         let pattern = match *name {
             "callgrind" => "^fn=",
             "time-logs" => ",-1,",
@@ -76,8 +86,8 @@ fn main() -> io::Result<()> {
             _ if *commands == DETAILS => ",True,",
             _ => "^; Total bytes",
         };
-        let grep =
-            measure(&["grep", "-rc", pattern, "in"], folder.path(), flags.runs).ok().filter(|_| *name != "summarize");
+        let yardstick = if *commands == OBJECTS { objects::OBJDUMP } else { &["grep", "-rc", pattern, "in"] };
+        let grep = measure(yardstick, folder.path(), flags.runs).ok().filter(|_| *name != "summarize");
         let fits = |peer: &&str| PLACES.iter().all(|(mark, _)| !peer.contains(mark) || commands[0].contains(mark));
         let ours = commands.iter().map(|command| (Some(PROGRAM), *command));
         for (program, command) in ours.chain(flags.peer.as_deref().filter(fits).map(|peer| (None, peer))) {
@@ -87,7 +97,7 @@ fn main() -> io::Result<()> {
                 folder.path(),
                 flags.runs,
             )?;
-            let ratio = grep.map_or(String::new(), |(grep, _)| format!("{:.2}", seconds / grep));
+            let ratio = grep.map_or(String::new(), |(grep, _)| format!("{:.3}", seconds / grep));
             println!(
                 "| {name} | {} | {seconds:.2} | {ratio} | {} |",
                 command.split(' ').next().unwrap_or_default(),

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 
 use super::{Dialect, Line, LineKind};
 
-/// A thread forgets its lines when they take about this many bytes.
-const REMEMBERED_BYTES: usize = 12 << 20;
+/// A thread forgets its lines when they take about its share of this many bytes.
+const REMEMBERED_BYTES: usize = 96 << 20;
 
 #[derive(Default)]
 struct Memory {
@@ -29,7 +29,7 @@ pub struct Function {
 impl Function {
     pub fn parse(text: &[u8], dialect: Dialect) -> Function {
         MEMORY.with_borrow_mut(|memory| {
-            if memory.bytes > REMEMBERED_BYTES {
+            if memory.bytes > REMEMBERED_BYTES / rayon::current_num_threads().clamp(2, 8) {
                 *memory = Memory::default();
             }
             let at = memory.dialects.iter().position(|(known, _)| *known == dialect).unwrap_or_else(|| {

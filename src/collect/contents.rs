@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::listings::measure_listings;
-use super::{NAME_THE_PLATFORM, Options, profiles};
+use super::{NAME_THE_PLATFORM, Options, objects, profiles};
 use crate::compare::ByHand;
 use crate::error::{Error, Result};
 use crate::io::files;
@@ -14,6 +14,7 @@ use crate::io::tree::{self, FilePair};
 use crate::model::{Job, Kind, Measurement, Pair, Side};
 use crate::source::dotnet::metrics::LISTING_METRICS;
 use crate::source::dotnet::{TierChoice, file};
+use crate::source::object;
 
 const HEAD_BYTES: u64 = 64 << 10;
 
@@ -41,8 +42,10 @@ struct Reader {
     measure: fn(Files, &Options) -> Result<Vec<Measurement>>,
 }
 
-const READERS: [Reader; 1] =
-    [Reader { kind: Kind::Throughput, recognizes: profiles::recognizes, measure: profiles::measure }];
+const READERS: [Reader; 2] = [
+    Reader { kind: Kind::Asm, recognizes: object::recognizes, measure: objects::measure },
+    Reader { kind: Kind::Throughput, recognizes: profiles::recognizes, measure: profiles::measure },
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {

@@ -4,6 +4,7 @@ mod code_tally;
 mod contents;
 mod kept_diffs;
 mod listings;
+mod objects;
 mod profiles;
 mod reruns;
 mod workloads;

@@ -16,6 +16,8 @@ mod library;
 mod listings;
 mod markdown;
 mod merging;
+mod native;
+mod native_builds;
 mod noise;
 mod outputs;
 mod page;
