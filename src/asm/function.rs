@@ -7,12 +7,15 @@ use foldhash::HashMap;
 
 use super::{Dialect, Line, LineKind};
 
+/// Lines by their text. `None` for one that holds no code.
+type Known = HashMap<Box<[u8]>, Option<Rc<Line>>>;
+
 /// A thread forgets its lines when they take about its share of this many bytes.
 const REMEMBERED_BYTES: usize = 96 << 20;
 
 #[derive(Default)]
 struct Memory {
-    dialects: Vec<(Dialect, HashMap<Box<[u8]>, Option<Rc<Line>>>)>,
+    dialects: Vec<(Dialect, Known)>,
     bytes: usize,
 }
 

@@ -1,7 +1,7 @@
 //! Pairs of listing files into one measurement.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 
@@ -83,7 +83,7 @@ impl<'a> Listings<'a> {
         match compared.coverage {
             Coverage::Whole => {}
             Coverage::Lacking(side) => {
-                pair.paths[side].iter().try_for_each(|path| refuse_other_kind(path))?;
+                pair.paths[side].iter().try_for_each(|path| file::refuse_other_kind(path))?;
                 tally.found.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side });
                 let other = ListingFile::open(pair, side.other(), progress);
                 tally.platform = other.ok().and_then(|mut file| platform_of(file.next_block().ok()?.first()?));
@@ -101,7 +101,7 @@ impl<'a> Listings<'a> {
         found.caveats.extend(unlike.into_iter().map(|(how, methods)| Caveat::UnlikeRuns { how, methods }));
         let totals = found.totals.overall();
         if let Some(path) = without_listings.filter(|_| totals.contexts == 0) {
-            refuse_other_kind(&path)?;
+            file::refuse_other_kind(&path)?;
             return Err(Error::at_line(
                 &path,
                 1,
@@ -169,10 +169,6 @@ impl Tally {
             ..self
         }
     }
-}
-
-fn refuse_other_kind(path: &Path) -> Result<()> {
-    file::other_kind(&super::contents::head(path)?).map_or(Ok(()), |kind| Err(Error::in_file(path, kind)))
 }
 
 fn platform_of(listing: &Listing<'_>) -> Option<String> {

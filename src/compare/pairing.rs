@@ -11,9 +11,11 @@ use crate::model::{Pair, Side};
 /// Gives functions that found no partner another key to pair by, or `None` to leave one as it is.
 pub type Fold<'f, S> = &'f dyn Fn(Side, &Entry<'_, S>) -> Option<String>;
 
+type ByKey<S> = HashMap<Box<[u8]>, VecDeque<Entry<'static, S>>>;
+
 /// Holds only the functions whose partners have not come yet, so files in the same order need almost no memory.
 pub struct Pairing<S> {
-    waiting: Pair<HashMap<Box<[u8]>, VecDeque<Entry<'static, S>>>>,
+    waiting: Pair<ByKey<S>>,
     /// The furthest position on each side that has found its partner.
     reached: Pair<u32>,
 }

@@ -142,7 +142,9 @@ mod tests {
 
     use super::*;
 
-    fn profile_of(methods: &[(Vec<Vec<u64>>, Vec<Vec<u64>>)], runs: std::ops::Range<usize>) -> Profile {
+    type Runs = Vec<Vec<u64>>;
+
+    fn profile_of(methods: &[(Runs, Runs)], runs: std::ops::Range<usize>) -> Profile {
         let mut timings = Timings::new(vec!["a".into(), "b".into()], Pair::of(|_| runs.len() as u32));
         for (base, diff) in methods {
             let cycles = Pair::new(base, diff).map(|rows| rows[runs.clone()].to_vec());

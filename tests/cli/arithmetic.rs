@@ -15,7 +15,7 @@ fn a_missed_context_stays_out_of_both_totals() {
 fn the_percentage_is_over_all_compared_code() {
     let report = report_of_rows(&[row(100, 90), row(900, 900)]);
     assert_has(report.unfolded(), &["-10 (-1.00%)"]);
-    assert!(!report.unfolded().contains("-10.00%"));
+    assert!(!report.markdown.split("### ").next().unwrap().contains("-10.00%"));
 }
 
 #[test]
@@ -93,9 +93,9 @@ fn each_counter_is_judged_by_its_own_direction() {
     );
     let markdown = scratch.summarize(&[&scratch.collect(&["c.mch.csv"])]).markdown;
     let readings = [
-        "JumpThreadingsPerformed</code></td><td>better",
-        "GCInfoBytes</code></td><td>worse",
-        "LoopsCloned</code></td><td>neither",
+        "JumpThreadingsPerformed</code></td><td align=\"left\" nowrap>better",
+        "GCInfoBytes</code></td><td align=\"left\">worse",
+        "LoopsCloned</code></td><td align=\"left\">neither",
     ];
     assert_has(&markdown, &readings);
     assert_has(&markdown, &["from 0"]);

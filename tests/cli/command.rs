@@ -7,10 +7,15 @@ use crate::support::*;
 #[test]
 fn the_demo_needs_no_input() {
     let scratch = Scratch::new();
-    assert!(scratch.run(&["demo"]).out.starts_with("Diffs found on all 2 platforms\n"));
+    assert!(scratch.run(&["demo"]).out.starts_with("Diffs found on 2 of 2 platforms\n"));
     assert_has(
         &scratch.read("jit-report-demo/report.html"),
-        &["Diffs found on all 2 platforms", "Content-Security-Policy"],
+        &[
+            "Diffs found on 2 of 2 platforms",
+            "Content-Security-Policy",
+            "fewer allocations",
+            "Optimize Induction Variables",
+        ],
     );
 }
 

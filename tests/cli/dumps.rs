@@ -164,3 +164,18 @@ fn analyze_names_damage_and_its_page_explains_other_figures() {
     assert_has(&ran.out, &["Warning: b:5: A:M0() is not compared", "Total bytes of delta: 108"]);
     assert_has(&scratch.read("r.html"), &["totals include the methods that only one side has"]);
 }
+
+#[test]
+fn sides_that_were_run_differently_say_so() {
+    let loads = |address: &str| listing("A:F()", 10, &[&format!("mov rax, {address}"), "inc eax", "ret"]);
+    let masked = compare(&loads("0xD1FFAB1E"), &loads("0x7F12345678A0").replace("inc", "dec"), &[]);
+    assert_has(masked.warning("unlike-runs"), &["1 changed method", "DOTNET_JitDisasmDiffable"]);
+    assert_has(masked.headline(), &["dumped differently"]);
+
+    let ends = [("Tier0", "inc eax"), ("Tier1", "dec eax")].map(|(tier, code)| at_tier(tier, "A:F()", 2, &[code]));
+    assert_has(compare(&ends[0], &ends[1], &["--tier", "final"]).warning("unlike-runs"), &["different tiers"]);
+
+    let guided = |code| at_tier("Tier1", "A:F()", 2, &[code]).replacen('\n', "\n; optimized using Dynamic PGO\n", 1);
+    assert_has(compare(&guided("inc eax"), &guided("dec eax"), &[]).warning("unlike-runs"), &["--base-rerun"]);
+    assert_eq!(compare(&ends[1], &ends[1].replace("dec", "inc"), &[]).json["warnings"], serde_json::json!([]));
+}

@@ -19,7 +19,8 @@ fn moved(report: &Report) -> BTreeMap<&str, i64> {
 #[test]
 fn each_effect_is_counted_on_each_architecture() {
     let (x64, x86, arm64) = ("x64 on Unix", "x86 on Windows", "arm64 on Apple");
-    let cases: [(&str, &str, &[(&str, i64)]); 20] = [
+    type Moved = &'static [(&'static str, i64)];
+    let cases: [(&str, &str, Moved); 20] = [
         (x64, "cmp byte ptr [rax], al | ret", &[("null-checks", 1)]),
         (x64, "cmp qword ptr [rax], rax | sete al | ret", &[]),
         (x86, "cmp dword ptr [ecx], ecx | ret", &[("null-checks", 1)]),
@@ -144,15 +145,4 @@ fn spills_are_named_as_stack_traffic_and_not_as_fewer_loads() {
     let spills = ["mov qword ptr [rbp-0x10], rax | mov rcx, qword ptr [rbp-0x10]"; 5].join(" | ");
     let report = report("x64 on Unix", "mov rax, qword ptr [rdi] | ret", &format!("{spills} | ret"));
     assert!(report.json["patterns"][0]["description"].as_str().unwrap().starts_with("more stack stores and loads"));
-}
-
-#[test]
-fn real_arm64_code_has_effects_and_its_addresses_are_noise() {
-    let (scratch, sides) =
-        (Scratch::new(), |set: &str| ["base", "diff"].map(|side| fixture(&format!("{set}/{side}.dasm"))));
-    let report_of =
-        |[base, diff]: [String; 2]| scratch.summarize(&[&scratch.collect(&["--base", &base, "--diff", &diff])]);
-    assert!(!moved(&report_of(sides("arm64"))).is_empty());
-    let noise = report_of(sides("arm64-noise"));
-    assert!(noise.verdict() == ("no-diffs", 0) && noise.counts(["noise_only"])[0] > 0);
 }

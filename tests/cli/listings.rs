@@ -81,8 +81,8 @@ fn interleaved_or_cut_listings_are_refused_with_the_line_and_the_remedy() {
     let (scratch, whole) = (Scratch::new(), listing("A:F()", 1, &["ret"]));
     let open = whole.split("; Total").next().unwrap();
     for (text, parts) in [
-        (format!("{open}{whole}; Total bytes of code 1\n"), &["b.dasm:7", "threads", "DOTNET_TieredCompilation=0"][..]),
-        (format!("{}{whole}", open.trim_end()), &["b.dasm:5", "threads"]),
+        (format!("{open}{whole}; Total bytes of code 1\n"), &["b.dasm:1", "threads", "DOTNET_TieredCompilation=0"][..]),
+        (format!("{}{whole}", open.trim_end()), &["b.dasm:1", "threads"]),
         (format!("{whole}{open}"), &["b.dasm:9", "cut off", "Dump again"]),
         (format!("{whole}; Total bytes of code 1\n"), &["b.dasm:9", "never began"]),
     ] {

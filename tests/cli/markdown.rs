@@ -51,7 +51,7 @@ fn every_budget_is_kept_with_whole_blocks() {
         }
         assert_eq!(markdown.matches("\n```").count() % 2, 0);
         if budget >= 2600 {
-            assert_has(report.unfolded(), &["The baseline is", "<table>"]);
+            assert_has(report.unfolded(), &["The baseline of", "<table>"]);
         }
         assert_eq!(
             markdown.contains("<summary><code>linux-x64"),
@@ -113,7 +113,7 @@ fn a_note_is_inert_in_both_outputs() {
     for html in [render(&report.markdown).swap_remove(0), scratch.read("page.html")] {
         assert_has(
             &html,
-            &["<h4>Why</h4>", "<strong>Bold</strong>", "<code>@team</code>", "<code>#16</code>", "Sample diffs</h"],
+            &["<h4>Why</h4>", "<strong>Bold</strong>", "<code>@team</code>", "<code>#16</code>", "Largest changes</h"],
         );
         assert!(!["<img", "<script>y", "href=\"javascript"].iter().any(|live| html.contains(live)));
     }

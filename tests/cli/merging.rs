@@ -186,6 +186,6 @@ fn diffs_that_only_the_throughput_run_saw_reach_the_headline() {
     let report = scratch.summarize(&["jobs", "--fail-on", "diffs"]);
     assert_eq!(
         (report.headline(), report.code),
-        ("## No diffs found on any platform · Warning: code differs in a throughput run", 1)
+        ("## Gate tripped: `diffs` · No diffs found on any platform · Warning: code differs in a throughput run", 1)
     );
 }

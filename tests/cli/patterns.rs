@@ -80,7 +80,7 @@ fn a_jump_to_another_place_is_shown() {
 }
 
 #[test]
-fn samples_are_small_varied_and_one_per_name() {
+fn samples_are_small_and_one_per_name() {
     let method = |name: &str, bytes, body| listing(name, bytes, &[body]);
     let many =
         |bytes: u32, body| (0..20).map(|n| method(&format!("A:Small{}()", n / 2), bytes + n, body)).collect::<String>();
@@ -89,10 +89,9 @@ fn samples_are_small_varied_and_one_per_name() {
     let report = report_of_pair(&base, &diff, &[]);
     let names: Vec<_> =
         report.json["samples"].as_array().unwrap().iter().map(|sample| sample["method"].as_str().unwrap()).collect();
-    assert_eq!(
-        names,
-        ["A:Small0()", "A:Small1()", "A:Small2()", "A:Small3()", "A:Small4()", "A:Small5()", "A:Level()", "A:Grows()"]
-    );
+    assert_eq!(names, (0..8).map(|n| format!("A:Small{n}()")).collect::<Vec<_>>());
+    // These two are their patterns' examples, so the samples do not repeat them.
+    assert_has(&report.markdown, &["The smallest is `A:Level()`", "The smallest is `A:Grows()`"]);
     assert_has(&report.markdown, &["Changed in 2 contexts of this name.", "8 of 22 diffs shown."]);
 }
 
@@ -114,17 +113,16 @@ fn partial_and_identical_listings_are_explained() {
 
 #[test]
 fn a_second_look_is_asked_for_only_when_true() {
-    let remarks =
-        ["most of the net change: `Big()`", "Size and PerfScore disagree", "hides larger changes that cancel"];
+    let remarks = ["most of the net change: `Big()`", "Size and PerfScore disagree"];
     let slower = |base, diff| Row { score: (10.0, 12.0), ..row(base, diff) };
     for (rows, wanted) in [
         (vec![named("Big()", 900, 400), row(20, 18), row(30, 27)], Some(0)),
         (vec![slower(100, 90), slower(80, 70), slower(60, 50)], Some(1)),
-        (vec![row(900, 500), row(901, 501), row(100, 850)], Some(2)),
+        (vec![row(900, 500), row(901, 501), row(100, 850)], None),
         (vec![row(100, 70), row(80, 50), row(60, 30), row(5, 6)], None),
     ] {
         let report = report_of_rows(&rows);
-        assert_eq!(remarks.map(|remark| report.unfolded().contains(remark)), [0, 1, 2].map(|at| wanted == Some(at)));
+        assert_eq!(remarks.map(|remark| report.unfolded().contains(remark)), [0, 1].map(|at| wanted == Some(at)));
     }
 }
 

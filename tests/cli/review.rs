@@ -21,7 +21,7 @@ fn an_extreme_is_one_row_with_the_platforms_where_it_changed_alike() {
         (&json!(190), &json!(["linux-x64", "osx-arm64"]))
     );
     assert_eq!(report.json["extremes"]["improvements"][0]["method"], "Best()");
-    let small = scratch.summarize(&["jobs", "--max-bytes", "3000"]).markdown;
+    let small = scratch.summarize(&["jobs", "--max-bytes", "2200"]).markdown;
     assert!(small.contains("Regressions by bytes") && !small.contains("By platform"), "{small}");
 }
 

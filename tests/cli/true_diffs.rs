@@ -86,8 +86,8 @@ proptest! {
 
 #[test]
 fn real_methods_are_printed_whole_and_true() {
-    for set in ["strength-reduction", "arm64"] {
-        let [base, diff] = ["base", "diff"].map(|side| fixture(&format!("{set}/{side}.dasm")));
+    for set in ["strength-reduction/SIDE", "demo-run/linux-x64/SIDE/text", "demo-run/linux-x64-sse/SIDE/signals"] {
+        let [base, diff] = ["base", "diff"].map(|side| fixture(&format!("{}.dasm", set.replace("SIDE", side))));
         let printed = Scratch::new().run(&["diff", &base, &diff, "--method", ":"]).out;
         let methods: Vec<_> = printed.split("@@ ").skip(1).map(|method| method.split_once(" @@\n").unwrap()).collect();
         assert!(methods.len() >= 3, "{set}");

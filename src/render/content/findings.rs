@@ -72,17 +72,19 @@ fn throughput(report: &Report<'_>) -> Option<Text> {
         }
         _ => Text::default(),
     };
-    let worst = (overall.max.moved() && overall.max.percent > 0.0 && overall.min != overall.max).then(|| {
-        let has_it = |platform: &&crate::report::Platform<'_>| {
-            platform
-                .throughput
-                .iter()
-                .any(|host| host.range(Scope::Overall).is_some_and(|range| range.max == overall.max))
-        };
-        let platform = report.platforms.iter().find(has_it).filter(|_| report.platforms.len() > 1);
-        let place = text![name(overall.max.collection), platform.map(|platform| text![" on ", name(platform.name)])];
-        text!["worst in ", place, " (", figures::throughput(overall.max.percent), ")"]
-    });
+    let worst = (overall.max.moved() && overall.max.percent > 0.0 && overall.min.collection != overall.max.collection)
+        .then(|| {
+            let has_it = |platform: &&crate::report::Platform<'_>| {
+                platform
+                    .throughput
+                    .iter()
+                    .any(|host| host.range(Scope::Overall).is_some_and(|range| range.max == overall.max))
+            };
+            let platform = report.platforms.iter().find(has_it).filter(|_| report.platforms.len() > 1);
+            let place =
+                text![name(overall.max.collection), platform.map(|platform| text![" on ", name(platform.name)])];
+            text!["worst in ", place, " (", figures::throughput(overall.max.percent), ")"]
+        });
     Some(Text::join([tiers, worst.into()], " · "))
         .filter(|words| !words.is_empty())
         .map(|words| labelled("Throughput", words))

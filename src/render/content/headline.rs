@@ -75,6 +75,7 @@ fn code_clauses(counts: &Counts) -> Vec<Text> {
         Some(split) => {
             text![delta_bytes(totals.bytes.delta()), " (", split_bytes(split), ") in ", counted(totals.changed, noun)]
         }
+        None if totals.compared == 1 => text!["The one ", noun, " compared did not change"],
         None if totals.compared > 0 => text!["None of the ", counted(totals.compared, noun), " compared changed"],
         None => Text::default(),
     };

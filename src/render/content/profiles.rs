@@ -1,6 +1,6 @@
 //! The tables below a range: its workloads, and the functions, phases and methods in which the work moved.
 
-use super::throughput_line::{cause, noise_limits, runs, short_label};
+use super::throughput_line::{cause, is_one_unnamed_row, noise_limits, runs, short_label};
 use crate::model::{LEAST_RUNS, Pair, Profile, ProfileEntry, Unit};
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{self, count, counted, names, percent, share, signed};
@@ -123,7 +123,7 @@ pub fn terminal_tables(report: &Report<'_>) -> Vec<Table> {
         .iter()
         .flat_map(|platform| platform.throughput.iter().chain(&platform.timings).map(|host| (platform.name, host)));
     let tables = hosts.filter_map(|(platform, host)| {
-        let breakdown = host.breakdown.as_ref().filter(|breakdown| breakdown.has_findings())?;
+        let breakdown = host.breakdown.as_ref().filter(|found| found.has_findings() && !is_one_unnamed_row(found))?;
         let mut table = table(breakdown, TERMINAL_ROWS, |row, _| text![short_label(row), mark(row)]);
         let on = (report.platforms.len() > 1).then(|| text![" on ", name(platform)]);
         table.columns[0].title = text!["Where it moved, in ", scope(host), on];

@@ -104,11 +104,18 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
             let direction = if row.delta() > 0 { " is slower (" } else { " is faster (" };
             text![short_label(row), direction, effect(row), " of the total", place, ")"]
         }),
-        Movement::Slower | Movement::Faster => breakdown.cause().map(|row| {
-            let is_most = row.delta().abs() * 2 >= breakdown.total.value.delta().abs();
-            text![if is_most { "mostly " } else { "led by " }, short_label(row), " (", effect(row), place, ")"]
-        }),
+        Movement::Slower | Movement::Faster => {
+            breakdown.cause().filter(|_| !is_one_unnamed_row(&breakdown)).map(|row| {
+                let is_most = row.delta().abs() * 2 >= breakdown.total.value.delta().abs();
+                text![if is_most { "mostly " } else { "led by " }, short_label(row), " (", effect(row), place, ")"]
+            })
+        }
     }
+}
+
+/// A compiler without symbols, on its own: to name that row would only repeat the total.
+pub(super) fn is_one_unnamed_row(breakdown: &Breakdown<'_>) -> bool {
+    breakdown.cause().is_some_and(|row| row.name.is_empty() && row.delta() == breakdown.total.value.delta())
 }
 
 pub(super) fn short_label(row: &Row<'_>) -> Text {

@@ -9,6 +9,8 @@ use super::features::{Class, Feature, Held, Subject};
 
 /// For each of removed and added.
 const NAMED_EDITS: usize = 3;
+/// So many edits together are no coincidence.
+const LONG_REWRITE: usize = 4;
 const COMMON_EDITS: usize = 4;
 /// A shape stands on its own with one method in this many. Rarer ones are gathered by mnemonic, so that a broad change
 /// is a dozen patterns and not hundreds.
@@ -92,10 +94,25 @@ impl<'a, 'c> Cover<'a, 'c> {
                 // A few that go the other way are better named for something else that they have.
                 opposed.retain(|_| seed.text().is_none() || opposed_count * 4 >= count);
                 members.iter().chain(&opposed).for_each(|&at| self.is_taken[at] = true);
-                groups.push(self.name(seed, members, opposed));
+                let mut group = self.name(seed, members, opposed);
+                self.take_same_rewrite(&mut group);
+                groups.push(group);
             }
         }
         groups
+    }
+
+    /// A method that has all of a long rewrite belongs to it, whatever else changed there.
+    fn take_same_rewrite(&mut self, group: &mut Group<'a>) {
+        if group.seed.text().is_none() || group.named.len() < LONG_REWRITE {
+            return;
+        }
+        for (at, class) in self.classes.iter().enumerate() {
+            if !self.is_taken[at] && group.named.iter().all(|&edit| class.find(edit).is_some()) {
+                self.is_taken[at] = true;
+                group.members.push(at);
+            }
+        }
     }
 
     /// The removed vector instruction that nearly all of `members` share with more methods. One that gives way to several

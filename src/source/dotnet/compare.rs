@@ -3,7 +3,7 @@
 use indicatif::ProgressBar;
 
 use super::damage::{Ledger, Losses};
-use super::file::ListingFile;
+use super::file::{self, ListingFile};
 use super::folds::{self, Overloads};
 use super::listing::{Layout, Listing};
 use super::tiers::{Chooser, TierChoice};
@@ -76,6 +76,10 @@ pub fn compare_files(
         (true, false) => return nothing(Coverage::Lacking(Side::Base)),
         (false, true) => return nothing(Coverage::Lacking(Side::Diff)),
         (false, false) => {}
+    }
+    // Another tool's text can look like listings that lost their headers.
+    for side in Side::BOTH.into_iter().filter(|&side| files[side].count == 0) {
+        pair.paths[side].iter().try_for_each(|path| file::refuse_other_kind(path))?;
     }
     let listings = files.as_ref().map(|file| file.count as usize + file.faults.len());
     for side in Side::BOTH {

@@ -98,7 +98,7 @@ impl Ledger {
             lost.name.as_deref().is_none_or(|name| names::split_tier(name).1.is_none()) && !lost.is_assert()
         };
         let same_size = |lost: &Lost, listing: &Listing<'_>| is_garbled(lost) && lost.bytes == Some(listing.bytes);
-        let tests: [&dyn Fn(&Lost, &Listing<'_>) -> bool; 2] = [&same_name, &same_size];
+        let tests = [&same_name as &dyn Fn(&Lost, &Listing<'_>) -> bool, &same_size];
         for is_partner in tests {
             for lost in self.lost.iter_mut().filter(|lost| lost.lacks_partner) {
                 let others = &mut unpaired[lost.side.other()];

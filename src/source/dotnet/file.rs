@@ -1,12 +1,14 @@
 //! Streams the listings of a file, a block at a time.
 
+use std::path::Path;
+
 use indicatif::ProgressBar;
 
 use super::listing::Listing;
 use super::split::{self, Fault, FaultKind};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks, Framing};
-use crate::io::files::MIB;
+use crate::io::files::{self, MIB};
 use crate::io::tree::FilePair;
 use crate::model::Side;
 
@@ -114,8 +116,14 @@ pub fn only_listing(text: &[u8]) -> Result<Listing<'_>, String> {
     }
 }
 
-/// What a file without listings is instead, if it is something that people mistake for them.
-pub fn other_kind(head: &[u8]) -> Option<&'static str> {
+/// Says what a file without listings is instead, if it is something that people mistake for them.
+pub fn refuse_other_kind(path: &Path) -> Result<()> {
+    // A pipe can be read only once.
+    let head = if path.is_file() { files::head(path)? } else { Vec::new() };
+    other_kind(&head).map_or(Ok(()), |kind| Err(Error::in_file(path, kind)))
+}
+
+fn other_kind(head: &[u8]) -> Option<&'static str> {
     let has = |words: &str| memchr::memmem::find(head, words.as_bytes()).is_some();
     if has(": JIT compiled ") {
         Some("this is JitDisasmSummary's list of methods, which holds no code: set DOTNET_JitDisasm to get listings")
