@@ -1,5 +1,6 @@
 //! Two files or trees into a job. What each file holds is known by its content.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ use crate::compare::ByHand;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::tree::{self, FilePair};
-use crate::model::{Job, Kind, Measurement, Pair, Side};
+use crate::model::{Caveat, Job, Kind, Measurement, Pair, Side};
 use crate::source::dotnet::metrics::LISTING_METRICS;
 use crate::source::dotnet::{TierChoice, file};
 use crate::source::object;
@@ -91,8 +92,13 @@ pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
         READERS.iter().zip(others).filter(|(reader, files)| is_wanted(reader.kind) && *files != Files::default())
     {
         // Beside a JIT's listings, binaries are what it was run on or built as, and no output of its own.
-        if reader.kind != Kind::Asm || listings.is_empty() {
-            measurements.extend((reader.measure)(files, options)?);
+        match measurements.first_mut().filter(|_| reader.kind == Kind::Asm) {
+            Some(of_listings) => {
+                let names = files.base.into_iter().chain(files.diff).map(|(file, _)| Caveat::UnreadObject { file });
+                of_listings.caveats.extend(names.collect::<BTreeSet<_>>());
+                of_listings.normalize();
+            }
+            None => measurements.extend((reader.measure)(files, options)?),
         }
     }
     if measurements.is_empty() {

@@ -29,6 +29,8 @@ pub enum Caveat {
     NoDisassembly { architecture: String },
     /// Version 2. So many changed methods may differ by how the two sides were run, and not by the change.
     UnlikeRuns { how: Unlike, methods: u64 },
+    /// Version 2. An object file or program stood among listings, and only the listings were compared.
+    UnreadObject { file: String },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -55,7 +57,8 @@ impl Caveat {
             | Caveat::DamagedFile { .. }
             | Caveat::UncoveredCode { .. }
             | Caveat::NoDisassembly { .. }
-            | Caveat::UnlikeRuns { .. } => 2,
+            | Caveat::UnlikeRuns { .. }
+            | Caveat::UnreadObject { .. } => 2,
         }
     }
 }

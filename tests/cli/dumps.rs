@@ -179,3 +179,16 @@ fn sides_that_were_run_differently_say_so() {
     assert_has(compare(&guided("inc eax"), &guided("dec eax"), &[]).warning("unlike-runs"), &["--base-rerun"]);
     assert_eq!(compare(&ends[1], &ends[1].replace("dec", "inc"), &[]).json["warnings"], serde_json::json!([]));
 }
+
+#[test]
+fn object_code_among_listings_is_not_passed_over_in_silence() {
+    let scratch = Scratch::new();
+    for (side, program) in [("base", "base"), ("diff", "edited")] {
+        scratch.write(&format!("{side}/a.dasm"), methods(0..1));
+        scratch
+            .write(&format!("{side}/program"), std::fs::read(fixture(&format!("native/elf-x64/{program}"))).unwrap());
+    }
+    let report = scratch.diff(&["base", "diff"]);
+    assert_has(report.headline(), &["object files were not compared"]);
+    assert_has(report.warning("unread-objects"), &["program"]);
+}

@@ -72,6 +72,13 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             place,
             " were compared by their bytes and references, and no instructions are shown."
         ],
+        Cause::UnreadObjects(files) => text![
+            "In ",
+            place,
+            ", only the listings were compared, and not the object code in ",
+            names(files),
+            ". To compare that, give it folders of its own."
+        ],
         Cause::UnlikeRuns(how, methods) => {
             let why = match how {
                 Unlike::Masking => text![
