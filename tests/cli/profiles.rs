@@ -86,7 +86,8 @@ fn one_object_can_be_kept() {
     let report = of_fixture("demo", &["--object", "libclrjit.so"]);
     let entries = report.json["profiles"][0]["entries"].as_array().unwrap();
     assert!(entries.iter().all(|entry| entry["object"] == "libclrjit.so"));
-    assert_has(report.unfolded(), &["mostly unnamed code in `libclrjit.so`"]);
+    assert_has(&report.markdown, &["unnamed code in <code>libclrjit.so</code>"]);
+    assert!(!report.unfolded().contains("mostly"), "the only row is no cause");
     let [base, diff] = ["base", "diff"].map(|side| fixture(&format!("profiles/words/{side}")));
     let refusal = Scratch::new().refused(&["--base", &base, "--diff", &diff, "--object", "cc1"]);
     assert_has(&refusal, &["--object cc1 matches no object", "are words"]);

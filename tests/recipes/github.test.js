@@ -1,12 +1,11 @@
 // Runs the action as the GitHub recipes use it, with the real jit-report and stand-ins for the runner and gh.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { expand, runAction } from "./github-runner.js";
-import { BINARY, CHANGED, ROOT, UNCHANGED, fakeGitHub, folderFor, read, readYaml } from "./support.js";
+import { CHANGED, ROOT, UNCHANGED, fakeGitHub, folderFor, read, readYaml } from "./support.js";
 
 const OWN = { id: 1, full_name: "owner/runtime" };
 const FORK = { id: 2, full_name: "fork/runtime" };
@@ -219,8 +218,7 @@ test("a late run of an old push shares no concurrency group with the newest push
   assert.notEqual(diffs(1, "2"), diffs(2, "1"));
 });
 
-const skip = spawnSync(BINARY, ["diff", "--help"]).status !== 0 && "this jit-report has no diff command";
-test("the recipe for two builds comments, and compares with the last push", { skip }, async (t) => {
+test("the recipe for two builds comments, and compares with the last push", async (t) => {
   const { push, comments } = pullRequest(t);
   const inputs = recipeInputs("github-two-builds.yml", "diff");
   assert.equal((await push(1).step({ ...inputs, ...CHANGED })).outputs.verdict, "diffs");
