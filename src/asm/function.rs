@@ -1,14 +1,17 @@
 //! A function's lines. Most lines recur in thousands of functions, so each thread parses a line once.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::{Dialect, Line, LineKind};
 
-/// Lines by their text. `None` for one that holds no code.
-type Known = HashMap<Box<[u8]>, Option<Rc<Line>>>;
+/// Lines by the hash of their text, since fetching the text to compare it would cost more than all the rest of a
+/// lookup. `None` for a line that holds no code.
+type Known = HashMap<u64, Option<Rc<Line>>>;
 
 /// A thread forgets its lines when they take about its share of this many bytes.
 const REMEMBERED_BYTES: usize = 96 << 20;
@@ -44,15 +47,17 @@ impl Function {
                 let raw = (dialect.syntax.trim)(&text[std::mem::replace(&mut start, end + 1)..end]);
                 if raw.is_empty() {
                     continue;
-                } else if let Some(line) = known.get(raw) {
+                }
+                let key = FixedState::default().hash_one(raw);
+                if let Some(line) = known.get(&key) {
                     lines.extend(line.clone());
                     continue;
                 }
                 let line = (dialect.syntax.split)(&String::from_utf8_lossy(raw))
                     .map(|written| Rc::new(Line::parse(written, dialect)));
-                memory.bytes += size_of::<Line>() + 2 * raw.len() + 128;
+                memory.bytes += size_of::<Line>() + raw.len() + 96;
                 lines.extend(line.clone());
-                known.insert(raw.into(), line);
+                known.insert(key, line);
             }
             Function { dialect, lines }
         })

@@ -77,19 +77,22 @@ pub struct Uses {
     pub base: u64,
 }
 
+/// The fields that every pass reads come first, so that they share a cache line with the reference count.
+#[repr(C)]
 pub struct Line {
     pub kind: LineKind,
     pub operation: Operation,
-    pub keys: Keys,
-    /// The label that it defines, or those that it names.
-    pub labels: [Option<u32>; 2],
-    /// The data that it defines or names.
-    pub data: Option<u32>,
     /// The effects that it has wherever it stands, as bits.
     pub(super) effects: u16,
+    pub is_garbled: bool,
+    pub is_indented: bool,
+    /// The label that it defines, or those that it names.
+    pub labels: [Option<u32>; 2],
+    pub keys: Keys,
+    /// The data that it defines or names.
+    pub data: Option<u32>,
     pub callee: Callee,
     pub uses: Uses,
-    pub is_garbled: bool,
     pub operands: Box<[Operand]>,
     pub numbers: Box<[Number]>,
     /// As a diff shows it.

@@ -15,6 +15,9 @@ const WIDE: u64 = 0x1000;
 /// They stand before the mnemonic, on its line.
 const PREFIXES: [&str; 7] = ["lock", "rep", "repe", "repne", "repz", "notrack", "bnd"];
 
+/// Compilers indent their instructions by more.
+const LEAST_INDENT: &str = "    ";
+
 impl Line {
     pub fn parse(written: Written<'_>, dialect: Dialect) -> Line {
         let Written { kind, shown, code, symbol, note, case, is_garbled } = written;
@@ -48,6 +51,7 @@ impl Line {
             callee: symbol.clone().map(|symbol| (dialect.syntax.callee)(&shown[symbol])).unwrap_or_default(),
             uses,
             is_garbled,
+            is_indented: shown.starts_with(LEAST_INDENT) || shown.starts_with('\t'),
             operands: reader.operands.into(),
             numbers: reader.numbers.into(),
             text: shown.into(),

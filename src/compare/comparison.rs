@@ -115,8 +115,8 @@ impl<S: Source> Comparison<S> {
 
     fn take_damaged(&self, unpaired: &mut Pair<Vec<Entry<'static, S>>>) -> Vec<Match<'static, S>> {
         let mut damaged = Vec::new();
-        for side in Side::BOTH.into_iter().filter(|_| S::MAY_BE_DAMAGED) {
-            let damage = |entry: &Entry<'_, S>| S::damage(entry, None, &S::decode(entry, None, self.rules));
+        for side in Side::BOTH {
+            let damage = |entry: &Entry<'_, S>| S::may_be_damaged(entry).then(|| S::damage(entry, None, &S::decode(entry, None, self.rules)))?;
             let found: Vec<_> = unpaired[side].par_iter().with_min_len(16).map(damage).collect();
             for (entry, damage) in std::mem::take(&mut unpaired[side]).into_iter().zip(found) {
                 if damage.is_none() {

@@ -79,8 +79,11 @@ pub struct Damage {
 /// A kind of compiler output. It is implemented by the type that its entries carry as their detail.
 pub trait Source: Clone + Send + Sync + Sized + 'static {
     type Noise: Noise<Self>;
-    /// Whether [`Source::damage`] can find any, so that one-sided functions are worth decoding for it.
-    const MAY_BE_DAMAGED: bool = false;
+
+    /// A quick look at whether a one-sided function is worth decoding for [`Source::damage`].
+    fn may_be_damaged(_entry: &Entry<'_, Self>) -> bool {
+        false
+    }
 
     fn identify<'e>(entry: &'e Entry<'_, Self>) -> Identity<'e>;
 

@@ -9,7 +9,7 @@ use memchr::memmem::{self, Finder};
 use super::noise::AddressNoise;
 use super::split::{ASSERTS, FaultKind};
 use super::{names, syntax};
-use crate::asm::{Dialect, Function, Isa, Line, LineKind};
+use crate::asm::{Dialect, Function, Isa, LineKind};
 use crate::compare::{Damage, Entry, Identity, Rules, Source};
 use crate::model::{Pair, Tier};
 
@@ -18,8 +18,6 @@ pub(super) const NAME_IN_TRAILER: &str = " for method ";
 /// What `JitDisasmDiffable` prints in place of every address.
 const MASK: &str = "D1FFAB1E";
 const FOREIGN_TEXT: &str = "it holds text that the JIT did not write, such as the program's own output";
-/// The JIT indents its instructions by more.
-const LEAST_INDENT: &str = "    ";
 
 pub(super) static NAMES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME_IN_TRAILER));
 static MASKS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MASK));
@@ -139,7 +137,6 @@ impl Listing<'_> {
 
 impl Source for Layout {
     type Noise = AddressNoise;
-    const MAY_BE_DAMAGED: bool = true;
 
     fn identify<'e>(listing: &'e Listing<'_>) -> Identity<'e> {
         let (name, suffix) = names::split_tier(listing.header_name());
@@ -198,6 +195,15 @@ impl Source for Layout {
         String::from_utf8_lossy(listing.body())
     }
 
+    /// Foreign text that could have changed a name ends in a line break, and so starts a line as the JIT never does.
+    fn may_be_damaged(listing: &Listing<'_>) -> bool {
+        let body = listing.body();
+        let is_usual = |line: &[u8]| {
+            matches!(line, [] | [b' ', b' ', ..] | [b';' | b'\n' | b'\r' | b'\t', ..] | [b'G', b'_', b'M', ..])
+        };
+        !memchr::memchr_iter(b'\n', body).all(|end| is_usual(&body[end + 1..]))
+    }
+
     fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
         let lost_digits = |partner: &Listing<'_>| {
             partner.bytes > listing.bytes && partner.bytes.to_string().starts_with(&listing.bytes.to_string())
@@ -206,13 +212,12 @@ impl Source for Layout {
             return Some(Damage { offset: listing.detail.trailer.start, reason: FaultKind::BadSize.reason() });
         }
         let instructions = || function.lines.iter().filter(|line| line.kind == LineKind::Instruction);
-        let is_indented = |line: &Line| line.text.starts_with(LEAST_INDENT) || line.text.starts_with('\t');
         // Text that was pasted from a page may have lost all its indentation.
-        let indents = instructions().any(|line| is_indented(line));
+        let indents = instructions().any(|line| line.is_indented);
         let foreign = function
             .lines
             .iter()
-            .find(|line| line.is_garbled || (indents && line.kind == LineKind::Instruction && !is_indented(line)))?;
+            .find(|line| line.is_garbled || (indents && line.kind == LineKind::Instruction && !line.is_indented))?;
         let reason = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT };
         Some(Damage { offset: memmem::find(&listing.raw, foreign.text.trim_ascii().as_bytes()).unwrap_or(0), reason })
     }
