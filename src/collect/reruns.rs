@@ -46,7 +46,18 @@ impl Reruns {
                 });
                 reruns.reproduced.extend(equal);
             })?;
-            compare_files(&against(Side::Base), options, |matches| matches.iter().for_each(|found| reruns.see(found)))?;
+            let (mut shared, mut lacking) = (0_u64, 0);
+            compare_files(&against(Side::Base), options, |matches| {
+                for found in &matches {
+                    shared += u64::from(matches!(found, Match::Paired(..)));
+                    lacking += u64::from(matches!(found, Match::OneSided(Side::Base, _)));
+                    reruns.see(found);
+                }
+            })?;
+            // It would excuse the removal of every method that it lacks.
+            if lacking > shared {
+                return Err(Error::in_file(&path, "this is no rerun of the base: it lacks most of the base's methods"));
+            }
         }
         Ok(reruns)
     }

@@ -116,7 +116,9 @@ impl<S: Source> Comparison<S> {
     fn take_damaged(&self, unpaired: &mut Pair<Vec<Entry<'static, S>>>) -> Vec<Match<'static, S>> {
         let mut damaged = Vec::new();
         for side in Side::BOTH {
-            let damage = |entry: &Entry<'_, S>| S::may_be_damaged(entry).then(|| S::damage(entry, None, &S::decode(entry, None, self.rules)))?;
+            let damage = |entry: &Entry<'_, S>| {
+                S::may_be_damaged(entry).then(|| S::damage(entry, None, &S::decode(entry, None, self.rules)))?
+            };
             let found: Vec<_> = unpaired[side].par_iter().with_min_len(16).map(damage).collect();
             for (entry, damage) in std::mem::take(&mut unpaired[side]).into_iter().zip(found) {
                 if damage.is_none() {

@@ -192,3 +192,34 @@ fn object_code_among_listings_is_not_passed_over_in_silence() {
     assert_has(report.headline(), &["object files were not compared"]);
     assert_has(report.warning("unread-objects"), &["program"]);
 }
+
+#[test]
+fn what_only_resembles_noise_or_a_respelling_is_a_diff() {
+    let table: Vec<_> = (0..5).map(|n| format!("mov rax, 0xN000000{n}00 | mov qword ptr [rdi+0x{n}0], rax")).collect();
+    for (code, values) in [
+        ("mov rax, N | mov qword ptr [rdi+0x10], rax | call [P:Restart():this]", ["0x2540BE400", "0x4A817C800"]),
+        ("mov rax, N | mov qword ptr [rbx], rax | call CORINFO_HELP_ASSIGN_REF", ["0x2540BE400", "0x4A817C800"]),
+        (&table.join(" | "), ["1", "2"]),
+        ("call [P+<>c:<M>b__0_N(int):int:this]", ["0", "1"]),
+        ("call [P:F(N)]", ["long", "nint"]),
+        ("mov rdi, 0xD1FFAB1E      ; \"a ;; N\"", ["b", "c"]),
+        ("mov rdi, 0xD1FFAB1E      ; gcrypt.N", ["A", "B"]),
+    ] {
+        let [base, diff] = values.map(|value| {
+            let lines = code.replacen('N', value, if code.contains("CORINFO") { 1 } else { usize::MAX });
+            let text = listing("A:F()", 9, &lines.split(" | ").collect::<Vec<_>>());
+            text.replacen('\n', "\n; Emitting BLENDED_CODE for generic X64 on Unix\n", 1)
+        });
+        assert_eq!(compare(&base, &diff, &[]).counts(["changed"]), [1], "{diff}");
+    }
+}
+
+#[test]
+fn a_tail_of_zeros_is_a_cut_and_a_stranger_is_no_rerun() {
+    let zeroed = methods(0..10) + &"\0".repeat(500);
+    assert_has(compare(&zeroed, &zeroed, &[]).warning("damaged-listings"), &["cut off"]);
+    let scratch = Scratch::new();
+    let files = [("base", 0..3), ("diff", 0..2), ("other", 5..8)].map(|(name, own)| scratch.write(name, methods(own)));
+    let ran = scratch.run(&["diff", files[0], files[1], "--base-rerun", files[2]]);
+    assert!(ran.code == 2 && ran.err.contains("no rerun of the base"), "{}", ran.err);
+}

@@ -150,9 +150,10 @@ impl Source for Layout {
     fn decode(listing: &Listing<'_>, partner: Option<&Listing<'_>>, rules: Rules) -> Function {
         let spellings = || Pair::new(listing.spells_declared_types(), partner?.spells_declared_types()).both();
         let syntax = match rules.fold_names {
-            true => &syntax::FOLDING_NAMES,
+            // Between JITs that spell alike, another name is another callee.
+            true if spellings().is_none_or(|spellings| spellings.differs()) => &syntax::FOLDING_NAMES,
             false if spellings().is_some_and(|spellings| spellings.differs()) => &syntax::FOLDING_TYPES,
-            false => &syntax::AS_SPELLED,
+            _ => &syntax::AS_SPELLED,
         };
         let isa = match (listing.isa(), partner) {
             // Too short to tell by its own words.

@@ -81,7 +81,9 @@ pub fn split(text: &[u8], count: u32, ends_file: bool) -> (Vec<Listing<'_>>, Vec
     let last_line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
     let begins_header =
         last_line.len() > 2 && last_line.len() < HEADER.len() && HEADER.as_bytes().starts_with(last_line);
-    if ends_file && begins_header && found.faults.last().is_none_or(|fault| fault.kind != FaultKind::CutOff) {
+    // A crash can leave zeros where the file system never wrote the last blocks.
+    let is_cut = begins_header || text.last() == Some(&0);
+    if ends_file && is_cut && found.faults.last().is_none_or(|fault| fault.kind != FaultKind::CutOff) {
         found.faults.push(Fault { kind: FaultKind::CutOff, offset: text.len() - 1, name: None, bytes: None });
     }
     found.listings.iter_mut().zip(1..).for_each(|(listing, nth)| listing.position = count.saturating_add(nth));

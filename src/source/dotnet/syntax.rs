@@ -50,9 +50,7 @@ fn split(line: &str) -> Option<Written<'_>> {
     } else {
         LineKind::Instruction
     };
-    // What follows `;;` is an offset or a weight.
-    let comment =
-        if kind == LineKind::Label { "" } else { comment.split(";;").next().unwrap_or_default().trim_ascii_end() };
+    let comment = if kind == LineKind::Label { "" } else { without_statistics(comment) };
     let end = within(line, if comment.is_empty() { code } else { comment }).end;
     let (shown, shift): (Cow<'_, str>, _) = match (code.len() == with_columns.len(), kind) {
         (true, _) => (line[..end].into(), (0, 0)),
@@ -83,6 +81,12 @@ fn split(line: &str) -> Option<Written<'_>> {
         is_garbled: is_garbled(kind, first, code),
         shown,
     })
+}
+
+/// What follows `;;` is an offset or a weight, unless it is in a string.
+fn without_statistics(comment: &str) -> &str {
+    let after_strings = comment.rfind(['"', '\'']).unwrap_or(0);
+    comment[after_strings..].find(";;").map_or(comment, |at| &comment[..after_strings + at]).trim_ascii_end()
 }
 
 fn split_table(line: &str) -> Option<Written<'_>> {
@@ -165,7 +169,7 @@ fn note(remark: &str) -> Option<&str> {
     let named = remark.split_once(' ').filter(|(first, _)| is_address(first)).map_or(remark, |(_, rest)| rest);
     let is_literal = named.contains(['\'', '"']);
     let varies = named.split([' ', '(', '=']).any(is_address)
-        || ["gcr", "byr", "bbWeight"].iter().any(|word| named.starts_with(word));
+        || ["gcr ", "byr ", "gcrRegs", "byrRegs", "bbWeight"].iter().any(|word| named.starts_with(word));
     (is_literal || !varies).then_some(named)
 }
 

@@ -120,6 +120,8 @@ impl Evidence {
             _ if found.usage < Usage::Loaded => false,
             _ if within(close).any(|(_, usage)| *usage >= Usage::Pointer) => true,
             _ if moves.narrow || base.abs_diff(diff) < close * 4 => false,
+            // A loader moves things by pages, and all but never by a whole number of 4 GiB.
+            _ if base.abs_diff(diff).is_multiple_of(region) => false,
             _ => {
                 let is_aligned = |numbers: &Pair<u64>| (numbers.base | numbers.diff).is_multiple_of(8);
                 moved_with((distance.abs() / 4).min(region.into()), MAPPINGS)

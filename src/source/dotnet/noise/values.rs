@@ -131,6 +131,8 @@ impl Method<'_> {
         let table = self.function.dialect.isa.table();
         // The registers that hold a sum with it, which may be an address with an offset or an offset to an address.
         let (mut summed, mut was_summed, mut is_last_loaded) = (0, false, true);
+        // A number that was stored or compared has had its use, and may only be left over in its register at a call.
+        let mut is_spent = false;
         for line in self.function.lines[value.last_line + 1..].iter().take(LOOK_AHEAD) {
             let (uses, is_read) = (line.uses, line.uses.reads & held != 0);
             let leaves = matches!(line.operation, Operation::Call | Operation::TailCall | Operation::Jump);
@@ -151,8 +153,12 @@ impl Method<'_> {
                         Some(callee) if held & table.first_arguments != 0 && helpers::takes_handle(callee) => {
                             return Usage::Pointer;
                         }
-                        Some(_) if line.callee.effect == Some(Effect::WriteBarriers) => return Usage::Pointer,
-                        Some(callee) if table.address_bytes == 8 && names::takes_no_wide_number(callee) => {
+                        Some(_) if !is_spent && line.callee.effect == Some(Effect::WriteBarriers) => {
+                            return Usage::Pointer;
+                        }
+                        Some(callee)
+                            if !is_spent && table.address_bytes == 8 && names::takes_no_wide_number(callee) =>
+                        {
                             return Usage::Pointer;
                         }
                         _ if summed & !table.preserved != 0 => return Usage::Loaded,
@@ -166,6 +172,7 @@ impl Method<'_> {
                 _ if is_read => return Usage::Computed,
                 _ => (held, summed) = (held & !uses.writes, summed & !uses.writes),
             }
+            is_spent |= is_read && uses.writes == 0;
             is_last_loaded &=
                 !line.numbers.iter().any(|number| number.place == Place::Immediate && number.value >> 32 != 0);
             if held | summed == 0 {
