@@ -1,7 +1,6 @@
 //! Two files or trees into a job. What each file holds is known by its content.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -17,7 +16,7 @@ use crate::source::dotnet::metrics::LISTING_METRICS;
 use crate::source::dotnet::{TierChoice, file};
 use crate::source::object;
 
-const HEAD_BYTES: u64 = 64 << 10;
+pub(super) const HEAD_BYTES: usize = 64 << 10;
 
 /// The options for what `--base` and `--diff` name.
 #[derive(Debug, Clone, Default)]
@@ -57,26 +56,20 @@ enum Content {
     Unknown,
 }
 
-/// The start of a file. Empty for a pipe, which can be read only once.
-pub(super) fn head(path: &Path) -> Result<Vec<u8>> {
-    let mut head = Vec::new();
-    if path.is_file() {
-        files::open(path)?.0.take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::cannot("read", path))?;
-    }
-    Ok(head)
-}
-
 pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
     let (pairs, are_folders) = (tree::pair_all(roots)?, roots.base.is_dir());
     let contents = pairs.par_iter().map(|pair| content(pair, are_folders, options)).collect::<Vec<_>>();
     let contents = contents.into_iter().collect::<Result<Vec<_>>>()?;
-    // `collect` has always taken a folder's listings by their extension, where any has it.
+    // Where any file has the listings' extension, a job takes only those as listings.
     let by_name_only = !options.code.is_local && contents.contains(&Content::NamedListings);
     let (mut listings, mut others) = (Vec::new(), READERS.each_ref().map(|_| Files::default()));
+    let mut unread = BTreeSet::new();
     for (pair, content) in pairs.into_iter().zip(contents) {
         match content {
-            Content::Listings if by_name_only => {}
-            Content::Unknown if are_folders => {}
+            Content::Listings if by_name_only => _ = unread.insert(pair.names.base),
+            Content::Unknown if are_folders => {
+                unread.extend(Some(pair.names.base).filter(|name| is_named_as_code(name)))
+            }
             Content::NamedListings | Content::Listings | Content::Unknown => listings.push(pair),
             Content::Other(at) => Side::BOTH.into_iter().for_each(|side| {
                 others[at][side].extend(pair.paths[side].iter().map(|path| (pair.names.base.clone(), path.clone())));
@@ -92,14 +85,15 @@ pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
         READERS.iter().zip(others).filter(|(reader, files)| is_wanted(reader.kind) && *files != Files::default())
     {
         // Beside a JIT's listings, binaries are what it was run on or built as, and no output of its own.
-        match measurements.first_mut().filter(|_| reader.kind == Kind::Asm) {
-            Some(of_listings) => {
-                let names = files.base.into_iter().chain(files.diff).map(|(file, _)| Caveat::UnreadObject { file });
-                of_listings.caveats.extend(names.collect::<BTreeSet<_>>());
-                of_listings.normalize();
-            }
-            None => measurements.extend((reader.measure)(files, options)?),
+        if reader.kind != Kind::Asm || listings.is_empty() {
+            measurements.extend((reader.measure)(files, options)?);
+        } else {
+            unread.extend(files.base.into_iter().chain(files.diff).map(|(name, _)| name));
         }
+    }
+    if let Some(first) = measurements.first_mut().filter(|_| is_wanted(Kind::Asm) && !unread.is_empty()) {
+        first.caveats.extend(unread.into_iter().map(|file| Caveat::UnreadFile { file }));
+        first.normalize();
     }
     if measurements.is_empty() {
         return Err(nothing_found(roots, options));
@@ -114,7 +108,7 @@ fn content(pair: &FilePair, are_folders: bool, options: &Options) -> Result<Cont
         return Ok(Content::NamedListings);
     }
     for path in pair.all_paths() {
-        let head = head(path)?;
+        let head = files::head_of(path, HEAD_BYTES)?;
         if let Some(at) = READERS.iter().position(|reader| (reader.recognizes)(&head)) {
             return Ok(Content::Other(at));
         } else if file::recognizes(&head) {
@@ -122,6 +116,12 @@ fn content(pair: &FilePair, are_folders: bool, options: &Options) -> Result<Cont
         }
     }
     Ok(Content::Unknown)
+}
+
+fn is_named_as_code(name: &str) -> bool {
+    [".o", ".obj", ".a", ".lib", ".so", ".dylib", ".wasm", ".bc"]
+        .iter()
+        .any(|end| files::strip_suffix(name, end).is_some())
 }
 
 fn nothing_found(roots: Pair<&Path>, options: &Options) -> Error {

@@ -45,9 +45,13 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// The start of a file, by which its kind is known. Empty for a pipe, which can be read only once.
 pub fn head(path: &Path) -> Result<Vec<u8>> {
-    let mut head = Vec::with_capacity(HEAD_BYTES);
+    head_of(path, HEAD_BYTES)
+}
+
+pub fn head_of(path: &Path, bytes: usize) -> Result<Vec<u8>> {
+    let mut head = Vec::with_capacity(bytes);
     if path.is_file() {
-        open(path)?.0.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(Error::cannot("read", path))?;
+        open(path)?.0.take(bytes as u64).read_to_end(&mut head).map_err(Error::cannot("read", path))?;
     }
     Ok(head)
 }

@@ -29,8 +29,8 @@ pub enum Caveat {
     NoDisassembly { architecture: String },
     /// Version 2. So many changed methods may differ by how the two sides were run, and not by the change.
     UnlikeRuns { how: Unlike, methods: u64 },
-    /// Version 2. An object file or program stood among listings, and only the listings were compared.
-    UnreadObject { file: String },
+    /// Version 2. A file of a folder holds code, and was passed over for its kind or its extension.
+    UnreadFile { file: String },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -58,7 +58,7 @@ impl Caveat {
             | Caveat::UncoveredCode { .. }
             | Caveat::NoDisassembly { .. }
             | Caveat::UnlikeRuns { .. }
-            | Caveat::UnreadObject { .. } => 2,
+            | Caveat::UnreadFile { .. } => 2,
         }
     }
 }

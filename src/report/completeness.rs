@@ -157,8 +157,8 @@ fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
                 *sum += *bytes;
             }
             (Caveat::NoDisassembly { architecture }, _) => causes.push(Cause::NoDisassembly(architecture)),
-            (Caveat::UnreadObject { file }, Some(Cause::UnreadObjects(files))) => files.push(file),
-            (Caveat::UnreadObject { file }, _) => causes.push(Cause::UnreadObjects(vec![file])),
+            (Caveat::UnreadFile { file }, Some(Cause::UnreadFiles(files))) => files.push(file),
+            (Caveat::UnreadFile { file }, _) => causes.push(Cause::UnreadFiles(vec![file])),
             (Caveat::UnlikeRuns { how, methods }, Some(Cause::UnlikeRuns(same, sum))) if how == same => *sum += methods,
             (Caveat::UnlikeRuns { how, methods }, _) => causes.push(Cause::UnlikeRuns(*how, *methods)),
         }

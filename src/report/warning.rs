@@ -104,7 +104,7 @@ pub enum Cause<'a> {
     },
     NoDisassembly(&'a str),
     UnlikeRuns(Unlike, u64),
-    UnreadObjects(Vec<&'a str>),
+    UnreadFiles(Vec<&'a str>),
 }
 
 /// How much a warning matters, in the order in which warnings are shown. The words are for the headline.
@@ -174,7 +174,7 @@ impl Cause<'_> {
             Cause::UnusableListings { .. } => job("unusable-listing", Note),
             Cause::NoDisassembly(_) => job("no-disassembly", Note),
             Cause::UnlikeRuns(Unlike::Masking, _) => job("unlike-runs", Doubt("the sides were dumped differently")),
-            Cause::UnreadObjects(_) => job("unread-objects", Proviso("object files were not compared")),
+            Cause::UnreadFiles(_) => job("unread-files", Proviso("some files were not compared")),
             Cause::UnlikeRuns(..) => job("unlike-runs", Note),
         }
     }

@@ -181,16 +181,18 @@ fn sides_that_were_run_differently_say_so() {
 }
 
 #[test]
-fn object_code_among_listings_is_not_passed_over_in_silence() {
+fn code_in_a_folder_is_not_passed_over_in_silence() {
     let scratch = Scratch::new();
     for (side, program) in [("base", "base"), ("diff", "edited")] {
         scratch.write(&format!("{side}/a.dasm"), methods(0..1));
         scratch
             .write(&format!("{side}/program"), std::fs::read(fixture(&format!("native/elf-x64/{program}"))).unwrap());
     }
-    let report = scratch.diff(&["base", "diff"]);
-    assert_has(report.headline(), &["object files were not compared"]);
-    assert_has(report.warning("unread-objects"), &["program"]);
+    scratch.write("diff/b.txt", methods(1..2));
+    scratch.write("diff/module.wasm", "\0asm");
+    let report = scratch.summarize(&[&scratch.collect(&["--base", "base", "--diff", "diff"])]);
+    assert_has(report.headline(), &["some files were not compared"]);
+    assert_has(report.warning("unread-files"), &["program", "b.txt", "module.wasm"]);
 }
 
 #[test]

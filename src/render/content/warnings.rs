@@ -72,12 +72,14 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             place,
             " were compared by their bytes and references, and no instructions are shown."
         ],
-        Cause::UnreadObjects(files) => text![
+        Cause::UnreadFiles(files) => text![
             "In ",
             place,
-            ", only the listings were compared, and not the object code in ",
+            ", the code in ",
             names(files),
-            ". To compare that, give it folders of its own."
+            " was not compared. Listings need the extension of ",
+            name("--file-extension"),
+            ", and object code needs folders without listings and a format of ELF, COFF or Mach-O."
         ],
         Cause::UnlikeRuns(how, methods) => {
             let why = match how {

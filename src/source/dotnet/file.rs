@@ -118,9 +118,7 @@ pub fn only_listing(text: &[u8]) -> Result<Listing<'_>, String> {
 
 /// Says what a file without listings is instead, if it is something that people mistake for them.
 pub fn refuse_other_kind(path: &Path) -> Result<()> {
-    // A pipe can be read only once.
-    let head = if path.is_file() { files::head(path)? } else { Vec::new() };
-    other_kind(&head).map_or(Ok(()), |kind| Err(Error::in_file(path, kind)))
+    other_kind(&files::head(path)?).map_or(Ok(()), |kind| Err(Error::in_file(path, kind)))
 }
 
 fn other_kind(head: &[u8]) -> Option<&'static str> {
