@@ -11,6 +11,7 @@ pub struct Loop {
     pub depth: u8,
     /// Inner loops included.
     pub instructions: u32,
+    pub first_line: usize,
 }
 
 #[derive(Default)]
@@ -42,7 +43,8 @@ impl Loops {
             }
             for cycle in &cycles {
                 cycle.iter().for_each(|&block| owner[block as usize] = all.len() as u32);
-                all.push(Loop { depth, instructions: cycle.iter().copied().map(size).sum() });
+                let first_line = cycle.iter().min().map_or(0, |&block| flow.blocks[block as usize].lines.start);
+                all.push(Loop { depth, instructions: cycle.iter().copied().map(size).sum(), first_line });
             }
             for &from in &region {
                 let inward = |to: &&u32| all.get(owner[**to as usize] as usize).is_some_and(|own| own.depth == depth);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::contents::{Files, HEAD_BYTES};
 use crate::error::Result;
+use crate::io::files;
 use crate::model::{Caveat, Pair, Side, Unit};
 use crate::source::dotnet::time_log;
 use crate::source::profile::{trace, valgrind};
@@ -66,7 +67,7 @@ pub fn group(mut files: Files) -> Result<Vec<Workload>> {
     let mut by_name = BTreeMap::<String, Pair<Option<(PathBuf, bool, Option<Format>)>>>::new();
     for side in Side::BOTH {
         for (name, path) in files[side].drain(..) {
-            let head = crate::io::files::head_of(&path, HEAD_BYTES)?;
+            let head = files::head_of(&path, HEAD_BYTES)?;
             by_name.entry(name).or_default()[side] = Some((path, head.trim_ascii().is_empty(), Format::of(&head)));
         }
     }

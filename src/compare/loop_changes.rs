@@ -26,14 +26,14 @@ pub fn loop_changes(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> Box<[Loop
         return Box::default();
     }
     let (mut bodies, body_of) = pair_loops(alignment, loops);
-    // What each side has in place of the other, by key and depth, to tell code that moved from code that is new.
-    let mut depths = Pair::<HashMap<u64, Vec<u8>>>::default();
+    // What each side has in place of the other, by key, with its depth and line, to tell code that moved from code that is new.
+    let mut depths = Pair::<HashMap<u64, Vec<(u8, usize)>>>::default();
     for row in &alignment.rows {
         let places = Pair::of(|side| Some(body_of[side][loops[side].around(row.lines[side]?)?]));
         if row.likeness >= Likeness::Operands || places.differs() {
             for (side, at, line) in alignment.lines_of(row).filter(|(_, _, line)| line.is_instruction()) {
                 places[side].into_iter().for_each(|body| bodies[body].own[side].push(line));
-                depths[side].entry(identity(line)).or_default().push(loops[side].depth(at));
+                depths[side].entry(identity(line)).or_default().push((loops[side].depth(at), at));
             }
         }
     }
@@ -70,7 +70,11 @@ fn pair_loops<'a>(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> (Vec<Body<'
     (bodies, body_of)
 }
 
-fn change(body: &Body<'_>, loops: Pair<&Loops>, depths: &mut Pair<HashMap<u64, Vec<u8>>>) -> Option<LoopChange> {
+fn change(
+    body: &Body<'_>,
+    loops: Pair<&Loops>,
+    depths: &mut Pair<HashMap<u64, Vec<(u8, usize)>>>,
+) -> Option<LoopChange> {
     let sides = Pair::of(|side| body.loops[side].map(|at| &loops[side].all[at]));
     let operands =
         |line: &&Line| (line.keys.loose, line.keys.note, line.numbers.iter().map(|number| number.value).max());
@@ -89,11 +93,11 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, depths: &mut Pair<HashMap<u64, V
     }
     let mut hoisted = 0;
     for (side, step) in [(Side::Base, 1), (Side::Diff, -1)].into_iter().filter(|_| sides.both().is_some()) {
-        let depth = sides[side.other()].map_or(0, |other| other.depth);
+        let (depth, start) = sides[side.other()].map_or((0, 0), |other| (other.depth, other.first_line));
         for line in body.own[side].iter().filter(|line| line.target().is_none() && !is_copy(line)) {
             let (left, elsewhere) = (surplus.get_mut(&identity(line)), depths[side.other()].get_mut(&identity(line)));
             let Some((left, elsewhere)) = left.zip(elsewhere).filter(|(left, _)| **left * step < 0) else { continue };
-            if let Some(at) = elsewhere.iter().take(64).position(|&other| other < depth) {
+            if let Some(at) = elsewhere.iter().take(64).position(|&(other, at)| other < depth && at < start) {
                 elsewhere.swap_remove(at);
                 (*left, hoisted) = (*left + step, hoisted + step);
             }

@@ -59,6 +59,9 @@ pub fn other_change(alignment: &Alignment<'_>, sizes_differ: bool) -> OtherChang
         OtherChange::StackLayout
     } else if differ(&key_of(is_named_call, |line| line.keys.loose ^ line.keys.note)) {
         OtherChange::CalleeSignature
+    } else if differ(&key_of(|line| line.is_instruction() && line.target().is_none(), |line| line.keys.loose)) {
+        // Another condition, width or shift.
+        OtherChange::Constants
     } else if any(&|line, _| line.is_instruction() && !is_flow(line)) {
         OtherChange::RegistersOrOrder
     } else if any(&|line, _| line.operation == Operation::Padding) {

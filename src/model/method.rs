@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Diff, PERFSCORE, Pair, Side, Tier, Word};
+use super::{Account, Diff, DiffBasis, PERFSCORE, Pair, Side, Tier, Word};
 
 /// A compared context whose code changed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +133,11 @@ impl Method {
     /// Largest change first, in a total order.
     pub fn by_change(&self, other: &Method) -> Ordering {
         other.delta().abs().cmp(&self.delta().abs()).then_with(|| self.by_size(other))
+    }
+
+    /// A diff of code without marks has the diff side's label numbers on unchanged lines, and the base's on removed ones.
+    pub fn has_mixed_labels(&self, diff: &Diff) -> bool {
+        diff.marks.is_empty() && diff.basis == DiffBasis::Code && self.signature.is_some()
     }
 
     /// Whether a diff could be made, whether or not it is kept.

@@ -115,6 +115,7 @@ fn a_loop_is_a_cycle_and_says_how_its_body_changed() {
 #[test]
 fn a_look_alike_outside_a_loop_is_no_hoisted_instruction() {
     for (base, diff) in [
+        ("G_M000_IG02: | add eax, [rdi] | jne G_M000_IG02", "G_M000_IG02: | jne G_M000_IG02 | add eax, [rsi]"),
         (
             "G_M000_IG02: | mov edi, ecx | dec eax | jne G_M000_IG02",
             "mov edx, ecx | G_M000_IG02: | dec eax | jne G_M000_IG02",
@@ -145,4 +146,15 @@ fn spills_are_named_as_stack_traffic_and_not_as_fewer_loads() {
     let spills = ["mov qword ptr [rbp-0x10], rax | mov rcx, qword ptr [rbp-0x10]"; 5].join(" | ");
     let report = report("x64 on Unix", "mov rax, qword ptr [rdi] | ret", &format!("{spills} | ret"));
     assert!(report.json["patterns"][0]["description"].as_str().unwrap().starts_with("more stack stores and loads"));
+}
+
+#[test]
+fn another_condition_or_width_is_more_than_registers() {
+    for (target, base, diff) in [
+        ("arm64 on Unix", "csel w0, w1, w2, lt", "csel w0, w1, w2, gt"),
+        ("x64 on Unix", "movzx eax, byte ptr [rdi]", "movzx eax, word ptr [rdi]"),
+        ("x64 on Unix", "add eax, 4 | or eax, 100", "add eax, 100 | or eax, 4"),
+    ] {
+        assert_has(&report(target, base, diff).markdown, &["other constants or operands"]);
+    }
 }

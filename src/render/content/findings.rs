@@ -25,7 +25,12 @@ pub fn finding_list(report: &Report<'_>) -> Part {
 
 fn effects(report: &Report<'_>) -> Option<Text> {
     let moved = report.effects.moved().take(EFFECTS_SHOWN).map(|moved| effect(moved, report.noun()));
-    Some(Text::join(moved, " · ")).filter(|words| !words.is_empty()).map(|words| labelled("Effects", words))
+    let (read, changed) = (report.effects.loops.of, report.changed.len() as u64);
+    let basis = (read < changed)
+        .then(|| text!["of the ", count(read), " of ", counted(changed, report.noun()), " whose code could be read: "]);
+    Some(Text::join(moved, " · "))
+        .filter(|words| !words.is_empty())
+        .map(|words| labelled("Effects", text![basis, words]))
 }
 
 /// `47 more null checks, in 43 methods`.
@@ -46,7 +51,10 @@ fn loops(report: &Report<'_>) -> Option<Text> {
     let which = (loops.of < report.changed.len() as u64).then_some(" whose code could be read");
     let of = text![counted(loops.of, report.noun()), which];
     if loops.changed == 0 {
-        return Some(labelled("Loops", text!["no loop changed in the ", of]));
+        return Some(labelled(
+            "Loops",
+            text!["no loop changed", (loops.of > 1 || which.is_some()).then(|| text![" in the ", of])],
+        ));
     }
     let how = [(loops.longer, "longer in "), (loops.shorter, "shorter in ")]
         .map(|(methods, how)| (methods > 0).then(|| text![how, count(methods)]));

@@ -103,7 +103,9 @@ fn code_clauses(counts: &Counts) -> Vec<Text> {
             (methods > 0).then(|| text![count(methods), if methods == 1 { " differs" } else { " differ" }, how]),
         );
     }
-    clauses.extend(counts.is_whole_program.then(|| "Code was compared, and other data was not".into()));
+    clauses.extend(
+        (counts.is_whole_program && totals.compared > 0).then(|| "Code was compared, and other data was not".into()),
+    );
     clauses
 }
 

@@ -107,6 +107,18 @@ pub fn remarks(report: &Report<'_>) -> Vec<Text> {
 
 fn observation(observation: &Observation<'_>, noun: &'static str) -> Text {
     match observation {
+        Observation::OneMethodDominates { method, bytes, net } if bytes.unsigned_abs() > net.unsigned_abs() => {
+            text![
+                "One ",
+                noun,
+                " outweighs the net change of ",
+                delta_bytes(*net),
+                ": ",
+                name(method),
+                " is ",
+                figures::delta(*bytes)
+            ]
+        }
         Observation::OneMethodDominates { method, bytes, net } => {
             text![
                 "One ",

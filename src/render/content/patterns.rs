@@ -102,7 +102,7 @@ pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
         PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
         PatternKind::Layout => "jumps only: blocks moved or branches were inverted".into(),
         PatternKind::OtherChange(remark) => Text::from(match remark {
-            OtherChange::Constants => "the same instructions with other constants or offsets",
+            OtherChange::Constants => "the same instructions with other constants or operands",
             OtherChange::Data => "the same instructions with other data",
             OtherChange::CallForm => "direct calls became indirect, or the reverse",
             OtherChange::StackLayout => "the same instructions with another stack layout",

@@ -124,7 +124,9 @@ pub fn terminal_tables(report: &Report<'_>) -> Vec<Table> {
         .flat_map(|platform| platform.throughput.iter().chain(&platform.timings).map(|host| (platform.name, host)));
     let tables = hosts.filter_map(|(platform, host)| {
         let breakdown = host.breakdown.as_ref().filter(|found| found.has_findings() && !is_one_unnamed_row(found))?;
-        let mut table = table(breakdown, TERMINAL_ROWS, |row, _| text![short_label(row), mark(row)]);
+        let mut table = table(breakdown, TERMINAL_ROWS, |row, _| {
+            text![row.old_name.map(|old| text![name(old), " → "]), short_label(row), mark(row)]
+        });
         let on = (report.platforms.len() > 1).then(|| text![" on ", name(platform)]);
         table.columns[0].title = text!["Where it moved, in ", scope(host), on];
         table.rows.extend(table.total.take());

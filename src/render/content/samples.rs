@@ -69,9 +69,7 @@ pub fn excerpt(sample: &Sample<'_>) -> (Vec<CodeLine>, Text) {
             " prints all."
         ]
     });
-    // The first release wrote the diff side's label numbers on unchanged lines, and the base's on removed ones.
-    let is_unmarked = sample.diff.marks.is_empty() && method.signature.is_some() && diff.basis == DiffBasis::Code;
-    let labels = is_unmarked.then_some("This job was written by an earlier release, so labels in removed lines have the base's numbers and all others the diff's.");
+    let labels = method.has_mixed_labels(sample.diff).then_some("This job was written by an earlier release, so labels in removed lines have the base's numbers and all others the diff's.");
     (CodeLine::of(&diff), Text::join([basis_note(diff.basis).into(), Text::from(labels), Text::from(omitted)], " "))
 }
 

@@ -106,8 +106,26 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
         }),
         Movement::Slower | Movement::Faster => {
             breakdown.cause().filter(|_| !is_one_unnamed_row(&breakdown)).map(|row| {
-                let is_most = row.delta().abs() * 2 >= breakdown.total.value.delta().abs();
-                text![if is_most { "mostly " } else { "led by " }, short_label(row), " (", effect(row), place, ")"]
+                let (own, total) = (row.delta().abs(), breakdown.total.value.delta().abs());
+                // Such a row may only have taken over another's work, as a caller does when its callee is inlined.
+                if own > total * 2 {
+                    return text![
+                        "the largest move that way is ",
+                        short_label(row),
+                        " (",
+                        effect(row),
+                        place,
+                        "), which others offset"
+                    ];
+                }
+                text![
+                    if own * 2 >= total { "mostly " } else { "led by " },
+                    short_label(row),
+                    " (",
+                    effect(row),
+                    place,
+                    ")"
+                ]
             })
         }
     }
