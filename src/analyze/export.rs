@@ -25,7 +25,7 @@ pub fn tsv(analysis: &Analysis<'_>, summaries: &[Summary<'_>]) -> String {
             (sums.only_in(), columns.first().and_then(|&at| sums.values[at]).map(|values| -values.delta()))
         });
         for (name, sums) in rows {
-            // The column is called a percentage and has always held a fraction.
+            // As in jit-analyze, the column is called a percentage and holds a fraction.
             let fraction = |values: Pair<Decimal>| match values.base {
                 _ if sums.only_in().is_some() => String::new(),
                 _ if !values.differs() => "0".to_owned(),

@@ -21,7 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use crate::error::Result;
 use crate::{model, render};
 
-/// A `--fail-on` condition holds.
+/// The run failed or is incomplete, or a `--fail-on` condition holds.
 const FOUND_PROBLEMS: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
 /// Under this name the program is its `analyze` command.

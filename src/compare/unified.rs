@@ -123,5 +123,5 @@ fn label_stem(function: &Function) -> Option<&str> {
 fn label_digits(functions: Pair<&Function>) -> usize {
     let name = first_label(functions.diff).or(first_label(functions.base)).unwrap_or_default();
     let digits = &name[stem(name).len()..];
-    if digits.starts_with('0') { digits.len() } else { 1 }
+    if digits.starts_with('0') { digits.len().min(10) } else { 1 }
 }

@@ -286,7 +286,7 @@ fn platform<'a>(platform: &report::Platform<'a>) -> Platform<'a> {
         name: platform.name,
         verdict: platform.verdict,
         asm: platform.counts.as_ref().map(|scopes| scopes.each_ref().map(counts).into()),
-        throughput: platform.throughput.iter().chain(&platform.timings).map(throughput).collect(),
+        throughput: platform.hosts().map(throughput).collect(),
         metrics: platform.metrics.iter().map(metric).collect(),
     }
 }

@@ -56,7 +56,7 @@ struct Method<'a> {
 pub fn profiles<'a>(report: &Report<'a>) -> Vec<Profile<'a>> {
     let mut profiles = Vec::new();
     for platform in &report.platforms {
-        for host in platform.throughput.iter().chain(&platform.timings) {
+        for host in platform.hosts() {
             profiles.extend(host.workloads().map(|(point, profile)| {
                 let has_noise = profile.unit == Unit::Cycles && profile.can_be_judged();
                 let methods = profile.methods.iter().map(|method| Method {

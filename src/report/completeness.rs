@@ -159,7 +159,9 @@ fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
             (Caveat::NoDisassembly { architecture }, _) => causes.push(Cause::NoDisassembly(architecture)),
             (Caveat::UnreadFile { file }, Some(Cause::UnreadFiles(files))) => files.push(file),
             (Caveat::UnreadFile { file }, _) => causes.push(Cause::UnreadFiles(vec![file])),
-            (Caveat::UnlikeRuns { how, methods }, Some(Cause::UnlikeRuns(same, sum))) if how == same => *sum += methods,
+            (Caveat::UnlikeRuns { how, methods }, Some(Cause::UnlikeRuns(same, sum))) if how == same => {
+                *sum = sum.saturating_add(*methods)
+            }
             (Caveat::UnlikeRuns { how, methods }, _) => causes.push(Cause::UnlikeRuns(*how, *methods)),
         }
     }

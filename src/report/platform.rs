@@ -118,6 +118,11 @@ impl<'a> Platform<'a> {
         self.overall().filter(|counts| counts.totals.changed > 0)
     }
 
+    /// Each host's instruction counts, then each host's timings.
+    pub fn hosts(&self) -> impl Iterator<Item = &Throughput<'a>> {
+        self.throughput.iter().chain(&self.timings)
+    }
+
     pub fn has_profiles(&self) -> bool {
         self.throughput.iter().chain(&self.timings).any(|host| host.breakdown.is_some())
     }

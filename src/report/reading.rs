@@ -137,7 +137,7 @@ fn size<'a>(platform: &Platform<'a>) -> Option<Figure<'a>> {
 
 /// The range's end on the side that the gate guards.
 fn throughput<'a>(platform: &Platform<'a>, above: bool) -> Option<Figure<'a>> {
-    let changes = platform.throughput.iter().chain(&platform.timings).flat_map(Throughput::gated_changes);
+    let changes = platform.hosts().flat_map(Throughput::gated_changes);
     let change = changes.reduce(if above { f64::max } else { f64::min })?;
     Some(Figure { change, kind: Kind::Throughput, lacking: Vec::new(), is_capped: false })
 }

@@ -32,7 +32,7 @@ fn the_top_pattern_names_the_cause_and_platforms_share_samples() {
 fn a_change_without_new_shapes_says_what_it_is() {
     for (base, diff, bytes, description) in [
         ("add eax, ecx", "add eax, edx", 9, "registers or order only"),
-        ("add eax, 1", "add eax, 2", 9, "the same instructions with other constants or offsets"),
+        ("add eax, 1", "add eax, 2", 9, "the same instructions with other constants or operands"),
         ("mov eax, [rbp-8]", "mov eax, [rbp-16]", 9, "the same instructions with another stack layout"),
         ("RWD00 dd 01h", "RWD00 dd 02h", 9, "the same instructions with other data"),
         ("call A:G()", "call [A:G()]", 10, "direct calls became indirect, or the reverse"),

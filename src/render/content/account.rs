@@ -47,7 +47,7 @@ pub fn account(method: &Method) -> Text {
     Text::join([size, effects(method)], ": ")
 }
 
-/// `No longer calls A:F. Now calls B:G.` A call that went was often inlined.
+/// `Fewer calls to A:F. More calls to B:G.` A call that went was often inlined.
 pub fn callees(method: &Method) -> Text {
     let sentence = |label: &'static str, sign: i32| {
         let callees = method.account.iter().flat_map(|account| &account.callees);

@@ -18,10 +18,7 @@ pub fn platform_table(report: &Report<'_>) -> Table {
             split.map(split_methods).into(),
             split.map(split_bytes).into(),
             net_bytes(platform),
-            Text::join(
-                platform.throughput.iter().chain(&platform.timings).map(|host| throughput_cell(host, platform)),
-                Span::Break,
-            ),
+            Text::join(platform.hosts().map(|host| throughput_cell(host, platform)), Span::Break),
             missed(platform),
         ]
     };
@@ -107,7 +104,7 @@ pub fn remarks(report: &Report<'_>) -> Vec<Text> {
 
 fn observation(observation: &Observation<'_>, noun: &'static str) -> Text {
     match observation {
-        Observation::OneMethodDominates { method, bytes, net } if bytes.unsigned_abs() > net.unsigned_abs() => {
+        Observation::OneMethodDominates { method, bytes, net } if i128::from(*bytes).abs() > net.abs() => {
             text![
                 "One ",
                 noun,

@@ -20,9 +20,7 @@ fn platform(platform: &Platform<'_>) -> Part {
     let bytes = changed.map(|counts| text![", ", delta_bytes(counts.net_bytes().delta())]);
     let mut parts = Vec::new();
     parts.extend(collections(platform));
-    parts.extend(
-        platform.throughput.iter().chain(&platform.timings).filter(|host| host.has_findings()).flat_map(throughput),
-    );
+    parts.extend(platform.hosts().filter(|host| host.has_findings()).flat_map(throughput));
     parts.extend(metrics(platform).map(|blocks| Part::piece(Priority::Detail, 2, "table", blocks)));
     parts.extend(one_sided(platform).map(|fold| Part::piece(Priority::Detail, 3, "table", [fold])));
     Part::group(Frame::Fold(text![name(platform.name), ": ", result(platform), bytes]), parts)

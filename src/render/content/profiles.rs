@@ -118,10 +118,7 @@ pub fn scope(host: &Throughput<'_>) -> Text {
 
 /// A short table for each range that has findings, with its total as the last row.
 pub fn terminal_tables(report: &Report<'_>) -> Vec<Table> {
-    let hosts = report
-        .platforms
-        .iter()
-        .flat_map(|platform| platform.throughput.iter().chain(&platform.timings).map(|host| (platform.name, host)));
+    let hosts = report.platforms.iter().flat_map(|platform| platform.hosts().map(|host| (platform.name, host)));
     let tables = hosts.filter_map(|(platform, host)| {
         let breakdown = host.breakdown.as_ref().filter(|found| found.has_findings() && !is_one_unnamed_row(found))?;
         let mut table = table(breakdown, TERMINAL_ROWS, |row, _| {

@@ -84,7 +84,7 @@ impl Serialize for Words<'_> {
 pub(super) fn section(report: &Report<'_>, to: Html<'_>) -> Safe<String> {
     let mut ranges = Vec::new();
     for platform in &report.platforms {
-        for host in platform.throughput.iter().chain(&platform.timings) {
+        for host in platform.hosts() {
             let on = Text::join([Some(name(platform.name)), host.host.map(name)], ", host ");
             let place = text![content::throughput_label(host.unit), " on ", on];
             ranges.extend(host.breakdown.as_ref().map(|breakdown| (place, host, breakdown)));

@@ -1,4 +1,4 @@
-//! The artifacts of today's pipeline: which files belong together, and which are missing.
+//! The artifacts of the SuperPMI pipeline: which files belong together, and which are missing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
