@@ -102,7 +102,9 @@ impl Report {
 
     /// The summary that `jit-report schema summary` describes.
     pub fn to_json(&self) -> String {
-        render::summary_json(self.judgement())
+        let mut bytes = Vec::new();
+        render::write_summary(self.judgement(), &mut bytes).expect("the summary has only string keys");
+        String::from_utf8(bytes).expect("JSON is UTF-8")
     }
 }
 

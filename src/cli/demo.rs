@@ -35,7 +35,7 @@ pub fn run(flags: &Flags) -> Result<u8> {
     let (mut outputs, page) = (Outputs::default(), flags.folder.join("report.html"));
     outputs.add(&page, report.to_html())?;
     outputs.add(&flags.folder.join("report.md"), report.to_markdown(Target::default())?)?;
-    outputs.add_json(&flags.folder.join("summary.json"), render::summary_json(report.judgement()))?;
+    outputs.add_json(&flags.folder.join("summary.json"), report.to_json())?;
     outputs.write()?;
     let page = page.to_string_lossy();
     output::print_text(&format!(

@@ -15,25 +15,32 @@ use destination::Destination;
 
 /// Outputs that are written together: none replaces its file until all are ready.
 #[derive(Default)]
-pub struct Outputs(Vec<Output>);
+pub struct Outputs<'a>(Vec<Output<'a>>);
 
-struct Output {
+/// Writes an output's bytes. A large one is then never whole in memory.
+type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
+
+struct Output<'a> {
     path: PathBuf,
     destination: Destination,
-    text: String,
+    content: Content<'a>,
 }
 
-impl Outputs {
+impl<'a> Outputs<'a> {
     pub fn add(&mut self, path: &Path, text: String) -> Result<()> {
-        self.add_or_print(path, text, escape::for_log)
+        self.add_or_print(path, Box::new(move |out| out.write_all(text.as_bytes())), escape::for_log)
+    }
+
+    pub fn add_json(&mut self, path: &Path, text: String) -> Result<()> {
+        self.stream_json(path, move |out| out.write_all(text.as_bytes()))
     }
 
     /// In JSON a `#` can only be in a string, where an escape hides it from the CI system and loses nothing.
-    pub fn add_json(&mut self, path: &Path, text: String) -> Result<()> {
-        self.add_or_print(path, text, |json| json.replace("##", r"\u0023\u0023"))
+    pub fn stream_json(&mut self, path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()> + 'a) -> Result<()> {
+        self.add_or_print(path, Box::new(write), |json| json.replace("##", r"\u0023\u0023"))
     }
 
-    fn add_or_print(&mut self, path: &Path, text: String, for_log: fn(&str) -> String) -> Result<()> {
+    fn add_or_print(&mut self, path: &Path, mut content: Content<'a>, for_log: fn(&str) -> String) -> Result<()> {
         let destination = Destination::of(path);
         if !matches!(destination, Destination::Stream(_)) && self.0.iter().any(|other| other.destination == destination)
         {
@@ -41,8 +48,13 @@ impl Outputs {
         } else if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
             return Err(Error::in_file(path, "cannot write: it is a folder"));
         }
-        let is_logged = matches!(destination, Destination::StandardOutput | Destination::StandardError);
-        self.0.push(Output { path: path.to_owned(), destination, text: if is_logged { for_log(&text) } else { text } });
+        if matches!(destination, Destination::StandardOutput | Destination::StandardError) {
+            let mut bytes = Vec::new();
+            content(&mut bytes).map_err(Error::cannot("write", path))?;
+            let text = for_log(&String::from_utf8_lossy(&bytes));
+            content = Box::new(move |out| out.write_all(text.as_bytes()));
+        }
+        self.0.push(Output { path: path.to_owned(), destination, content });
         Ok(())
     }
 
@@ -59,7 +71,7 @@ impl Outputs {
     }
 
     /// Refuses to replace a file that was read. A folder stands for every file in it but this program's own outputs.
-    pub fn refuse_to_replace<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    pub fn refuse_to_replace<'p>(&self, inputs: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
         let replaced: Vec<&PathBuf> = self.replaced().collect();
         let foreign: Vec<&PathBuf> = replaced.iter().copied().filter(|target| !is_own_output(target)).collect();
         let is_among =
@@ -79,19 +91,19 @@ impl Outputs {
 
     pub fn write(self) -> Result<()> {
         let mut staged = Vec::new();
-        for Output { path, destination, text } in &self.0 {
+        for Output { path, destination, content } in &self.0 {
             if let Destination::File(target) = destination {
-                staged.push((path, target, destination::stage(target, text).map_err(Error::cannot("write", path))?));
+                staged.push((path, target, destination::stage(target, content).map_err(Error::cannot("write", path))?));
             }
         }
         for (path, target, temporary) in staged {
             temporary.persist(target).map_err(|failure| failure.error).map_err(Error::cannot("write", path))?;
         }
-        self.0.iter().try_for_each(|Output { path, destination, text }| match destination {
+        self.0.iter().try_for_each(|Output { path, destination, content }| match destination {
             Destination::File(_) => Ok(()),
-            Destination::StandardOutput => print_verbatim(text),
-            Destination::StandardError => io::stderr().write_all(text.as_bytes()).map_err(Error::cannot("write", path)),
-            Destination::Stream(stream) => destination::append(stream, text).map_err(Error::cannot("write", path)),
+            Destination::StandardOutput => printed(content(&mut io::stdout()).and_then(|()| io::stdout().flush())),
+            Destination::StandardError => content(&mut io::stderr()).map_err(Error::cannot("write", path)),
+            Destination::Stream(stream) => destination::append(stream, content).map_err(Error::cannot("write", path)),
         })
     }
 }

@@ -100,7 +100,7 @@ impl ReportFlags {
         self.html.iter().try_for_each(|path| outputs.add(path, report.to_html()))?;
         // Only the new summary may take the place of the last one.
         outputs.refuse_to_replace(&self.previous)?;
-        self.json.iter().try_for_each(|path| outputs.add_json(path, report.to_json()))?;
+        self.json.iter().try_for_each(|path| outputs.stream_json(path, |out| render::write_summary(judgement, out)))?;
         outputs.refuse_to_replace(read.iter().chain(inputs).chain(&self.note).chain(self.provenance.logs()))?;
         let stdout_is_taken = outputs.prints();
         let publication = self.ci.map(|ci| ci.prepare(judgement, shown.note.as_ref(), &shown.markdown)).transpose()?;

@@ -3,9 +3,10 @@
 //! Doc comments here become the descriptions in `jit-report schema summary`.
 
 use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::json_findings::Findings;
 use super::{content, json_profiles};
@@ -43,7 +44,9 @@ struct Summary<'a> {
     since_previous: Option<SincePrevious>,
     /// Every file that was found, and those that a job's `collect` passed over. By status and name.
     inputs: &'a [InputFile],
-    collections: Vec<CollectionChanges<'a>>,
+    #[serde(serialize_with = "collection_changes")]
+    #[schemars(with = "Vec<CollectionChanges<'static>>")]
+    collections: &'a Report<'a>,
     /// One for each workload that was profiled or timed.
     profiles: Vec<json_profiles::Profile<'a>>,
 }
@@ -207,7 +210,7 @@ pub fn summary_schema() -> schemars::Schema {
     schemars::generate::SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<Summary<'_>>()
 }
 
-pub fn summary_json(report: &Report<'_>) -> String {
+pub fn write_summary(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     fn values<T: Copy>(values: &[(T, Vec<&str>)]) -> Vec<T> {
         values.iter().map(|(value, _)| *value).collect()
     }
@@ -253,10 +256,18 @@ pub fn summary_json(report: &Report<'_>) -> String {
         findings: Findings::of(report),
         since_previous: report.since_previous.as_ref().map(since_previous),
         inputs: report.files,
-        collections: report.collection_changes(),
+        collections: report,
         profiles: json_profiles::profiles(report),
     };
-    serde_json::to_string(&summary).expect("the summary has only string keys") + "\n"
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer(&mut out, &summary)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// One at a time, since together they list every changed method.
+fn collection_changes<S: Serializer>(report: &&Report<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(report.collection_changes())
 }
 
 fn warning<'a>(warning: &report::Warning<'a>) -> Warning<'a> {

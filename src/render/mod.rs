@@ -16,7 +16,7 @@ mod terminal;
 mod text;
 
 pub use content::{Notice, notices, plain_account, plain_headline};
-pub use json::{summary_json, summary_schema};
+pub use json::{summary_schema, write_summary};
 pub use markdown::{MarkdownOptions, Marker, ReportUrl, markdown};
 pub use methods::whole_methods;
 pub use note::Note;

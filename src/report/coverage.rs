@@ -7,10 +7,10 @@ use super::warning::Warning;
 use crate::merge::Merged;
 use crate::model::{Caveat, CollectionChanges, ContextBits, ContextSet, Kind};
 
-pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> Vec<CollectionChanges<'a>> {
+pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> impl Iterator<Item = CollectionChanges<'a>> {
     let gaps = warnings.iter().filter(|warning| warning.cause.is_gap() && warning.leaves_hole_in(Kind::Asm));
     let gaps: BTreeSet<(&str, &str)> = gaps.filter_map(|warning| warning.platform.zip(warning.collection)).collect();
-    let of_one = |&merged: &&'a Merged| {
+    let of_one = move |&merged: &&'a Merged| {
         let Merged { measurement, numbering, .. } = merged;
         let totals = measurement.totals.overall();
         let damaged = measurement.caveats.iter().filter_map(|caveat| match caveat {
@@ -44,7 +44,7 @@ pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> Vec<Co
             uncompared_unnamed: unnamed,
         }
     };
-    asm.iter().map(of_one).collect()
+    asm.iter().map(of_one)
 }
 
 /// Tells whether one run compared a method that changed in the other.

@@ -242,7 +242,7 @@ impl<'a> Report<'a> {
     }
 
     /// What a later run needs in order to compare itself with this one.
-    pub fn collection_changes(&self) -> Vec<CollectionChanges<'a>> {
+    pub fn collection_changes(&self) -> impl Iterator<Item = CollectionChanges<'a>> {
         coverage::record(&self.asm, &self.warnings)
     }
 }

@@ -57,7 +57,7 @@ impl<'a> SincePrevious<'a> {
                 .filter(|commits| !same_commit(commits.base, commits.diff)),
             ..SincePrevious::default()
         };
-        let current = report.collection_changes();
+        let current: Vec<_> = report.collection_changes().collect();
         let mut collections = BTreeMap::<_, Pair<Option<&CollectionChanges<'a>>>>::new();
         previous.collections.iter().for_each(|then| {
             collections.entry((then.platform.clone(), then.name.clone())).or_default().base = Some(then)

@@ -1,10 +1,12 @@
 //! Where an output's path really leads, and how to write there without losing anything.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
+
+use super::Content;
 
 /// As many as an operating system follows.
 const MAX_LINKS: usize = 40;
@@ -50,7 +52,7 @@ impl Destination {
 }
 
 /// Writes beside the target, with the permissions that the target has.
-pub(super) fn stage(target: &Path, text: &str) -> io::Result<TempPath> {
+pub(super) fn stage(target: &Path, content: &Content<'_>) -> io::Result<TempPath> {
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // Made like any other file, since tempfile's own are readable by their owner alone.
@@ -58,10 +60,10 @@ pub(super) fn stage(target: &Path, text: &str) -> io::Result<TempPath> {
     if let Ok(existing) = target.metadata() {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
-    temporary.write_all(text.as_bytes())?;
+    content(temporary.as_file_mut())?;
     Ok(temporary.into_temp_path())
 }
 
-pub(super) fn append(path: &Path, text: &str) -> io::Result<()> {
-    File::options().append(true).open(path)?.write_all(text.as_bytes())
+pub(super) fn append(path: &Path, content: &Content<'_>) -> io::Result<()> {
+    content(&mut File::options().append(true).open(path)?)
 }
