@@ -42,13 +42,10 @@ impl Function {
                 memory.dialects.push((dialect, HashMap::default()));
                 memory.dialects.len() - 1
             });
-            let (known, mut lines, mut start) = (&mut memory.dialects[at].1, Vec::with_capacity(text.len() / 28), 0);
-            for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
-                let raw = (dialect.syntax.trim)(&text[std::mem::replace(&mut start, end + 1)..end]);
-                if raw.is_empty() {
-                    continue;
-                }
-                let key = FixedState::default().hash_one(raw);
+            let known = &mut memory.dialects[at].1;
+            let hashed = hashed_lines(text, dialect);
+            let mut lines = Vec::with_capacity(hashed.len());
+            for (key, raw) in hashed {
                 if let Some(line) = known.get(&key) {
                     lines.extend(line.clone());
                     continue;
@@ -87,4 +84,16 @@ impl Function {
         let definitions = self.lines.iter().enumerate().filter(|(_, line)| line.kind == LineKind::Label);
         definitions.filter_map(|(at, line)| Some((line.labels[0]?, at)))
     }
+}
+
+/// All lines are hashed before any is looked up, so that the processor can wait for many lookups at once.
+fn hashed_lines(text: &[u8], dialect: Dialect) -> Vec<(u64, &[u8])> {
+    let (mut hashed, mut start) = (Vec::with_capacity(text.len() / 24), 0);
+    for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+        let raw = (dialect.syntax.trim)(&text[std::mem::replace(&mut start, end + 1)..end]);
+        if !raw.is_empty() {
+            hashed.push((FixedState::default().hash_one(raw), raw));
+        }
+    }
+    hashed
 }

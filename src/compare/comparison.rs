@@ -170,6 +170,9 @@ impl<S: Source> Comparison<S> {
 
     fn examine(&self, entries: Pair<&Entry<'_, S>>) -> Finding<Suspect<S>> {
         let have_one_size = entries.base.bytes == entries.diff.bytes;
+        if !(have_one_size || self.describes || S::may_be_damaged(entries.base) || S::may_be_damaged(entries.diff)) {
+            return Finding::Decided(Change::Changed(None));
+        }
         let decoded = Pair::of(|side| S::decode(entries[side], Some(entries[side.other()]), self.rules));
         let functions = decoded.as_ref();
         if have_one_size && functions.base.is_same_as(functions.diff) {

@@ -80,7 +80,7 @@ pub struct Damage {
 pub trait Source: Clone + Send + Sync + Sized + 'static {
     type Noise: Noise<Self>;
 
-    /// A quick look at whether a one-sided function is worth decoding for [`Source::damage`].
+    /// A quick look at whether a function that needs no description is worth decoding for [`Source::damage`].
     fn may_be_damaged(_entry: &Entry<'_, Self>) -> bool {
         false
     }

@@ -196,13 +196,13 @@ impl Source for Layout {
         String::from_utf8_lossy(listing.body())
     }
 
-    /// Foreign text that could have changed a name ends in a line break, and so starts a line as the JIT never does.
+    /// Foreign text that could have changed a name or a size ends in a line break, and so starts a line as the JIT never does.
     fn may_be_damaged(listing: &Listing<'_>) -> bool {
         let body = listing.body();
         let is_usual = |line: &[u8]| {
             matches!(line, [] | [b' ', b' ', ..] | [b';' | b'\n' | b'\r' | b'\t', ..] | [b'G', b'_', b'M', ..])
         };
-        !memchr::memchr_iter(b'\n', body).all(|end| is_usual(&body[end + 1..]))
+        listing.detail.is_unterminated || !memchr::memchr_iter(b'\n', body).all(|end| is_usual(&body[end + 1..]))
     }
 
     fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
