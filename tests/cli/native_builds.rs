@@ -62,3 +62,54 @@ fn any_order_of_linking_shows_exactly_the_edits() {
         outcome.unwrap_or_else(|failure| panic!("{flags}: {failure}"));
     }
 }
+
+/// Builds the sources into `0` and `1`, with `V` defined as that number, and returns the functions that changed.
+fn changed_by_v(scratch: &Scratch, flags: &str, sources: &[&str]) -> Vec<String> {
+    for v in ["0", "1"] {
+        cc(scratch, flags, &[&["-w", &format!("-DV={v}"), "-o", v], sources].concat());
+    }
+    changed(&compare(scratch, "0", "1", &[])).into_iter().map(str::to_owned).collect()
+}
+
+fn with_sources(sources: &[(&str, &str)]) -> Scratch {
+    let scratch = Scratch::new();
+    for (name, text) in sources {
+        std::fs::create_dir_all(scratch.path(name).parent().unwrap()).unwrap();
+        std::fs::write(scratch.path(name), text).unwrap();
+    }
+    scratch
+}
+
+const OBJECT_AND_PROGRAMS: [&str; 3] = ["-O2 -c", "-O2 -fPIE -pie", "-O2 -fno-pie -no-pie"];
+
+#[test]
+fn a_string_that_is_indexed_with_an_offset_counts_by_its_own_content() {
+    for offset in [1, 3, 48] {
+        let source = format!(
+            r#"int puts(const char *); int before() {{ return puts("hello"); }} int main() {{}}
+            int month(long m) {{ return (V ? "JFMAMJJASOND" : "JFMAMJJASONd")[m - {offset}]; }}"#
+        );
+        let scratch = with_sources(&[("s.c", &source)]);
+        for flags in OBJECT_AND_PROGRAMS {
+            assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["month"], "{flags}, {offset}");
+            let shown = scratch.run(&["diff", "0", "1", "--method", "month"]).out;
+            assert!(shown.contains("<\"JFMAMJJASOND\"") && !shown.contains("lo\""), "{flags}: {shown}");
+        }
+    }
+}
+
+#[test]
+fn what_lies_before_an_indexed_string_is_no_diff_in_its_user() {
+    let scratch = with_sources(&[
+        ("p.c", r#"int puts(const char *); int p() { return puts(V ? "hello" : "hellO"); }"#),
+        ("q.c", r#"int puts(const char *); int q() { return puts("world!"); } int main() {}"#),
+        ("e.c", r#"int month(long m) { return "JFMAMJJASOND"[m - 3]; }"#),
+    ]);
+    for flags in &OBJECT_AND_PROGRAMS[1..] {
+        assert_eq!(changed_by_v(&scratch, flags, &["p.c", "e.c", "q.c"]), ["p"], "{flags}");
+        for order in [["q.c", "e.c", "p.c"], ["e.c", "p.c", "q.c"]] {
+            cc(&scratch, flags, &[&["-w", "-DV=0", "-o", "moved"], &order[..]].concat());
+            assert_eq!(compare(&scratch, "0", "moved", &[]).verdict().0, "no-diffs", "{flags}: {order:?}");
+        }
+    }
+}

@@ -94,6 +94,10 @@ impl Constants {
         }
     }
 
+    pub fn is_referred_to(&self, address: u64) -> bool {
+        self.starts.from(address).first() == Some(&address)
+    }
+
     /// Where the next thing after an address starts.
     pub fn limit(&self, image: &Image<'_>, address: u64) -> u64 {
         let Some(section) = image.section_at(address) else { return address };

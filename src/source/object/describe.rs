@@ -13,7 +13,7 @@ const LONGEST: usize = 100;
 pub fn write(scope: &Scope<'_>, meaning: Meaning<'_>, reading: Reading, out: &mut String) {
     let mut words = Words { scope, start: out.len(), out, is_cut: false };
     words.meaning(meaning, Some(reading));
-    if let (true, Meaning::Unnamed(address, _)) = (words.is_cut, meaning) {
+    if let (true, Meaning::Unnamed(address, ..)) = (words.is_cut, meaning) {
         let _ = write!(out, " #{:08x}", scope.digest_constant(address, reading) as u32);
     }
 }
@@ -38,9 +38,9 @@ impl Words<'_> {
                 self.out.push_str(self.scope.names[name].shown());
                 (offset, via)
             }
-            (Meaning::Unnamed(address, via), Some(reading)) => {
+            (Meaning::Unnamed(address, offset, via), Some(reading)) => {
                 self.constant(&self.scope.constants.at(self.scope.image, address, reading), reading);
-                (0, via)
+                (offset, via)
             }
             (Meaning::InSection(name, offset), _) => {
                 let _ = write!(self.out, "{}", if name.is_empty() { b"0" } else { name }.escape_ascii());
@@ -113,7 +113,7 @@ impl Words<'_> {
         let (image, width) = (self.scope.image, usize::from(self.scope.image.pointer_width));
         // What Rust passes to a panic: a file's name and its length, a line and a column.
         if let ([file], Some(place)) = (constant.pointers, constant.bytes.get(2 * width..))
-            && let Meaning::Unnamed(name, _) = self.scope.pointee(file)
+            && let Meaning::Unnamed(name, 0, _) = self.scope.pointee(file)
             && let Some(name) = image.bytes_from(name).get(..image.number(&constant.bytes[width..2 * width]) as usize)
             && name.ends_with(b".rs")
             && place.len() >= 8

@@ -2,7 +2,7 @@
 
 use super::body::{Reference, Usage};
 use super::extents::Extent;
-use super::image::{Decoder, Holds, Image, Place, Section, Via};
+use super::image::{Decoder, Holds, Image, Place, Section, Symbol, SymbolKind, Via};
 use super::names::NameId;
 use super::{arm64, x86};
 
@@ -14,8 +14,8 @@ pub enum Meaning<'a> {
     /// An address in the function itself.
     Inside(u64),
     Named(NameId, i64, Via),
-    /// The address of constants that count by their content.
-    Unnamed(u64, Via),
+    /// The address of constants that count by their content, and an offset from it.
+    Unnamed(u64, i64, Via),
     /// All that is known is a section's name and an offset.
     InSection(&'a [u8], u64),
 }
@@ -31,6 +31,12 @@ pub fn of_reference<'a>(image: &Image<'a>, extent: &Extent, reference: &Referenc
         if is_inside {
             return Meaning::Inside(address);
         }
+        // What one instruction reads is exactly at its address, whichever label that is counted from.
+        if let (Usage::Access(_), Place::Symbol(index, _)) = (reference.usage, reference.place)
+            && image.symbol(index).kind == SymbolKind::Unnamed
+        {
+            return of_address(image, address, reference.via);
+        }
     }
     of_place(image, reference.place, reference.via)
 }
@@ -43,7 +49,17 @@ fn starts_something(image: &Image<'_>, address: u64) -> bool {
 pub fn of_place<'a>(image: &Image<'a>, place: Place, via: Via) -> Meaning<'a> {
     let (place, via) = through_linker(image, place, via);
     match place {
-        Place::Symbol(index, offset) => Meaning::Named(image.symbol(index).name, offset, via),
+        Place::Symbol(index, offset) => match image.symbol(index) {
+            label @ &Symbol { kind: SymbolKind::Unnamed, address: Some(start), .. } => {
+                let is_string = image.section_at(start).is_some_and(|section| section.holds == Holds::Strings);
+                let is_outside = offset < 0 || label.size > 0 && offset as u64 >= label.size;
+                match is_outside || is_string && offset != 0 {
+                    true => Meaning::Unnamed(start, offset, via),
+                    false => of_address(image, start.wrapping_add_signed(offset), via),
+                }
+            }
+            symbol => Meaning::Named(symbol.name, offset, via),
+        },
         Place::Address(address) => of_address(image, address, via),
     }
 }
@@ -76,10 +92,12 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         return named(found);
     }
     match section.holds {
-        Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => Meaning::Unnamed(address, via),
+        Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => {
+            Meaning::Unnamed(address, 0, via)
+        }
         // RISC-V keeps small constants among its variables.
         Holds::Variables if image.symbols_at(address).any(|it| it.spelling.starts_with(b".LC")) => {
-            Meaning::Unnamed(address, via)
+            Meaning::Unnamed(address, 0, via)
         }
         // Such code is reported as uncovered, or is the linker's own.
         Holds::Code | Holds::Stubs => Meaning::InSection(section.name, 0),

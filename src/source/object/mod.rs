@@ -12,6 +12,7 @@ mod describe;
 mod extents;
 mod format;
 mod image;
+mod indexed;
 mod listing;
 mod meaning;
 mod moved;

@@ -6,6 +6,7 @@
 use super::body::{Body, Reference, Usage};
 use super::constants::{Kind, Reading};
 use super::image::Place;
+use super::indexed;
 use super::meaning::{self, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::{Scope, Switches};
@@ -54,6 +55,9 @@ impl Look<'_> {
             let offsets = Pair::of(|side| scopes[side].offsets(&tables[side]));
             return offsets.base.iter().zip(&offsets.diff).all(|(base, diff)| base == diff);
         }
+        if let Some(are_alike) = indexed::are_alike(scopes, references) {
+            return are_alike;
+        }
         let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
         let places = references.map(|reference| reference.place);
         self.meanings(places, meanings, Some(scopes.base.reading(references.base.usage)))
@@ -63,8 +67,8 @@ impl Look<'_> {
 
     fn meanings(&mut self, places: Pair<Place>, meanings: Pair<Meaning<'_>>, reading: Option<Reading>) -> bool {
         match (meanings.base, meanings.diff, reading) {
-            (Meaning::Unnamed(base, via), Meaning::Unnamed(diff, other), Some(reading)) if via == other => {
-                self.constants(Pair::new(base, diff), reading)
+            (Meaning::Unnamed(base, offset, via), Meaning::Unnamed(diff, other_offset, other), Some(reading)) => {
+                (offset, via) == (other_offset, other) && self.constants(Pair::new(base, diff), reading)
             }
             _ if !Pair::of(|side| self.scopes[side].digest(meanings[side], None)).differs() => true,
             (Meaning::Named(_, _, via), Meaning::Named(_, _, other), _) if via == other => self.share_a_name(places),

@@ -181,8 +181,9 @@ impl<'a> Unit<'a> {
             if let Meaning::Named(name, ..) = meaning {
                 named = named.wrapping_add(names[name].key);
             }
-            match (meaning, switches.may_use(reference)) {
-                (Meaning::Unnamed(address, _), _) | (Meaning::Inside(address), true) => starts.push(address),
+            match (meaning, switches.may_use(reference) || reference.indexes_bytes) {
+                (Meaning::Unnamed(address, ..), _) => starts.push(address),
+                (Meaning::Inside(address), true) if switches.may_use(reference) => starts.push(address),
                 (_, true) => {}
                 (_, false) => {
                     sum = sum.wrapping_add(scope.digest_reference(reference, meaning, switches));

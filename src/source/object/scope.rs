@@ -5,6 +5,7 @@ use super::constants::{Constants, Reading};
 use super::digest;
 use super::extents::Extent;
 use super::image::{Image, Relocation};
+use super::indexed;
 use super::meaning::{self, Meaning};
 use super::names::Names;
 use super::tables::{self, Table};
@@ -71,6 +72,9 @@ impl<'s> Scope<'s> {
     pub fn digest_reference(&self, reference: &Reference, meaning: Meaning<'_>, switches: Switches<'_>) -> u64 {
         let meant = match self.table(reference, switches) {
             Some(table) => digest(self.offsets(&table)),
+            None if reference.indexes_bytes => {
+                digest((self.digest(meaning, Some(self.reading(reference.usage))), indexed::unclaimed(self, reference)))
+            }
             None => self.digest(meaning, Some(self.reading(reference.usage))),
         };
         digest((self.extent.offset_of(reference.at), reference.operand as u8, meant))
@@ -81,7 +85,9 @@ impl<'s> Scope<'s> {
         match meaning {
             Meaning::Inside(address) => digest((0, self.extent.offset_of(address))),
             Meaning::Named(name, offset, via) => digest((1, self.names[name].key, offset, via)),
-            Meaning::Unnamed(address, via) => digest((2, via, reading.map(|it| self.digest_constant(address, it)))),
+            Meaning::Unnamed(address, offset, via) => {
+                digest((2, offset, via, reading.map(|it| self.digest_constant(address, it))))
+            }
             Meaning::InSection(name, _) if self.constants.is_partial => digest((3, name)),
             Meaning::InSection(name, offset) => digest((3, name, offset)),
         }

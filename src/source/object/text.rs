@@ -8,7 +8,7 @@ use super::image::Decoder;
 use super::meaning::Meaning;
 use super::scope::{Scope, Switches};
 use super::tables::Table;
-use super::{arm64, describe, x86};
+use super::{arm64, describe, indexed, x86};
 
 pub const INDENT: &str = "         ";
 pub const MNEMONIC_WIDTH: usize = 9;
@@ -197,7 +197,10 @@ impl<'s> Page<'s> {
             let _ = write!(self.out, "T{number}");
             return;
         }
-        match self.scope.meaning(reference) {
+        let string = indexed::unclaimed(&self.scope, reference).first().zip(address).map(|(found, address)| {
+            Meaning::Unnamed(address + found.distance, -(found.distance as i64), reference.via)
+        });
+        match string.unwrap_or_else(|| self.scope.meaning(reference)) {
             Meaning::Inside(address) if self.write_label(address) => {}
             meaning => {
                 self.out.push('<');

@@ -45,6 +45,8 @@ pub(super) struct Found {
     pub switches: Vec<Switch>,
     /// The index of an instruction that makes an address, and that of one that adds a number to it.
     pub further: Vec<(usize, usize)>,
+    /// The indexes of the instructions that make an address from which a byte is loaded with an index.
+    pub indexed: Vec<usize>,
 }
 
 struct Walk<'w> {
@@ -133,6 +135,11 @@ impl Walk<'_> {
         let is_stack = word.base() == 31 || word.base() == 29;
         if let (Value::Address(made), Some(1..)) = (base, word.added()) {
             self.found.further.push((made as usize, at));
+        }
+        if let (Value::Address(made), _) | (_, Value::Address(made)) = (base, index)
+            && word.is(0xff20_0c00, 0x3820_0800)
+        {
+            self.found.indexed.push(made as usize);
         }
         let mut made = [(word.target(), Value::Unknown), (31, Value::Unknown)];
         made[0].1 = match (word.form(), base) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::flow::{self, Switch};
 use super::word::{Form, Word};
@@ -33,6 +33,10 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
         }
         found.further.iter().for_each(|&(anchor, at)| _ = code.reach_from_anchor(image, anchor, at));
+        let indexed: HashSet<_> = found.indexed.iter().filter_map(|&at| Some(code.references[at]?.place)).collect();
+        if !indexed.is_empty() {
+            code.references.iter_mut().flatten().for_each(|it| it.indexes_bytes = indexed.contains(&it.place));
+        }
         for table in found.switches.iter().filter_map(|switch| code.table(image, switch)) {
             if table.label == table.address {
                 body.offset_tables.push(table.address)

@@ -1,10 +1,10 @@
 //! An object's relocations, each as a place and a way to reach it, with the addend already counted in.
 
-use object::{File, Object, ObjectSection, RelocationFlags, RelocationKind, RelocationTarget};
+use object::{File, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationKind, RelocationTarget};
 
 use super::Fault;
 use crate::source::object::arm64::word::Word;
-use crate::source::object::image::{Decoder, Image, Place, Relocation, SymbolKind, Via, signed};
+use crate::source::object::image::{Decoder, Holds, Image, Place, Relocation, SymbolKind, Via, signed};
 
 const NO_SYMBOL: &str = "a relocation names a symbol that does not exist";
 
@@ -14,7 +14,8 @@ pub fn read(
     indexes: &[Option<u32>],
     image: &Image<'_>,
 ) -> Result<Vec<Relocation>, Fault> {
-    let symbol = |index: object::SymbolIndex| indexes.get(index.0).copied().flatten().ok_or(NO_SYMBOL);
+    let index_of = |index: object::SymbolIndex| indexes.get(index.0).copied().flatten().ok_or(NO_SYMBOL);
+    let is_section = |index| file.symbol_by_index(index).is_ok_and(|it| it.kind() == object::SymbolKind::Section);
     let mut found = Vec::new();
     for section in file.sections() {
         let Some(shift) = shifts[section.index().0] else { continue };
@@ -29,14 +30,14 @@ pub fn read(
             let (via, width, mut is_relative) = describe(&relocation, image.decoder);
             let addend = addend(&relocation, image, at, width);
             let mut place = match relocation.target() {
-                RelocationTarget::Symbol(index) => place_of(image, symbol(index)?).plus(addend),
+                RelocationTarget::Symbol(index) => place_of(image, index_of(index)?, || is_section(index)).plus(addend),
                 // Mach-O has then filled the field in as it would be at the object's own addresses.
                 RelocationTarget::Section(_) if is_relative => {
                     Place::Address(at).plus(image.number_at(at, 4).map_or(0, |stored| signed(stored, 32)))
                 }
                 _ => Place::Address(addend as u64),
             };
-            if let Some(from) = relocation.subtractor().and_then(|index| image.symbol(symbol(index).ok()?).address) {
+            if let Some(from) = relocation.subtractor().and_then(|index| image.symbol(index_of(index).ok()?).address) {
                 (place, is_relative) = (place.plus(at.wrapping_sub(from) as i64), true);
             }
             found.push(Relocation { at, place, via, width, is_relative });
@@ -45,9 +46,17 @@ pub fn read(
     Ok(found)
 }
 
-fn place_of(image: &Image<'_>, index: u32) -> Place {
+/// The label of one constant is kept apart from the addend, which may lead outside that constant.
+fn place_of(image: &Image<'_>, index: u32, is_section: impl Fn() -> bool) -> Place {
     let symbol = image.symbol(index);
+    let labels_constant = |address| {
+        let is_shared = symbol.spelling.starts_with(b".LANCHOR") || symbol.spelling.starts_with(b"ltmp");
+        let is_constant =
+            image.section_at(address).is_some_and(|it| matches!(it.holds, Holds::Constants | Holds::Strings));
+        is_constant && !is_shared && !is_section()
+    };
     match symbol.address {
+        Some(address) if symbol.kind == SymbolKind::Unnamed && labels_constant(address) => Place::Symbol(index, 0),
         Some(address) if matches!(symbol.kind, SymbolKind::Unnamed | SymbolKind::DataInCode) => Place::Address(address),
         _ => Place::Symbol(index, 0),
     }

@@ -9,7 +9,7 @@ use crate::source::object::body::Operand;
 use crate::source::object::image::{Decoder, Holds, Image, Place, THREAD_LOCALS, Via, signed};
 
 /// The registers that a call may overwrite, by number. In 32-bit code, only the first three.
-const SCRATCH: [usize; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
+pub(super) const SCRATCH: [usize; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Value {

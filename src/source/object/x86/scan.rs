@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, OpKind, Register};
 
-use super::bases::Bases;
+use super::bases::{Bases, SCRATCH};
 use super::{decode_next, decoder, is_branch};
 use crate::source::object::body::{self, Body, Operand, Reference, Usage};
 use crate::source::object::extents::Extent;
@@ -12,7 +12,8 @@ use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCAL
 use crate::source::object::tables;
 
 pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
-    let mut scan = Scan { image, extent, body, data_ahead: Vec::new(), addresses: [0; 16], entry: None };
+    let mut scan =
+        Scan { image, extent, body, data_ahead: Vec::new(), addresses: [0; 16], loads: [None; 16], entry: None };
     let mut bases = Bases::default();
     for part in &extent.parts {
         scan.part(part, &mut bases);
@@ -27,6 +28,8 @@ pub(super) struct Scan<'s> {
     data_ahead: Vec<Range<u64>>,
     /// By register: the address that `lea` last gave it.
     addresses: [u64; 16],
+    /// By register: the index of the reference that last gave it an address.
+    loads: [Option<usize>; 16],
     /// The registers of the last load of a 32-bit offset from a table: that of the offset, and that of the table.
     entry: Option<[Register; 2]>,
 }
@@ -87,6 +90,9 @@ impl Scan<'_> {
                 self.note_data(reference, part);
             }
             self.note_offset_table(&instruction, reference);
+            if reference.is_some() || instruction.memory_index() != Register::None {
+                self.note_indexing(&instruction, reference.map(|it| (known, it.usage)));
+            }
         }
         self.data_ahead.clear();
     }
@@ -153,6 +159,27 @@ impl Scan<'_> {
             if points(self, address) || address > 0xffff && ends_section() {
                 self.add(decoded, Operand::Immediate, address).is_guess = true;
             }
+        }
+    }
+
+    /// `own` is the index and the usage of the instruction's reference.
+    fn note_indexing(&mut self, instruction: &Instruction, own: Option<(usize, Usage)>) {
+        let reads_byte = || instruction.memory_size().size() == 1;
+        match own {
+            Some((index, Usage::Address)) if instruction.op0_register().is_gpr() => {
+                self.loads[instruction.op0_register().full_register().number() % 16] = Some(index);
+            }
+            Some((index, Usage::Indexed)) => self.body.references[index].indexes_bytes = reads_byte(),
+            Some((_, Usage::Call)) => SCRATCH[..if self.image.pointer_width == 4 { 3 } else { SCRATCH.len() }]
+                .iter()
+                .for_each(|&register| self.loads[register] = None),
+            None if reads_byte() => {
+                let registers = [instruction.memory_base(), instruction.memory_index()];
+                for index in registers.iter().filter(|it| it.is_gpr()).filter_map(|it| self.loads[it.number() % 16]) {
+                    self.body.references[index].indexes_bytes = true;
+                }
+            }
+            _ => {}
         }
     }
 
