@@ -113,3 +113,48 @@ fn what_lies_before_an_indexed_string_is_no_diff_in_its_user() {
         }
     }
 }
+
+#[test]
+fn a_switch_to_another_static_of_one_name_is_a_diff() {
+    let source = "int *a() { static int n = 1; return &n; } int *b() { static int n = 2; return &n; }
+        int c() { return V ? *a() : *b(); } int main() {}";
+    let scratch = with_sources(&[("s.c", source)]);
+    for flags in OBJECT_AND_PROGRAMS {
+        assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["c"], "{flags}");
+    }
+}
+
+#[test]
+fn a_call_to_another_namesake_is_a_diff_and_one_to_an_edited_namesake_is_not() {
+    let clones = |second: &str, callee: &str| {
+        format!(
+            r#"#define CLONE(id, n, k) static int id(int) __asm__("g.constprop." #n); \
+                __attribute__((noinline)) static int id(int x) {{ return x * k; }}
+            CLONE(one, 0, 77) CLONE(two, 1, {second})
+            int f(int x) {{ return one(x) + 1; }} int h(int x) {{ return two(x) + 2; }}
+            int k(int x) {{ return {callee}(x) + 3; }} int main() {{}}"#
+        )
+    };
+    let scratch = with_sources(&[
+        ("switched.c", &clones("99", "(V ? one : two)")),
+        ("edited.c", &clones("(V ? 99 : 111)", "two")),
+    ]);
+    for flags in OBJECT_AND_PROGRAMS {
+        assert_eq!(changed_by_v(&scratch, flags, &["switched.c"]), ["k"], "{flags}");
+        assert_eq!(changed_by_v(&scratch, flags, &["edited.c"]), ["g.constprop"], "{flags}");
+    }
+}
+
+#[test]
+fn statics_that_swap_their_bodies_are_a_diff_and_ones_that_swap_places_are_not() {
+    let file = |caller: &str, added: &str| {
+        format!(
+            "__attribute__((noinline)) static int h(int x) {{ return x + {added}; }} int {caller}(int x) {{ return h(x) * 2; }}"
+        )
+    };
+    let scratch =
+        with_sources(&[("x/u.c", &file("f", "1 + V")), ("y/u.c", &file("g", "2 - V")), ("m.c", "int main() {}")]);
+    assert_eq!(changed_by_v(&scratch, "-O2", &["m.c", "x/u.c", "y/u.c"]), ["f", "g"]);
+    cc(&scratch, "-O2", &["-DV=0", "-o", "moved", "y/u.c", "m.c", "x/u.c"]);
+    assert_eq!(compare(&scratch, "0", "moved", &[]).verdict().0, "no-diffs");
+}

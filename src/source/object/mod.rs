@@ -17,6 +17,7 @@ mod listing;
 mod meaning;
 mod moved;
 mod names;
+mod namesakes;
 mod pairing;
 mod program;
 mod programs;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
@@ -22,6 +22,8 @@ pub struct Name<'a> {
     pub spelling: &'a [u8],
     /// Equal for the spellings of one name.
     pub key: u64,
+    /// In some object or program, its key stands for several things.
+    pub has_namesakes: bool,
     is_on_both_sides: bool,
     /// Demangling is slow, and most names are never shown.
     shown: OnceLock<Box<str>>,
@@ -54,16 +56,32 @@ impl<'a> Names<'a> {
                 }
             }
         }
-        let name = |spelling| Name { spelling, key: key(spelling), is_on_both_sides: false, shown: OnceLock::new() };
+        let name = |spelling| Name {
+            spelling,
+            key: key(spelling),
+            has_namesakes: false,
+            is_on_both_sides: false,
+            shown: OnceLock::new(),
+        };
         let mut names = Names(Vec::from_iter(spellings).into_par_iter().map(name).collect());
         let keys: Pair<HashSet<u64>> = Pair::of(|side| {
             images[side].iter().flat_map(|image| &image.symbols).map(|symbol| names[symbol.name].key).collect()
         });
+        let all = images.base.par_iter().chain(images.diff.par_iter());
+        let shared: HashSet<u64> = all.flat_map_iter(|image| names.shared_keys(image)).collect();
         for name in &mut names.0 {
+            name.has_namesakes = shared.contains(&name.key);
             name.is_on_both_sides = keys.base.contains(&name.key) && keys.diff.contains(&name.key);
         }
         images.base.par_iter_mut().chain(images.diff.par_iter_mut()).for_each(|image| names.order(image));
         names
+    }
+
+    fn shared_keys(&self, image: &Image<'_>) -> Vec<u64> {
+        let mut first = HashMap::with_capacity_and_hasher(image.symbols.len(), Default::default());
+        let named = image.symbols.iter().filter(|symbol| symbol.is_named());
+        let targets = named.map(|symbol| (self[symbol.name].key, symbol.address.ok_or(symbol.name)));
+        targets.filter(|&(key, target)| *first.entry(key).or_insert(target) != target).map(|(key, _)| key).collect()
     }
 
     /// Both sides must choose the same name for a function that has several, whatever their order in the file.

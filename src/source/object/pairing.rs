@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::digest;
 use super::names::Names;
+use super::namesakes::Contents;
 use super::program::{Function, Program};
 use crate::model::{Pair, Side};
 
@@ -16,7 +17,7 @@ pub struct Pairing {
     pub unpaired: Pair<Vec<usize>>,
 }
 
-pub fn pair(programs: Pair<&Program<'_>>, names: &Names<'_>) -> Pairing {
+pub fn pair(programs: Pair<&Program<'_>>, contents: Pair<&Contents>, names: &Names<'_>) -> Pairing {
     let unpaired = programs.map(|program| (0..program.functions.len()).collect());
     let mut pairing = Pairing { pairs: Vec::new(), unpaired };
     let name = |side: Side, function: &Function| &names[programs[side].symbol(function).name];
@@ -25,6 +26,10 @@ pub fn pair(programs: Pair<&Program<'_>>, names: &Names<'_>) -> Pairing {
         true => 0,
         false => digest((&programs[side].image(function).member, programs[side].symbol(function).source)),
     };
+    let with_callees = |side: Side, function: &Function| {
+        programs[side].functions.element_offset(function).map(|at| contents[side].with_callees(at))
+    };
+    pairing.by(programs, |side, it| digest((with_callees(side, it), origin(side, it))));
     pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint.whole)));
     pairing.by(programs, |side, it| digest((name(side, it).spelling, origin(side, it))));
     // Instances of a generic may all have one name. One that is alike in some way is better than the next in size.

@@ -11,15 +11,17 @@ use super::image::{Decoder, Image, Symbol};
 use super::listing::Native;
 use super::meaning::Meaning;
 use super::names::Names;
+use super::namesakes::Use;
 use super::scope::{Scope, Switches};
 
 const STRIPPED: &str = "no symbol covers it: compare files that have not been stripped";
 
 pub struct Function {
     /// An index into its program's units.
-    unit: usize,
+    pub(super) unit: usize,
     pub(super) extent: Extent,
     pub(super) fingerprint: Fingerprint,
+    pub(super) uses: Box<[Use]>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -66,12 +68,9 @@ impl<'a> Program<'a> {
     pub(super) fn new(contents: Contents<'a>, names: &Names<'_>, is_compared: bool) -> Self {
         let read = |(at, image)| {
             let (mut unit, extents) = Unit::new(image, names);
-            let fingerprints = if is_compared {
-                unit.fingerprints(names, &extents)
-            } else {
-                vec![Fingerprint::default(); extents.len()]
-            };
-            let function = move |(extent, fingerprint)| Function { unit: at, extent, fingerprint };
+            let fingerprints =
+                if is_compared { unit.fingerprints(names, &extents) } else { vec![Default::default(); extents.len()] };
+            let function = move |(extent, (fingerprint, uses))| Function { unit: at, extent, fingerprint, uses };
             (unit, extents.into_iter().zip(fingerprints).map(function))
         };
         let (units, functions): (_, Vec<_>) = contents.images.into_par_iter().enumerate().map(read).unzip();
@@ -131,6 +130,7 @@ impl<'a> Program<'a> {
 /// A fingerprint that still lacks the references to constants, whose ends are known only when all the code was seen.
 struct Draft {
     fingerprint: Fingerprint,
+    uses: Vec<Use>,
     waiting: Vec<Reference>,
     starts: Vec<u64>,
     has_switches: bool,
@@ -157,7 +157,7 @@ impl<'a> Unit<'a> {
         Scope { image: &self.image, names, constants: &self.constants, extent, is_rust }
     }
 
-    fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<Fingerprint> {
+    fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<(Fingerprint, Box<[Use]>)> {
         let drafts: Vec<Draft> = extents.par_iter().with_min_len(32).map(|extent| self.draft(names, extent)).collect();
         self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
         self.constants
@@ -166,7 +166,8 @@ impl<'a> Unit<'a> {
             let scope = self.scope(names, extent);
             let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };
             let rest = draft.waiting.iter().map(|it| scope.digest_reference(it, scope.meaning(it), switches));
-            Fingerprint { whole: rest.fold(draft.fingerprint.whole, u64::wrapping_add), ..draft.fingerprint }
+            let whole = rest.fold(draft.fingerprint.whole, u64::wrapping_add);
+            (Fingerprint { whole, ..draft.fingerprint }, draft.uses.into())
         };
         drafts.into_par_iter().zip(extents).with_min_len(32).map(finish).collect()
     }
@@ -175,11 +176,12 @@ impl<'a> Unit<'a> {
         let (scope, body) = (self.scope(names, extent), Body::scan(&self.image, extent));
         let instructions = digest(&body.masked);
         let (mut sum, mut named, mut waiting, mut starts) = (instructions, 0_u64, Vec::new(), Vec::new());
-        let switches = Switches::of(&body);
+        let (switches, mut uses) = (Switches::of(&body), Vec::new());
         for reference in &body.references {
             let meaning = scope.meaning(reference);
             if let Meaning::Named(name, ..) = meaning {
                 named = named.wrapping_add(names[name].key);
+                uses.extend(Use::of(&scope, reference, meaning));
             }
             match (meaning, switches.may_use(reference) || reference.indexes_bytes) {
                 (Meaning::Unnamed(address, ..), _) => starts.push(address),
@@ -194,6 +196,7 @@ impl<'a> Unit<'a> {
         }
         Draft {
             fingerprint: Fingerprint { whole: sum, instructions, names: named },
+            uses,
             waiting,
             starts,
             has_switches: body.has_indirect_jump,

@@ -5,6 +5,8 @@ use super::format::{self, Contents};
 use super::image::Decoder;
 use super::listing::Listing;
 use super::names::Names;
+use super::namesakes::{self, Switched};
+use super::pairing::Pairing;
 use super::program::{Function, Program, Uncovered};
 use super::text::{self, Detail};
 use super::{arm64, moved, pairing};
@@ -13,6 +15,8 @@ use crate::model::{Pair, Side};
 pub struct Programs<'a> {
     names: Names<'a>,
     pub sides: Pair<Program<'a>>,
+    pairing: Pairing,
+    switched: Switched,
 }
 
 pub enum Outcome {
@@ -44,8 +48,12 @@ impl<'a> Programs<'a> {
         let names = Names::assign(Pair::new(&mut contents.base.images[..], &mut contents.diff.images[..]));
         let is_compared = files.both().is_some_and(|files| files.differs());
         let program = |contents| Program::new(contents, &names, is_compared);
-        let sides = rayon::join(|| program(contents.base), || program(contents.diff)).into();
-        Ok(Programs { names, sides })
+        let sides: Pair<Program<'a>> = rayon::join(|| program(contents.base), || program(contents.diff)).into();
+        let contents = |side| namesakes::Contents::of(&sides[side], &names);
+        let contents = Pair::from(rayon::join(|| contents(Side::Base), || contents(Side::Diff)));
+        let pairing = pairing::pair(sides.as_ref(), contents.as_ref(), &names);
+        let switched = namesakes::switched(sides.as_ref(), contents.as_ref(), &names, &pairing.pairs);
+        Ok(Programs { names, sides, pairing, switched })
     }
 
     pub fn platform(&self) -> Option<String> {
@@ -57,7 +65,7 @@ impl<'a> Programs<'a> {
     }
 
     pub fn pair(&self) -> Paired<'_> {
-        let pairing = pairing::pair(self.sides.as_ref(), &self.names);
+        let pairing = &self.pairing;
         let function = |side: Side, at: usize| &self.sides[side].functions[at];
         Paired {
             pairs: pairing.pairs.iter().map(|pair| Pair::of(|side| function(side, pair[side]))).collect(),
@@ -84,7 +92,7 @@ impl<'a> Programs<'a> {
 
     pub fn listing(&self, side: Side, function: &Function) -> Listing {
         let scope = self.sides[side].scope(&self.names, function);
-        self.with_text(side, function, &text::of(scope, &Body::scan(scope.image, scope.extent), Detail::Plain))
+        self.with_text(side, function, &text::of(scope, &Body::scan(scope.image, scope.extent), Detail::Plain, &[]))
     }
 
     fn with_text(&self, side: Side, function: &Function, text: &str) -> Listing {
@@ -94,15 +102,19 @@ impl<'a> Programs<'a> {
     }
 
     pub fn compare(&self, functions: Pair<&Function>) -> Outcome {
-        if functions.base.fingerprint.whole == functions.diff.fingerprint.whole {
+        let index = self.sides.base.functions.element_offset(functions.base);
+        let switched = index.and_then(|at| self.switched.get(&at)).map_or(&[][..], Vec::as_slice);
+        if switched.is_empty() && functions.base.fingerprint.whole == functions.diff.fingerprint.whole {
             return Outcome::Same;
         }
         let scopes = Pair::of(|side| self.sides[side].scope(&self.names, functions[side]));
         let bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
-        if moved::refer_alike(scopes, bodies.as_ref()) {
+        if switched.is_empty() && moved::refer_alike(scopes, bodies.as_ref()) {
             return Outcome::Same;
         }
-        let write = |detail| Pair::of(|side| text::of(scopes[side], &bodies[side], detail));
+        let numbers = Pair::new(1, 2);
+        let marks = Pair::of(|side| Vec::from_iter(switched.iter().map(|at| (at[side], numbers[side]))));
+        let write = |detail| Pair::of(|side| text::of(scopes[side], &bodies[side], detail, &marks[side]));
         let texts = write(Detail::Plain);
         let may_be_padding =
             bodies.base.masked != bodies.diff.masked && moved::are_placed_differently(scopes, bodies.as_ref());

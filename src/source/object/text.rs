@@ -26,6 +26,7 @@ pub struct Page<'s> {
     pub out: String,
     body: &'s Body,
     detail: Detail,
+    marks: &'s [(u64, u8)],
     /// Offsets in the function, in order. A label's number is its place here.
     labels: Vec<u64>,
     labels_written: usize,
@@ -38,7 +39,8 @@ pub struct Page<'s> {
     shifts: (u64, u64),
 }
 
-pub fn of(scope: Scope<'_>, body: &Body, detail: Detail) -> String {
+/// `marks` has the addresses of some references, each with a number that tells its target from a namesake.
+pub fn of(scope: Scope<'_>, body: &Body, detail: Detail, marks: &[(u64, u8)]) -> String {
     let mut tables: Vec<Table> = Vec::new();
     let mut labels = body.targets.clone();
     for reference in &body.references {
@@ -57,8 +59,19 @@ pub fn of(scope: Scope<'_>, body: &Body, detail: Detail) -> String {
     labels.sort_unstable();
     labels.dedup();
     let (out, references) = (String::with_capacity(body.masked.len() * 12), &body.references[..]);
-    let mut page =
-        Page { scope, out, body, detail, labels, labels_written: 0, tables, references, written: 0, shifts: (0, 0) };
+    let mut page = Page {
+        scope,
+        out,
+        body,
+        detail,
+        marks,
+        labels,
+        labels_written: 0,
+        tables,
+        references,
+        written: 0,
+        shifts: (0, 0),
+    };
     let mut before = 0u64;
     for (count, part) in (0..).zip(&scope.extent.parts) {
         page.shifts = ((before + count).wrapping_sub(part.start), before.wrapping_sub(part.start));
@@ -205,6 +218,9 @@ impl<'s> Page<'s> {
             meaning => {
                 self.out.push('<');
                 describe::write(&self.scope, meaning, self.scope.reading(reference.usage), &mut self.out);
+                if let Some((_, number)) = self.marks.iter().find(|(at, _)| *at == reference.at) {
+                    let _ = write!(self.out, " #{number}");
+                }
                 self.out.push('>');
             }
         }

@@ -1,0 +1,174 @@
+//! Finds references that went from one target to another of the same name: another clone, instance or static.
+//!
+//! A fingerprint holds only the name, since numbers and hashes change from build to build. So functions are told apart
+//! here by their code, and variables and imports by which of them the rest of the code uses.
+
+use foldhash::HashMap;
+
+use super::body::{Reference, Usage};
+use super::digest;
+use super::meaning::{self, Meaning};
+use super::names::{NameId, Names};
+use super::program::Program;
+use super::scope::Scope;
+use crate::model::{Pair, Side};
+
+/// Through how many calls two functions are told apart, when they differ only in the namesakes that they call.
+const DEPTH: usize = 3;
+
+/// A reference to one of several things that have one name.
+#[derive(Clone, Copy)]
+pub struct Use {
+    at: u64,
+    name: NameId,
+    /// None for an import.
+    target: Option<u64>,
+}
+
+impl Use {
+    pub fn of(scope: &Scope<'_>, reference: &Reference, meaning: Meaning<'_>) -> Option<Use> {
+        let Meaning::Named(name, offset @ 0.., via) = meaning else { return None };
+        if !scope.names[name].has_namesakes {
+            return None;
+        }
+        let place = meaning::through_linker(scope.image, reference.place, via).0;
+        let address = scope.image.address_of(place);
+        // It may be chance what a number points into, and what follows the function's end.
+        let is_chance = offset != 0 && (reference.is_guess || address.is_some_and(|it| scope.image.is_code(it)))
+            || reference.usage == Usage::ConditionalJump
+                && address.is_some_and(|it| scope.extent.offset_of(it).is_some());
+        (!is_chance).then(|| Use { at: reference.at, name, target: address.map(|it| it.wrapping_sub(offset as u64)) })
+    }
+
+    fn identity(&self) -> Result<u64, NameId> {
+        self.target.ok_or(self.name)
+    }
+}
+
+/// What tells one side's functions from their namesakes.
+pub struct Contents {
+    /// By unit and address, the index of each function that has namesakes.
+    starts: HashMap<(usize, u64), usize>,
+    /// By depth and function: a digest of its name and code, and of the namesakes that it reaches in so many steps.
+    digests: Vec<Vec<u64>>,
+    /// By depth and digest: how many functions with namesakes have it.
+    counts: HashMap<(usize, u64), u32>,
+}
+
+impl Contents {
+    pub fn of(program: &Program<'_>, names: &Names<'_>) -> Self {
+        let (functions, name) = (&program.functions, |function| &names[program.symbol(function).name]);
+        let shared = functions.iter().enumerate().filter(|(_, function)| name(function).has_namesakes);
+        let starts: HashMap<_, _> = shared.map(|(at, it)| ((it.unit, it.extent.start()), at)).collect();
+        let mut digests = vec![Vec::from_iter(functions.iter().map(|it| digest((name(it).key, it.fingerprint.whole))))];
+        for depth in 0..DEPTH {
+            let deeper = functions.iter().zip(&digests[0]).map(|(function, &own)| {
+                let callees = function.uses.iter().filter_map(|it| starts.get(&(function.unit, it.target?)));
+                callees.fold(own, |sum, &callee| digest((sum, digests[depth][callee])))
+            });
+            digests.push(deeper.collect());
+        }
+        let mut counts = HashMap::default();
+        for depth in [0, 1, DEPTH] {
+            starts.values().for_each(|&at| *counts.entry((depth, digests[depth][at])).or_default() += 1);
+        }
+        Contents { starts, digests, counts }
+    }
+
+    /// Of a function's name and code, and the code of the namesakes that it calls.
+    pub fn with_callees(&self, function: usize) -> u64 {
+        self.digests[1][function]
+    }
+
+    fn count(&self, depth: usize, digest: u64) -> u32 {
+        self.counts.get(&(depth, digest)).copied().unwrap_or(0)
+    }
+}
+
+/// By the index of a function in the base: the addresses of its references that lead to another namesake.
+pub type Switched = HashMap<usize, Vec<Pair<u64>>>;
+
+pub fn switched(
+    programs: Pair<&Program<'_>>,
+    contents: Pair<&Contents>,
+    names: &Names<'_>,
+    pairs: &[Pair<usize>],
+) -> Switched {
+    let (mut switched, mut others) = (Switched::default(), Vec::new());
+    for pair in pairs {
+        let functions = Pair::of(|side| &programs[side].functions[pair[side]]);
+        let keys = |side: Side| functions[side].uses.iter().map(|it| names[it.name].key);
+        if functions.base.uses.is_empty() || keys(Side::Base).ne(keys(Side::Diff)) {
+            continue;
+        }
+        // A function with an exact twin may have been paired with the twin's partner.
+        let is_sure =
+            Side::BOTH.into_iter().all(|side| contents[side].count(1, contents[side].with_callees(pair[side])) <= 1);
+        let is_alike = functions.base.fingerprint.instructions == functions.diff.fingerprint.instructions;
+        for uses in functions.base.uses.iter().zip(&functions.diff.uses).map(Pair::from) {
+            let callees =
+                Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied());
+            match callees.both() {
+                // Rust's hash says which instance it is.
+                Some(_)
+                    if uses.base.name == uses.diff.name
+                        && names[uses.base.name].spelling.ends_with(b"E")
+                        && names[uses.base.name].is_rust() => {}
+                Some(callees)
+                    if is_another(contents, callees, 0) || is_sure && is_another(contents, callees, DEPTH) =>
+                {
+                    switched.entry(pair.base).or_default().push(uses.map(|it| it.at));
+                }
+                None if is_sure && is_alike => {
+                    others.push(Vote { function: pair.base, units: functions.map(|it| it.unit), uses })
+                }
+                _ => {}
+            }
+        }
+    }
+    for vote in outvoted(&others) {
+        switched.entry(vote.function).or_default().push(vote.uses.map(|it| it.at));
+    }
+    switched
+}
+
+/// Their code differs, and one of them is also on the other side as it is. So neither is an edit of the other.
+fn is_another(contents: Pair<&Contents>, callees: Pair<usize>, depth: usize) -> bool {
+    let digests = Pair::of(|side| contents[side].digests[depth][callees[side]]);
+    let is_kept =
+        |side: Side| contents[side.other()].count(depth, digests[side]) >= contents[side].count(depth, digests[side]);
+    digests.differs() && Side::BOTH.into_iter().any(is_kept)
+}
+
+/// One instruction's word that a variable or an import of the base is a certain one of the other side.
+struct Vote<'v> {
+    function: usize,
+    units: Pair<usize>,
+    uses: Pair<&'v Use>,
+}
+
+/// Each target has one partner: the one that most functions give it, or else the one that is spelled the same.
+fn outvoted<'v>(votes: &'v [Vote<'v>]) -> impl Iterator<Item = &'v Vote<'v>> {
+    let target = |vote: &Vote<'_>, side: Side| {
+        (side == Side::Base, vote.units.base, vote.units.diff, vote.uses[side].identity())
+    };
+    let link = move |vote: &Vote<'_>| (target(vote, Side::Base), target(vote, Side::Diff));
+    let mut voters = HashMap::<_, Vec<usize>>::default();
+    for vote in votes {
+        let functions = voters.entry(link(vote)).or_default();
+        if functions.last() != Some(&vote.function) {
+            functions.push(vote.function);
+        }
+    }
+    let mut ranked = Vec::from_iter(votes);
+    ranked
+        .sort_by_key(|vote| (std::cmp::Reverse(voters[&link(vote)].len()), vote.uses.base.name != vote.uses.diff.name));
+    let mut partners = HashMap::default();
+    ranked.into_iter().filter(move |vote| {
+        let (base, diff) = link(vote);
+        if !partners.contains_key(&base) && !partners.contains_key(&diff) {
+            partners.extend([(base, diff), (diff, base)]);
+        }
+        partners.get(&base) != Some(&diff)
+    })
+}
