@@ -158,3 +158,18 @@ fn statics_that_swap_their_bodies_are_a_diff_and_ones_that_swap_places_are_not()
     cc(&scratch, "-O2", &["-DV=0", "-o", "moved", "y/u.c", "m.c", "x/u.c"]);
     assert_eq!(compare(&scratch, "0", "moved", &[]).verdict().0, "no-diffs");
 }
+
+#[test]
+fn a_switch_to_another_thread_local_at_the_same_offset_is_a_diff() {
+    for field in [0, 1] {
+        let source = format!(
+            "#if V\n__thread int a[2], b[2];\n#else\n__thread int b[2], a[2];\n#endif
+            int f() {{ return (V ? a : b)[{field}]; }} int main() {{}}"
+        );
+        let scratch = with_sources(&[("s.c", &source)]);
+        for flags in OBJECT_AND_PROGRAMS {
+            let flags = format!("{flags} -fno-toplevel-reorder");
+            assert_eq!(changed_by_v(&scratch, &flags, &["s.c"]), ["f"], "{flags}, {field}");
+        }
+    }
+}

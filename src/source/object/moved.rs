@@ -5,7 +5,7 @@
 
 use super::body::{Body, Reference, Usage};
 use super::constants::{Kind, Reading};
-use super::image::Place;
+use super::image::{Place, Via};
 use super::indexed;
 use super::meaning::{self, Meaning, NEAR};
 use super::names::NameId;
@@ -71,18 +71,21 @@ impl Look<'_> {
                 (offset, via) == (other_offset, other) && self.constants(Pair::new(base, diff), reading)
             }
             _ if !Pair::of(|side| self.scopes[side].digest(meanings[side], None)).differs() => true,
-            (Meaning::Named(_, _, via), Meaning::Named(_, _, other), _) if via == other => self.share_a_name(places),
+            (Meaning::Named(_, _, via), Meaning::Named(_, _, other), _) if via == other => {
+                self.share_a_name(places, via)
+            }
             _ => false,
         }
     }
 
-    fn share_a_name(&self, places: Pair<Place>) -> bool {
+    fn share_a_name(&self, places: Pair<Place>, via: Via) -> bool {
         let keys = Pair::of(|side| {
             let Scope { image, names, .. } = self.scopes[side];
-            let address = image.address_of(meaning::through_linker(image, places[side], super::image::Via::Direct).0);
+            let address = image.address_of(meaning::through_linker(image, places[side], Via::Direct).0);
             let aliases = address.into_iter().flat_map(|address| image.symbols_at(address));
+            // The mark at the start of the thread-local variables is no name for the first of them.
             aliases
-                .filter(|alias| alias.is_named())
+                .filter(|alias| alias.is_named() && (via != Via::ThreadLocal || alias.spelling != b"_TLS_MODULE_BASE_"))
                 .map(|alias| names[alias.name].key)
                 .collect::<foldhash::HashSet<_>>()
         });
@@ -150,6 +153,10 @@ impl Look<'_> {
             self.scopes[side].image.bytes_from(references[side].at).get(..references[side].length.into())
         });
         let is_start = |meaning| matches!(meaning, Meaning::Named(_, 0, _) | Meaning::Unnamed(..));
-        references.base.is_guess && !bytes.differs() && !(is_start(meanings.base) && is_start(meanings.diff))
+        // An offset from the thread pointer is never a plain number.
+        references.base.is_guess
+            && references.base.via != Via::ThreadLocal
+            && !bytes.differs()
+            && !(is_start(meanings.base) && is_start(meanings.diff))
     }
 }

@@ -50,6 +50,8 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
         let holds = address.and_then(|address| image.section_at(address)).map(|section| section.holds);
         let spelling = spelling(written, file.format(), image.decoder);
         let is_made_up = || match holds {
+            // gcc reaches several variables from one such label.
+            _ if spelling.starts_with(b".LANCHOR") => true,
             Some(Holds::Constants | Holds::Strings) => is_made_up(spelling),
             Some(Holds::Code) => spelling.starts_with(b".L"),
             _ => spelling.starts_with(b".LC"),
