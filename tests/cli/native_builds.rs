@@ -173,3 +173,14 @@ fn a_switch_to_another_thread_local_at_the_same_offset_is_a_diff() {
         }
     }
 }
+
+#[test]
+fn a_table_of_bytes_is_not_taken_for_the_string_after_it() {
+    let source = r#"int f(long c) { return (V ? "\3\1\0\2\5" : "\3\1\0\2\6")[c]; }
+        int g(long c) { return (V ? "uvwxyz" : "uvwxyZ")[c + 1]; }
+        int month(long m) { return "JFMAMJJASOND"[m - 1]; } int main() {}"#;
+    let scratch = with_sources(&[("s.c", source)]);
+    for flags in OBJECT_AND_PROGRAMS {
+        assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["f", "g"], "{flags}");
+    }
+}

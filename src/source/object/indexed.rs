@@ -7,7 +7,8 @@ use memchr::memmem;
 
 use super::body::Reference;
 use super::constants::is_text;
-use super::image::{Holds, Image, Place};
+use super::image::{Holds, Image, Place, Section};
+use super::meaning::Meaning;
 use super::scope::Scope;
 use crate::model::{Pair, Side};
 
@@ -47,8 +48,8 @@ pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>) -> Optio
     let lone = Pair::of(|side| unclaimed(&scopes[side], references[side]));
     // Linking in another order moves strings, but loses none.
     let is_kept = |side: Side, bytes: &[u8]| {
-        let mut sections = scopes[side.other()].image.sections.iter().filter(|it| holds_strings(it.holds));
-        sections.any(|section| memmem::find(section.bytes, bytes).is_some())
+        let mut sections = scopes[side.other()].image.sections.iter().filter(|it| holds_strings(it));
+        bytes.is_empty() || sections.any(|section| memmem::find(section.bytes, bytes).is_some())
     };
     if Side::BOTH.into_iter().any(|side| lone[side].iter().any(|found| !is_kept(side, found.bytes))) {
         return Some(false);
@@ -58,11 +59,37 @@ pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>) -> Optio
     }
     let near = Pair::of(|side| Vec::from_iter(strings_after(scopes[side].image, addresses[side])));
     let mut shared = near.base.iter().filter(|found| near.diff.contains(found));
-    // The code may after all mean the rest of the string that it points into.
-    let is_rest_kept =
-        |side: Side| string_at(scopes[side].image, addresses[side]).is_none_or(|rest| is_kept(side, rest));
-    let is_meant = |found| lone.base.contains(found) && lone.diff.contains(found);
-    shared.any(|found| is_meant(found) || Side::BOTH.into_iter().all(is_rest_kept)).then_some(true)
+    // The code may after all mean what it points at, so that has to be accounted for too.
+    let is_meant = |found: &Candidate<'_>, side: Side| {
+        let lead = lead(&scopes[side], addresses[side], found);
+        lone[side].contains(found) && ends_another(&scopes[side], addresses[side], found) || is_kept(side, lead)
+    };
+    shared.any(|found| Side::BOTH.into_iter().all(|side| is_meant(found, side))).then_some(true)
+}
+
+/// The string to show for a reference, unless its address is as likely to be that of a table.
+pub fn meaning<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Meaning<'s>> {
+    let (found, address) = (*unclaimed(scope, reference).first()?, indexed_address(scope, reference)?);
+    let is_clear = lead(scope, address, &found).is_empty() || ends_another(scope, address, &found);
+    is_clear.then(|| Meaning::Unnamed(address + found.distance, -(found.distance as i64), reference.via))
+}
+
+/// The unnamed constant at an address, as far as it lies before a string, and without padding.
+fn lead<'s>(scope: &Scope<'s>, address: u64, string: &Candidate<'_>) -> &'s [u8] {
+    let image = scope.image;
+    let length = string.distance.min(scope.constants.limit(image, address) - address);
+    let is_plain = !is_named(image, address) && image.relocations_in(address, length).is_empty();
+    let section = image.section_at(address).filter(|section| holds_strings(section) && is_plain);
+    let bytes = section.and_then(|section| section.bytes_from(address).get(..length as usize)).unwrap_or_default();
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
+/// The address is within a string that other code uses, or in the last word of a table.
+fn ends_another(scope: &Scope<'_>, address: u64, string: &Candidate<'_>) -> bool {
+    let is_letter = |at: &u64| scope.image.bytes_from(*at).first().is_some_and(|&byte| is_text(byte));
+    let mut before = (0..address).rev().take_while(is_letter);
+    string.distance < 4 && (address + string.distance).is_multiple_of(4)
+        || string_at(scope.image, address).is_some() && before.any(|at| scope.constants.is_referred_to(at))
 }
 
 fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
@@ -78,8 +105,13 @@ fn doubtful_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
     (!is_table && starting_string(image, address).is_none()).then_some(address)
 }
 
-fn holds_strings(holds: Holds) -> bool {
-    matches!(holds, Holds::Constants | Holds::Strings)
+/// A program's other read-only sections, such as those for unwinding, also have text.
+fn holds_strings(section: &Section<'_>) -> bool {
+    section.holds == Holds::Strings || section.name.starts_with(b".rodata") || section.name.starts_with(b".rdata")
+}
+
+fn is_named(image: &Image<'_>, address: u64) -> bool {
+    image.symbols_back_from(address).next().is_some_and(|(at, symbol)| symbol.is_named() && address - at < symbol.size)
 }
 
 fn strings_after<'a>(image: &Image<'a>, address: u64) -> impl Iterator<Item = Candidate<'a>> {
@@ -91,13 +123,11 @@ fn starting_string<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
     if image.bytes_from(address.wrapping_sub(1)).first().is_some_and(|&before| is_text(before)) {
         return None;
     }
-    let bytes = string_at(image, address).filter(|bytes| bytes.len() > 2)?;
-    let symbol = image.symbols_back_from(address).next();
-    symbol.is_none_or(|(at, symbol)| !symbol.is_named() || address - at >= symbol.size).then_some(bytes)
+    string_at(image, address).filter(|bytes| bytes.len() > 2 && !is_named(image, address))
 }
 
 fn string_at<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
-    let rest = image.section_at(address).filter(|section| holds_strings(section.holds))?.bytes_from(address);
+    let rest = image.section_at(address).filter(|section| holds_strings(section))?.bytes_from(address);
     let length = rest.iter().position(|&byte| !is_text(byte))?;
     (rest[length] == 0).then(|| &rest[..=length])
 }

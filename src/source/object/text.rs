@@ -210,10 +210,7 @@ impl<'s> Page<'s> {
             let _ = write!(self.out, "T{number}");
             return;
         }
-        let string = indexed::unclaimed(&self.scope, reference).first().zip(address).map(|(found, address)| {
-            Meaning::Unnamed(address + found.distance, -(found.distance as i64), reference.via)
-        });
-        match string.unwrap_or_else(|| self.scope.meaning(reference)) {
+        match indexed::meaning(&self.scope, reference).unwrap_or_else(|| self.scope.meaning(reference)) {
             Meaning::Inside(address) if self.write_label(address) => {}
             meaning => {
                 self.out.push('<');

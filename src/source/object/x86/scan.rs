@@ -143,8 +143,10 @@ impl Scan<'_> {
         let is_bare = instruction.memory_base() == Register::None && instruction.memory_index() == Register::None;
         // `table[i - 1]` points before its table, which may be the first thing in its section.
         let is_near = || {
-            self.image
-                .section_at(address.wrapping_add(1024))
+            let sections = &self.image.sections;
+            let next = sections.get(sections.partition_point(|it| it.address <= address));
+            let near = next.filter(|it| it.address - address <= 1024 && it.name == b".rodata");
+            near.or_else(|| self.image.section_at(address.wrapping_add(1024)))
                 .is_some_and(|it| it.holds == Holds::Variables || it.name == b".rodata")
         };
         let is_plain = offsets.displacement_size() >= 4 && !instruction.is_ip_rel_memory_operand();
