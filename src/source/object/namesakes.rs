@@ -69,7 +69,7 @@ impl Contents {
             digests.push(deeper.collect());
         }
         let mut counts = HashMap::default();
-        for depth in [0, 1, DEPTH] {
+        for depth in [0, DEPTH] {
             starts.values().for_each(|&at| *counts.entry((depth, digests[depth][at])).or_default() += 1);
         }
         Contents { starts, digests, counts }
@@ -101,22 +101,22 @@ pub fn switched(
         if functions.base.uses.is_empty() || keys(Side::Base).ne(keys(Side::Diff)) {
             continue;
         }
-        // A function with an exact twin may have been paired with the twin's partner.
-        let is_sure =
-            Side::BOTH.into_iter().all(|side| contents[side].count(1, contents[side].with_callees(pair[side])) <= 1);
+        // A function with a twin may have been paired with the twin's partner, so less is concluded from its uses.
+        let has_twin = |side: Side| contents[side].count(0, contents[side].digests[0][pair[side]]) > 1;
+        let is_sure = !Side::BOTH.into_iter().any(has_twin)
+            || is_one_instance(names, Pair::of(|side| programs[side].symbol(functions[side]).name));
+        let is_another = |callees, depth| match kept(contents, callees, depth) {
+            0 => false,
+            1 => is_sure && depth == 0,
+            _ => is_sure || depth == 0,
+        };
         let is_alike = functions.base.fingerprint.instructions == functions.diff.fingerprint.instructions;
         for uses in functions.base.uses.iter().zip(&functions.diff.uses).map(Pair::from) {
             let callees =
                 Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied());
             match callees.both() {
-                // Rust's hash says which instance it is.
-                Some(_)
-                    if uses.base.name == uses.diff.name
-                        && names[uses.base.name].spelling.ends_with(b"E")
-                        && names[uses.base.name].is_rust() => {}
-                Some(callees)
-                    if is_another(contents, callees, 0) || is_sure && is_another(contents, callees, DEPTH) =>
-                {
+                Some(_) if is_one_instance(names, uses.map(|it| it.name)) => {}
+                Some(callees) if is_another(callees, 0) || is_another(callees, DEPTH) => {
                     switched.entry(pair.base).or_default().push(uses.map(|it| it.at));
                 }
                 None if is_sure && is_alike => {
@@ -132,12 +132,17 @@ pub fn switched(
     switched
 }
 
-/// Their code differs, and one of them is also on the other side as it is. So neither is an edit of the other.
-fn is_another(contents: Pair<&Contents>, callees: Pair<usize>, depth: usize) -> bool {
+/// Rust's hash says which instance of a generic a function is.
+fn is_one_instance(names: &Names<'_>, ids: Pair<NameId>) -> bool {
+    ids.base == ids.diff && names[ids.base].is_rust()
+}
+
+/// Of two functions that differ, how many are just as often on the other side, and so were not edited.
+fn kept(contents: Pair<&Contents>, callees: Pair<usize>, depth: usize) -> usize {
     let digests = Pair::of(|side| contents[side].digests[depth][callees[side]]);
     let is_kept =
-        |side: Side| contents[side.other()].count(depth, digests[side]) >= contents[side].count(depth, digests[side]);
-    digests.differs() && Side::BOTH.into_iter().any(is_kept)
+        |side: Side| contents[side.other()].count(depth, digests[side]) == contents[side].count(depth, digests[side]);
+    Side::BOTH.into_iter().filter(|&side| digests.differs() && is_kept(side)).count()
 }
 
 /// One instruction's word that a variable or an import of the base is a certain one of the other side.

@@ -29,7 +29,9 @@ pub fn pair(programs: Pair<&Program<'_>>, contents: Pair<&Contents>, names: &Nam
     let with_callees = |side: Side, function: &Function| {
         programs[side].functions.element_offset(function).map(|at| contents[side].with_callees(at))
     };
+    pairing.by(programs, |side, it| digest((name(side, it).spelling, with_callees(side, it), origin(side, it))));
     pairing.by(programs, |side, it| digest((with_callees(side, it), origin(side, it))));
+    pairing.by(programs, |side, it| digest((name(side, it).spelling, origin(side, it), it.fingerprint.whole)));
     pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint.whole)));
     pairing.by(programs, |side, it| digest((name(side, it).spelling, origin(side, it))));
     // Instances of a generic may all have one name. One that is alike in some way is better than the next in size.
