@@ -26,7 +26,19 @@ const run = (program, ...args) => execFileSync(resolve(program), args, { stdio: 
 // Returns the address of the page.
 export function summarize(program, name, args) {
   const page = join(scratch, `${name}.html`);
-  run(program, "summarize", ...args, "--html", page, "--fail-on", "none");
+  const hasGate = args.includes("--fail-on");
+  try {
+    run(program, "summarize", ...args, "--html", page, ...(hasGate ? [] : ["--fail-on", "none"]));
+  } catch (error) {
+    if (!hasGate || error.status !== 1) throw error;
+  }
+  return pathToFileURL(page).href;
+}
+
+// Returns the address of the page of a local comparison.
+export function compare(program, name, sides) {
+  const page = join(scratch, `${name}.html`);
+  run(program, "diff", ...sides, "--html", page);
   return pathToFileURL(page).href;
 }
 

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pageOf, scratch, summarize } from "./browser.js";
+import { compare, pageOf, scratch, summarize } from "./browser.js";
 
 const PROGRAM = process.env.JIT_REPORT ?? "target/debug/jit-report";
 const HEADER =
@@ -77,6 +77,14 @@ export const demoLessLinux = lazily(() => pageOf(PROGRAM, "less", [["fixtures/su
 export const clean = lazily(() => pageOf(PROGRAM, "clean", [["fixtures/superpmi/osx-arm64"]]));
 export const stored = lazily(() => summarize(PROGRAM, "stored", ["fixtures/v1/job.json"]));
 export const code = lazily(() => pageOf(PROGRAM, "code", [codeJob()]));
+
+export const local = lazily(() => compare(PROGRAM, "local", codeJob().filter((word) => word.endsWith(".dasm"))));
+
+/** No code changed, and the compiler is slower on one platform of two. */
+export const gated = lazily(() => {
+  const jobs = [details("linux-x64", [{ name: "A:F()", work: [1e9, 2e9] }]), details("windows-x64", [{ name: "A:F()", work: [1e9, 1e9] }])];
+  return pageOf(PROGRAM, "gated", jobs, ["--fail-on", "throughput>1%"]);
+});
 
 export const wholeProgram = lazily(() => edited("program", (result) => (result.measured = { pairing: true, each_context: true, whole_program: true })));
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import axe from "axe-core";
-import { clean, code, demo, failed, figures, hostile } from "./inputs.js";
+import { clean, code, demo, failed, figures, gated, hostile, local } from "./inputs.js";
 import { isInView, open } from "./support.js";
 
 const at = (width) => ({ viewport: { width, height: 900 } });
@@ -36,6 +36,30 @@ test("each failing platform, the warnings and the table are on the first screen"
   const [many, one] = await page.locator(".failures summary").allTextContents();
   assert.match(many, /^110 failures.*Fails\d+/);
   assert.equal(one, "1 failure: Only:Here()");
+});
+
+test("a tripped gate takes the tick from the headline and from its platform", async (t) => {
+  const page = await open(t, gated());
+  const classes = await page.locator(".verdict").evaluateAll((all) => all.map((own) => own.classList[1]));
+  assert.deepEqual(classes, ["failed", "failed", "no-diffs"]);
+});
+
+test("a local comparison has no table, column or section of platforms", async (t) => {
+  const page = await open(t, local());
+  assert.equal(await page.textContent("h1"), "Diffs found");
+  assert.doesNotMatch(await page.innerText("main"), /platform/i);
+  assert.equal(await page.locator("details.panel > summary:text-is('Totals')").count(), 1);
+});
+
+test("a pattern's one byte is singular", async (t) => {
+  assert.match(await (await open(t, code())).textContent(".pattern summary:has-text('dec reg')"), /-1 byte\s/);
+});
+
+test("the largest regressions have excerpts only where there is no viewer", async (t) => {
+  for (const javaScriptEnabled of [true, false]) {
+    const page = await open(t, code(), { javaScriptEnabled });
+    assert.equal(await page.isVisible(".extremes summary:has-text('Sum')"), !javaScriptEnabled);
+  }
 });
 
 test("each throughput dot names its collection, and no change has no colour", async (t) => {

@@ -78,6 +78,24 @@ test("closing a sample's diff returns to the sample", async (t) => {
   assert.deepEqual([await page.evaluate(() => scrollY), await page.textContent(".pattern a:focus")], [before, "Open in the diff viewer"]);
 });
 
+for (const [name, url] of Object.entries({ whole: demo, cut: overfull })) {
+  test(`each of the largest changes of a ${name} list opens its own method`, async (t) => {
+    const page = await open(t, url());
+    const rows = await page.locator(".extremes table:has(th:text('by bytes')) tr:has(td)").all();
+    assert.ok(rows.length >= 10);
+    for (const row of rows) {
+      const [label, bytes] = [await row.locator("a code").first().textContent(), await row.locator("td").last().textContent()];
+      await row.locator("a").dispatchEvent("click");
+      await page.waitForSelector("#viewer[open]");
+      assert.ok((await page.textContent("#viewer h2")).startsWith(label.split(/[(…]/)[0]), label);
+      assert.ok((await page.textContent("#viewer .metrics")).includes(`(${bytes.split(" ")[0]},`), bytes);
+      assert.equal(await page.locator("#viewer .notice").count(), 0);
+      await page.keyboard.press("Escape");
+      await closed(page);
+    }
+  });
+}
+
 test("the list follows the viewer past the end of its page", async (t) => {
   const page = await open(t, demo());
   await page.locator("#list-body a").last().click();

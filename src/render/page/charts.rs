@@ -118,8 +118,9 @@ impl Cell {
 impl HeatMap {
     pub fn new(report: &Report<'_>, data: &Data) -> Option<HeatMap> {
         let all = || report.platforms.iter().flat_map(|platform| &platform.collections);
-        // One cell would repeat the table of platforms.
-        all().nth(1)?;
+        let families: BTreeSet<&str> = all().map(|collection| collection.family).collect();
+        // One row would repeat the table of platforms.
+        families.iter().nth(1)?;
         let strength =
             |collection: &CollectionCounts<'_>| collection.counts[0].totals.bytes.percent().map_or(0.0, f64::abs);
         let strongest = all().map(strength).fold(f64::MIN_POSITIVE, f64::max);
@@ -145,7 +146,6 @@ impl HeatMap {
                 },
             }
         };
-        let families: BTreeSet<&str> = all().map(|collection| collection.family).collect();
         let platforms = || report.platforms.iter().filter(|platform| !platform.collections.is_empty());
         let row = |family: &str| {
             let cells = platforms().map(|platform| {
@@ -178,7 +178,9 @@ pub struct Bar {
 impl Histogram {
     pub fn new(report: &Report<'_>, data: &Data) -> Option<Histogram> {
         let most = report.histogram.iter().map(|bin| bin.methods).max().filter(|&most| most > 0)?;
-        let bars = report.histogram.iter().map(|bin| {
+        let first = report.histogram.iter().position(|bin| bin.methods > 0)?;
+        let last = report.histogram.iter().rposition(|bin| bin.methods > 0)?;
+        let bars = report.histogram[first..=last].iter().map(|bin| {
             let (low, high) = (*bin.bytes.start(), *bin.bytes.end());
             let (near, far) = if high < 0 { (high, low) } else { (low, high) };
             let bound = |value: i64| if value.abs() == i64::MAX { String::new() } else { value.to_string() };

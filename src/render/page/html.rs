@@ -1,11 +1,13 @@
 //! Draws the report's texts, blocks and parts as HTML.
 
+use std::borrow::Borrow;
+
 use askama::Template;
 use askama::filters::Safe;
 
 use super::links;
 use crate::escape;
-use crate::render::document::{Block, CodeLine, Frame, Group, Part, Piece};
+use crate::render::document::{Block, CodeLine, Frame, Group, Part, Piece, Table};
 use crate::render::fit::{Draw, Layout};
 use crate::render::text::{Text, Tone, name};
 use crate::report::Report;
@@ -63,6 +65,11 @@ impl Html<'_> {
 
     fn method_link(&self, changed: &usize) -> String {
         links::method(&self.report.changed[*changed])
+    }
+
+    /// Empty unless the row is a method.
+    fn row_link(&self, table: &Table, row: impl Borrow<usize>) -> String {
+        table.methods.get(*row.borrow()).map(|changed| self.method_link(changed)).unwrap_or_default()
     }
 
     /// A fold whose summary starts with a platform's name and a colon is that platform's section.

@@ -112,7 +112,7 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
     let sections = to.parts(&[
         content::since_previous(report),
         content::samples(report),
-        content::platforms(report),
+        platforms::sections(report),
         content::details(report),
     ]);
     let mut patterns = (0..report.patterns.len().min(PATTERNS_SHOWN)).map(|at| pattern_row(at, report, data));
@@ -166,13 +166,14 @@ fn pattern_row(at: usize, report: &Report<'_>, data: &Data) -> PatternRow {
     let (pattern, noun) = (&report.patterns[at], Terms::of(report).noun);
     let (methods, edit) = (pattern.split.methods(), content::edit(&pattern.kind, noun));
     let listed = data.listed(methods, |changed| report.pattern_of[changed] == Some(at as u32));
+    let unit = if pattern.split.net().abs() == 1 { " byte" } else { " bytes" };
     PatternRow {
         link: ListLink::new(&[("pattern", &edit.plain())], listed, methods, noun),
         methods: counted(methods, noun),
         share: rough_share(methods, report.with_listings()),
         width: charts::scaled(methods, report.with_listings(), 100.0),
         edit,
-        bytes: text![delta(pattern.split.net()), Text::from(" bytes").toned(Tone::Quiet)],
+        bytes: text![delta(pattern.split.net()), Text::from(unit).toned(Tone::Quiet)],
         body: content::example(pattern, report),
     }
 }

@@ -1,14 +1,14 @@
-//! The rows of the table of platforms.
+//! The rows of the table of platforms, and the sections that they lead to.
 
 use super::charts::{Axis, ByteBars, RangeBar};
 use super::data::Data;
 use super::links::{self, ListLink};
 use super::terms::Terms;
 use crate::render::content;
-use crate::render::document::{Block, Table};
+use crate::render::document::{Block, Frame, Part, Table};
 use crate::render::figures::{count, counted, ordinal, split_methods};
 use crate::render::text::{Text, name, text};
-use crate::report::{Platform, Report};
+use crate::report::{Platform, Report, Verdict};
 
 const FAILURES_SHOWN: usize = 100;
 
@@ -45,7 +45,7 @@ pub fn rows(report: &Report<'_>, data: &Data, axis: Option<&Axis>, sections: &st
             section: Some(links::platform_section(platform.name))
                 .filter(|id| sections.contains(&format!("id=\"{id}\""))),
             list: ListLink::new(&[("platform", platform.name)], listed, total, Terms::of(report).noun),
-            verdict: platform.verdict.to_string(),
+            verdict: style_of(platform, report),
             result: content::result(platform),
             methods: split.map(split_methods).into(),
             bytes: split.map(|split| ByteBars::new(split, report)),
@@ -55,7 +55,40 @@ pub fn rows(report: &Report<'_>, data: &Data, axis: Option<&Axis>, sections: &st
             failures: failures(platform, report),
         }
     };
-    report.platforms.iter().map(row).collect()
+    // One row would repeat the lines above it, unless it has failures or missed contexts to tell of.
+    let is_needed =
+        |platform: &&Platform<'_>| !is_alone(report) || platform.replay.is_some() || platform.newly_failed > 0;
+    report.platforms.iter().filter(is_needed).map(row).collect()
+}
+
+/// Whether this is a comparison of two builds at someone's desk, where the platform goes without saying.
+fn is_alone(report: &Report<'_>) -> bool {
+    report.is_local && report.platforms.len() == 1
+}
+
+/// A section for each platform, or one fold of totals for a platform that is alone.
+pub fn sections(report: &Report<'_>) -> Part {
+    match content::platforms(report) {
+        Part::Group(all) if is_alone(report) => {
+            let own = all.parts.into_iter().flat_map(|part| match part {
+                Part::Group(platform) => platform.parts,
+                piece => vec![piece],
+            });
+            Part::group(Frame::Fold("Totals".into()), own)
+        }
+        all => all,
+    }
+}
+
+/// The class of a row's result. A gate that tripped on the platform, or on the whole run, takes away its tick.
+fn style_of(platform: &Platform<'_>, report: &Report<'_>) -> String {
+    let mut trips = report.trips.iter().map(|trip| trip.platform);
+    match platform.verdict {
+        Verdict::Incomplete => Verdict::Incomplete.to_string(),
+        _ if trips.clone().any(|on| on == Some(platform.name)) => Verdict::Failed.to_string(),
+        Verdict::NoDiffs if trips.any(|on| on.is_none()) => "neutral".to_owned(),
+        own => own.to_string(),
+    }
 }
 
 /// Each platform lists its own, so that many failures on one cannot hide the only failure on another.

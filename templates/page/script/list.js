@@ -19,6 +19,9 @@ const FIGURE_COLUMNS = { base: "Base", diff: "Diff", change: "Change", percent: 
 /** @type {(column: string) => string} */
 const columnClass = (column) => `by-${column}${column in FIGURE_COLUMNS ? " figure" : ""}`;
 
+/** @type {(methods: Methods) => boolean} */
+const hasPlatforms = ({ results }) => results.some(({ platform }) => platform !== results[0].platform);
+
 /**
  * The style sheet hides the namespaces of a signature's types, which leaves room to tell overloads apart.
  * @type {(name: string) => HTMLElement[]}
@@ -43,7 +46,7 @@ function cellsOf(methods, { measure }, row) {
   const tone = toneOf(figures.change, figures.better);
   return {
     effects: Object.assign(element("div", "", ...tags, effects), { title: effects }),
-    platform,
+    platform: hasPlatforms(methods) ? platform : "",
     collection: Object.assign(element("div", "", family), { title: family }),
     tier: methods.tiers[methods.tier[row]][0],
     base: valueOf(figures.base),
@@ -59,7 +62,7 @@ function columnsOf(methods) {
   const titles = {
     name: capitalized(methods.noun),
     effects: hasEffects ? "Effects" : "",
-    platform: "Platform",
+    platform: hasPlatforms(methods) ? "Platform" : methods.name.length > methods.names.length ? "Places" : "",
     collection: new Set(methods.results.map((result) => result.family)).size > 1 ? "Collection" : "",
     tier: methods.tiers.some(([exact]) => exact) ? "Tier" : "",
   };
@@ -70,14 +73,15 @@ function columnsOf(methods) {
 function sortHeader(column, title) {
   // Ascending, descending, and back to the largest changes first.
   const sort = () => navigate({ sort: { [column]: `-${column}`, [`-${column}`]: "" }[readState().sort] ?? column, page: "" });
-  return Object.assign(element("th", columnClass(column), column === "effects" ? title : buttonFor("", sort, title)), { scope: "col" });
+  return Object.assign(element("th", columnClass(column), ["Effects", "Places"].includes(title) ? title : buttonFor("", sort, title)), { scope: "col" });
 }
 
 /**
- * "7 platforms", or where the places are all on one, "linux-x64 × 3".
+ * "7 platforms", or where the places are all on one, "linux-x64 × 3". A list of one platform says "3 places".
  * @type {(methods: Methods, rows: number[]) => string}
  */
 function spreadOf(methods, rows) {
+  if (!hasPlatforms(methods)) return formatCount(rows.length, "place");
   const platforms = [...new Set(rows.map((row) => methods.results[methods.result[row]].platform))];
   return platforms.length > 1 ? formatCount(platforms.length, "platform") : `${platforms[0]} × ${formatNumber(rows.length)}`;
 }
