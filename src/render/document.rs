@@ -28,6 +28,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<Text>>,
     pub total: Option<Vec<Text>>,
+    /// If each row is a method, its place in the report's list of changed methods.
+    pub methods: Vec<usize>,
 }
 
 pub struct Column {
@@ -42,7 +44,7 @@ impl Table {
         Table {
             columns: labels.iter().map(column(false)).chain(figures.iter().map(column(true))).collect(),
             rows: rows.into_iter().collect(),
-            total: None,
+            ..Table::default()
         }
     }
 

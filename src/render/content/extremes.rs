@@ -74,7 +74,8 @@ fn table(title: &'static str, extremes: &[Extreme<'_>], measure: Measure, report
             net(method.bytes),
         ]
     };
-    Table::new(&[title, "What changed"], &["PerfScore", "Bytes"], extremes.iter().map(row)).without_empty_columns()
+    let table = Table::new(&[title, "What changed"], &["PerfScore", "Bytes"], extremes.iter().map(row));
+    Table { methods: extremes.iter().map(|extreme| extreme.index).collect(), ..table.without_empty_columns() }
 }
 
 /// Nothing where the run has only one place.
