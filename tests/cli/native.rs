@@ -206,3 +206,12 @@ fn bad_files_are_refused_by_name() {
         assert_has(&refusal("old/a", "new/a"), &["larger than the limit of 2048 MiB"]);
     }
 }
+
+#[test]
+fn universal_headers_inside_each_other_are_refused() {
+    let header = |rest: u32| [0xCAFE_BABE, 1, 7, 3, 28, rest * 28, 0].map(u32::to_be_bytes).concat();
+    let scratch = Scratch::new();
+    let nested = scratch.write("fat.o", (0..100_000).rev().flat_map(header).collect::<Vec<u8>>());
+    let ran = scratch.run(&["diff", nested, nested]);
+    assert!(ran.code == 2 && ran.err.contains("damaged"), "{}", ran.err);
+}

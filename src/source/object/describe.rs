@@ -59,7 +59,7 @@ impl Words<'_> {
         };
     }
 
-    /// Says so, once, when there is no room for more.
+    /// Whether the text has reached its limit. The first time, it appends `...`.
     fn is_full(&mut self) -> bool {
         if !self.is_cut && self.out.len() - self.start > LONGEST {
             self.is_cut = true;

@@ -187,7 +187,7 @@ fn demangle(stem: &[u8]) -> Option<String> {
             name.0.push_str(" [deleting]");
         }
     } else if text.starts_with('?') && text.len() <= 4096 && !text.contains("?_C") {
-        // That last is a string constant, on whose damaged names the demangler overflows.
+        // `?_C` marks a string constant. The demangler overflows on a damaged one.
         use msvc_demangler::DemangleFlags as Flags;
         let terse = Flags::NO_ACCESS_SPECIFIERS | Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS;
         let flags = Flags::llvm() | terse | Flags::NO_MEMBER_TYPE | Flags::NO_CLASS_TYPE;

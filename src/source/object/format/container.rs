@@ -72,7 +72,8 @@ fn only_slice(bytes: &[u8]) -> Result<&[u8], Fault> {
         _ => MachOFatFile64::parse(bytes)?.arches().iter().map(|arch| arch.data(bytes)).collect(),
     };
     match slices[..] {
-        [Ok(slice)] if slice.len() < bytes.len() => Ok(slice),
+        // One header inside another could go on without end.
+        [Ok(slice)] if !matches!(kind_of(slice), Some(Kind::Universal)) => Ok(slice),
         [_] => Err("the file is damaged: its one architecture is not where its header says".into()),
         _ => Err("the file holds several architectures: take one out with `lipo -thin`".into()),
     }

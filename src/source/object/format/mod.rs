@@ -1,4 +1,4 @@
-//! ELF, COFF, Mach-O and archives, read into images. Nothing outside this folder knows one format from another.
+//! ELF, COFF, Mach-O and archives, read into images.
 
 mod container;
 mod elf;
