@@ -113,7 +113,7 @@ fn opposite_edits_are_one_pattern_and_an_example_shows_its_edit() {
     let side = |register, is_diff: bool| (0..5).map(|n| method(n, register, (n < 3) == is_diff)).collect::<String>();
     let report = report_of_pair(&side("rax", false), &side("rbx", true), &[]);
     assert_eq!(report.json["patterns"].as_array().unwrap().len(), 1);
-    assert_eq!(report.json["patterns"][0]["description"], "more bswap reg, or in 2 methods fewer");
+    assert_eq!(report.json["patterns"][0]["description"], "more bswap reg (fewer in 2 methods)");
     assert_has(report.markdown.split("```diff").nth(1).unwrap().split("```").next().unwrap(), &["+       bswap eax"]);
 }
 

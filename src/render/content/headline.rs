@@ -73,7 +73,11 @@ fn code_clauses(counts: &Counts) -> Vec<Text> {
     let split = counts.split.filter(|split| split.methods() > 0);
     let changed = match split {
         Some(split) => {
-            text![delta_bytes(totals.bytes.delta()), " (", split_bytes(split), ") in ", counted(totals.changed, noun)]
+            // A whole program's report may have no table of platforms to give the percentage.
+            let percent = totals.bytes.percent().filter(|_| counts.is_whole_program && counts.unpaired().is_none());
+            let percent = percent.map(|percent| text![figures::cost_percent(percent), ", "]);
+            let bytes = text![delta_bytes(totals.bytes.delta()), " (", percent, split_bytes(split), ")"];
+            text![bytes, " in ", counted(totals.changed, noun)]
         }
         None if totals.compared == 1 => text!["The one ", noun, " compared did not change"],
         None if totals.compared > 0 => text!["None of the ", counted(totals.compared, noun), " compared changed"],

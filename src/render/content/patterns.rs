@@ -81,7 +81,7 @@ pub fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
 pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
     match kind {
         PatternKind::Named { seed, opposed: opposed @ 1.., .. } => {
-            text![feature(*seed), ", or in ", counted(*opposed, noun), if seed.is_more { " fewer" } else { " more" }]
+            text![feature(*seed), if seed.is_more { " (fewer in " } else { " (more in " }, counted(*opposed, noun), ")"]
         }
         PatternKind::Named { seed, .. } => {
             let [removed, added] =
