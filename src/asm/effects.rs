@@ -29,7 +29,7 @@ pub(super) fn of_line(line: &Line) -> u16 {
         (Move | Set | Pop | Other, Some(0)) => (true, false),
         _ => (false, true),
     };
-    let has_name = line.symbol.is_some();
+    let has_name = line.has_symbol;
     let found = [
         (Effect::NullChecks, touches_and_discards(line)),
         (Effect::Calls, line.operation == Call),
@@ -60,9 +60,9 @@ impl<'a> Effects<'a> {
         let mut effects = Effects {
             of_line: lines.iter().map(|line| line.effects).collect(),
             counts: Default::default(),
-            callees: Vec::new(),
+            callees: Vec::with_capacity(lines.len() / 6),
         };
-        let fails_bounds = effects.follow_calls(lines, flow);
+        let fails_bounds = effects.follow_calls(lines, flow, function.dialect.isa);
         for (at, block) in flow.blocks.iter().enumerate() {
             let (last, line) = (block.lines.end - 1, &lines[block.lines.end - 1]);
             if line.operation == Operation::Branch
@@ -81,7 +81,11 @@ impl<'a> Effects<'a> {
             {
                 *bits &= !Effect::NullChecks.bit();
             }
-            counts.iter_mut().enumerate().for_each(|(effect, count)| *count += i32::from(*bits >> effect & 1));
+            let mut left = *bits;
+            while left != 0 {
+                counts[left.trailing_zeros() as usize] += 1;
+                left &= left - 1;
+            }
         }
         let dialect = function.dialect;
         for &effect in dialect.isa.table().effects.iter().filter(|effect| !dialect.syntax.unseen.contains(effect)) {
@@ -92,28 +96,28 @@ impl<'a> Effects<'a> {
     }
 
     /// Gives each call its callee's effect. Returns, for each block, whether it reports a failed bounds check.
-    fn follow_calls(&mut self, lines: &'a [Rc<Line>], flow: &Flow) -> Vec<bool> {
+    fn follow_calls(&mut self, lines: &'a [Rc<Line>], flow: &Flow, isa: Isa) -> Vec<bool> {
         let mut fails_bounds = vec![false; flow.blocks.len()];
         // A call through a register has the name that was loaded into it.
         let (mut named, mut holding): ([Option<&Line>; 64], u64) = ([None; 64], 0);
         for (block, fails_bounds) in flow.blocks.iter().zip(&mut fails_bounds) {
             let mut is_first_call = true;
             for (at, line) in block.lines.clone().zip(&lines[block.lines.clone()]) {
-                let (uses, has_name) = (line.uses, line.symbol.is_some());
+                let (uses, has_name) = (&line.uses, line.has_symbol);
                 if !matches!(
                     line.operation,
                     Operation::Call | Operation::TailCall | Operation::Jump | Operation::Branch
                 ) {
-                    let is_refined = uses.writes == uses.base || line.operation == Operation::Piece;
+                    let is_refined = || uses.writes == uses.base || line.operation == Operation::Piece;
                     if has_name && uses.writes != 0 {
                         named[uses.writes.trailing_zeros() as usize] = Some(line);
                         holding |= uses.writes;
-                    } else if holding & uses.writes != 0 && !(is_refined && line.dialect.isa != Isa::X64) {
+                    } else if holding != 0 && holding & uses.writes != 0 && !(is_refined() && isa != Isa::X64) {
                         holding &= !uses.writes;
                     }
                     continue;
                 }
-                let through = if line.operation == Operation::Branch { 0 } else { uses.reads & holding };
+                let through = if holding == 0 || line.operation == Operation::Branch { 0 } else { uses.reads & holding };
                 let callee = if has_name {
                     Some(&**line)
                 } else {
@@ -126,7 +130,7 @@ impl<'a> Effects<'a> {
                 }
                 self.callees.extend(callee);
                 if line.operation == Operation::Call {
-                    (holding, is_first_call) = (holding & line.dialect.isa.table().preserved, false);
+                    (holding, is_first_call) = (holding & isa.table().preserved, false);
                 }
             }
         }

@@ -23,7 +23,9 @@ pub struct Flow {
 impl Flow {
     pub fn of(function: &Function) -> Flow {
         let lines = &function.lines;
-        let (mut blocks, mut block_of_label, mut start) = (Vec::new(), HashMap::default(), 0);
+        let labels = function.labels();
+        let (mut blocks, mut start) = (Vec::with_capacity(2 * labels.count() + 8), 0);
+        let mut labelled_blocks = vec![0; labels.count()];
         let (mut cases, mut table) = (HashMap::<u32, Vec<u32>>::default(), None);
         let mut close = |blocks: &mut Vec<Block>, end: usize| {
             if end > start {
@@ -35,7 +37,9 @@ impl Flow {
             match line.kind {
                 LineKind::Label => {
                     close(&mut blocks, at);
-                    block_of_label.extend(line.labels[0].map(|label| (label, blocks.len() as u32)));
+                    if let Some(place) = line.labels[0].and_then(|label| labels.place(label)) {
+                        labelled_blocks[place] = blocks.len() as u32;
+                    }
                 }
                 LineKind::Instruction if line.operation == Operation::Branch || !falls_through(line) => {
                     close(&mut blocks, at + 1);
@@ -52,7 +56,8 @@ impl Flow {
         }
         close(&mut blocks, lines.len());
 
-        let (mut edges, mut tables, count) = (Vec::new(), Tables::default(), blocks.len());
+        let (mut edges, mut tables, count) = (Vec::with_capacity(2 * blocks.len()), Tables::default(), blocks.len());
+        let block_of = |label: u32| labels.place(label).map(|place| labelled_blocks[place]);
         for (at, block) in blocks.iter_mut().enumerate() {
             let (first, own) = (edges.len(), &lines[block.lines.clone()]);
             let last = own.last().filter(|line| line.kind == LineKind::Instruction);
@@ -61,10 +66,14 @@ impl Flow {
                 named.filter(|table| cases.contains_key(table)).for_each(|table| tables.load(table));
                 let table = last.filter(|line| is_computed_jump(line)).and_then(|_| tables.take(own));
                 block.is_switch = table.is_some();
-                edges.extend(table.iter().flat_map(|table| &cases[table]).filter_map(|case| block_of_label.get(case)));
+                edges.extend(table.iter().flat_map(|table| &cases[table]).filter_map(|&case| block_of(case)));
             }
-            edges.extend(last.and_then(|line| block_of_label.get(&line.target()?)));
-            edges.extend((at + 1 < count && last.is_none_or(|line| falls_through(line))).then_some(at as u32 + 1));
+            if let Some(target) = last.and_then(|line| block_of(line.target()?)) {
+                edges.push(target);
+            }
+            if at + 1 < count && last.is_none_or(|line| falls_through(line)) {
+                edges.push(at as u32 + 1);
+            }
             block.edges = first..edges.len();
         }
         Flow { blocks, edges }

@@ -51,18 +51,19 @@ pub struct Number {
     pub place: Place,
 }
 
-/// Hashes of a line's tokens, from the strictest to the loosest. None holds a label's number.
+/// Hashes of a line's tokens, those that are read most often first. None holds a label's number.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
 pub struct Keys {
     pub exact: u64,
-    pub without_numbers: u64,
-    pub without_registers: u64,
     /// Without what the allocator and the loader choose: registers, stack slots, wide numbers and a jump's reach.
     pub loose: u64,
-    /// The mnemonic, the kinds of operand and the symbol.
-    pub form: u64,
     /// The comment that says what it refers to, or 0.
     pub note: u64,
+    /// The mnemonic, the kinds of operand and the symbol.
+    pub form: u64,
+    pub without_registers: u64,
+    pub without_numbers: u64,
 }
 
 /// Registers, as bits.
@@ -84,6 +85,7 @@ pub struct Line {
     pub operation: Operation,
     /// The effects that it has wherever it stands, as bits.
     pub(super) effects: u16,
+    pub(super) has_symbol: bool,
     pub is_garbled: bool,
     pub is_indented: bool,
     /// The label that it defines, or those that it names.

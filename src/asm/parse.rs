@@ -50,6 +50,7 @@ impl Line {
             effects: 0,
             callee: symbol.clone().map(|symbol| (dialect.syntax.callee)(&shown[symbol])).unwrap_or_default(),
             uses,
+            has_symbol: symbol.is_some(),
             is_garbled,
             is_indented: shown.starts_with(LEAST_INDENT) || shown.starts_with('\t'),
             operands: reader.operands.into(),
@@ -81,7 +82,7 @@ fn hash(text: &str) -> u64 {
     FixedState::default().hash_one(text)
 }
 
-fn mix(state: u64, value: u64) -> u64 {
+pub(super) fn mix(state: u64, value: u64) -> u64 {
     let product = u128::from(state.rotate_left(23) ^ value ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
     product as u64 ^ (product >> 64) as u64
 }

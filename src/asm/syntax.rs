@@ -8,8 +8,8 @@ use crate::model::Effect;
 
 /// One source's way of writing assembly. Each is a `static`, since parsed lines are remembered by its address.
 pub struct Syntax {
-    /// The line without what never matters and often differs, such as an offset. Empty if nothing is left.
-    /// It runs on every line, so it must be quick.
+    /// The line without the end that never matters and often differs, such as an offset. Empty if nothing is left.
+    /// It runs on every line that is not indented, so it must be quick.
     pub trim: fn(&[u8]) -> &[u8],
     /// The parts of a trimmed line. `None` if it holds no code.
     pub split: fn(&str) -> Option<Written<'_>>,

@@ -146,7 +146,7 @@ fn compare(flags: &Flags) -> Result<u8> {
         collect::Options { rules, kept_diffs: flags.listings.keep_diffs, code, progress, ..Default::default() };
     let (listings, progress) = (flags.html.as_ref().map(|_| Listings::new(&for_page)), &for_page.progress);
     let compare = |pair: &FilePair, watch: Watch<'_>| match &listings {
-        Some(listings) => listings.compare(pair, watch).map(|(tally, compared)| (Some(tally), compared)),
+        Some(listings) => listings.compare(pair, watch).map(|(tally, compared)| (Some(Box::new(tally)), compared)),
         None => {
             let options = dotnet::Options { rules, describes: false, tier: TierChoice::All, by_hand: &[], progress };
             dotnet::compare_files(pair, options, |matches| watch(&matches)).map(|compared| (None, compared))
@@ -154,7 +154,7 @@ fn compare(flags: &Flags) -> Result<u8> {
     };
     let (analysis, tallies) = Analysis::new(&pairs, &metrics, flags.tsv.is_some(), compare)?;
     let measurement =
-        listings.map(|listings| listings.finish(tallies.into_iter().flatten().fold(Tally::default(), Tally::join)));
+        listings.map(|listings| listings.finish(tallies.into_iter().flatten().fold(Tally::default(), |all, one| all.join(*one))));
     progress.finish_and_clear();
     let options = SummaryOptions { count: flags.count, reconcile: !flags.no_reconcile };
     let summaries: Vec<Summary<'_>> = metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::Options;
-use crate::compare::{self, Entry, Source};
+use crate::compare::{self, Entry, Rules, Source};
 use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep};
 
 pub struct Candidate<S> {
@@ -39,13 +39,14 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         if candidates.is_empty() && lone.is_empty() {
             return;
         }
+        let rules = self.options.rules;
         let is_wanted = |name: &str| self.options.code.wanted.as_ref().is_some_and(|text| name.contains(text));
         let wanted: Vec<_> = candidates
             .extract_if(.., |candidate| is_wanted(&candidate.method.name))
-            .map(|candidate| self.with_diff(candidate, Keep::Whole))
+            .map(|candidate| with_diff(candidate, Keep::Whole, rules))
             .collect();
         let wanted_lone: Vec<_> =
-            lone.extract_if(.., |(method, _)| is_wanted(&method.name)).map(|lone| self.with_code(lone, true)).collect();
+            lone.extract_if(.., |(method, _)| is_wanted(&method.name)).map(|lone| with_code(lone, true, rules)).collect();
 
         let (limit, held) = (self.options.kept_diffs, &mut *self.held.lock().expect("no holder panics"));
         held.settled.methods.extend(wanted);
@@ -85,10 +86,8 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
 
     /// Gives `measurement` every method, with the diffs that are kept.
     pub(super) fn attach(self, measurement: &mut Measurement) {
-        let empty = Held { candidates: Vec::new(), lone: Vec::new(), settled: Measurement::default() };
-        let Held { candidates, lone, settled } =
-            std::mem::replace(&mut *self.held.lock().expect("no holder panics"), empty);
-        let limit = self.options.kept_diffs;
+        let Held { candidates, lone, settled } = self.held.into_inner().expect("no holder panics");
+        let (limit, rules) = (self.options.kept_diffs, self.options.rules);
         let all: Vec<&Method> = methods(&candidates).into_iter().chain(&settled.methods).collect();
         let (keep, keep_lone) =
             (diffs_to_keep(&all, limit, self.options.among()), code_to_keep(&lone_methods(&lone), limit));
@@ -97,22 +96,21 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         measurement.excused.sort_by(|a, b| (a.identity(), &a.diff).cmp(&(b.identity(), &b.diff)));
         measurement
             .methods
-            .par_extend(candidates.into_par_iter().zip(keep).map(|(candidate, keep)| self.with_diff(candidate, keep)));
+            .par_extend(candidates.into_par_iter().zip(keep).map(|(candidate, keep)| with_diff(candidate, keep, rules)));
         measurement
             .one_sided
-            .par_extend(lone.into_par_iter().zip(keep_lone).map(|(lone, keep)| self.with_code(lone, keep)));
+            .par_extend(lone.into_par_iter().zip(keep_lone).map(|(lone, keep)| with_code(lone, keep, rules)));
         measurement.diff_limit = Some(limit).filter(|_| self.options.code.wanted.is_none());
     }
+}
 
-    fn with_diff(&self, Candidate { method, entries, real_changes }: Candidate<S>, keep: Keep) -> Method {
-        let diff = (keep != Keep::Nothing).then(|| compare::diff(entries.as_ref(), self.options.rules, &real_changes));
-        Method { diff: diff.and_then(|diff| keep.apply(diff)), ..method }
-    }
+fn with_diff<S: Source>(Candidate { method, entries, real_changes }: Candidate<S>, keep: Keep, rules: Rules) -> Method {
+    let diff = (keep != Keep::Nothing).then(|| compare::diff(entries.as_ref(), rules, &real_changes));
+    Method { diff: diff.and_then(|diff| keep.apply(diff)), ..method }
+}
 
-    fn with_code(&self, (method, entry): (OneSided, Entry<'static, S>), keep: bool) -> OneSided {
-        let diff = keep.then(|| Box::new(compare::diff_of_one_side(method.side, &entry, self.options.rules)));
-        OneSided { diff, ..method }
-    }
+fn with_code<S: Source>((method, entry): (OneSided, Entry<'static, S>), keep: bool, rules: Rules) -> OneSided {
+    OneSided { diff: keep.then(|| Box::new(compare::diff_of_one_side(method.side, &entry, rules))), ..method }
 }
 
 fn methods<S>(candidates: &[Candidate<S>]) -> Vec<&Method> {

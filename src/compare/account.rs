@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::alignment::Alignment;
 use super::loop_changes::loop_changes;
 use crate::asm::{Effects, Flow, Function, Line, Loops};
@@ -39,11 +41,14 @@ fn callees(calls: Pair<&[&Line]>) -> Box<[(Word, i32)]> {
     if calls.base.iter().map(|line| line.keys.form).eq(calls.diff.iter().map(|line| line.keys.form)) {
         return Box::default();
     }
-    let mut net = BTreeMap::<(bool, &Word), i32>::new();
+    // Most calls are on both sides, and numbers tell that sooner than names.
+    let mut by_form = HashMap::with_capacity_and_hasher(calls.base.len(), Default::default());
     for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
-        for (line, name) in calls[side].iter().filter_map(|line| Some((line, line.short_symbol()?))) {
-            *net.entry((line.callee.is_helper, name)).or_default() += step;
-        }
+        calls[side].iter().for_each(|&line| by_form.entry(line.keys.form).or_insert((line, 0)).1 += step);
+    }
+    let mut net = BTreeMap::<(bool, &Word), i32>::new();
+    for (line, step) in by_form.into_values().filter(|(_, step)| *step != 0) {
+        line.short_symbol().into_iter().for_each(|name| *net.entry((line.callee.is_helper, name)).or_default() += step);
     }
     // The program's own methods come first, since they show what was inlined.
     let mut moved: Vec<_> = net.into_iter().filter(|(_, net)| *net != 0).collect();

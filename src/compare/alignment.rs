@@ -29,7 +29,7 @@ pub struct Alignment<'a> {
     pub functions: Pair<&'a Function>,
     /// Every line of both sides, in order. Among unmatched lines the base's come first.
     pub rows: Vec<Row>,
-    pub labels: LabelMap,
+    pub labels: LabelMap<'a>,
 }
 
 impl<'a> Alignment<'a> {
@@ -58,17 +58,16 @@ impl<'a> Alignment<'a> {
     fn of_matches(
         functions: Pair<&'a Function>,
         matches: &[Pair<usize>],
-        labels: LabelMap,
+        labels: LabelMap<'a>,
         numbers_are_excused: impl Fn(usize, &Line) -> bool,
     ) -> Self {
         let ends = functions.map(|function| function.lines.len());
         let (mut rows, mut next) = (Vec::with_capacity(ends.base + ends.diff - matches.len()), Pair::new(0, 0));
         for &at in matches.iter().chain([&ends]) {
-            for side in Side::BOTH {
-                let alone = |line| Pair::of(|own| (own == side).then_some(line));
-                rows.extend(
-                    (next[side]..at[side]).map(|line| Row { lines: alone(line), likeness: Likeness::Unmatched }),
-                );
+            if at != next {
+                let alone = |base, diff| Row { lines: Pair::new(base, diff), likeness: Likeness::Unmatched };
+                rows.extend((next.base..at.base).map(|line| alone(Some(line), None)));
+                rows.extend((next.diff..at.diff).map(|line| alone(None, Some(line))));
             }
             if at != ends {
                 let lines = Pair::of(|side| &*functions[side].lines[at[side]]);
@@ -98,7 +97,10 @@ fn numbers_differ(lines: Pair<&Line>) -> bool {
         && !numbers.base.map(|number| number.value).eq(numbers.diff.map(|number| number.value))
 }
 
-fn likeness(lines: Pair<&Line>, labels: &LabelMap, numbers_are_excused: impl Fn() -> bool) -> Likeness {
+fn likeness(lines: Pair<&Line>, labels: &LabelMap<'_>, numbers_are_excused: impl Fn() -> bool) -> Likeness {
+    if std::ptr::eq(lines.base, lines.diff) && lines.base.labels[0].is_none() {
+        return Likeness::Same;
+    }
     let keys = lines.map(|line| &line.keys);
     if !lines.base.refers_like(lines.diff) || (keys.base.exact != keys.diff.exact && keys.base.loose != keys.diff.loose)
     {

@@ -2,88 +2,133 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::asm::{Function, LineKind};
+use crate::asm::{Function, Labels, LineKind};
 use crate::model::Pair;
 
 /// From the base's number to the diff's. No two have the same.
-#[derive(Default)]
-pub struct LabelMap(HashMap<u32, u32>);
+pub struct LabelMap<'a> {
+    labels: &'a Labels,
+    /// For the labels that the base defines, by their places in `labels`.
+    defined: Vec<Option<u32>>,
+    undefined: HashMap<u32, u32>,
+}
 
-impl LabelMap {
+impl<'a> LabelMap<'a> {
+    fn empty(base: &'a Function) -> Self {
+        let labels = base.labels();
+        LabelMap { labels, defined: vec![None; labels.count()], undefined: HashMap::default() }
+    }
+
     /// Pairs the labels, and puts right which of their lines `matches` holds.
     ///
     /// Two labels stand in the same place if no matched instruction parts them. Those pair first, as the jumps to them
     /// suggest. Then a label that moved keeps its name, if matched jumps lead to it on both sides.
-    pub fn new(functions: Pair<&Function>, matches: &mut Vec<Pair<usize>>) -> LabelMap {
-        let labels_at = |at: &Pair<usize>| Pair::of(|side| functions[side].lines[at[side]].labels);
-        let defined: Vec<_> =
-            matches.extract_if(.., |at| functions.base.lines[at.base].kind == LineKind::Label).collect();
-        // Each label's line, and the number of matched lines before it.
-        let places = Pair::of(|side| {
-            let mut before = 0;
-            let place = |(label, line): (u32, usize)| {
-                before += matches[before..].iter().take_while(|at| at[side] < line).count();
-                (label, (line, before))
-            };
-            functions[side].labels().map(place).collect::<HashMap<_, _>>()
+    pub fn new(functions: Pair<&'a Function>, matches: &mut Vec<Pair<usize>>) -> Self {
+        let labels = functions.map(Function::labels);
+        let most = labels.base.count();
+        let (mut jumps, mut definitions) = (Vec::with_capacity(2 * most), Vec::with_capacity(most));
+        // For each line, how many matched lines that are no labels stand before it.
+        let mut before = functions.map(|function| vec![0_u32; function.lines.len() + 1]);
+        matches.retain(|at| {
+            let lines = Pair::of(|side| &functions[side].lines[at[side]]);
+            let is_label = lines.base.kind == LineKind::Label;
+            for nth in 0..if lines.base.labels[0].is_some() { 2 } else { 0 } {
+                if let Some(named) = lines.map(|line| line.labels[nth]).both() {
+                    if is_label { &mut definitions } else { &mut jumps }.push(named);
+                }
+            }
+            (before.base[at.base + 1], before.diff[at.diff + 1]) = (u32::from(!is_label), u32::from(!is_label));
+            !is_label || lines.map(|line| line.labels[0]).both().is_none()
         });
-        let named = |at: &Pair<usize>| {
-            let labels = labels_at(at);
-            [0, 1].into_iter().filter_map(move |nth| labels.map(|labels| labels[nth]).both())
-        };
-        let jumps: Vec<Pair<u32>> = matches.iter().flat_map(named).collect();
+        for counts in [&mut before.base, &mut before.diff] {
+            counts.iter_mut().fold(0, |sum, count| {
+                *count += sum;
+                *count
+            });
+        }
 
-        let (mut map, mut taken, mut lines) = (HashMap::default(), HashSet::default(), Vec::new());
-        let mut pair = |labels: Pair<u32>| {
-            let is_new = !map.contains_key(&labels.base) && taken.insert(labels.diff);
-            is_new.then(|| map.insert(labels.base, labels.diff)).is_some()
+        let (mut map, mut is_taken) = (Self::empty(functions.base), vec![false; labels.diff.count()]);
+        let mut pair = |places: Pair<usize>, label: u32| {
+            let is_new = map.defined[places.base].is_none() && !is_taken[places.diff];
+            if is_new {
+                (map.defined[places.base], is_taken[places.diff]) = (Some(label), true);
+            }
+            is_new
         };
-        for labels in jumps.iter().copied().chain(defined.iter().flat_map(named)) {
-            let found = Pair::of(|side| places[side].get(&labels[side]).copied()).both();
-            if let Some(found) = found.filter(|found| found.base.1 == found.diff.1 && pair(labels)) {
-                lines.push(found.map(|(line, _)| line));
+        let places_of = |named: Pair<u32>| Pair::of(|side| labels[side].place(named[side]));
+        let mut paired = Vec::with_capacity(most);
+        for &named in jumps.iter().chain(&definitions) {
+            let Some(places) = places_of(named).both() else { continue };
+            let lines = Pair::of(|side| labels[side].line(places[side]));
+            if before.base[lines.base] == before.diff[lines.diff] && pair(places, named.diff) {
+                paired.push(lines);
             }
         }
-        for &labels in &jumps {
-            let are_defined = Pair::of(|side| places[side].contains_key(&labels[side]));
-            // A label that neither side defines is known by its number alone.
-            _ = !are_defined.differs() && (are_defined.base || !labels.differs()) && pair(labels);
+        for &named in &jumps {
+            match places_of(named) {
+                Pair { base: Some(base), diff: Some(diff) } => _ = pair(Pair::new(base, diff), named.diff),
+                // A label that neither side defines is known by its number alone.
+                Pair { base: None, diff: None } if !named.differs() => _ = map.undefined.insert(named.base, named.diff),
+                _ => {}
+            }
         }
-        matches.extend(lines.into_iter().chain(defined.into_iter().filter(|at| named(at).next().is_none())));
-        matches.sort();
-        matches.dedup_by(|next, kept| next.diff <= kept.diff);
-        LabelMap(map)
+        paired.sort_unstable_by_key(|at| at.base);
+        *matches = merged(matches, &paired);
+        map
     }
 
     /// Each label is the one of its own number.
-    pub fn by_number(base: &Function) -> LabelMap {
-        LabelMap(base.lines.iter().flat_map(|line| line.labels).flatten().map(|label| (label, label)).collect())
+    pub fn by_number(base: &'a Function) -> Self {
+        let mut map = Self::empty(base);
+        base.lines.iter().flat_map(|line| line.labels).flatten().for_each(|label| map.set(label, label));
+        map
     }
 
     pub fn get(&self, base: u32) -> Option<u32> {
-        self.0.get(&base).copied()
+        self.labels.place(base).map_or_else(|| self.undefined.get(&base).copied(), |place| self.defined[place])
+    }
+
+    fn set(&mut self, base: u32, diff: u32) {
+        match self.labels.place(base) {
+            Some(place) => self.defined[place] = Some(diff),
+            None => _ = self.undefined.insert(base, diff),
+        }
     }
 
     /// Whether two lines name the same labels.
     pub fn agree(&self, labels: Pair<[Option<u32>; 2]>) -> bool {
-        labels.base.into_iter().zip(labels.diff).all(|(base, diff)| base.map(|base| self.get(base)) == diff.map(Some))
+        (0..2).all(|nth| labels.base[nth].map(|base| self.get(base)) == labels.diff[nth].map(Some))
     }
 
     /// Gives each label that only the base has a number that the diff does not use: its own, if that is free.
     pub fn number_the_rest(&mut self, functions: Pair<&Function>) {
         let labels = functions.map(|function| function.lines.iter().flat_map(|line| line.labels).flatten());
-        let mut used: HashSet<u32> = labels.diff.chain(self.0.values().copied()).collect();
+        let mut used: HashSet<u32> = labels.diff.collect();
         let mut next = used.iter().copied().chain(labels.base.clone()).max().unwrap_or(0);
         for label in labels.base {
-            self.0.entry(label).or_insert_with(|| {
-                if used.insert(label) {
-                    return label;
-                }
+            if self.get(label).is_some() {
+            } else if used.insert(label) {
+                self.set(label, label);
+            } else {
                 while !used.insert(next) {
                     next = next.wrapping_add(1);
                 }
-                next
-            });
+                self.set(label, next);
+            }
         }
     }
+}
+
+/// Both lists rise on the base's side. A match that would not rise on the diff's side too is left out.
+fn merged(matches: &[Pair<usize>], labels: &[Pair<usize>]) -> Vec<Pair<usize>> {
+    let (mut all, mut rest) = (Vec::with_capacity(matches.len() + labels.len()), matches);
+    for label in labels {
+        let (earlier, later) = rest.split_at(rest.iter().take_while(|at| at.base < label.base).count());
+        all.extend_from_slice(earlier);
+        all.push(*label);
+        rest = later;
+    }
+    all.extend_from_slice(rest);
+    all.dedup_by(|next, kept| next.diff <= kept.diff);
+    all
 }

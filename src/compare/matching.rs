@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use imara_diff::{Algorithm, Diff, Token};
 
+use super::subsequence::longest_common;
 use crate::asm::{Line, LineKind};
 use crate::model::{Pair, Side};
 
@@ -32,12 +32,17 @@ pub fn matching(lines: Lines<'_>) -> Vec<Pair<usize>> {
     match_keys(keys.as_ref().map(Vec::as_slice), ends.map(|end| head..end - tail), &mut loose);
 
     // With registers blanked, a line may have met a look-alike while its equal stands next to that.
-    let mut matches: Vec<_> = (0..head).map(|at| Pair::new(at, at)).collect();
+    let mut matches = Vec::with_capacity(shorter);
+    matches.extend((0..head).map(|at| Pair::new(at, at)));
     let (mut from, mut first, end) = (Pair::new(head, head), 0, ends.map(|end| end - tail));
     for (index, &at) in loose.iter().chain([&end]).enumerate() {
         if at == end || (are_equal(at) && lines.base[at.base].kind != LineKind::Label) {
-            refine(lines, between(from, at), &loose[first..index], &mut matches);
-            matches.extend((at != end).then_some(at));
+            if from != at {
+                refine(lines, between(from, at), &loose[first..index], &mut matches);
+            }
+            if at != end {
+                matches.push(at);
+            }
             (from, first) = (at.map(|at| at + 1), index + 1);
         }
     }
@@ -71,19 +76,8 @@ fn match_piece(keys: Pair<&[u64]>, stretch: Stretch, matches: &mut Vec<Pair<usiz
     if stretch.base.is_empty() || stretch.diff.is_empty() {
         return;
     }
-    let mut numbers = HashMap::with_capacity_and_hasher(stretch.base.len() / 2, Default::default());
-    let tokens = Pair::of(|side| {
-        let number = |&key: &u64| {
-            let next = Token(numbers.len() as u32);
-            *numbers.entry(key).or_insert(next)
-        };
-        keys[side][stretch[side].clone()].iter().map(number).collect::<Vec<_>>()
-    });
-    let mut diff = Diff::default();
-    diff.compute_with(Algorithm::Myers, &tokens.base, &tokens.diff, numbers.len() as u32);
-    let base = stretch.base.zip(0..).filter(|&(_, at)| !diff.is_removed(at));
-    let other = stretch.diff.zip(0..).filter(|&(_, at)| !diff.is_added(at));
-    matches.extend(base.zip(other).map(|(base, diff)| Pair::new(base.0, diff.0)));
+    let (keys, start) = (Pair::of(|side| &keys[side][stretch[side].clone()]), stretch.map(|range| range.start));
+    longest_common(keys, |at| matches.push(Pair::of(|side| start[side] + at[side])));
 }
 
 /// Places that are surely the same on both sides, in order and some way apart.

@@ -14,6 +14,7 @@ mod other_change;
 mod pairing;
 mod signature;
 mod source;
+mod subsequence;
 mod unified;
 
 pub use by_hand::ByHand;

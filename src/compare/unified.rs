@@ -112,7 +112,8 @@ fn stem(name: &str) -> &str {
 }
 
 fn first_label(function: &Function) -> Option<&str> {
-    function.labels().next().map(|(_, at)| function.lines[at].text.trim_ascii().trim_end_matches(':'))
+    let first = function.lines.iter().find(|line| line.kind == LineKind::Label && line.labels[0].is_some());
+    first.map(|line| line.text.trim_ascii().trim_end_matches(':'))
 }
 
 fn label_stem(function: &Function) -> Option<&str> {

@@ -198,11 +198,16 @@ impl Source for Layout {
 
     /// Foreign text that could have changed a name or a size ends in a line break, and so starts a line as the JIT never does.
     fn may_be_damaged(listing: &Listing<'_>) -> bool {
-        let body = listing.body();
-        let is_usual = |line: &[u8]| {
-            matches!(line, [] | [b' ', b' ', ..] | [b';' | b'\n' | b'\r' | b'\t', ..] | [b'G', b'_', b'M', ..])
+        // No test may stop the search early, so that the compiler can make it look at many bytes at once.
+        let starts_odd_line = |text: &[u8]| {
+            let is_break = |byte: u8| (byte == b'\n') | (byte == b'\r');
+            let is_usual = ((text[1] == b' ') & ((text[2] == b' ') | is_break(text[2])))
+                | ((text[1] == b';') | (text[1] == b'\t') | is_break(text[1]))
+                | ((text[1] == b'G') & (text[2] == b'_') & (text[3] == b'M'));
+            (text[0] == b'\n') & !is_usual
         };
-        listing.detail.is_unterminated || !memchr::memchr_iter(b'\n', body).all(|end| is_usual(&body[end + 1..]))
+        let to_trailer = &listing.raw[listing.detail.name.end.min(listing.detail.trailer.start)..][..listing.body().len() + 2];
+        listing.detail.is_unterminated || to_trailer.windows(4).fold(false, |found, text| found | starts_odd_line(text))
     }
 
     fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
