@@ -117,7 +117,8 @@ impl<'a> Effects<'a> {
                     }
                     continue;
                 }
-                let through = if holding == 0 || line.operation == Operation::Branch { 0 } else { uses.reads & holding };
+                let through =
+                    if holding == 0 || line.operation == Operation::Branch { 0 } else { uses.reads & holding };
                 let callee = if has_name {
                     Some(&**line)
                 } else {

@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::isa::Register;
+use super::shape::Shape;
 use super::token::{Token, tokens};
 use super::{Callee, Dialect, Local, Operation};
-use crate::model::{Code, EditRole, TokenClass, Word};
+use crate::model::{Code, TokenClass, Word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineKind {
@@ -95,6 +96,7 @@ pub struct Line {
     pub data: Option<u32>,
     pub callee: Callee,
     pub uses: Uses,
+    pub(super) shape: OnceCell<Shape>,
     pub operands: Box<[Operand]>,
     pub numbers: Box<[Number]>,
     /// As a diff shows it.
@@ -104,7 +106,6 @@ pub struct Line {
     pub(super) symbol: Option<Range<usize>>,
     pub(super) case: Option<Range<usize>>,
     pub(super) dialect: Dialect,
-    pub(super) shape: OnceCell<(Word, EditRole)>,
     pub(super) short_symbol: OnceCell<Word>,
     pub(super) classes: OnceCell<Box<str>>,
 }

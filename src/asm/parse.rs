@@ -78,7 +78,7 @@ fn mnemonic(text: &str, code: Range<usize>) -> Range<usize> {
     code.start..if is_prefix { word_end(code.end - text[end..code.end].trim_ascii_start().len()) } else { end }
 }
 
-fn hash(text: &str) -> u64 {
+pub(super) fn hash(text: &str) -> u64 {
     FixedState::default().hash_one(text)
 }
 

@@ -1,15 +1,24 @@
 //! Reduces an instruction to its shape: the mnemonic with the classes of its operands, or with its callee.
 
 use super::isa::RegisterRole;
+use super::parse::hash;
 use super::{Isa, Line, Operand, Operation};
 use crate::model::{EditRole, Word};
 
+pub struct Shape {
+    /// Such as `cmp reg, imm`.
+    pub text: Word,
+    /// The hash of `text`.
+    pub key: u64,
+    /// How much a change in it says about a cause.
+    pub role: EditRole,
+}
+
 impl Line {
-    /// Such as `cmp reg, imm`, and how much a change in it says about a cause.
-    pub fn shape(&self) -> &(Word, EditRole) {
+    pub fn shape(&self) -> &Shape {
         self.shape.get_or_init(|| {
-            let (shape, role) = self.reduce();
-            (shape.as_str().into(), role)
+            let (text, role) = self.reduce();
+            Shape { key: hash(&text), text: text.as_str().into(), role }
         })
     }
 

@@ -153,8 +153,9 @@ fn compare(flags: &Flags) -> Result<u8> {
         }
     };
     let (analysis, tallies) = Analysis::new(&pairs, &metrics, flags.tsv.is_some(), compare)?;
-    let measurement =
-        listings.map(|listings| listings.finish(tallies.into_iter().flatten().fold(Tally::default(), |all, one| all.join(*one))));
+    let measurement = listings.map(|listings| {
+        listings.finish(tallies.into_iter().flatten().fold(Tally::default(), |all, one| all.join(*one)))
+    });
     progress.finish_and_clear();
     let options = SummaryOptions { count: flags.count, reconcile: !flags.no_reconcile };
     let summaries: Vec<Summary<'_>> = metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();

@@ -85,7 +85,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     let (job, inputs) = (collect.run()?.0, collect.inputs());
     drop(collect);
     let mut outputs = Outputs::default();
-    outputs.add_json(&flags.output, job.to_json())?;
+    outputs.stream_json(&flags.output, |out| job.write_json(out))?;
     outputs.refuse_to_replace(inputs.iter().chain(flags.provenance.logs()))?;
     // The listings beside a CSV are read without being named.
     outputs.refuse_to_replace(sidecar::folder_of(&flags.output).map(|_| &flags.output))?;
@@ -102,5 +102,6 @@ pub fn run(flags: Flags) -> Result<u8> {
     for warning in report::warnings_of_one_job(&run, &settings) {
         output::print_notice(false, &render::Notice::of(&warning).message);
     }
+    output::abandon(run);
     Ok(0)
 }

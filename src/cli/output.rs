@@ -157,6 +157,11 @@ pub fn print_usage(usage: &clap::Error) -> u8 {
     usage.exit_code() as u8
 }
 
+/// Frees a large result on a thread that nobody waits for, since the process is about to end.
+pub fn abandon(result: impl Send + 'static) {
+    rayon::spawn(|| drop(result));
+}
+
 /// A bar that shows only on a terminal, and is wiped when it is dropped.
 pub fn progress(doing: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} [{wide_bar}] {percent}%")

@@ -1,6 +1,6 @@
 //! Holds the code of the methods that may keep their diff, so that only those that do are ever diffed.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use rayon::prelude::*;
 
@@ -45,26 +45,47 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             .extract_if(.., |candidate| is_wanted(&candidate.method.name))
             .map(|candidate| with_diff(candidate, Keep::Whole, rules))
             .collect();
-        let wanted_lone: Vec<_> =
-            lone.extract_if(.., |(method, _)| is_wanted(&method.name)).map(|lone| with_code(lone, true, rules)).collect();
+        let wanted_lone: Vec<_> = lone
+            .extract_if(.., |(method, _)| is_wanted(&method.name))
+            .map(|lone| with_code(lone, true, rules))
+            .collect();
 
-        let (limit, held) = (self.options.kept_diffs, &mut *self.held.lock().expect("no holder panics"));
+        let (limit, mut held) = (self.options.kept_diffs, self.lock());
         held.settled.methods.extend(wanted);
         held.settled.one_sided.extend(wanted_lone);
-        held.candidates.extend(candidates);
-        held.lone.extend(lone);
-        // What is dropped from a part is dropped from the whole.
+        held.candidates.append(&mut candidates);
+        held.lone.append(&mut lone);
         if held.candidates.len() > (limit as usize).max(100) * 2 {
-            let mut keep = diffs_to_keep(&methods(&held.candidates), limit, Among::Part).into_iter();
-            let dropped = held.candidates.extract_if(.., |_| keep.next() == Some(Keep::Nothing));
-            held.settled.methods.extend(dropped.map(|candidate| candidate.method));
+            candidates = std::mem::take(&mut held.candidates);
         }
         if held.lone.len() > (limit as usize).max(100) {
-            let mut keep = code_to_keep(&lone_methods(&held.lone), limit).into_iter();
-            held.settled
-                .one_sided
-                .extend(held.lone.extract_if(.., |_| keep.next() == Some(false)).map(|(method, _)| method));
+            lone = std::mem::take(&mut held.lone);
         }
+        drop(held);
+        if !(candidates.is_empty() && lone.is_empty()) {
+            self.thin_out(candidates, lone);
+        }
+    }
+
+    /// What is dropped from a part is dropped from the whole. The lock is not held meanwhile, so other files go on.
+    fn thin_out(&self, mut candidates: Vec<Candidate<S>>, mut lone: Vec<(OneSided, Entry<'static, S>)>) {
+        let limit = self.options.kept_diffs;
+        let mut keep = diffs_to_keep(&methods(&candidates), limit, Among::Part).into_iter();
+        let dropped = candidates.extract_if(.., |_| keep.next() == Some(Keep::Nothing));
+        let mut dropped: Vec<_> = dropped.map(|candidate| candidate.method).collect();
+        let mut keep = code_to_keep(&lone_methods(&lone), limit).into_iter();
+        let dropped_lone = lone.extract_if(.., |_| keep.next() == Some(false));
+        let mut dropped_lone: Vec<_> = dropped_lone.map(|(method, _)| method).collect();
+
+        let mut held = self.lock();
+        held.settled.methods.append(&mut dropped);
+        held.settled.one_sided.append(&mut dropped_lone);
+        held.candidates.append(&mut candidates);
+        held.lone.append(&mut lone);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Held<S>> {
+        self.held.lock().expect("no holder panics")
     }
 
     /// A method that is no diff though its text differs is kept only if it is asked for by name.
@@ -80,7 +101,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
                 diff,
                 ..Method::default()
             };
-            self.held.lock().expect("no holder panics").settled.excused.push(method);
+            self.lock().settled.excused.push(method);
         }
     }
 
@@ -94,9 +115,9 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         (measurement.methods, measurement.one_sided) = (settled.methods, settled.one_sided);
         measurement.excused = settled.excused;
         measurement.excused.sort_by(|a, b| (a.identity(), &a.diff).cmp(&(b.identity(), &b.diff)));
-        measurement
-            .methods
-            .par_extend(candidates.into_par_iter().zip(keep).map(|(candidate, keep)| with_diff(candidate, keep, rules)));
+        measurement.methods.par_extend(
+            candidates.into_par_iter().zip(keep).map(|(candidate, keep)| with_diff(candidate, keep, rules)),
+        );
         measurement
             .one_sided
             .par_extend(lone.into_par_iter().zip(keep_lone).map(|(lone, keep)| with_code(lone, keep, rules)));

@@ -267,7 +267,7 @@ impl<S: Source> Comparison<S> {
         pairs.extend(pair_by(&mut loose, |_, entry| Some(entry.key().to_vec()), |_| true));
         for side in Side::BOTH {
             unpaired[side].append(&mut loose[side]);
-            unpaired[side].sort_by_key(|entry| entry.position);
+            unpaired[side].sort_by_cached_key(|entry| entry.position);
         }
         pairs
     }

@@ -20,24 +20,40 @@ struct Body<'a> {
     own: Pair<Vec<&'a Line>>,
 }
 
+/// An instruction before a loop that the other side lacks in that place, and so may have been hoisted out of the loop.
+struct Unmatched {
+    identity: u64,
+    at: usize,
+    /// `u8::MAX` once it has been counted as hoisted.
+    depth: u8,
+}
+
 /// The largest change first.
 pub fn loop_changes(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> Box<[LoopChange]> {
     if loops.base.all.is_empty() && loops.diff.all.is_empty() {
         return Box::default();
     }
     let (mut bodies, body_of) = pair_loops(alignment, loops);
-    // What each side has in place of the other, by key, with its depth and line, to tell code that moved from code that is new.
-    let mut depths = Pair::<HashMap<u64, Vec<(u8, usize)>>>::default();
+    let last_start = loops.map(|loops| loops.all.iter().map(|found| found.first_line).max().unwrap_or(0));
+    let mut earlier = Pair::<Vec<Unmatched>>::default();
     for row in &alignment.rows {
         let places = Pair::of(|side| Some(body_of[side][loops[side].around(row.lines[side]?)?]));
-        if row.likeness >= Likeness::Operands || places.differs() {
-            for (side, at, line) in alignment.lines_of(row).filter(|(_, _, line)| line.is_instruction()) {
-                places[side].into_iter().for_each(|body| bodies[body].own[side].push(line));
-                depths[side].entry(identity(line)).or_default().push((loops[side].depth(at), at));
+        if row.likeness < Likeness::Operands && !places.differs() {
+            continue;
+        }
+        for side in Side::BOTH {
+            let Some(at) = row.lines[side] else { continue };
+            let line = &*alignment.functions[side].lines[at];
+            if let Some(body) = places[side].filter(|_| line.is_instruction()) {
+                bodies[body].own[side].push(line);
+            }
+            if at < last_start[side] && line.is_instruction() {
+                earlier[side].push(Unmatched { identity: identity(line), at, depth: loops[side].depth(at) });
             }
         }
     }
-    let mut changes: Vec<_> = bodies.iter().filter_map(|body| change(body, loops, &mut depths)).collect();
+    Side::BOTH.into_iter().for_each(|side| earlier[side].sort_unstable_by_key(|line| (line.identity, line.at)));
+    let mut changes: Vec<_> = bodies.iter().filter_map(|body| change(body, loops, &mut earlier)).collect();
     changes.sort_by_key(|change| Reverse((change.instructions.delta().abs(), change.depth)));
     changes.truncate(KEPT_LOOPS);
     changes.into()
@@ -47,7 +63,9 @@ pub fn loop_changes(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> Box<[Loop
 fn pair_loops<'a>(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> (Vec<Body<'a>>, Pair<Vec<usize>>) {
     let mut shared = BTreeMap::<Pair<usize>, usize>::new();
     let around = alignment.rows.iter().filter_map(|row| Pair::of(|side| loops[side].around(row.lines[side]?)).both());
-    around.collect::<Vec<_>>().chunk_by(Pair::eq).for_each(|run| *shared.entry(run[0]).or_default() += run.len());
+    let mut all = Vec::with_capacity(alignment.rows.len());
+    all.extend(around);
+    all.chunk_by(Pair::eq).for_each(|run| *shared.entry(run[0]).or_default() += run.len());
     let mut shared: Vec<_> = shared.into_iter().collect();
     shared.sort_by_key(|&(_, count)| Reverse(count));
 
@@ -70,11 +88,7 @@ fn pair_loops<'a>(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> (Vec<Body<'
     (bodies, body_of)
 }
 
-fn change(
-    body: &Body<'_>,
-    loops: Pair<&Loops>,
-    depths: &mut Pair<HashMap<u64, Vec<(u8, usize)>>>,
-) -> Option<LoopChange> {
+fn change(body: &Body<'_>, loops: Pair<&Loops>, earlier: &mut Pair<Vec<Unmatched>>) -> Option<LoopChange> {
     let sides = Pair::of(|side| body.loops[side].map(|at| &loops[side].all[at]));
     let operands =
         |line: &&Line| (line.keys.loose, line.keys.note, line.numbers.iter().map(|number| number.value).max());
@@ -82,8 +96,9 @@ fn change(
     if sides.both().is_some() && body.own.base.iter().map(operands).eq(body.own.diff.iter().map(operands)) {
         return None;
     }
-    let mut surplus = HashMap::<u64, i32>::default();
-    let mut mnemonics = BTreeMap::<&str, (i32, u8)>::new();
+    let lines = body.own.base.len() + body.own.diff.len();
+    let mut surplus = HashMap::<u64, i32>::with_capacity_and_hasher(lines, Default::default());
+    let mut mnemonics = HashMap::<&str, (i32, u8)>::with_capacity_and_hasher(lines.min(28), Default::default());
     for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
         for line in &body.own[side] {
             *surplus.entry(identity(line)).or_default() += step;
@@ -95,17 +110,18 @@ fn change(
     for (side, step) in [(Side::Base, 1), (Side::Diff, -1)].into_iter().filter(|_| sides.both().is_some()) {
         let (depth, start) = sides[side.other()].map_or((0, 0), |other| (other.depth, other.first_line));
         for line in body.own[side].iter().filter(|line| line.target().is_none() && !is_copy(line)) {
-            let (left, elsewhere) = (surplus.get_mut(&identity(line)), depths[side.other()].get_mut(&identity(line)));
-            let Some((left, elsewhere)) = left.zip(elsewhere).filter(|(left, _)| **left * step < 0) else { continue };
-            if let Some(at) = elsewhere.iter().take(64).position(|&(other, at)| other < depth && at < start) {
-                elsewhere.swap_remove(at);
-                (*left, hoisted) = (*left + step, hoisted + step);
+            let (key, elsewhere) = (identity(line), &mut earlier[side.other()]);
+            let Some(left) = surplus.get_mut(&key).filter(|left| **left * step < 0) else { continue };
+            let end = elsewhere.partition_point(|other| (other.identity, other.at) < (key, start));
+            let mut alike = elsewhere[..end].iter_mut().rev().take(64).take_while(|other| other.identity == key);
+            if let Some(other) = alike.find(|other| other.depth < depth) {
+                (other.depth, *left, hoisted) = (u8::MAX, *left + step, hoisted + step);
             }
         }
     }
     let named = |sign: i32| {
         let mut named: Vec<_> = mnemonics.iter().filter(|(_, (net, _))| net.signum() == sign).collect();
-        named.sort_by_key(|(_, (net, cost))| Reverse((*cost, net.abs())));
+        named.sort_unstable_by_key(|&(mnemonic, (net, cost))| (Reverse((*cost, net.abs())), mnemonic));
         named.into_iter().take(KEPT_MNEMONICS).map(|(mnemonic, _)| Word::from(*mnemonic)).collect()
     };
     Some(LoopChange {

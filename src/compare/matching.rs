@@ -126,26 +126,35 @@ fn refine(lines: Lines<'_>, stretch: Stretch, loose: &[Pair<usize>], matches: &m
     }
 }
 
+struct SearchKeys {
+    exact: u64,
+    loose: u64,
+    form: u64,
+    equal_worth: u16,
+}
+
+fn worth(one: &SearchKeys, other: &SearchKeys) -> u16 {
+    let unequal = if one.loose == other.loose { 4 } else { u16::from(one.form == other.form) };
+    if one.exact == other.exact { one.equal_worth } else { unequal }
+}
+
 /// The matching with the greatest worth, by dynamic programming.
 fn search(lines: Lines<'_>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
-    let (base, diff) = (&lines.base[stretch.base.clone()], &lines.diff[stretch.diff.clone()]);
-    let worth = |one: &Line, other: &Line| match () {
-        () if one.keys.exact == other.keys.exact => {
-            if one.kind == LineKind::Label {
-                3
-            } else {
-                6
-            }
-        }
-        () if one.keys.loose == other.keys.loose => 4,
-        () => u16::from(one.keys.form == other.keys.form && one.kind == other.kind),
+    let keys = |line: &Rc<Line>| SearchKeys {
+        exact: line.keys.exact,
+        loose: line.keys.loose,
+        form: line.keys.form ^ line.kind as u64,
+        // A label is worth less, so that it does not part two equal instructions.
+        equal_worth: if line.kind == LineKind::Label { 3 } else { 6 },
     };
+    let Pair { base, diff } = Pair::of(|side| lines[side][stretch[side].clone()].iter().map(keys).collect::<Vec<_>>());
     let width = diff.len() + 1;
     let mut best = vec![0_u16; (base.len() + 1) * width];
     for (row, one) in base.iter().enumerate().rev() {
-        for (column, other) in diff.iter().enumerate().rev() {
-            let at = row * width + column;
-            best[at] = (best[at + width + 1] + worth(one, other)).max(best[at + width]).max(best[at + 1]);
+        let ((own, below), mut most) = (best[row * width..].split_at_mut(width), 0);
+        for ((cell, below), other) in own.iter_mut().zip(below[..width].windows(2)).zip(&diff).rev() {
+            most = (below[1] + worth(one, other)).max(below[0]).max(most);
+            *cell = most;
         }
     }
     let (mut row, mut column) = (0, 0);

@@ -45,7 +45,8 @@ impl<S> Pairing<S> {
                 (base, diff) => {
                     for (side, entry) in Side::BOTH.into_iter().zip([base, diff]) {
                         let Some(entry) = entry else { continue };
-                        self.waiting[side].entry(entry.key().into()).or_default().push_back(entry.into_owned());
+                        let queue = self.waiting[side].entry(entry.key().into());
+                        queue.or_insert_with(|| VecDeque::with_capacity(1)).push_back(entry.into_owned());
                     }
                 }
             }
@@ -76,7 +77,7 @@ impl<S> Pairing<S> {
     pub fn take_unpaired(&mut self) -> Pair<Vec<Entry<'static, S>>> {
         std::mem::take(&mut self.waiting).map(|waiting| {
             let mut entries: Vec<_> = waiting.into_values().flatten().collect();
-            entries.sort_by_key(|entry| entry.position);
+            entries.sort_by_cached_key(|entry| entry.position);
             entries
         })
     }

@@ -32,15 +32,18 @@ pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, V
     let mut candidates = candidates(alignment);
     // What only moved is no edit. The nearest likeness cancels first, so that the lines left are the new ones.
     cancel(&mut candidates, |line| line.keys.loose ^ line.keys.form);
-    cancel(&mut candidates, |line| &line.shape().0);
+    cancel(&mut candidates, |line| line.shape().key);
 
-    let mut by_shape: Vec<(&Line, usize)> = candidates.iter().map(|found| found.line).zip(0..).collect();
-    by_shape.sort_unstable_by_key(|&(line, at)| (&line.shape().0, at));
-    let (mut edits, mut edit_of) = (Vec::new(), vec![0; candidates.len()]);
-    for same in by_shape.chunk_by(|a, b| a.0.shape().0 == b.0.shape().0) {
-        let ((shape, role), count) = (same[0].0.shape(), same.len() as i32);
+    let mut by_shape: Vec<(u64, usize)> = candidates.iter().map(|found| found.line.shape().key).zip(0..).collect();
+    by_shape.sort_unstable();
+    let mut groups = Vec::with_capacity(by_shape.len());
+    groups.extend(by_shape.chunk_by(|a, b| a.0 == b.0).map(|same| (candidates[same[0].1].line.shape(), same)));
+    groups.sort_unstable_by_key(|(shape, _)| &shape.text);
+    let (mut edits, mut edit_of) = (Vec::with_capacity(groups.len()), vec![0; candidates.len()]);
+    for (shape, same) in groups {
+        let sign = if candidates[same[0].1].side == Side::Base { -1 } else { 1 };
         same.iter().for_each(|&(_, at)| edit_of[at] = edits.len() as u32);
-        edits.push(Edit(shape.clone(), if candidates[same[0].1].side == Side::Base { -count } else { count }, *role));
+        edits.push(Edit(shape.text.clone(), sign * same.len() as i32, shape.role));
     }
     let signature = Signature {
         other_change: edits.is_empty().then(|| other_change(alignment, sizes_differ)),
@@ -52,26 +55,35 @@ pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, V
 }
 
 fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
-    let (mut candidates, mut rewrite, mut matched_since) = (Vec::new(), 0, 0);
+    let (mut candidates, mut rewrite, mut matched_since) = (Vec::with_capacity(alignment.rows.len()), 0, 0);
     for row in &alignment.rows {
-        let instructions = alignment.lines_of(row).filter(|(_, _, line)| line.is_instruction());
-        if row.likeness < Likeness::Operands {
-            matched_since += instructions.take(1).count();
+        let is_matched = row.likeness < Likeness::Operands;
+        if is_matched && matched_since > REACH {
             continue;
         }
-        for (side, at, line) in instructions {
-            rewrite += usize::from(std::mem::take(&mut matched_since) > REACH);
-            candidates.push(Candidate { side, at, line, rewrite });
+        for side in Side::BOTH {
+            let Some(at) = row.lines[side] else { continue };
+            let line = &*alignment.functions[side].lines[at];
+            if line.is_instruction() && is_matched {
+                matched_since += 1;
+                break;
+            } else if line.is_instruction() {
+                rewrite += usize::from(std::mem::take(&mut matched_since) > REACH);
+                candidates.push(Candidate { side, at, line, rewrite });
+            }
         }
     }
     candidates
 }
 
 /// Drops the candidates that have a counterpart of the same key on the other side, the nearest before it first.
-fn cancel<'a, K: std::hash::Hash + Eq>(candidates: &mut Vec<Candidate<'a>>, key: impl Fn(&'a Line) -> K) {
+fn cancel(candidates: &mut Vec<Candidate<'_>>, key: impl Fn(&Line) -> u64) {
     const NONE: usize = usize::MAX;
+    if candidates.iter().all(|candidate| candidate.side == candidates[0].side) {
+        return;
+    }
     // For each key, a stack of the candidates that are still open. They are all of one side.
-    let mut top = HashMap::<K, usize>::with_capacity_and_hasher(candidates.len(), Default::default());
+    let mut top = HashMap::<u64, usize>::with_capacity_and_hasher(candidates.len(), Default::default());
     let (mut below, mut is_kept) = (vec![NONE; candidates.len()], vec![true; candidates.len()]);
     for (at, candidate) in candidates.iter().enumerate() {
         let top = top.entry(key(candidate.line)).or_insert(NONE);
@@ -88,13 +100,13 @@ fn cancel<'a, K: std::hash::Hash + Eq>(candidates: &mut Vec<Candidate<'a>>, key:
 
 /// The weightiest first. A rewrite that recurs in the method is listed once.
 fn rewrites(candidates: &[Candidate<'_>], edit_of: &[u32]) -> Box<[Rewrite]> {
-    let (mut all, mut start) = (Vec::new(), 0);
+    let (mut all, mut edits, mut start) = (Vec::new(), Vec::with_capacity(edit_of.len()), 0);
     for same in candidates.chunk_by(|a, b| a.rewrite == b.rewrite) {
-        let mut edits = edit_of[start..start + same.len()].to_vec();
+        edit_of[start..start + same.len()].clone_into(&mut edits);
         start += same.len();
         edits.sort_unstable();
         edits.dedup();
-        all.push(Rewrite(same.len() as u32, edits.into()));
+        all.push(Rewrite(same.len() as u32, edits[..].into()));
     }
     all.sort_unstable_by(|a, b| a.1.cmp(&b.1));
     all.dedup_by(|next, kept| (next.1 == kept.1).then(|| kept.0 += next.0).is_some());

@@ -1,6 +1,7 @@
 //! The job file.
 
 use std::fmt;
+use std::io::{self, BufWriter, Write};
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -54,6 +55,14 @@ impl Job {
 
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a job has only string keys") + "\n"
+    }
+
+    /// The same text, without its ever being whole in memory.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 18, out);
+        serde_json::to_writer(&mut out, self)?;
+        out.write_all(b"\n")?;
+        out.flush()
     }
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::sort::sort_large;
 use super::{Caveat, ContextSet, InputLabel, Measured, Method, OneSided, Pair, Profile, Repro, Tier, Tiers};
 
 const KEPT_FAILURES: usize = 100;
@@ -196,8 +197,8 @@ impl Measurement {
 
     /// Puts every list in its one order and within its bound, so that equal results are equal values.
     pub fn normalize(&mut self) {
-        self.methods.sort_by(|a, b| a.identity().cmp(&b.identity()));
-        self.one_sided.sort();
+        sort_large(&mut self.methods, |a, b| a.identity().cmp(&b.identity()));
+        sort_large(&mut self.one_sided, OneSided::cmp);
         self.caveats.sort();
         self.caveats.dedup();
         Failure::keep_smallest(&mut self.failures);

@@ -20,6 +20,7 @@ mod previous;
 mod profile;
 mod provenance;
 mod retention;
+mod sort;
 mod timings;
 mod totals;
 mod word;

@@ -7,6 +7,7 @@ use std::cmp::{Ordering, Reverse};
 use std::hash::Hash;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::{Diff, Direction, Extent, Measurement, Method, OneSided};
 
@@ -51,7 +52,7 @@ pub fn diffs_to_keep(methods: &[&Method], limit: u32, among: Among) -> Vec<Keep>
     let mut choice =
         Choice { methods, keep: vec![Keep::Nothing; methods.len()], is_featured: vec![false; methods.len()] };
     let (limit, mut by_size) = (limit as usize, (0..methods.len()).collect::<Vec<_>>());
-    by_size.sort_unstable_by(|&a, &b| methods[a].by_size(methods[b]));
+    by_size.par_sort_unstable_by(|&a, &b| methods[a].by_size(methods[b]));
     let (smallest, name) = (|| by_size.iter().copied(), |at: usize| methods[at].label());
     choice.take(smallest(), name, limit.div_ceil(8), WHOLE_SMALLEST);
     choice.take(smallest(), |at| leading_edits(methods[at]), limit * 2 / 5, WHOLE_EXAMPLES);

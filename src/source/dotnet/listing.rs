@@ -199,15 +199,16 @@ impl Source for Layout {
     /// Foreign text that could have changed a name or a size ends in a line break, and so starts a line as the JIT never does.
     fn may_be_damaged(listing: &Listing<'_>) -> bool {
         // No test may stop the search early, so that the compiler can make it look at many bytes at once.
-        let starts_odd_line = |text: &[u8]| {
+        let starts_odd_line = |(((&before, &first), &second), &third): (((&u8, &u8), &u8), &u8)| {
             let is_break = |byte: u8| (byte == b'\n') | (byte == b'\r');
-            let is_usual = ((text[1] == b' ') & ((text[2] == b' ') | is_break(text[2])))
-                | ((text[1] == b';') | (text[1] == b'\t') | is_break(text[1]))
-                | ((text[1] == b'G') & (text[2] == b'_') & (text[3] == b'M'));
-            (text[0] == b'\n') & !is_usual
+            let is_usual = ((first == b' ') & ((second == b' ') | is_break(second)))
+                | ((first == b';') | (first == b'\t') | is_break(first))
+                | ((first == b'G') & (second == b'_') & (third == b'M'));
+            u8::from((before == b'\n') & !is_usual)
         };
-        let to_trailer = &listing.raw[listing.detail.name.end.min(listing.detail.trailer.start)..][..listing.body().len() + 2];
-        listing.detail.is_unterminated || to_trailer.windows(4).fold(false, |found, text| found | starts_odd_line(text))
+        let from = |skipped: usize| &listing.raw[listing.detail.trailer.start - listing.body().len() + skipped..];
+        let starts = listing.body().iter().zip(from(1)).zip(from(2)).zip(from(3));
+        listing.detail.is_unterminated || starts.map(starts_odd_line).fold(0, |found, is_odd| found | is_odd) != 0
     }
 
     fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
@@ -223,7 +224,7 @@ impl Source for Layout {
         let foreign = function
             .lines
             .iter()
-            .find(|line| line.is_garbled || (indents && line.kind == LineKind::Instruction && !line.is_indented))?;
+            .find(|line| line.is_garbled | (indents & (line.kind == LineKind::Instruction) & !line.is_indented))?;
         let reason = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT };
         Some(Damage { offset: memmem::find(&listing.raw, foreign.text.trim_ascii().as_bytes()).unwrap_or(0), reason })
     }

@@ -274,7 +274,9 @@ mod tests {
             (Riscv64, "bnez     a0, G_M000_IG01", "bnez", Jump),
             (Unknown, "ld.d     a0, a1, 16", "ld.d", Major),
         ] {
-            assert_eq!(*parse(isa, line).lines[0].shape(), (wanted.into(), role), "{line}");
+            let function = parse(isa, line);
+            let shape = function.lines[0].shape();
+            assert_eq!((&*shape.text, shape.role), (wanted, role), "{line}");
         }
     }
 }
