@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::sort::sort_large;
+use super::rows::sort_large;
 use super::{Caveat, ContextSet, InputLabel, Measured, Method, OneSided, Pair, Profile, Repro, Tier, Tiers};
 
 const KEPT_FAILURES: usize = 100;

@@ -20,7 +20,7 @@ mod previous;
 mod profile;
 mod provenance;
 mod retention;
-mod sort;
+mod rows;
 mod timings;
 mod totals;
 mod word;
