@@ -5,5 +5,6 @@ pub mod files;
 pub mod json;
 pub mod names;
 pub mod search;
+pub mod table;
 pub mod tree;
 pub mod unzip;

@@ -1,10 +1,9 @@
 //! Finds a time log's leaf phases by name, and reads its rows.
 
 use crate::io::files;
+use crate::io::table::{self, MAX_COLUMNS, SEPARATORS, bare};
 use crate::source::profile::whole_number;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-const MAX_COLUMNS: usize = 4096;
 /// Each is the sum of the columns after it, which are counted in its place.
 const PARENTS: [&str; 3] = ["Build SSA representation", "Local var liveness", "Linear scan register alloc"];
 /// `JitMeasureIR` puts such columns among the phases.
@@ -39,7 +38,7 @@ impl Header {
     pub fn parse(line: &[u8]) -> Option<Result<Header, String>> {
         let (separator, names) = SEPARATORS.into_iter().find_map(|separator| {
             let cells = line.split(|&byte| byte == separator).take(MAX_COLUMNS);
-            let names: Vec<_> = cells.map(|cell| String::from_utf8_lossy(unquoted(cell)).into_owned()).collect();
+            let names: Vec<_> = cells.map(|cell| String::from_utf8_lossy(bare(cell)).into_owned()).collect();
             let is_known = |name: &String| is_any(name, &["Pre-import", "Total Cycles"]);
             (is_any(&names[0], &["Method Name"]) && names.iter().any(is_known)).then_some((separator, names))
         })?;
@@ -81,9 +80,8 @@ impl Header {
         count
     }
 
-    /// Whether a line holds nothing but separators, as a spreadsheet's empty row does.
     pub fn is_blank(&self, line: &[u8]) -> bool {
-        line.iter().all(|&byte| byte == self.separator || byte == b'"' || byte.is_ascii_whitespace())
+        table::is_blank(line, self.separator)
     }
 
     /// `phases` is how many the workload has.
@@ -147,19 +145,14 @@ impl Header {
         let is_quoted = text.trim_ascii_start().starts_with(b"\"");
         let is_end = |&at: &usize| !is_quoted || text[..at].trim_ascii_end().ends_with(b"\"");
         match memchr::memchr_iter(self.separator, text).find(is_end) {
-            Some(end) => (unquoted(&text[..end]), Some(&text[end + 1..])),
-            None => (unquoted(text), None),
+            Some(end) => (bare(&text[..end]), Some(&text[end + 1..])),
+            None => (bare(text), None),
         }
     }
 }
 
 fn is_any(name: &str, known: &[&str]) -> bool {
     known.iter().any(|known| name.eq_ignore_ascii_case(known))
-}
-
-fn unquoted(cell: &[u8]) -> &[u8] {
-    let cell = cell.trim_ascii();
-    cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).map_or(cell, <[u8]>::trim_ascii)
 }
 
 #[cfg(test)]

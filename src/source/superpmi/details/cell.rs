@@ -2,13 +2,8 @@
 
 use super::record::Cell;
 use crate::io::files::excerpt;
+use crate::io::table::bare;
 use crate::model::Decimal;
-
-/// A cell without the spaces and quotes around it.
-pub fn bare(cell: &[u8]) -> &[u8] {
-    let cell = cell.trim_ascii();
-    cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(cell).trim_ascii()
-}
 
 /// Reads a number with a decimal point or a decimal comma.
 ///

@@ -1,12 +1,10 @@
 //! Finds the columns by name, in any of the three generations of header.
 
 use super::record::Record;
+use crate::io::table::{self, MAX_COLUMNS, SEPARATORS};
 use crate::model::{Metric, PERFSCORE, Pair};
 use crate::source::dotnet;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// Today's files have 158.
-const MAX_COLUMNS: usize = 4096;
 /// Generation 3 first. The older two have `Base size`.
 const SIZE_NAMES: [&str; 2] = ["ActualCodeBytes", "size"];
 
@@ -91,9 +89,8 @@ impl Header {
         }))
     }
 
-    /// Whether a line holds nothing but separators, as a spreadsheet's empty row does.
     pub(super) fn is_blank(&self, line: &[u8]) -> bool {
-        line.iter().all(|&byte| byte == self.separator || byte == b'"' || byte.is_ascii_whitespace())
+        table::is_blank(line, self.separator)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::record::{Cell, Record};
 use super::{Header, cell};
+use crate::io::table;
 use crate::model::{Decimal, MetricChange, Pair, Tier, Word};
 
 /// The largest collections hold under a million contexts. The bound keeps the set of those seen under 13 MB.
@@ -68,7 +69,7 @@ impl<'a> Row<'a> {
             return Err(format!("the file is cut off in the middle of this row, at column {found} of {wanted}"));
         }
         if found < wanted
-            || (found > wanted && !record.cells().skip(wanted).all(|cell| cell::bare(cell.text).is_empty()))
+            || (found > wanted && !record.cells().skip(wanted).all(|cell| table::bare(cell.text).is_empty()))
         {
             return Err(format!("the row has {found} columns and the header has {wanted}: it is cut off or damaged"));
         }

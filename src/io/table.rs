@@ -1,0 +1,16 @@
+//! What all tables have in common once a spreadsheet has saved them.
+
+pub const SEPARATORS: [u8; 4] = *b",;\t|";
+/// A wider header is not read. Today's widest, that of a details file, has 158.
+pub const MAX_COLUMNS: usize = 4096;
+
+/// A cell without the spaces and quotes around it.
+pub fn bare(cell: &[u8]) -> &[u8] {
+    let cell = cell.trim_ascii();
+    cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(cell).trim_ascii()
+}
+
+/// Whether a line holds nothing but separators, as a spreadsheet's empty row does.
+pub fn is_blank(line: &[u8], separator: u8) -> bool {
+    line.iter().all(|&byte| byte == separator || byte == b'"' || byte.is_ascii_whitespace())
+}
