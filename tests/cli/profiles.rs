@@ -135,7 +135,7 @@ fn a_timing_trips_a_gate_only_beyond_noise_or_when_that_is_unknown() {
     let outcome = |report: &Report| (report.json["profiles"][0]["verdict"].as_str().unwrap().to_owned(), report.code);
     let quiet = timed(108, [5, 5]);
     assert_eq!(outcome(&quiet), ("within-noise".into(), 0));
-    assert_has(quiet.unfolded(), &["+2.00% would not show), but `Morph` is slower (+2.00%"]);
+    assert_has(quiet.unfolded(), &["+2.00%), but `Morph` is slower (+2.00%"]);
     let slower = timed(109, [5, 5]);
     assert_eq!(outcome(&slower), ("slower".into(), 1));
     assert_eq!(fields(&slower.json["profiles"][0], ["unit", "runs", "base", "diff"]), json!(["cycles", 5, 8000, 8180]));

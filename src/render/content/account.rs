@@ -1,11 +1,14 @@
 //! One method's change in words: its effects, its callees and its loops.
 
-use crate::model::{Effect, LoopChange, Method, Word};
+use std::cmp::Reverse;
+
+use crate::model::{EditRole, Effect, LoopChange, Method, OtherChange, Word};
 use crate::render::figures::{count, counted, delta_bytes, list};
 use crate::render::text::{Text, name, text};
 
 const EFFECTS_SHOWN: usize = 6;
 const CALLEES_SHOWN: usize = 3;
+const EDITS_SHOWN: usize = 2;
 
 /// The singular and the plural.
 pub fn effect_name(effect: Effect) -> (&'static str, &'static str) {
@@ -56,6 +59,36 @@ pub fn callees(method: &Method) -> Text {
         (!names.is_empty()).then(|| text![label, names, "."])
     };
     Text::join([sentence("Fewer calls to ", -1), sentence("More calls to ", 1)], " ")
+}
+
+/// `Gains cmp reg, imm. Loses test reg, reg.` It is for a method whose effects, loops and callees tell nothing.
+pub fn edits(method: &Method) -> Text {
+    let Some(signature) = &method.signature else { return Text::default() };
+    let sentence = |label: &'static str, sign: i32| {
+        let mut own: Vec<_> = signature.edits.iter().filter(|edit| edit.1.signum() == sign).collect();
+        own.sort_by_key(|edit| (matches!(edit.2, EditRole::Minor | EditRole::Jump), Reverse(edit.1.unsigned_abs())));
+        let shapes = list(own.iter().map(|edit| name(&edit.0)), EDITS_SHOWN);
+        (!own.is_empty()).then(|| text![label, shapes, "."])
+    };
+    let other = signature.other_change.map(|change| Text::from(other_change(change)));
+    Text::join([sentence("Gains ", 1), sentence("Loses ", -1), other], " ")
+}
+
+pub(super) fn other_change(change: OtherChange) -> &'static str {
+    match change {
+        OtherChange::Constants => "the same instructions with other constants or operands",
+        OtherChange::Data => "the same instructions with other data",
+        OtherChange::CallForm => "direct calls became indirect, or the reverse",
+        OtherChange::StackLayout => "the same instructions with another stack layout",
+        OtherChange::RegistersOrOrder => "registers or order only",
+        OtherChange::Alignment => "loop alignment only",
+        OtherChange::Encoding => "the same instructions in another encoding",
+        OtherChange::CalleeSignature => "a callee's name or signature only",
+        OtherChange::Addresses => "addresses or wide constants only",
+        OtherChange::Labels => "the same instructions in another block layout",
+        OtherChange::Tables => "unwind or exception tables only",
+        OtherChange::Unseen => "nothing that the listings' code shows",
+    }
 }
 
 /// A line for each loop that changed, such as `Loop: 14 → 17 instructions, gains idiv`.

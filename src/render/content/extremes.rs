@@ -1,6 +1,6 @@
 //! "Largest changes": the worst regressions and the best improvements, each with its account.
 
-use super::account::{callees, effects, loop_changes};
+use super::account::{callees, edits, effects, loop_changes};
 use super::samples::sample_fold;
 use crate::model::{Decimal, PERFSCORE};
 use crate::render::document::{Block, Frame, Part, Priority, Table};
@@ -69,7 +69,7 @@ fn table(title: &'static str, extremes: &[Extreme<'_>], measure: Measure, report
         let label = text![name(method.short_label()), method.tier_name.as_ref().map(|tier| text![" ", name(tier)])];
         vec![
             Text::join([label, places(extreme, report)], Span::Break),
-            Text::join(story, Span::Break),
+            if story.iter().all(Text::is_empty) { edits(method) } else { Text::join(story, Span::Break) },
             score.into(),
             net(method.bytes),
         ]

@@ -60,7 +60,7 @@ fn loops(report: &Report<'_>) -> Option<Text> {
         .map(|(methods, how)| (methods > 0).then(|| text![how, count(methods)]));
     Some(labelled(
         "Loops",
-        Text::join([text!["a loop changed in ", count(loops.changed), " of ", of], Text::join(how, ", ")], ": "),
+        Text::join([text![count(loops.changed), " of ", of, " changed inside a loop"], Text::join(how, ", ")], ": "),
     ))
 }
 

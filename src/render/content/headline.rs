@@ -91,7 +91,7 @@ fn code_clauses(counts: &Counts) -> Vec<Text> {
     let mut clauses = match one_sided {
         Some(one_sided) if counts.is_whole_program => {
             let percent = all.percent().map(|percent| text![" (", figures::cost_percent(percent), ")"]);
-            vec![text![label, " ", delta_bytes(all.delta()), percent], changed, one_sided]
+            vec![text![label, " ", delta_bytes(all.delta()), percent, " in all"], changed, one_sided]
         }
         one_sided => vec![
             text![split.map(|_| text![label, " "]), changed],
@@ -108,7 +108,7 @@ fn code_clauses(counts: &Counts) -> Vec<Text> {
         );
     }
     clauses.extend(
-        (counts.is_whole_program && totals.compared > 0).then(|| "Code was compared, and other data was not".into()),
+        (counts.is_whole_program && totals.compared > 0).then(|| "Only code was compared, not other data".into()),
     );
     clauses
 }

@@ -1,9 +1,8 @@
 //! "What changed": the edits that many methods share.
 
-use super::account::effect_name;
+use super::account::{effect_name, other_change};
 use super::findings::all_effects;
 use super::samples::{diff_blocks, story};
-use crate::model::OtherChange;
 use crate::render::document::{Block, Frame, Part, Priority};
 use crate::render::figures::{count, counted, delta_bytes, list, names, rough_share, signed, split_bytes};
 use crate::render::text::{Text, Tone, name, text};
@@ -101,20 +100,7 @@ pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
         PatternKind::Moves => "register moves or frame set-up only".into(),
         PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
         PatternKind::Layout => "jumps only: blocks moved or branches were inverted".into(),
-        PatternKind::OtherChange(remark) => Text::from(match remark {
-            OtherChange::Constants => "the same instructions with other constants or operands",
-            OtherChange::Data => "the same instructions with other data",
-            OtherChange::CallForm => "direct calls became indirect, or the reverse",
-            OtherChange::StackLayout => "the same instructions with another stack layout",
-            OtherChange::RegistersOrOrder => "registers or order only",
-            OtherChange::Alignment => "loop alignment only",
-            OtherChange::Encoding => "the same instructions in another encoding",
-            OtherChange::CalleeSignature => "a callee's name or signature only",
-            OtherChange::Addresses => "addresses or wide constants only",
-            OtherChange::Labels => "the same instructions in another block layout",
-            OtherChange::Tables => "unwind or exception tables only",
-            OtherChange::Unseen => "nothing that the listings' code shows",
-        }),
+        PatternKind::OtherChange(remark) => other_change(*remark).into(),
     }
 }
 

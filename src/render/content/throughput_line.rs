@@ -81,9 +81,9 @@ fn timings(points: &[Point<'_>]) -> Option<Text> {
     let noisiest = points.iter().max_by(|a, b| hidden(a).total_cmp(&hidden(b)))?;
     let phase = points.iter().find_map(|point| cause(point.profile?, (points.len() > 1).then_some(point.collection)));
     Some(text![
-        "within noise (",
+        "within noise (which can hide ",
         figures::range(Movement::hidden_by_noise(noisiest.cost)).toned(Tone::Plain),
-        " would not show)",
+        ")",
         phase.map(|phase| text![", but ", phase])
     ])
 }

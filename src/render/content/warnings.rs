@@ -241,8 +241,10 @@ pub fn warning(warning: &Warning<'_>) -> Text {
                 .map(|side| text![counted(methods[side], "method"), " only in the ", side.name()]);
             let advice = text![" If the two JITs spell names differently, ", name("--fold-names"), " pairs them."];
             text![
+                "In ",
                 place,
-                " has ",
+                ", there ",
+                if methods.base + methods.diff == 1 { "is " } else { "are " },
                 Text::join(sides, " and "),
                 ", counted apart from the changed ones.",
                 suggest_folding.then_some(advice)
