@@ -65,6 +65,10 @@ pub struct Keys {
     pub form: u64,
     pub without_registers: u64,
     pub without_numbers: u64,
+    /// The values of its numbers alone: those that are not stack offsets, and those that are.
+    pub constants: u64,
+    pub slots: u64,
+    pub mnemonic: u64,
 }
 
 /// Registers, as bits.
@@ -89,6 +93,7 @@ pub struct Line {
     pub(super) has_symbol: bool,
     pub is_garbled: bool,
     pub is_indented: bool,
+    pub has_only_registers: bool,
     /// The label that it defines, or those that it names.
     pub labels: [Option<u32>; 2],
     pub keys: Keys,

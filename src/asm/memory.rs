@@ -38,29 +38,24 @@ pub(super) fn lines_of(text: &[u8], dialect: Dialect) -> Vec<Rc<Line>> {
             memory.dialects.len() - 1
         });
         let known = &mut memory.dialects[at].1;
-        // All lines are hashed before any is looked up, so that the processor can wait for many lookups at once.
+        // Each step is a pass of its own, so that the processor can wait for many cache misses at once.
         let hashed = hashed_lines(text, dialect);
-        let mut lines = Vec::with_capacity(hashed.len());
-        for (key, place) in hashed {
-            let line = known.get(&key).cloned().unwrap_or_else(|| {
-                let raw = (dialect.syntax.trim)(&text[place]);
+        for (key, place) in &hashed {
+            if !known.contains_key(key) {
+                let raw = (dialect.syntax.trim)(&text[place.clone()]);
                 memory.bytes += size_of::<Line>() + raw.len() + 96;
-                learn(known, key, raw, dialect)
-            });
-            if let Some(line) = line {
-                lines.push(line);
+                known.insert(*key, parsed(raw, dialect));
             }
         }
-        lines
+        let mut found = Vec::with_capacity(hashed.len());
+        found.extend(hashed.iter().filter_map(|(key, _)| known.get(key)?.as_ref()));
+        found.into_iter().cloned().collect()
     })
 }
 
 #[cold]
-fn learn(known: &mut Known, key: u64, raw: &[u8], dialect: Dialect) -> Option<Rc<Line>> {
-    let text = String::from_utf8_lossy(raw);
-    let line = (dialect.syntax.split)(&text).map(|written| Rc::new(Line::parse(written, dialect)));
-    known.insert(key, line.clone());
-    line
+fn parsed(raw: &[u8], dialect: Dialect) -> Option<Rc<Line>> {
+    (dialect.syntax.split)(&String::from_utf8_lossy(raw)).map(|written| Rc::new(Line::parse(written, dialect)))
 }
 
 fn hashed_lines(text: &[u8], dialect: Dialect) -> Vec<(u64, Range<usize>)> {
@@ -94,7 +89,7 @@ fn first_line(text: &[u8]) -> (u64, usize) {
         let unlike_breaks = chunk ^ (ONES * u128::from(b'\n'));
         let breaks = unlike_breaks.wrapping_sub(ONES) & !unlike_breaks & (ONES << 7);
         let own = chunk & (breaks ^ breaks.wrapping_sub(1));
-        hash = mix(mix(hash, own as u64), (own >> 64) as u64);
+        hash = mix(hash ^ mix(0, (own >> 64) as u64), own as u64);
         if breaks != 0 {
             return (hash, length + breaks.trailing_zeros() as usize / 8);
         }

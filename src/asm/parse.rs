@@ -39,6 +39,11 @@ impl Line {
         }
         reader.keys.note = note.as_ref().map_or(0, folded);
         reader.keys.form = mix(reader.keys.form, reader.symbol);
+        for number in &reader.numbers {
+            let key =
+                if number.place == Place::StackOffset { &mut reader.keys.slots } else { &mut reader.keys.constants };
+            *key = mix(*key, number.value);
+        }
         let (operation, uses) = reader.settle_uses();
 
         let mut line = Line {
@@ -53,6 +58,7 @@ impl Line {
             has_symbol: symbol.is_some(),
             is_garbled,
             is_indented: shown.starts_with(LEAST_INDENT) || shown.starts_with('\t'),
+            has_only_registers: reader.operands.iter().all(|operand| matches!(operand, Operand::Register(_))),
             operands: reader.operands.into(),
             numbers: reader.numbers.into(),
             text: shown.into(),
@@ -132,7 +138,8 @@ impl Reader {
                 without_registers: start,
                 loose: start,
                 form: start,
-                note: 0,
+                mnemonic: start,
+                ..Keys::default()
             },
             labels: [None; 2],
             data: None,

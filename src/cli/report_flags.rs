@@ -111,6 +111,8 @@ impl ReportFlags {
         }
         render::notices(judgement).iter().for_each(|notice| output::print_notice(notice.is_error, &notice.message));
         publication.into_iter().try_for_each(|publication| publication.publish(stdout_is_taken))?;
-        Ok(if report.fails() { FOUND_PROBLEMS } else { 0 })
+        let code = if report.fails() { FOUND_PROBLEMS } else { 0 };
+        output::abandon(report);
+        Ok(code)
     }
 }

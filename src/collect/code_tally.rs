@@ -2,7 +2,7 @@
 
 use super::kept_diffs::{Candidate, KeptDiffs};
 use crate::compare::{Change, Entry, Match, Source};
-use crate::model::{Method, OneSided, Pair, Tiers};
+use crate::model::{Method, OneSided, Pair, Tiers, Word};
 
 /// Adds a batch of one file's matches to `totals`, and hands the changed and one-sided methods to `kept`.
 /// `complete` fills in what only the source knows of a changed method.
@@ -13,7 +13,7 @@ pub(super) fn count<S: Source>(
     kept: &KeptDiffs<'_, S>,
     complete: impl Fn(&mut Method, Pair<&Entry<'_, S>>),
 ) {
-    let (mut candidates, mut lone) = (Vec::new(), Vec::new());
+    let (file, mut candidates, mut lone) = (Word::from(file), Vec::new(), Vec::new());
     for found in matches {
         match found {
             Match::Paired(entries, change) => {
@@ -33,7 +33,7 @@ pub(super) fn count<S: Source>(
                     tier_name: identity.own_tier_name(),
                     name: identity.name.into(),
                     context: entries.base.position,
-                    file: Some(file.into()),
+                    file: Some(file.clone()),
                     bytes: entries.as_ref().map(|entry| entry.bytes),
                     ..Method::default()
                 };
@@ -46,7 +46,7 @@ pub(super) fn count<S: Source>(
                 let (tier, tier_name) = (identity.tier, identity.own_tier_name());
                 let method = OneSided {
                     side,
-                    file: file.to_owned(),
+                    file: file.clone(),
                     name: identity.name.into(),
                     tier,
                     bytes,
@@ -59,5 +59,7 @@ pub(super) fn count<S: Source>(
             Match::Damaged(_) => {}
         }
     }
+    // Their names are in the cache now, and the sort of the whole collection is quick on parts that are in order.
+    lone.sort_by(|a, b| a.0.cmp(&b.0));
     kept.offer(candidates, lone);
 }

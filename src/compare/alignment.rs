@@ -2,7 +2,7 @@
 
 use super::labels::LabelMap;
 use super::matching::matching;
-use crate::asm::{Function, Line, LineKind, Operation, Place};
+use crate::asm::{Function, Line, LineKind, Operation};
 use crate::model::{Pair, Side};
 
 /// From the most alike to the least.
@@ -92,9 +92,7 @@ impl<'a> Alignment<'a> {
 
 /// Stack slots aside.
 fn numbers_differ(lines: Pair<&Line>) -> bool {
-    let numbers = lines.map(|line| line.numbers.iter().filter(|number| number.place != Place::StackOffset));
-    lines.base.keys.exact != lines.diff.keys.exact
-        && !numbers.base.map(|number| number.value).eq(numbers.diff.map(|number| number.value))
+    lines.base.keys.exact != lines.diff.keys.exact && lines.base.keys.constants != lines.diff.keys.constants
 }
 
 fn likeness(lines: Pair<&Line>, labels: &LabelMap<'_>, numbers_are_excused: impl Fn() -> bool) -> Likeness {
@@ -110,15 +108,13 @@ fn likeness(lines: Pair<&Line>, labels: &LabelMap<'_>, numbers_are_excused: impl
     if has_other_numbers && !numbers_are_excused() {
         return if lines.base.operation == Operation::Padding { Likeness::Placement } else { Likeness::Operands };
     }
-    let slots = lines.map(|line| line.numbers.iter().filter(|number| number.place == Place::StackOffset));
-    let have_one_slot = || slots.base.map(|slot| slot.value).eq(slots.diff.map(|slot| slot.value));
     if lines.base.labels[0].or(lines.diff.labels[0]).is_some() && !labels.agree(lines.map(|line| line.labels)) {
         Likeness::Placement
     } else if keys.base.exact == keys.diff.exact {
         Likeness::Same
     } else if keys.base.without_registers == keys.diff.without_registers {
         Likeness::Registers
-    } else if has_other_numbers && have_one_slot() {
+    } else if has_other_numbers && keys.base.slots == keys.diff.slots {
         if keys.base.without_numbers == keys.diff.without_numbers { Likeness::Same } else { Likeness::Registers }
     } else if lines.base.data != lines.diff.data {
         Likeness::Operands

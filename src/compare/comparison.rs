@@ -8,7 +8,7 @@ use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
 use super::describe::{Description, describe_decoded};
-use super::pairing::{Fold, Pairing, pair_by};
+use super::pairing::{Fold, Pairing, hash_of, pair_by};
 use super::{Damage, Entry, Noise, Rules, Source};
 use crate::asm::Line;
 use crate::model::{Pair, Side};
@@ -232,7 +232,7 @@ impl<S: Source> Comparison<S> {
 
     /// Where several functions of one key seem changed or have no partner, pairs them anew: equal ones first.
     fn pair_namesakes(&mut self, unpaired: &mut Pair<Vec<Entry<'static, S>>>) -> Vec<Owned<S>> {
-        let key_of = |entry: &Entry<'_, S>| FixedState::default().hash_one(entry.key());
+        let key_of = |entry: &Entry<'_, S>| hash_of(entry.key());
         let mut counts = HashMap::<u64, usize>::default();
         for (pair, _) in &self.held {
             *counts.entry(key_of(&pair.base)).or_default() += 1;

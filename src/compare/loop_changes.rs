@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::alignment::{Alignment, Likeness};
-use crate::asm::{Line, Loops, Operand, Operation};
+use crate::asm::{Line, Loops, Operation};
 use crate::model::{LoopChange, Pair, Side, Word};
 
 const KEPT_LOOPS: usize = 4;
@@ -98,12 +98,11 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, earlier: &mut Pair<Vec<Unmatched
     }
     let lines = body.own.base.len() + body.own.diff.len();
     let mut surplus = HashMap::<u64, i32>::with_capacity_and_hasher(lines, Default::default());
-    let mut mnemonics = HashMap::<&str, (i32, u8)>::with_capacity_and_hasher(lines.min(28), Default::default());
+    let mut mnemonics = HashMap::<u64, (i32, &Line)>::with_capacity_and_hasher(lines.min(28), Default::default());
     for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
         for line in &body.own[side] {
             *surplus.entry(identity(line)).or_default() += step;
-            let counted = mnemonics.entry(line.mnemonic()).or_insert((0, cost(line)));
-            counted.0 += step;
+            mnemonics.entry(line.keys.mnemonic).or_insert((0, line)).0 += step;
         }
     }
     let mut hoisted = 0;
@@ -120,9 +119,9 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, earlier: &mut Pair<Vec<Unmatched
         }
     }
     let named = |sign: i32| {
-        let mut named: Vec<_> = mnemonics.iter().filter(|(_, (net, _))| net.signum() == sign).collect();
-        named.sort_unstable_by_key(|&(mnemonic, (net, cost))| (Reverse((*cost, net.abs())), mnemonic));
-        named.into_iter().take(KEPT_MNEMONICS).map(|(mnemonic, _)| Word::from(*mnemonic)).collect()
+        let mut named: Vec<_> = mnemonics.values().filter(|(net, _)| net.signum() == sign).collect();
+        named.sort_unstable_by_key(|(net, line)| (Reverse((cost(line), net.abs())), line.mnemonic()));
+        named.into_iter().take(KEPT_MNEMONICS).map(|(_, line)| Word::from(line.mnemonic())).collect()
     };
     Some(LoopChange {
         depth: sides.diff.or(sides.base)?.depth,
@@ -133,18 +132,14 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, earlier: &mut Pair<Vec<Unmatched
     })
 }
 
-fn has_only_registers(line: &Line) -> bool {
-    line.operands.iter().all(|operand| matches!(operand, Operand::Register(_)))
-}
-
 /// Copies between registers stand everywhere, so one outside a loop is no sign that one inside has moved there.
 fn is_copy(line: &Line) -> bool {
-    line.operation == Operation::Move && has_only_registers(line)
+    line.operation == Operation::Move && line.has_only_registers
 }
 
 /// What an instruction is known by when it moves. Without its registers, any `xor` would pass for any other.
 fn identity(line: &Line) -> u64 {
-    if has_only_registers(line) { line.keys.exact } else { line.keys.loose }
+    if line.has_only_registers { line.keys.exact } else { line.keys.loose }
 }
 
 /// A rough rank of how much an instruction matters in a loop.

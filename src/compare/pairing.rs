@@ -1,9 +1,10 @@
 //! Pairs the functions of two files by key and occurrence, as they stream past.
 
 use std::collections::VecDeque;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::Entry;
 use crate::model::{Pair, Side};
@@ -11,7 +12,8 @@ use crate::model::{Pair, Side};
 /// Gives functions that found no partner another key to pair by, or `None` to leave one as it is.
 pub type Fold<'f, S> = &'f dyn Fn(Side, &Entry<'_, S>) -> Option<String>;
 
-type ByKey<S> = HashMap<Box<[u8]>, VecDeque<Entry<'static, S>>>;
+/// By the hash of their keys, which saves a copy of each.
+type ByKey<S> = HashMap<u64, VecDeque<Entry<'static, S>>>;
 
 /// Holds only the functions whose partners have not come yet, so files in the same order need almost no memory.
 pub struct Pairing<S> {
@@ -45,7 +47,7 @@ impl<S> Pairing<S> {
                 (base, diff) => {
                     for (side, entry) in Side::BOTH.into_iter().zip([base, diff]) {
                         let Some(entry) = entry else { continue };
-                        let queue = self.waiting[side].entry(entry.key().into());
+                        let queue = self.waiting[side].entry(hash_of(entry.key()));
                         queue.or_insert_with(|| VecDeque::with_capacity(1)).push_back(entry.into_owned());
                     }
                 }
@@ -58,10 +60,14 @@ impl<S> Pairing<S> {
     }
 
     fn claim(&mut self, side: Side, key: &[u8]) -> Option<Entry<'static, S>> {
-        let queue = self.waiting[side].get_mut(key)?;
-        let first = queue.pop_front();
+        if self.waiting[side].is_empty() {
+            return None;
+        }
+        let hash = hash_of(key);
+        let queue = self.waiting[side].get_mut(&hash)?;
+        let first = queue.remove(queue.iter().position(|entry| entry.key() == key)?);
         if queue.is_empty() {
-            self.waiting[side].remove(key);
+            self.waiting[side].remove(&hash);
         }
         first
     }
@@ -81,6 +87,10 @@ impl<S> Pairing<S> {
             entries
         })
     }
+}
+
+pub(super) fn hash_of(key: &[u8]) -> u64 {
+    FixedState::default().hash_one(key)
 }
 
 /// Takes out of `unpaired` the functions that have the same new key, and pairs them in order, if `allows` their group.

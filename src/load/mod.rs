@@ -4,6 +4,7 @@
 
 mod admit;
 mod job_file;
+mod shared_names;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use crate::model::{
 };
 use crate::source::superpmi::pipeline::{self, Holds, Pipeline};
 use crate::source::superpmi::{csv_files, sidecar};
+use shared_names::SharedNames;
 
 /// What one file gave.
 enum Loaded {
@@ -44,11 +46,14 @@ pub fn parse_job(path: &Path, text: &[u8]) -> Result<Job> {
 pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf], progress: &ProgressBar) -> (Inputs, Vec<PathBuf>) {
     let search =
         Search::new(paths, &Exceptions { keeps_packed: pipeline::is_listings_zip, bundle_of: sidecar::folder_of });
-    let pipeline = Pipeline::new(&search.files);
+    let (pipeline, shared_names) = (Pipeline::new(&search.files), SharedNames::default());
     progress.set_length(search.files.len() as u64);
     let load_one = |found: &Found| {
         let mut faults = Vec::new();
-        let loaded = load_file(found, &pipeline, &mut |error| faults.push(error));
+        let mut loaded = load_file(found, &pipeline, &mut |error| faults.push(error));
+        if let Ok(Loaded::Job(job)) = &mut loaded {
+            shared_names.share(job);
+        }
         progress.inc(1);
         (loaded, faults)
     };

@@ -31,6 +31,10 @@ impl Decimal {
 
     /// `None` for what is not finite.
     pub fn from_f64(value: f64) -> Option<Self> {
+        // Below this size a float holds every millionth, and multiplying is far quicker than printing.
+        if value.abs() < 1e9 {
+            return Some(Self((value * SCALE as f64).round() as i64 as i128));
+        }
         Self::parse(format!("{value:.PLACES$}").as_bytes())
     }
 
@@ -140,6 +144,13 @@ mod tests {
         for (text, shown) in [("12.500000", "12.5"), ("-0.25", "-0.25"), ("100", "100"), ("0", "0"), ("1.0000009", "1")]
         {
             assert_eq!(Decimal::parse(text.as_bytes()).unwrap().to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn a_float_gives_its_nearest_millionth() {
+        for (value, shown) in [(0.1 + 0.2, "0.3"), (-4.35, "-4.35"), (999_999_999.000_001, "999999999.000001")] {
+            assert_eq!(Decimal::from_f64(value).unwrap().to_string(), shown);
         }
     }
 

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{InputFile, Measurement, Metric, Provenance};
+use super::{InputFile, Measurement, Metric, Provenance, rows};
 
 pub const JOB_FORMAT: &str = "jit-report/job";
 /// The newest version that can be read. A job is written in the oldest version that can hold it.
@@ -54,13 +54,15 @@ impl Job {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a job has only string keys") + "\n"
+        let mut bytes = Vec::new();
+        self.write_json(&mut bytes).expect("a job has only string keys");
+        String::from_utf8(bytes).expect("JSON is UTF-8")
     }
 
     /// The same text, without its ever being whole in memory.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 18, out);
-        serde_json::to_writer(&mut out, self)?;
+        rows::write_json(self, &mut out)?;
         out.write_all(b"\n")?;
         out.flush()
     }

@@ -34,12 +34,16 @@ const CLASS_LETTERS: [(TokenClass, char); 7] = [
 ];
 
 impl TokenClass {
+    pub fn letter(self) -> char {
+        CLASS_LETTERS[self as usize].1
+    }
+
     /// Appends a run of `bytes` bytes of this class to a line's [`Marks::classes`].
     pub fn write_run(self, bytes: usize, classes: &mut String) {
         if bytes >= 10 {
             _ = write!(classes, "{}", bytes / 10);
         }
-        classes.extend([char::from(b'0' + (bytes % 10) as u8), CLASS_LETTERS[self as usize].1]);
+        classes.extend([char::from(b'0' + (bytes % 10) as u8), self.letter()]);
     }
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rows::sort_large;
+use super::rows::{serialize_large, sort_large};
 use super::{Caveat, ContextSet, InputLabel, Measured, Method, OneSided, Pair, Profile, Repro, Tier, Tiers};
 
 const KEPT_FAILURES: usize = 100;
@@ -67,9 +67,9 @@ pub struct Measurement {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<Failure>,
     /// For `asm`, every changed method.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_large")]
     pub methods: Vec<Method>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_large")]
     pub one_sided: Vec<OneSided>,
     /// How many methods may keep their diff text, if that is bounded.
     #[serde(default, skip_serializing_if = "Option::is_none")]

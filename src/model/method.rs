@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::{Account, Diff, DiffBasis, PERFSCORE, Pair, Side, Tier, Word};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Method {
     /// Empty if the compiler reported none.
-    pub name: Box<str>,
+    pub name: Arc<str>,
     /// The context's number, or for listings the method's position in its base file.
     pub context: u32,
     /// The listing file, for a collection made of listings.
@@ -121,8 +122,8 @@ impl Method {
     }
 
     /// Orders the methods of one collection the same way whatever order they were read in.
-    pub fn identity(&self) -> (Option<&str>, u32, &str, Pair<u32>) {
-        (self.file.as_deref(), self.context, &self.name, self.bytes)
+    pub fn identity(&self) -> (Option<&Word>, u32, &str, Pair<u32>) {
+        (self.file.as_ref(), self.context, &self.name, self.bytes)
     }
 
     /// Smallest first, in a total order.
@@ -223,8 +224,8 @@ pub enum OtherChange {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct OneSided {
     pub side: Side,
-    pub file: String,
-    pub name: String,
+    pub file: Word,
+    pub name: Box<str>,
     pub tier: Tier,
     pub bytes: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -4,9 +4,10 @@
 //! it, and shards or batches can choose early without altering the outcome.
 
 use std::cmp::{Ordering, Reverse};
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::HashSet;
+use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
 use super::{Diff, Direction, Extent, Measurement, Method, OneSided};
@@ -55,7 +56,8 @@ pub fn diffs_to_keep(methods: &[&Method], limit: u32, among: Among) -> Vec<Keep>
     by_size.par_sort_unstable_by(|&a, &b| methods[a].by_size(methods[b]));
     let (smallest, name) = (|| by_size.iter().copied(), |at: usize| methods[at].label());
     choice.take(smallest(), name, limit.div_ceil(8), WHOLE_SMALLEST);
-    choice.take(smallest(), |at| leading_edits(methods[at]), limit * 2 / 5, WHOLE_EXAMPLES);
+    let leads: Vec<u64> = methods.par_iter().map(|method| leading_edits(method)).collect();
+    choice.take(smallest(), |at| leads[at], limit * 2 / 5, WHOLE_EXAMPLES);
     for direction in Direction::ALL {
         choice.take(smallest().filter(|&at| methods[at].direction() == direction), name, limit / 100, WHOLE_EXTREMES);
     }
@@ -79,18 +81,27 @@ pub fn diffs_to_keep(methods: &[&Method], limit: u32, among: Among) -> Vec<Keep>
 pub fn code_to_keep(methods: &[&OneSided], limit: u32) -> Vec<bool> {
     let (count, mut order) = (limit.div_ceil(4) as usize, (0..methods.len()).collect::<Vec<_>>());
     let (largest, mut keep) = (WHOLE_EXTREMES.min(count / 2), vec![false; methods.len()]);
-    order.sort_by_key(|&at| (Reverse(methods[at].bytes), &methods[at].name, &methods[at].file, methods[at].side));
-    order.iter().take(largest).chain(order.iter().rev().take(count - largest)).for_each(|&at| keep[at] = true);
+    let rank = |&at: &usize| (Reverse(methods[at].bytes), &methods[at].name, &methods[at].file, methods[at].side, at);
+    if methods.len() > count {
+        order.select_nth_unstable_by_key(largest, rank);
+        let left_out = methods.len() - count;
+        order[largest..].select_nth_unstable_by_key(left_out - 1, rank);
+        order.drain(largest..largest + left_out);
+    }
+    order.into_iter().for_each(|at| keep[at] = true);
     keep
 }
 
-/// What a method is most likely to be a pattern's example for.
-fn leading_edits(method: &Method) -> impl Hash + Eq {
-    method.signature.as_ref().map(|signature| {
-        let edits = signature.rewrites.first().into_iter().flat_map(|rewrite| &rewrite.1);
-        let named = edits.filter_map(|&at| signature.edits.get(at as usize)).map(|edit| (&edit.0, edit.1 > 0));
-        (signature.other_change, named.collect::<Vec<_>>())
-    })
+/// A hash of what a method is most likely to be a pattern's example for. It is 0 for a method without listings.
+fn leading_edits(method: &Method) -> u64 {
+    let Some(signature) = &method.signature else { return 0 };
+    let mut hasher = FixedState::default().build_hasher();
+    signature.other_change.hash(&mut hasher);
+    let places = signature.rewrites.first().into_iter().flat_map(|rewrite| &rewrite.1);
+    for edit in places.filter_map(|&at| signature.edits.get(at as usize)) {
+        (&edit.0, edit.1 > 0).hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
 struct Choice<'a> {

@@ -18,8 +18,8 @@ pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> impl I
             _ => None,
         });
         let failing = measurement.failures.iter().map(|failure| &failure.name);
-        let (nameless, mut named): (Vec<&String>, Vec<&String>) =
-            damaged.chain(failing).partition(|name| name.is_empty());
+        let (nameless, mut named): (Vec<&str>, Vec<&str>) =
+            damaged.chain(failing).map(String::as_str).partition(|name| name.is_empty());
         // A damaged listing that lost its name may have been any method's. All others are named.
         let left_out = totals.contexts + numbering.absent - totals.compared;
         let unnamed = if measurement.measured.pairing {
@@ -27,7 +27,7 @@ pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> impl I
         } else {
             left_out.saturating_sub(named.len() as u64)
         };
-        named.extend(measurement.one_sided.iter().map(|method| &method.name));
+        named.extend(measurement.one_sided.iter().map(|method| &*method.name));
         let methods = measurement.methods.iter();
         CollectionChanges {
             platform: measurement.platform.as_str().into(),

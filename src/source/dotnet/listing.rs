@@ -200,9 +200,8 @@ impl Source for Layout {
     fn may_be_damaged(listing: &Listing<'_>) -> bool {
         // No test may stop the search early, so that the compiler can make it look at many bytes at once.
         let starts_odd_line = |(((&before, &first), &second), &third): (((&u8, &u8), &u8), &u8)| {
-            let is_break = |byte: u8| (byte == b'\n') | (byte == b'\r');
-            let is_usual = ((first == b' ') & ((second == b' ') | is_break(second)))
-                | ((first == b';') | (first == b'\t') | is_break(first))
+            let is_usual = ((first == b' ') & (second <= b' '))
+                | ((first == b';') | (b'\t'..=b'\r').contains(&first))
                 | ((first == b'G') & (second == b'_') & (third == b'M'));
             u8::from((before == b'\n') & !is_usual)
         };

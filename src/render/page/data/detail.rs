@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::entries::Entry;
 use crate::asm::Isa;
 use crate::escape;
-use crate::model::{Code, Diff, DiffBasis, Extent, LineRole, TokenClass, Twin};
+use crate::model::{Code, Diff, Extent, LineRole, TokenClass, Twin};
 use crate::render::content;
 use crate::render::text::Text;
 
@@ -67,9 +67,7 @@ impl Detail {
         let Some(diff) = entry.diff else { return detail };
         let narrowed = (diff.text.lines().count() > LONGEST.max_lines).then(|| diff.narrowed(LONGEST));
         let diff = narrowed.as_ref().unwrap_or(diff);
-        // Version 1 of `collect` wrote the diff side's label numbers on every unchanged line.
-        let has_signature = entry.method.is_some_and(|method| method.signature.is_some());
-        let has_one_numbering = diff.basis == DiffBasis::Code && diff.marks.is_empty() && has_signature;
+        let has_one_numbering = entry.method.is_some_and(|method| method.has_mixed_labels(diff));
         let notes = [content::basis_note(diff.basis), if has_one_numbering { ONE_NUMBERING } else { "" }];
         detail.notes = notes.into_iter().filter(|note| !note.is_empty()).collect();
         detail.can_split = !has_one_numbering && entry.only_in.is_none();
@@ -118,16 +116,7 @@ fn registers(diff: &Diff) -> BTreeMap<String, u8> {
 fn marked(code: Code<'_>) -> String {
     let mut marked = String::new();
     for (class, token) in code.tokens() {
-        let letter = match class {
-            TokenClass::Plain => '_',
-            TokenClass::Mnemonic => 'm',
-            TokenClass::Register => 'r',
-            TokenClass::Number => 'n',
-            TokenClass::Label => 'l',
-            TokenClass::Symbol => 's',
-            TokenClass::Comment => 'c',
-        };
-        marked.extend([TOKEN_MARK, letter]);
+        marked.extend([TOKEN_MARK, class.letter()]);
         marked += &escape::visible(token);
     }
     marked

@@ -101,6 +101,11 @@ impl<'a> Entries<'a> {
         }
     }
 
+    /// Rows lead all over memory. Fetching many before any is used lets the processor wait for them together.
+    pub fn of_rows<'r>(&'r self, rows: &'r [Row]) -> impl Iterator<Item = (Row, Entry<'a>)> + 'r {
+        rows.chunks(256).flat_map(|rows| rows.iter().map(|&row| (row, self.get(row.entry))).collect::<Vec<_>>())
+    }
+
     /// Every entry, by name whatever its case. That order compresses best, and spares the script a sort.
     pub fn rows(&self) -> Vec<Row> {
         let mut names = Interner::default();

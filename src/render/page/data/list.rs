@@ -69,8 +69,7 @@ fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
     let (mut files, mut tiers, mut accounts) = (Interner::default(), Interner::default(), Interner::default());
     let (mut last_name, mut last_contexts) = (None, vec![0; report.asm.len()]);
     // In the order of `loadMethods` in `templates/page/script/data.js`.
-    let table = pack::table(rows.iter().map(|row| {
-        let entry = entries.get(row.entry);
+    let table = pack::table(entries.of_rows(rows).map(|(row, entry)| {
         let tier = entry.tier.map_or("", Tier::name);
         let tier = if terms.has_contexts { (entry.tier_name.unwrap_or(tier), tier) } else { ("", "") };
         // Neighbours by name were often compiled one after the other, so the step is smaller than the number.
@@ -78,7 +77,7 @@ fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
         [
             i64::from(last_name.replace(row.name) != Some(row.name)),
             entry.result as i64,
-            files.insert_full(entry.file.unwrap_or_default()).0 as i64,
+            files.insert_full(entry.file).0 as i64,
             tiers.insert_full(tier).0 as i64,
             accounts.insert_full(account_figures(&entry)).0 as i64,
             entry.pattern.map_or(-1, i64::from),
@@ -100,7 +99,7 @@ fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
         has_contexts: terms.has_contexts,
         context_mark: CONTEXT,
         results: report.asm.iter().map(|of| result_legend(of, report)).collect(),
-        files: files.into_iter().map(escape::visible).collect(),
+        files: files.into_iter().map(|file| escape::visible(file.unwrap_or_default())).collect(),
         tiers: tiers.into_iter().map(|(exact, broad)| (escape::visible(exact), broad)).collect(),
         patterns: patterns.collect(),
         effects: effects.into(),

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::entries::{Entries, Row};
 use super::{Piece, pack};
-use crate::model::{Better, MetricChange, PERFSCORE, Pair};
+use crate::model::{Better, MetricChange, PERFSCORE, Pair, Word};
 
 /// What the table's numbers can hold, with room for a difference.
 const LARGEST: f64 = 1e15;
@@ -29,29 +30,33 @@ pub struct Metrics<'a> {
     pub left_out: Vec<&'a str>,
 }
 
-/// The rows in which one metric moved.
+/// The rows in which one metric moved, with its values.
 #[derive(Default)]
-struct Moves {
-    rows: Vec<u32>,
+struct Moves<'a> {
+    rows: Vec<(u32, &'a Pair<f64>)>,
     has_fractions: bool,
 }
 
 /// As many as fit in `room`: PerfScore, and then those that moved in fewest methods.
 pub fn pack_all<'a>(entries: &Entries<'a>, rows: &[Row], mut room: usize) -> Metrics<'a> {
-    let changes = |row: u32| entries.get(rows[row as usize].entry).method.map_or(&[][..], |method| &method.metrics);
-    let mut moved = BTreeMap::<&str, Moves>::new();
-    for row in 0..rows.len() as u32 {
-        for MetricChange(name, values) in changes(row) {
+    // Entries lie in memory in their own order, where they are read much faster than in the list's.
+    let mut row_of = vec![None; entries.numbers().len()];
+    rows.iter().zip(0..).for_each(|(row, at)| row_of[row.entry as usize] = Some(at));
+    let mut moved = BTreeMap::<&Word, Moves<'a>>::new();
+    for (changed, row) in entries.report.changed.iter().zip(row_of).filter_map(|(changed, row)| Some((changed, row?))) {
+        for MetricChange(name, values) in &changed.method.metrics {
             let moves = moved.entry(name).or_default();
-            moves.rows.push(row);
+            moves.rows.push((row, values));
             moves.has_fractions |= values.base.fract() != 0.0 || values.diff.fract() != 0.0;
         }
     }
-    let mut moved: Vec<_> = moved.into_iter().collect();
+    let mut moved: Vec<_> = moved.into_iter().map(|(name, moves)| (&**name, moves)).collect();
     moved.sort_by_key(|(name, moves)| (*name != PERFSCORE, moves.rows.len()));
     let mut metrics = Metrics::default();
-    for (name, Moves { rows, has_fractions }) in moved {
-        let values = rows.iter().filter_map(|&row| Some((row, changes(row).iter().find(|own| &*own.0 == name)?.1)));
+    for (name, Moves { mut rows, has_fractions }) in moved {
+        rows.par_sort_by_key(|&(row, _)| row);
+        rows.dedup_by_key(|&mut (row, _)| row);
+        let values = rows.iter().map(|&(row, &values)| (row, values));
         let scale = if has_fractions { 100.0 } else { 1.0 };
         let pieces = pack_one(metrics.legend.len(), values, scale);
         let Some(left) = room.checked_sub(Piece::total(&pieces) + name.len()) else {
