@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
+use tempfile::TempPath;
 
 use crate::error::{Error, Result};
 use crate::escape;
@@ -18,7 +20,7 @@ use destination::Destination;
 pub struct Outputs<'a>(Vec<Output<'a>>);
 
 /// Writes an output's bytes. A large one is then never whole in memory.
-type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
+type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a>;
 
 struct Output<'a> {
     path: PathBuf,
@@ -26,9 +28,22 @@ struct Output<'a> {
     content: Content<'a>,
 }
 
+impl Output<'_> {
+    /// For a file: its path as given, where that leads, and the finished file that is to take its place.
+    fn stage(&self) -> Option<Result<(&Path, &Path, TempPath)>> {
+        let Destination::File(target) = &self.destination else { return None };
+        let staged = destination::stage(target, &self.content).map_err(Error::cannot("write", &self.path));
+        Some(staged.map(|temporary| (&*self.path, &**target, temporary)))
+    }
+}
+
 impl<'a> Outputs<'a> {
     pub fn add(&mut self, path: &Path, text: String) -> Result<()> {
-        self.add_or_print(path, Box::new(move |out| out.write_all(text.as_bytes())), escape::for_log)
+        self.stream(path, move |out| out.write_all(text.as_bytes()))
+    }
+
+    pub fn stream(&mut self, path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a) -> Result<()> {
+        self.add_or_print(path, Box::new(write), escape::for_log)
     }
 
     pub fn add_json(&mut self, path: &Path, text: String) -> Result<()> {
@@ -36,7 +51,11 @@ impl<'a> Outputs<'a> {
     }
 
     /// In JSON a `#` can only be in a string, where an escape hides it from the CI system and loses nothing.
-    pub fn stream_json(&mut self, path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()> + 'a) -> Result<()> {
+    pub fn stream_json(
+        &mut self,
+        path: &Path,
+        write: impl Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a,
+    ) -> Result<()> {
         self.add_or_print(path, Box::new(write), |json| json.replace("##", r"\u0023\u0023"))
     }
 
@@ -90,13 +109,8 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn write(self) -> Result<()> {
-        let mut staged = Vec::new();
-        for Output { path, destination, content } in &self.0 {
-            if let Destination::File(target) = destination {
-                staged.push((path, target, destination::stage(target, content).map_err(Error::cannot("write", path))?));
-            }
-        }
-        for (path, target, temporary) in staged {
+        let staged: Vec<_> = self.0.par_iter().filter_map(Output::stage).collect();
+        for (path, target, temporary) in staged.into_iter().collect::<Result<Vec<_>>>()? {
             temporary.persist(target).map_err(|failure| failure.error).map_err(Error::cannot("write", path))?;
         }
         self.0.iter().try_for_each(|Output { path, destination, content }| match destination {

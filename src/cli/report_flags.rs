@@ -97,7 +97,7 @@ impl ReportFlags {
         let (report, read) = run.run_beside(&self.outputs(), &output::progress("Loading"));
         let (judgement, shown, mut outputs) = (report.judgement(), &report.presentation, Outputs::default());
         self.markdown.iter().try_for_each(|path| outputs.add(path, report.to_markdown(shown.markdown.target)?))?;
-        self.html.iter().try_for_each(|path| outputs.add(path, report.to_html()))?;
+        self.html.iter().try_for_each(|path| outputs.stream(path, |out| out.write_all(report.to_html().as_bytes())))?;
         // Only the new summary may take the place of the last one.
         outputs.refuse_to_replace(&self.previous)?;
         self.json.iter().try_for_each(|path| outputs.stream_json(path, |out| render::write_summary(judgement, out)))?;

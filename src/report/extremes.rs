@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::changed::Changed;
@@ -114,7 +114,10 @@ fn find_places<'a>(changed: &[Changed<'a>], extremes: Vec<&mut Extreme<'a>>) {
         |method: &'a Method| (method.delta(), &*method.name, if method.name.is_empty() { method.context } else { 0 });
     let mut places: HashMap<_, Vec<Changed<'a>>> =
         extremes.iter().map(|extreme| (key(extreme.changed.method), Vec::new())).collect();
-    let alike: Vec<_> = changed.par_iter().filter(|other| places.contains_key(&key(other.method))).collect();
+    // A change of size rules most methods out, and is known without fetching a name.
+    let deltas: HashSet<i64> = places.keys().map(|key| key.0).collect();
+    let is_alike = |method| deltas.contains(&Method::delta(method)) && places.contains_key(&key(method));
+    let alike: Vec<_> = changed.par_iter().filter(|other| is_alike(other.method)).collect();
     alike.into_iter().for_each(|&other| places.entry(key(other.method)).or_default().push(other));
     for extreme in extremes {
         // Without names, the same number in another collection is another method.

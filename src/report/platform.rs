@@ -99,7 +99,7 @@ impl<'a> Platform<'a> {
             failing,
             metrics: metrics::measured(&measurements, run),
             perfscore_in_diffs: metrics::perfscore_in_diffs(&changed),
-            distinct_changed: changed.iter().map(|changed| changed.method.label()).collect::<HashSet<_>>().len(),
+            distinct_changed: distinct_labels(&changed),
             one_sided,
             measurements,
         }
@@ -161,4 +161,9 @@ fn failing<'a>(measurements: &[&'a Merged]) -> Vec<&'a Merged> {
         }
     }
     worst.into_values().collect()
+}
+
+fn distinct_labels(changed: &[Changed<'_>]) -> usize {
+    let mut labels = HashSet::with_capacity_and_hasher(changed.len(), Default::default());
+    changed.iter().filter(|changed| labels.insert(changed.method.label())).count()
 }

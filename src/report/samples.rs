@@ -1,6 +1,7 @@
 //! A few small diffs that differ from each other as much as the run allows.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::changed::Changed;
 use crate::model::{Diff, DiffLine, Direction, Extent, LineRole};
@@ -103,8 +104,13 @@ pub(super) fn describe<'a>(changed: &[Changed<'a>], chosen: &[usize]) -> Vec<Sam
     for (at, sample) in samples.iter().enumerate().filter(|(_, sample)| !sample.changed.method.name.is_empty()) {
         by_name.entry(&sample.changed.method.name).or_default().push(at);
     }
-    for (index, other) in changed.iter().enumerate() {
-        for &at in by_name.get(&*other.method.name).into_iter().flatten() {
+    // A name's length rules most methods out, and is known without fetching its text.
+    let lengths: HashSet<usize> = by_name.keys().map(|name| name.len()).collect();
+    let is_namesake = |name: &str| lengths.contains(&name.len()) && by_name.contains_key(name);
+    let namesakes: Vec<_> =
+        changed.par_iter().enumerate().filter(|(_, other)| is_namesake(&other.method.name)).collect();
+    for (index, other) in namesakes {
+        for &at in &by_name[&*other.method.name] {
             let sample = &mut samples[at];
             if other.platform() == sample.changed.platform() {
                 sample.repeats += usize::from(index != sample.index);
