@@ -2,7 +2,7 @@
 
 use super::kept_diffs::{Candidate, KeptDiffs};
 use crate::compare::{Change, Entry, Match, Source};
-use crate::model::{Method, OneSided, Pair, Tiers, Word};
+use crate::model::{Method, OneSided, Pair, Tiers, Word, leading_edits};
 
 /// Adds a batch of one file's matches to `totals`, and hands the changed and one-sided methods to `kept`.
 /// `complete` fills in what only the source knows of a changed method.
@@ -39,7 +39,12 @@ pub(super) fn count<S: Source>(
                 };
                 let real_changes = description.map(|description| description.add_to(&mut method)).unwrap_or_default();
                 complete(&mut method, entries.as_ref());
-                candidates.push(Candidate { method, entries: entries.map(Entry::into_owned), real_changes });
+                candidates.push(Candidate {
+                    lead: leading_edits(&method),
+                    method,
+                    entries: entries.map(Entry::into_owned),
+                    real_changes,
+                });
             }
             Match::OneSided(side, entry) => {
                 let (identity, bytes) = (S::identify(&entry), entry.bytes);

@@ -10,6 +10,8 @@ use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_kee
 
 pub struct Candidate<S> {
     pub method: Method,
+    /// The method's leading edits.
+    pub lead: u64,
     pub entries: Pair<Entry<'static, S>>,
     pub real_changes: Vec<Pair<u64>>,
 }
@@ -25,13 +27,29 @@ struct Held<S> {
     lone: Vec<(OneSided, Entry<'static, S>)>,
     /// Those whose code has been let go, or is wanted whatever the limit and has been diffed.
     settled: Measurement,
+    /// One for each of the settled methods.
+    settled_leads: Vec<u64>,
+}
+
+impl<S> Held<S> {
+    fn settle(&mut self, methods: Vec<(u64, Method)>) {
+        for (lead, method) in methods {
+            self.settled_leads.push(lead);
+            self.settled.methods.push(method);
+        }
+    }
 }
 
 impl<'a, S: Source> KeptDiffs<'a, S> {
     pub fn new(options: &'a Options) -> Self {
         Self {
             options,
-            held: Mutex::new(Held { candidates: Vec::new(), lone: Vec::new(), settled: Measurement::default() }),
+            held: Mutex::new(Held {
+                candidates: Vec::new(),
+                lone: Vec::new(),
+                settled: Measurement::default(),
+                settled_leads: Vec::new(),
+            }),
         }
     }
 
@@ -43,7 +61,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         let is_wanted = |name: &str| self.options.code.wanted.as_ref().is_some_and(|text| name.contains(text));
         let wanted: Vec<_> = candidates
             .extract_if(.., |candidate| is_wanted(&candidate.method.name))
-            .map(|candidate| with_diff(candidate, Keep::Whole, rules))
+            .map(|candidate| (candidate.lead, with_diff(candidate, Keep::Whole, rules)))
             .collect();
         let wanted_lone: Vec<_> = lone
             .extract_if(.., |(method, _)| is_wanted(&method.name))
@@ -51,7 +69,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             .collect();
 
         let (limit, mut held) = (self.options.kept_diffs, self.lock());
-        held.settled.methods.extend(wanted);
+        held.settle(wanted);
         held.settled.one_sided.extend(wanted_lone);
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
@@ -70,15 +88,15 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
     /// What is dropped from a part is dropped from the whole. The lock is not held meanwhile, so other files go on.
     fn thin_out(&self, mut candidates: Vec<Candidate<S>>, mut lone: Vec<(OneSided, Entry<'static, S>)>) {
         let limit = self.options.kept_diffs;
-        let mut keep = diffs_to_keep(&methods(&candidates), limit, Among::Part).into_iter();
+        let mut keep = diffs_to_keep(&methods(&candidates), &leads(&candidates), limit, Among::Part).into_iter();
         let dropped = candidates.extract_if(.., |_| keep.next() == Some(Keep::Nothing));
-        let mut dropped: Vec<_> = dropped.map(|candidate| candidate.method).collect();
+        let dropped: Vec<_> = dropped.map(|candidate| (candidate.lead, candidate.method)).collect();
         let mut keep = code_to_keep(&lone_methods(&lone), limit).into_iter();
         let dropped_lone = lone.extract_if(.., |_| keep.next() == Some(false));
         let mut dropped_lone: Vec<_> = dropped_lone.map(|(method, _)| method).collect();
 
         let mut held = self.lock();
-        held.settled.methods.append(&mut dropped);
+        held.settle(dropped);
         held.settled.one_sided.append(&mut dropped_lone);
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
@@ -107,11 +125,12 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
 
     /// Gives `measurement` every method, with the diffs that are kept.
     pub(super) fn attach(self, measurement: &mut Measurement) {
-        let Held { candidates, lone, settled } = self.held.into_inner().expect("no holder panics");
+        let Held { candidates, lone, settled, settled_leads } = self.held.into_inner().expect("no holder panics");
         let (limit, rules) = (self.options.kept_diffs, self.options.rules);
         let all: Vec<&Method> = methods(&candidates).into_iter().chain(&settled.methods).collect();
+        let leads = [leads(&candidates), settled_leads].concat();
         let (keep, keep_lone) =
-            (diffs_to_keep(&all, limit, self.options.among()), code_to_keep(&lone_methods(&lone), limit));
+            (diffs_to_keep(&all, &leads, limit, self.options.among()), code_to_keep(&lone_methods(&lone), limit));
         (measurement.methods, measurement.one_sided) = (settled.methods, settled.one_sided);
         measurement.excused = settled.excused;
         measurement.excused.sort_by(|a, b| (a.identity(), &a.diff).cmp(&(b.identity(), &b.diff)));
@@ -125,7 +144,11 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
     }
 }
 
-fn with_diff<S: Source>(Candidate { method, entries, real_changes }: Candidate<S>, keep: Keep, rules: Rules) -> Method {
+fn with_diff<S: Source>(
+    Candidate { method, entries, real_changes, .. }: Candidate<S>,
+    keep: Keep,
+    rules: Rules,
+) -> Method {
     let diff = (keep != Keep::Nothing).then(|| compare::diff(entries.as_ref(), rules, &real_changes));
     Method { diff: diff.and_then(|diff| keep.apply(diff)), ..method }
 }
@@ -136,6 +159,10 @@ fn with_code<S: Source>((method, entry): (OneSided, Entry<'static, S>), keep: bo
 
 fn methods<S>(candidates: &[Candidate<S>]) -> Vec<&Method> {
     candidates.iter().map(|candidate| &candidate.method).collect()
+}
+
+fn leads<S>(candidates: &[Candidate<S>]) -> Vec<u64> {
+    candidates.iter().map(|candidate| candidate.lead).collect()
 }
 
 fn lone_methods<'a, S>(lone: &'a [(OneSided, Entry<'static, S>)]) -> Vec<&'a OneSided> {

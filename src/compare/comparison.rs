@@ -237,11 +237,12 @@ impl<S: Source> Comparison<S> {
         for (pair, _) in &self.held {
             *counts.entry(key_of(&pair.base)).or_default() += 1;
         }
-        for entry in unpaired.base.iter().chain(&unpaired.diff) {
-            counts.entry(key_of(entry)).and_modify(|count| *count += 1);
-        }
-        let is_shared = |entry: &Entry<'_, S>| counts.get(&key_of(entry)).is_some_and(|&count| count > 1);
-        let mut loose = Pair::of(|side| unpaired[side].extract_if(.., |entry| is_shared(entry)).collect::<Vec<_>>());
+        let mut loose = Pair::of(|side| {
+            let is_namesake =
+                |entry: &mut Entry<'_, S>| counts.get_mut(&key_of(entry)).map(|count| *count += 1).is_some();
+            unpaired[side].extract_if(.., is_namesake).collect::<Vec<_>>()
+        });
+        let is_shared = |entry: &Entry<'_, S>| counts[&key_of(entry)] > 1;
         for (pair, change) in std::mem::take(&mut self.held) {
             if is_shared(&pair.base) {
                 loose.base.push(pair.base);

@@ -41,7 +41,7 @@ pub use pair::{Pair, Side};
 pub use previous::{CollectionChanges, Commits, PercentRange, Previous, SUMMARY_FORMAT, SUMMARY_VERSION};
 pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, Unit};
 pub use provenance::{Provenance, same_commit};
-pub use retention::{Among, DEFAULT_KEPT_DIFFS, Keep, code_to_keep, diffs_to_keep};
+pub use retention::{Among, DEFAULT_KEPT_DIFFS, Keep, code_to_keep, diffs_to_keep, leading_edits};
 pub use timings::{TimedMethod, Timings};
 pub use totals::{Scope, Tier, Tiers, Totals, geomean, perfscore_log_ratio};
 pub use word::Word;

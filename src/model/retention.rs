@@ -48,15 +48,16 @@ impl Keep {
     }
 }
 
-/// Keeps `limit` of `methods`: those that a report may feature, and then the smallest.
-pub fn diffs_to_keep(methods: &[&Method], limit: u32, among: Among) -> Vec<Keep> {
+/// Keeps `limit` of `methods`: those that a report may feature, and then the smallest. `leads` are their
+/// [`leading_edits`], which are slow to find again each time that a method is judged.
+pub fn diffs_to_keep(methods: &[&Method], leads: &[u64], limit: u32, among: Among) -> Vec<Keep> {
     let mut choice =
         Choice { methods, keep: vec![Keep::Nothing; methods.len()], is_featured: vec![false; methods.len()] };
-    let (limit, mut by_size) = (limit as usize, (0..methods.len()).collect::<Vec<_>>());
-    by_size.par_sort_unstable_by(|&a, &b| methods[a].by_size(methods[b]));
-    let (smallest, name) = (|| by_size.iter().copied(), |at: usize| methods[at].label());
+    let (limit, mut by_size) =
+        (limit as usize, methods.iter().map(|method| method.size()).zip(0..).collect::<Vec<_>>());
+    by_size.par_sort_unstable_by(|a: &(u32, usize), b| a.0.cmp(&b.0).then_with(|| methods[a.1].by_size(methods[b.1])));
+    let (smallest, name) = (|| by_size.iter().map(|&(_, at)| at), |at: usize| methods[at].label());
     choice.take(smallest(), name, limit.div_ceil(8), WHOLE_SMALLEST);
-    let leads: Vec<u64> = methods.par_iter().map(|method| leading_edits(method)).collect();
     choice.take(smallest(), |at| leads[at], limit * 2 / 5, WHOLE_EXAMPLES);
     for direction in Direction::ALL {
         choice.take(smallest().filter(|&at| methods[at].direction() == direction), name, limit / 100, WHOLE_EXTREMES);
@@ -93,7 +94,7 @@ pub fn code_to_keep(methods: &[&OneSided], limit: u32) -> Vec<bool> {
 }
 
 /// A hash of what a method is most likely to be a pattern's example for. It is 0 for a method without listings.
-fn leading_edits(method: &Method) -> u64 {
+pub fn leading_edits(method: &Method) -> u64 {
     let Some(signature) = &method.signature else { return 0 };
     let mut hasher = FixedState::default().build_hasher();
     signature.other_change.hash(&mut hasher);
@@ -147,7 +148,8 @@ impl Measurement {
     /// For each of its methods, how much of its diff it may keep.
     pub fn diffs_to_keep(&self, among: Among) -> Vec<Keep> {
         let listed: Vec<&Method> = self.methods.iter().filter(|method| method.has_listings()).collect();
-        let mut keep = self.diff_limit.map(|limit| diffs_to_keep(&listed, limit, among).into_iter());
+        let leads: Vec<u64> = listed.par_iter().map(|method| leading_edits(method)).collect();
+        let mut keep = self.diff_limit.map(|limit| diffs_to_keep(&listed, &leads, limit, among).into_iter());
         let next = |method: &Method| match &mut keep {
             _ if !method.has_listings() => Keep::Nothing,
             Some(keep) => keep.next().unwrap_or(Keep::Nothing),

@@ -13,7 +13,7 @@ const BATCH_PIECES: usize = 16;
 
 /// A stable sort on all cores. It orders places and then swaps, since a copy of the rows would double their memory.
 pub fn sort_large<T: Sync>(rows: &mut [T], order: impl Fn(&T, &T) -> Ordering + Sync) {
-    if rows.is_sorted_by(|a, b| order(a, b).is_le()) {
+    if rows.par_windows(2).all(|pair| order(&pair[0], &pair[1]).is_le()) {
         return;
     }
     let mut sources: Vec<usize> = (0..rows.len()).collect();

@@ -81,16 +81,18 @@ impl Listing<'_> {
         self.preamble().any(|line| line == b"; optimized using Dynamic PGO")
     }
 
+    fn target_line(&self) -> Option<&[u8]> {
+        self.preamble().find(|line| line.starts_with(b"; Emitting "))
+    }
+
     fn target_words(&self) -> Option<impl Iterator<Item = &[u8]> + Clone> {
-        self.preamble()
-            .find(|line| line.starts_with(b"; Emitting "))
-            .map(|line| line.split(|&byte| byte == b' ').skip(4))
+        self.target_line().map(|line| line.split(|&byte| byte == b' ').skip(4))
     }
 
     /// Whether the JIT is .NET 10's or later, which prints `bool` where earlier ones print `ubyte`, and words its
     /// target differently. `None` if the listing does not tell.
     fn spells_declared_types(&self) -> Option<bool> {
-        self.target_words().map(|mut words| words.any(|word| word == b"on"))
+        self.target_line().map(|line| line.windows(4).any(|word| word == b" on "))
     }
 
     /// The operating system and architecture that the header names, in any letter case.
