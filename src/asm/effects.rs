@@ -73,24 +73,21 @@ impl<'a> Effects<'a> {
                 effects.of_line[last] |= Effect::TailCalls.bit();
             }
         }
-        let mut counts = [0; Effect::ALL.len()];
-        for (at, bits) in effects.of_line.iter_mut().enumerate().filter(|(_, bits)| **bits != 0) {
+        for (at, bits) in effects.of_line.iter_mut().enumerate() {
             if *bits & Effect::NullChecks.bit() != 0
                 && lines[at].operation != Operation::Load
                 && flags_are_read(&lines[at + 1..])
             {
                 *bits &= !Effect::NullChecks.bit();
             }
-            let mut left = *bits;
-            while left != 0 {
-                counts[left.trailing_zeros() as usize] += 1;
-                left &= left - 1;
-            }
         }
         let dialect = function.dialect;
         for &effect in dialect.isa.table().effects.iter().filter(|effect| !dialect.syntax.unseen.contains(effect)) {
-            effects.counts[effect as usize] =
-                if effect == Effect::FrameBytes { frame_bytes(function) } else { Some(counts[effect as usize]) };
+            effects.counts[effect as usize] = if effect == Effect::FrameBytes {
+                frame_bytes(function)
+            } else {
+                Some(count(&effects.of_line, effect))
+            };
         }
         effects
     }
@@ -137,6 +134,12 @@ impl<'a> Effects<'a> {
         }
         fails_bounds
     }
+}
+
+/// Sums as narrow as the bits themselves let the compiler add many lines at once.
+fn count(of_line: &[u16], effect: Effect) -> i32 {
+    let of_part = |part: &[u16]| part.iter().map(|bits| bits >> effect as u16 & 1).sum::<u16>();
+    of_line.chunks(u16::MAX.into()).map(|part| i32::from(of_part(part))).sum()
 }
 
 /// Moves leave the flags alone, so a use of them may come after a few.

@@ -26,18 +26,22 @@ impl Loops {
     /// entries.
     pub fn of(function: &Function, flow: &Flow) -> Loops {
         let count = flow.blocks.len();
-        if !(0..count).any(|block| flow.successors(block).iter().any(|&next| next as usize <= block)) {
+        let mut searched = spanned_by_backward_jumps(flow);
+        if searched.is_empty() {
             return Loops::default();
         }
         let size = |block: u32| {
             let lines = &function.lines[flow.blocks[block as usize].lines.clone()];
             lines.iter().filter(|line| line.is_instruction()).count() as u32
         };
-        let (mut all, mut owner, mut is_entry) = (Vec::new(), vec![NONE; count], vec![false; count]);
+        // The search follows no edge to an entry, so calling the other blocks entries keeps it out of them.
+        let (mut all, mut owner, mut is_entry) = (Vec::new(), vec![NONE; count], vec![true; count]);
+        searched.iter().for_each(|&block| is_entry[block as usize] = false);
         let (mut search, mut region) = (Search::new(count), (0..count as u32).collect::<Vec<_>>());
         for depth in 1..=MAX_DEPTH {
             let follows = |from: u32, to: u32| owner[from as usize] == owner[to as usize] && !is_entry[to as usize];
-            let cycles = search.cycles(flow, &region, follows);
+            let mut cycles = search.cycles(flow, &searched, follows);
+            cycles.sort_unstable_by_key(|cycle| cycle.iter().copied().min());
             if cycles.is_empty() {
                 break;
             }
@@ -59,6 +63,7 @@ impl Loops {
                 }
             }
             region = cycles.concat();
+            searched.clone_from(&region);
         }
         let mut innermost = vec![NONE; if all.is_empty() { 0 } else { function.lines.len() }];
         for (block, owner) in flow.blocks.iter().zip(owner).filter(|(_, owner)| *owner != NONE) {
@@ -75,6 +80,19 @@ impl Loops {
     pub fn depth(&self, line: usize) -> u8 {
         self.around(line).map_or(0, |at| self.all[at].depth)
     }
+}
+
+/// The blocks from the target of a backward jump up to the jump, in order. Every cycle lies among these.
+fn spanned_by_backward_jumps(flow: &Flow) -> Vec<u32> {
+    let (mut spanned, mut reach) = (Vec::new(), NONE);
+    for block in (0..flow.blocks.len() as u32).rev() {
+        reach = flow.successors(block as usize).iter().copied().fold(reach, u32::min);
+        if reach <= block {
+            spanned.push(block);
+        }
+    }
+    spanned.reverse();
+    spanned
 }
 
 /// Tarjan's search for strongly connected components, without recursion, since a method can have 50,000 blocks.

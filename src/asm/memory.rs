@@ -1,21 +1,17 @@
 //! Turns text into lines. Most lines recur in thousands of functions, so each thread parses a line once.
 
 use std::cell::RefCell;
-use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
-use super::parse::mix;
-use super::{Dialect, Line};
+use super::{ByKey, Dialect, Line};
 
 /// Lines by the hash of their text, since fetching the text to compare it would cost more than all the rest of a
 /// lookup. `None` for a line that holds no code.
-type Known = HashMap<u64, Option<Rc<Line>>>;
+type Known = ByKey<Option<Rc<Line>>>;
 
 /// A thread forgets its lines when they take about its share of this many bytes.
 const REMEMBERED_BYTES: usize = 96 << 20;
-const CHUNK: usize = size_of::<u128>();
+const CHUNK: usize = 2 * size_of::<u64>();
 
 #[derive(Default)]
 struct Memory {
@@ -34,67 +30,88 @@ pub(super) fn lines_of(text: &[u8], dialect: Dialect) -> Vec<Rc<Line>> {
             *memory = Memory::default();
         }
         let at = memory.dialects.iter().position(|(known, _)| *known == dialect).unwrap_or_else(|| {
-            memory.dialects.push((dialect, HashMap::default()));
+            memory.dialects.push((dialect, Known::default()));
             memory.dialects.len() - 1
         });
         let known = &mut memory.dialects[at].1;
-        // Each step is a pass of its own, so that the processor can wait for many cache misses at once.
+        // All lines are hashed before any is looked up, so that the processor can wait for many lookups at once.
         let hashed = hashed_lines(text, dialect);
-        for (key, place) in &hashed {
-            if !known.contains_key(key) {
-                let raw = (dialect.syntax.trim)(&text[place.clone()]);
-                memory.bytes += size_of::<Line>() + raw.len() + 96;
-                known.insert(*key, parsed(raw, dialect));
+        let mut lines = Vec::with_capacity(hashed.len());
+        for (key, raw) in hashed {
+            match known.get(&key) {
+                Some(Some(line)) => lines.push(line.clone()),
+                Some(None) => {}
+                None => {
+                    memory.bytes += size_of::<Line>() + raw.len() + 96;
+                    lines.extend(learn(known, key, raw, dialect));
+                }
             }
         }
-        let mut found = Vec::with_capacity(hashed.len());
-        found.extend(hashed.iter().filter_map(|(key, _)| known.get(key)?.as_ref()));
-        found.into_iter().cloned().collect()
+        lines
     })
 }
 
 #[cold]
-fn parsed(raw: &[u8], dialect: Dialect) -> Option<Rc<Line>> {
-    (dialect.syntax.split)(&String::from_utf8_lossy(raw)).map(|written| Rc::new(Line::parse(written, dialect)))
+fn learn(known: &mut Known, key: u64, raw: &[u8], dialect: Dialect) -> Option<Rc<Line>> {
+    let text = String::from_utf8_lossy((dialect.syntax.trim)(raw));
+    let line = (dialect.syntax.split)(&text).map(|written| Rc::new(Line::parse(written, dialect)));
+    known.insert(key, line.clone());
+    line
 }
 
-fn hashed_lines(text: &[u8], dialect: Dialect) -> Vec<(u64, Range<usize>)> {
-    let (mut hashed, mut start) = (Vec::with_capacity(text.len() / 16), 0);
-    while let Some(rest) = text.get(start..) {
-        let (mut key, length) = first_line(rest);
+fn hashed_lines(mut text: &[u8], dialect: Dialect) -> Vec<(u64, &[u8])> {
+    let mut hashed = Vec::with_capacity(text.len() / 16);
+    while !text.is_empty() {
+        let (key, length) = first_line(text);
+        let line = &text[..length];
         // An indented line is known by all of its text, which saves most lines a second look.
-        let kept = if rest.starts_with(b"  ") { length } else { (dialect.syntax.trim)(&rest[..length]).len() };
-        if kept > 0 {
-            key = if kept < length { first_line(&rest[..kept]).0 } else { key };
-            hashed.push((key, start..start + length));
+        let kept = if line.starts_with(b"  ") { line } else { (dialect.syntax.trim)(line) };
+        if !kept.is_empty() {
+            hashed.push((if kept.len() < length { first_line(kept).0 } else { key }, line));
         }
-        start += length + 1;
+        text = text.get(length + 1..).unwrap_or_default();
     }
     hashed
 }
 
 /// The hash of the text up to its first line break, and its length. Finding the break and hashing in one pass, sixteen
 /// bytes at a time, takes half as long as a call for each, because lines are short.
-#[inline]
+#[inline(always)]
 fn first_line(text: &[u8]) -> (u64, usize) {
-    const ONES: u128 = u128::MAX / 0xFF;
-    let (mut hash, mut length) = (0, 0);
+    let (mut hash, mut rest) = (0, text);
     loop {
-        let chunk = u128::from_le_bytes(text[length..].first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [b'\n'; CHUNK];
-            padded[..text.len() - length].copy_from_slice(&text[length..]);
-            padded
-        }));
-        // The lowest bit that is set is the top bit of the first line break, if there is one.
-        let unlike_breaks = chunk ^ (ONES * u128::from(b'\n'));
-        let breaks = unlike_breaks.wrapping_sub(ONES) & !unlike_breaks & (ONES << 7);
-        let own = chunk & (breaks ^ breaks.wrapping_sub(1));
-        hash = mix(hash ^ mix(0, (own >> 64) as u64), own as u64);
-        if breaks != 0 {
-            return (hash, length + breaks.trailing_zeros() as usize / 8);
+        let (chunk, after) =
+            rest.split_first_chunk().map_or_else(|| (padded(rest), &[][..]), |(chunk, after)| (*chunk, after));
+        let chunk = u128::from_le_bytes(chunk);
+        let (low, high) = (chunk as u64, (chunk >> 64) as u64);
+        if breaks(low) | breaks(high) != 0 {
+            let breaks = u128::from(breaks(low)) | u128::from(breaks(high)) << 64;
+            let own = chunk & (breaks ^ (breaks - 1));
+            let length = text.len() - rest.len() + breaks.trailing_zeros() as usize / 8;
+            return (absorb(hash, own as u64, (own >> 64) as u64), length);
         }
-        length += CHUNK;
+        (hash, rest) = (absorb(hash, low, high), after);
     }
+}
+
+#[cold]
+fn padded(end: &[u8]) -> [u8; CHUNK] {
+    let mut chunk = [b'\n'; CHUNK];
+    chunk[..end.len()].copy_from_slice(end);
+    chunk
+}
+
+/// The lowest bit that is set is the top bit of the first line break among the eight bytes, if there is one.
+fn breaks(bytes: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let unlike = bytes ^ (ONES * u64::from(b'\n'));
+    unlike.wrapping_sub(ONES) & !unlike & (ONES << 7)
+}
+
+/// The step of wyhash and foldhash. The constants are no UTF-8, so no text makes the second factor zero.
+fn absorb(hash: u64, low: u64, high: u64) -> u64 {
+    let product = u128::from(low ^ hash ^ 0x243F_6A88_85A3_08D3) * u128::from(high ^ 0x9E37_79B9_7F4A_7C15);
+    product as u64 ^ (product >> 64) as u64
 }
 
 #[cfg(test)]

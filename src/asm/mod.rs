@@ -3,6 +3,7 @@
 //! A source says how its text is written, with a [`Syntax`]. A table says what an instruction set's words mean.
 //! Nothing here knows a compiler.
 
+mod by_key;
 mod effects;
 mod flow;
 mod function;
@@ -16,6 +17,7 @@ mod shape;
 mod syntax;
 mod token;
 
+pub use by_key::ByKey;
 pub use effects::Effects;
 pub use flow::Flow;
 pub use function::Function;

@@ -88,7 +88,7 @@ pub(super) fn hash(text: &str) -> u64 {
     FixedState::default().hash_one(text)
 }
 
-pub(super) fn mix(state: u64, value: u64) -> u64 {
+fn mix(state: u64, value: u64) -> u64 {
     let product = u128::from(state.rotate_left(23) ^ value ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
     product as u64 ^ (product >> 64) as u64
 }

@@ -3,11 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
 use super::alignment::Alignment;
 use super::loop_changes::loop_changes;
-use crate::asm::{Effects, Flow, Function, Line, Loops};
+use crate::asm::{ByKey, Effects, Flow, Function, Line, Loops};
 use crate::model::{Account, Effect, Pair, Side, Word};
 
 /// For each of those that came and those that went.
@@ -42,7 +40,7 @@ fn callees(calls: Pair<&[&Line]>) -> Box<[(Word, i32)]> {
         return Box::default();
     }
     // Most calls are on both sides, and numbers tell that sooner than names.
-    let mut by_form = HashMap::with_capacity_and_hasher(calls.base.len(), Default::default());
+    let mut by_form = ByKey::with_capacity_and_hasher(calls.base.len(), Default::default());
     for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
         calls[side].iter().for_each(|&line| by_form.entry(line.keys.form).or_insert((line, 0)).1 += step);
     }

@@ -3,10 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
 use super::alignment::{Alignment, Likeness};
-use crate::asm::{Line, Loops, Operation};
+use crate::asm::{ByKey, Line, Loops, Operation};
 use crate::model::{LoopChange, Pair, Side, Word};
 
 const KEPT_LOOPS: usize = 4;
@@ -97,8 +95,8 @@ fn change(body: &Body<'_>, loops: Pair<&Loops>, earlier: &mut Pair<Vec<Unmatched
         return None;
     }
     let lines = body.own.base.len() + body.own.diff.len();
-    let mut surplus = HashMap::<u64, i32>::with_capacity_and_hasher(lines, Default::default());
-    let mut mnemonics = HashMap::<u64, (i32, &Line)>::with_capacity_and_hasher(lines.min(28), Default::default());
+    let mut surplus = ByKey::<i32>::with_capacity_and_hasher(lines, Default::default());
+    let mut mnemonics = ByKey::<(i32, &Line)>::with_capacity_and_hasher(lines.min(28), Default::default());
     for (side, step) in [(Side::Base, -1), (Side::Diff, 1)] {
         for line in &body.own[side] {
             *surplus.entry(identity(line)).or_default() += step;

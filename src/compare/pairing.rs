@@ -7,17 +7,18 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::Entry;
+use crate::asm::ByKey;
 use crate::model::{Pair, Side};
 
 /// Gives functions that found no partner another key to pair by, or `None` to leave one as it is.
 pub type Fold<'f, S> = &'f dyn Fn(Side, &Entry<'_, S>) -> Option<String>;
 
 /// By the hash of their keys, which saves a copy of each.
-type ByKey<S> = HashMap<u64, VecDeque<Entry<'static, S>>>;
+type Waiting<S> = ByKey<VecDeque<Entry<'static, S>>>;
 
 /// Holds only the functions whose partners have not come yet, so files in the same order need almost no memory.
 pub struct Pairing<S> {
-    waiting: Pair<ByKey<S>>,
+    waiting: Pair<Waiting<S>>,
     /// The furthest position on each side that has found its partner.
     reached: Pair<u32>,
 }

@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
-
 use super::alignment::{Alignment, Likeness};
 use super::other_change::other_change;
-use crate::asm::Line;
+use crate::asm::{ByKey, Line};
 use crate::model::{Edit, Pair, Rewrite, Side, Signature};
 
 /// Edits that no more than so many matched instructions part are one rewrite.
@@ -83,7 +81,7 @@ fn cancel(candidates: &mut Vec<Candidate<'_>>, key: impl Fn(&Line) -> u64) {
         return;
     }
     // For each key, a stack of the candidates that are still open. They are all of one side.
-    let mut top = HashMap::<u64, usize>::with_capacity_and_hasher(candidates.len(), Default::default());
+    let mut top = ByKey::<usize>::with_capacity_and_hasher(candidates.len(), Default::default());
     let (mut below, mut is_kept) = (vec![NONE; candidates.len()], vec![true; candidates.len()]);
     for (at, candidate) in candidates.iter().enumerate() {
         let top = top.entry(key(candidate.line)).or_insert(NONE);

@@ -3,8 +3,7 @@
 //! This is the bit-parallel form of the usual table (Crochemore and others, 2001), which fills 64 cells in one addition.
 //! Unlike Myers's algorithm, it takes no longer when the two sides have little in common.
 
-use foldhash::HashMap;
-
+use crate::asm::ByKey;
 use crate::model::Pair;
 
 /// One row for each key of the diff, and in it one bit for each key of the base. Both count from the end.
@@ -20,7 +19,7 @@ impl Table {
         // For each key, the places where the base has it. The first are for keys that it lacks.
         let mut places = Vec::with_capacity(words * (keys.base.len().min(256) + 1));
         places.resize(words, 0_u64);
-        let mut start_of = HashMap::with_capacity_and_hasher(keys.base.len().min(448), Default::default());
+        let mut start_of = ByKey::with_capacity_and_hasher(keys.base.len().min(448), Default::default());
         for (bit, key) in keys.base.iter().rev().enumerate() {
             let start = *start_of.entry(*key).or_insert_with(|| {
                 places.resize(places.len() + words, 0);

@@ -142,7 +142,9 @@ impl Source for Layout {
 
     fn identify<'e>(listing: &'e Listing<'_>) -> Identity<'e> {
         let (name, suffix) = names::split_tier(listing.header_name());
-        Identity { name: String::from_utf8_lossy(name), tier: listing.tier(), tier_name: suffix.map(|(name, _)| name) }
+        // The strict check is several times quicker, and nearly always passes.
+        let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Cow::Borrowed);
+        Identity { name, tier: listing.tier(), tier_name: suffix.map(|(name, _)| name) }
     }
 
     fn tier(listing: &Listing<'_>) -> Tier {
@@ -184,8 +186,9 @@ impl Source for Layout {
     fn are_plainly_same(listings: Pair<&Listing<'_>>) -> bool {
         let from_first_label = |listing: &Listing<'_>| {
             let (body, first) = (listing.body(), FIRST_LABELS.find(listing.body())?);
-            let above = body[..first].split(|&byte| byte == b'\n');
-            above.map(<[u8]>::trim_ascii).all(|line| line.is_empty() || line[0] == b';').then_some(body.len() - first)
+            let mut starts = memchr::memchr_iter(b'\n', &body[..first]).map(|end| end + 1).chain([0]);
+            let is_comment = |start| body[start..first].trim_ascii_start().first().is_none_or(|&byte| byte == b';');
+            starts.all(is_comment).then_some(body.len() - first)
         };
         let bodies = listings.map(Listing::body);
         let (base, diff) = (bodies.base, bodies.diff);
@@ -201,14 +204,14 @@ impl Source for Layout {
     /// Foreign text that could have changed a name or a size ends in a line break, and so starts a line as the JIT never does.
     fn may_be_damaged(listing: &Listing<'_>) -> bool {
         // No test may stop the search early, so that the compiler can make it look at many bytes at once.
-        let starts_odd_line = |(((&before, &first), &second), &third): (((&u8, &u8), &u8), &u8)| {
+        let starts_odd_line = |((&before, &first), &second): ((&u8, &u8), &u8)| {
             let is_usual = ((first == b' ') & (second <= b' '))
                 | ((first == b';') | (b'\t'..=b'\r').contains(&first))
-                | ((first == b'G') & (second == b'_') & (third == b'M'));
+                | ((first == b'G') & (second == b'_'));
             u8::from((before == b'\n') & !is_usual)
         };
         let from = |skipped: usize| &listing.raw[listing.detail.trailer.start - listing.body().len() + skipped..];
-        let starts = listing.body().iter().zip(from(1)).zip(from(2)).zip(from(3));
+        let starts = listing.body().iter().zip(from(1)).zip(from(2));
         listing.detail.is_unterminated || starts.map(starts_odd_line).fold(0, |found, is_odd| found | is_odd) != 0
     }
 

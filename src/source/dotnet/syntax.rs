@@ -29,6 +29,7 @@ const INDENT: &str = "       ";
 fn trim(line: &[u8]) -> &[u8] {
     match line {
         [b';', ..] => &[],
+        [b'G', b'_', .., b':'] => line,
         [b'G', b'_', ..] => line.iter().position(|&byte| byte == b':').map_or(line, |colon| &line[..=colon]),
         _ => line.trim_ascii_end(),
     }
