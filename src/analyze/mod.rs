@@ -57,7 +57,7 @@ impl<'a> Analysis<'a> {
             });
             Ok((sums?, other))
         };
-        let files: Vec<Result<_>> = pairs.par_iter().map(sum).collect();
+        let files: Vec<Result<_>> = pairs.par_iter().with_max_len(1).map(sum).collect();
         let (files, others): (Vec<_>, Vec<_>) = files.into_iter().collect::<Result<_>>()?;
         let analysis = Analysis { files, metrics };
         if analysis.compared().next().is_none() {

@@ -135,7 +135,11 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         measurement.excused = settled.excused;
         measurement.excused.sort_by(|a, b| (a.identity(), &a.diff).cmp(&(b.identity(), &b.diff)));
         measurement.methods.par_extend(
-            candidates.into_par_iter().zip(keep).map(|(candidate, keep)| with_diff(candidate, keep, rules)),
+            candidates
+                .into_par_iter()
+                .zip(keep)
+                .with_max_len(16)
+                .map(|(candidate, keep)| with_diff(candidate, keep, rules)),
         );
         measurement
             .one_sided

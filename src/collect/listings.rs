@@ -24,7 +24,8 @@ use crate::source::dotnet::{self, Compared};
 pub fn measure_listings(pairs: &[FilePair], options: &Options) -> Result<Measurement> {
     FilePair::announce(pairs, &options.progress);
     let listings = Listings::new(options);
-    let tallies = pairs.par_iter().map(|pair| listings.compare(pair, |_| ()).map(|(tally, _)| tally));
+    // Files differ in size, so each is a task of its own that any idle thread can take.
+    let tallies = pairs.par_iter().with_max_len(1).map(|pair| listings.compare(pair, |_| ()).map(|(tally, _)| tally));
     // Unlike `try_reduce`, this gives the first file's error whichever thread is quicker.
     let tally = tallies.reduce(|| Ok(Tally::default()), |one, other| Ok(one?.join(other?)));
     listings.finish(tally?)

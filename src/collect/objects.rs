@@ -34,7 +34,7 @@ struct Tally {
 
 pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement>> {
     let (pairs, kept) = (pair_files(files), KeptDiffs::new(options));
-    let tallies: Vec<_> = pairs.par_iter().map(|pair| compare_files(pair, options, &kept)).collect();
+    let tallies: Vec<_> = pairs.par_iter().with_max_len(1).map(|pair| compare_files(pair, options, &kept)).collect();
     let tallies = tallies.into_iter().collect::<Result<Vec<_>>>()?;
     let path = |at: usize| Side::BOTH.into_iter().find_map(|side| pairs[at].1[side].clone()).unwrap_or_default();
     if !tallies.iter().any(|tally| tally.has_code) {
@@ -139,7 +139,8 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
             }
         };
     for batch in paired.pairs.chunks(BATCH) {
-        let matches = batch.par_iter().map(|&functions| judge(&programs, functions, options)).collect();
+        let matches =
+            batch.par_iter().with_max_len(16).map(|&functions| judge(&programs, functions, options)).collect();
         count(Side::Base, &mut batch.iter().map(|pair| pair.base), matches);
     }
     for side in Side::BOTH {

@@ -1,5 +1,6 @@
 //! Pairs the functions of two files by key and occurrence, as they stream past.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
 
@@ -34,8 +35,11 @@ impl<S> Pairing<S> {
         let mut pairs = Vec::with_capacity(blocks.base.len());
         let mut blocks = blocks.map(VecDeque::from);
         while !(blocks.base.is_empty() && blocks.diff.is_empty()) {
+            let hashes = Pair::<OnceCell<u64>>::default();
+            let hash = |side: Side, entry: &Entry<'_, S>| *hashes[side].get_or_init(|| hash_of(entry.key()));
             let late = Side::BOTH.into_iter().find_map(|side| {
-                let partner = self.claim(side.other(), blocks[side].front()?.key())?;
+                let first = blocks[side].front().filter(|_| !self.waiting[side.other()].is_empty())?;
+                let partner = self.claim(side.other(), hash(side, first), first.key())?;
                 let entry = blocks[side].pop_front()?;
                 Some(if side == Side::Base { Pair::new(entry, partner) } else { Pair::new(partner, entry) })
             });
@@ -48,7 +52,7 @@ impl<S> Pairing<S> {
                 (base, diff) => {
                     for (side, entry) in Side::BOTH.into_iter().zip([base, diff]) {
                         let Some(entry) = entry else { continue };
-                        let queue = self.waiting[side].entry(hash_of(entry.key()));
+                        let queue = self.waiting[side].entry(hash(side, &entry));
                         queue.or_insert_with(|| VecDeque::with_capacity(1)).push_back(entry.into_owned());
                     }
                 }
@@ -60,11 +64,7 @@ impl<S> Pairing<S> {
         pairs
     }
 
-    fn claim(&mut self, side: Side, key: &[u8]) -> Option<Entry<'static, S>> {
-        if self.waiting[side].is_empty() {
-            return None;
-        }
-        let hash = hash_of(key);
+    fn claim(&mut self, side: Side, hash: u64, key: &[u8]) -> Option<Entry<'static, S>> {
         let queue = self.waiting[side].get_mut(&hash)?;
         let first = queue.remove(queue.iter().position(|entry| entry.key() == key)?);
         if queue.is_empty() {
