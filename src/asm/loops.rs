@@ -88,6 +88,7 @@ fn spanned_by_backward_jumps(flow: &Flow) -> Vec<u32> {
     for block in (0..flow.blocks.len() as u32).rev() {
         reach = flow.successors(block as usize).iter().copied().fold(reach, u32::min);
         if reach <= block {
+            spanned.reserve(block as usize + 1);
             spanned.push(block);
         }
     }
@@ -111,7 +112,8 @@ impl Search {
     fn cycles(&mut self, flow: &Flow, region: &[u32], follows: impl Fn(u32, u32) -> bool) -> Vec<Vec<u32>> {
         let Search { order, low, is_open } = self;
         region.iter().for_each(|&block| order[block as usize] = NONE);
-        let (mut cycles, mut open, mut path, mut visited) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut cycles, mut open, mut path, mut visited) =
+            (Vec::new(), Vec::with_capacity(region.len()), Vec::with_capacity(region.len()), 0);
         for &root in region {
             path.extend((order[root as usize] == NONE).then_some((root, 0)));
             while let Some((block, next_edge)) = path.pop() {

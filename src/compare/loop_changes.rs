@@ -33,7 +33,7 @@ pub fn loop_changes(alignment: &Alignment<'_>, loops: Pair<&Loops>) -> Box<[Loop
     }
     let (mut bodies, body_of) = pair_loops(alignment, loops);
     let last_start = loops.map(|loops| loops.all.iter().map(|found| found.first_line).max().unwrap_or(0));
-    let mut earlier = Pair::<Vec<Unmatched>>::default();
+    let mut earlier = last_start.map(Vec::with_capacity);
     for row in &alignment.rows {
         let places = Pair::of(|side| Some(body_of[side][loops[side].around(row.lines[side]?)?]));
         if row.likeness < Likeness::Operands && !places.differs() {

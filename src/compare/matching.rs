@@ -32,13 +32,13 @@ pub fn matching(lines: Lines<'_>) -> Vec<Pair<usize>> {
     match_keys(keys.as_ref().map(Vec::as_slice), ends.map(|end| head..end - tail), &mut loose);
 
     // With registers blanked, a line may have met a look-alike while its equal stands next to that.
-    let mut matches = Vec::with_capacity(shorter);
+    let (mut matches, mut table) = (Vec::with_capacity(shorter), SearchTable::default());
     matches.extend((0..head).map(|at| Pair::new(at, at)));
     let (mut from, mut first, end) = (Pair::new(head, head), 0, ends.map(|end| end - tail));
     for (index, &at) in loose.iter().chain([&end]).enumerate() {
         if at == end || (are_equal(at) && lines.base[at.base].kind != LineKind::Label) {
             if from != at {
-                refine(lines, between(from, at), &loose[first..index], &mut matches);
+                refine(lines, between(from, at), &loose[first..index], &mut table, &mut matches);
             }
             if at != end {
                 matches.push(at);
@@ -73,11 +73,13 @@ fn match_keys(keys: Pair<&[u64]>, stretch: Stretch, matches: &mut Vec<Pair<usize
 }
 
 fn match_piece(keys: Pair<&[u64]>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
-    if stretch.base.is_empty() || stretch.diff.is_empty() {
-        return;
+    let own = |stretch: &Stretch| Pair::of(|side| &keys[side][stretch[side].clone()]);
+    let head = own(&stretch).base.iter().zip(own(&stretch).diff).take_while(|(one, other)| one == other).count();
+    matches.extend((0..head).map(|step| stretch.as_ref().map(|range| range.start + step)));
+    let rest = stretch.map(|range| range.start + head..range.end);
+    if !(rest.base.is_empty() || rest.diff.is_empty()) {
+        longest_common(own(&rest), |at| matches.push(Pair::of(|side| rest[side].start + at[side])));
     }
-    let (keys, start) = (Pair::of(|side| &keys[side][stretch[side].clone()]), stretch.map(|range| range.start));
-    longest_common(keys, |at| matches.push(Pair::of(|side| start[side] + at[side])));
 }
 
 /// Places that are surely the same on both sides, in order and some way apart.
@@ -111,18 +113,24 @@ fn landmarks(keys: Pair<&[u64]>, stretch: &Stretch) -> Vec<Pair<usize>> {
 }
 
 /// Matches a stretch between two equal lines as well as can be. `loose` is how it is matched so far.
-fn refine(lines: Lines<'_>, stretch: Stretch, loose: &[Pair<usize>], matches: &mut Vec<Pair<usize>>) {
+fn refine(
+    lines: Lines<'_>,
+    stretch: Stretch,
+    loose: &[Pair<usize>],
+    table: &mut SearchTable,
+    matches: &mut Vec<Pair<usize>>,
+) {
     let sizes = stretch.as_ref().map(Range::len);
     if loose.len() == sizes.base.max(sizes.diff) || sizes.base.min(sizes.diff) == 0 {
         matches.extend(loose);
     } else if sizes.base * sizes.diff <= SEARCH_CELLS {
-        search(lines, stretch, matches);
+        search(lines, stretch, table, matches);
     } else if !loose.is_empty() {
         let (before, after) = loose.split_at(loose.len() / 2);
         let (middle, after) = (after[0], &after[1..]);
-        refine(lines, Pair::of(|side| stretch[side].start..middle[side]), before, matches);
+        refine(lines, Pair::of(|side| stretch[side].start..middle[side]), before, table, matches);
         matches.push(middle);
-        refine(lines, Pair::of(|side| middle[side] + 1..stretch[side].end), after, matches);
+        refine(lines, Pair::of(|side| middle[side] + 1..stretch[side].end), after, table, matches);
     }
 }
 
@@ -133,13 +141,20 @@ struct SearchKeys {
     equal_worth: u16,
 }
 
+/// Kept from one search to the next, since a function has many and each is small.
+#[derive(Default)]
+struct SearchTable {
+    keys: Vec<SearchKeys>,
+    best: Vec<u16>,
+}
+
 fn worth(one: &SearchKeys, other: &SearchKeys) -> u16 {
     let unequal = if one.loose == other.loose { 4 } else { u16::from(one.form == other.form) };
     if one.exact == other.exact { one.equal_worth } else { unequal }
 }
 
 /// The matching with the greatest worth, by dynamic programming.
-fn search(lines: Lines<'_>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
+fn search(lines: Lines<'_>, stretch: Stretch, table: &mut SearchTable, matches: &mut Vec<Pair<usize>>) {
     let keys = |line: &Rc<Line>| SearchKeys {
         exact: line.keys.exact,
         loose: line.keys.loose,
@@ -147,12 +162,15 @@ fn search(lines: Lines<'_>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
         // A label is worth less, so that it does not part two equal instructions.
         equal_worth: if line.kind == LineKind::Label { 3 } else { 6 },
     };
-    let Pair { base, diff } = Pair::of(|side| lines[side][stretch[side].clone()].iter().map(keys).collect::<Vec<_>>());
+    table.keys.clear();
+    table.keys.extend(lines.base[stretch.base.clone()].iter().chain(&lines.diff[stretch.diff.clone()]).map(keys));
+    let ((base, diff), best) = (table.keys.split_at(stretch.base.len()), &mut table.best);
     let width = diff.len() + 1;
-    let mut best = vec![0_u16; (base.len() + 1) * width];
+    best.clear();
+    best.resize((base.len() + 1) * width, 0);
     for (row, one) in base.iter().enumerate().rev() {
         let ((own, below), mut most) = (best[row * width..].split_at_mut(width), 0);
-        for ((cell, below), other) in own.iter_mut().zip(below[..width].windows(2)).zip(&diff).rev() {
+        for ((cell, below), other) in own.iter_mut().zip(below[..width].windows(2)).zip(diff).rev() {
             most = (below[1] + worth(one, other)).max(below[0]).max(most);
             *cell = most;
         }

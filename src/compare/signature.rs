@@ -10,6 +10,7 @@ use crate::model::{Edit, Pair, Rewrite, Side, Signature};
 /// Edits that no more than so many matched instructions part are one rewrite.
 const REACH: usize = 2;
 const KEPT_REWRITES: usize = 8;
+const NONE: usize = usize::MAX;
 
 /// An instruction that one side has and the other lacks, even elsewhere or with other operands.
 pub struct Instance {
@@ -24,9 +25,12 @@ struct Candidate<'a> {
     at: usize,
     line: &'a Line,
     rewrite: usize,
+    /// While it is open to be cancelled, the one below it on the stack of its key.
+    below: usize,
+    is_cancelled: bool,
 }
 
-pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, Vec<Instance>) {
+pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, impl Iterator<Item = Instance>) {
     let mut candidates = candidates(alignment);
     // What only moved is no edit. The nearest likeness cancels first, so that the lines left are the new ones.
     cancel(&mut candidates, |line| line.keys.loose ^ line.keys.form);
@@ -48,8 +52,8 @@ pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, V
         edits: edits.into(),
         rewrites: rewrites(&candidates, &edit_of),
     };
-    let instance = |(found, edit): (&Candidate<'_>, u32)| Instance { side: found.side, line: found.at, edit };
-    (signature, candidates.iter().zip(edit_of).map(instance).collect())
+    let instance = |(found, edit): (Candidate<'_>, u32)| Instance { side: found.side, line: found.at, edit };
+    (signature, candidates.into_iter().zip(edit_of).map(instance))
 }
 
 fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
@@ -67,7 +71,7 @@ fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
                 break;
             } else if line.is_instruction() {
                 rewrite += usize::from(std::mem::take(&mut matched_since) > REACH);
-                candidates.push(Candidate { side, at, line, rewrite });
+                candidates.push(Candidate { side, at, line, rewrite, below: NONE, is_cancelled: false });
             }
         }
     }
@@ -76,46 +80,52 @@ fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
 
 /// Drops the candidates that have a counterpart of the same key on the other side, the nearest before it first.
 fn cancel(candidates: &mut Vec<Candidate<'_>>, key: impl Fn(&Line) -> u64) {
-    const NONE: usize = usize::MAX;
     if candidates.iter().all(|candidate| candidate.side == candidates[0].side) {
         return;
     }
     // For each key, a stack of the candidates that are still open. They are all of one side.
     let mut top = ByKey::<usize>::with_capacity_and_hasher(candidates.len(), Default::default());
-    let (mut below, mut is_kept) = (vec![NONE; candidates.len()], vec![true; candidates.len()]);
-    for (at, candidate) in candidates.iter().enumerate() {
-        let top = top.entry(key(candidate.line)).or_insert(NONE);
-        if candidates.get(*top).is_some_and(|open| open.side != candidate.side) {
-            (is_kept[at], is_kept[*top]) = (false, false);
-            *top = below[*top];
+    for at in 0..candidates.len() {
+        let (side, top) = (candidates[at].side, top.entry(key(candidates[at].line)).or_insert(NONE));
+        if let Some(open) = candidates.get_mut(*top).filter(|open| open.side != side) {
+            (open.is_cancelled, *top) = (true, open.below);
+            candidates[at].is_cancelled = true;
         } else {
-            (below[at], *top) = (*top, at);
+            (candidates[at].below, *top) = (*top, at);
         }
     }
-    let mut is_kept = is_kept.into_iter();
-    candidates.retain(|_| is_kept.next() == Some(true));
+    candidates.retain(|candidate| !candidate.is_cancelled);
 }
 
 /// The weightiest first. A rewrite that recurs in the method is listed once.
 fn rewrites(candidates: &[Candidate<'_>], edit_of: &[u32]) -> Box<[Rewrite]> {
-    let (mut all, mut edits, mut start) = (Vec::new(), Vec::with_capacity(edit_of.len()), 0);
+    let (mut places, mut all) = (edit_of.to_vec(), Vec::with_capacity(edit_of.len()));
+    let mut rest = &mut places[..];
     for same in candidates.chunk_by(|a, b| a.rewrite == b.rewrite) {
-        edit_of[start..start + same.len()].clone_into(&mut edits);
-        start += same.len();
-        edits.sort_unstable();
-        edits.dedup();
-        all.push(Rewrite(same.len() as u32, edits[..].into()));
+        let own;
+        (own, rest) = rest.split_at_mut(same.len());
+        all.push((same.len() as u32, distinct(own)));
     }
-    all.sort_unstable_by(|a, b| a.1.cmp(&b.1));
+    all.sort_unstable_by_key(|&(_, edits)| edits);
     all.dedup_by(|next, kept| (next.1 == kept.1).then(|| kept.0 += next.0).is_some());
-    all.sort_by_key(|rewrite| Reverse(rewrite.0));
-    all.truncate(KEPT_REWRITES);
-    all.into()
+    all.sort_by_key(|&(instructions, _)| Reverse(instructions));
+    all.iter().take(KEPT_REWRITES).map(|&(instructions, edits)| Rewrite(instructions, edits.into())).collect()
+}
+
+/// Sorts `values`, and moves one of each to the front.
+fn distinct(values: &mut [u32]) -> &[u32] {
+    values.sort_unstable();
+    let mut count = 0;
+    for at in 0..values.len() {
+        values[count] = values[at];
+        count += usize::from(values.get(at + 1) != Some(&values[at]));
+    }
+    &values[..count]
 }
 
 /// Each side's edit for each of its lines.
-pub fn edits_by_line(instances: &[Instance], lines: Pair<usize>) -> Pair<Vec<Option<u32>>> {
+pub fn edits_by_line(instances: impl Iterator<Item = Instance>, lines: Pair<usize>) -> Pair<Vec<Option<u32>>> {
     let mut edits = lines.map(|count| vec![None; count]);
-    instances.iter().for_each(|instance| edits[instance.side][instance.line] = Some(instance.edit));
+    instances.for_each(|instance| edits[instance.side][instance.line] = Some(instance.edit));
     edits
 }

@@ -12,7 +12,7 @@ use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side,
 pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
     let functions = alignment.functions;
     let analyses = functions.map(Analysis::of);
-    let edits = edits_by_line(&signature(&alignment, false).1, functions.map(|function| function.lines.len()));
+    let edits = edits_by_line(signature(&alignment, false).1, functions.map(|function| function.lines.len()));
     alignment.labels.number_the_rest(functions);
     let (stems, digits) = (functions.map(label_stem), label_digits(functions));
     let renumber = |label: u32| alignment.labels.get(label).unwrap_or(label);

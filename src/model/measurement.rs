@@ -199,6 +199,10 @@ impl Measurement {
     pub fn normalize(&mut self) {
         sort_large(&mut self.methods, |a, b| a.identity().cmp(&b.identity()));
         sort_large(&mut self.one_sided, OneSided::cmp);
+        self.normalize_short_lists();
+    }
+
+    fn normalize_short_lists(&mut self) {
         self.caveats.sort();
         self.caveats.dedup();
         Failure::keep_smallest(&mut self.failures);
@@ -229,9 +233,12 @@ impl Measurement {
         }
         let was_split = compared.len() > 1;
         self.compared_contexts = compared.into_iter().collect::<Option<_>>().and_then(ContextSet::union);
-        self.normalize();
         if was_split {
+            self.normalize();
             self.trim_diffs();
+        } else {
+            // Its methods were put in order when it was collected or loaded.
+            self.normalize_short_lists();
         }
     }
 

@@ -10,6 +10,7 @@ use serde_json::ser::Formatter;
 /// So many rows become text in one piece, and so many pieces at once.
 const PIECE_ROWS: usize = 128;
 const BATCH_PIECES: usize = 16;
+const USUAL_ROW_BYTES: usize = 500;
 
 /// A stable sort on all cores. It orders places and then swaps, since a copy of the rows would double their memory.
 pub fn sort_large<T: Sync>(rows: &mut [T], order: impl Fn(&T, &T) -> Ordering + Sync) {
@@ -39,10 +40,10 @@ pub fn serialize_large<T: Serialize + Sync, S: Serializer>(rows: &[T], serialize
     let (mut list, mut ready) = (serializer.serialize_seq(Some(rows.len()))?, Vec::new());
     for batch in rows.chunks(PIECE_ROWS * BATCH_PIECES).chain([&[][..]]) {
         // The next batch becomes text while this thread writes the last.
-        let last: Vec<serde_json::Result<Vec<u8>>> = std::mem::take(&mut ready);
+        let last: Vec<serde_json::Result<Piece>> = std::mem::take(&mut ready);
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| ready = batch.par_chunks(PIECE_ROWS).map(serde_json::to_vec).collect());
-            last.into_iter().try_for_each(|text| list.serialize_element(&Piece(text.map_err(S::Error::custom)?)))
+            scope.spawn(|_| ready = batch.par_chunks(PIECE_ROWS).map(Piece::of).collect());
+            last.into_iter().try_for_each(|piece| list.serialize_element(&piece.map_err(S::Error::custom)?))
         })?;
     }
     list.end()
@@ -50,6 +51,13 @@ pub fn serialize_large<T: Serialize + Sync, S: Serializer>(rows: &[T], serialize
 
 /// A JSON array, whose elements join the list around it.
 struct Piece(Vec<u8>);
+
+impl Piece {
+    fn of(rows: &[impl Serialize]) -> serde_json::Result<Piece> {
+        let mut text = Vec::with_capacity(rows.len() * USUAL_ROW_BYTES);
+        serde_json::to_writer(&mut text, rows).map(|()| Piece(text))
+    }
+}
 
 impl Serialize for Piece {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

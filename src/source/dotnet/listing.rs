@@ -17,6 +17,7 @@ pub(super) const TRAILER: &str = "; Total bytes of code ";
 pub(super) const NAME_IN_TRAILER: &str = " for method ";
 /// What `JitDisasmDiffable` prints in place of every address.
 const MASK: &str = "D1FFAB1E";
+const ARCHITECTURES: [&str; 7] = ["x64", "x86", "arm64", "arm", "loongarch64", "riscv64", "wasm"];
 const FOREIGN_TEXT: &str = "it holds text that the JIT did not write, such as the program's own output";
 
 pub(super) static NAMES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME_IN_TRAILER));
@@ -99,7 +100,6 @@ impl Listing<'_> {
     pub fn target(&self) -> (Option<&'static str>, Option<&'static str>) {
         const SYSTEMS: [(&str, &str); 4] =
             [("Windows", "windows"), ("Unix", "linux"), ("Apple", "osx"), ("MacOS", "osx")];
-        const ARCHITECTURES: [&str; 7] = ["x64", "x86", "arm64", "arm", "loongarch64", "riscv64", "wasm"];
         let Some(words) = self.target_words() else { return (None, None) };
         let is_named = |name: &str| words.clone().any(|word| word.eq_ignore_ascii_case(name.as_bytes()));
         (
@@ -115,7 +115,8 @@ impl Listing<'_> {
             return Isa::guess(code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric())));
         };
         let architecture = words.find(|word| *word != b"generic").unwrap_or_default();
-        Isa::named(&String::from_utf8_lossy(architecture).to_ascii_lowercase())
+        let is_named = |name: &&str| architecture.eq_ignore_ascii_case(name.as_bytes());
+        ARCHITECTURES.into_iter().find(is_named).map_or(Isa::Unknown, Isa::named)
     }
 
     /// Whether the JIT masked its addresses, so that no number in it can be noise.
