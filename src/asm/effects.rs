@@ -157,28 +157,27 @@ fn flags_are_read(following: &[Rc<Line>]) -> bool {
 fn frame_bytes(function: &Function) -> Option<i32> {
     let (mut bytes, mut takes_pushes) = (0_u64, true);
     for line in &function.lines {
-        let on_stack_pointer =
-            matches!(line.operands.first(), Some(Operand::Register(register)) if register.role == RegisterRole::Stack);
-        let amount = match *line.numbers {
+        let on_stack_pointer = || matches!(line.operands.first(), Some(Operand::Register(register)) if register.role == RegisterRole::Stack);
+        let amount = || match *line.numbers {
             [amount] => Some(amount.value),
             [amount, shift] if shift.value < 32 => Some(amount.value << shift.value),
             _ => None,
         };
-        let is_negative = line.numbers.first().is_some_and(|number| number.is_negative);
+        let is_negative = || line.numbers.first().is_some_and(|number| number.is_negative);
         let more = match line.operation {
             Operation::Push if takes_pushes && line.uses.reads != 0 => {
                 u64::from(line.uses.reads.count_ones()) * u64::from(function.dialect.isa.table().address_bytes)
             }
-            Operation::Subtract if on_stack_pointer && !is_negative => amount?,
-            Operation::Add | Operation::LoadAddress if on_stack_pointer && is_negative => amount?,
+            Operation::Subtract if on_stack_pointer() && !is_negative() => amount()?,
+            Operation::Add | Operation::LoadAddress if on_stack_pointer() && is_negative() => amount()?,
             Operation::Store
-                if is_negative
+                if is_negative()
                     && line.numbers[0].place == Place::StackOffset
                     && line.text[line.code.clone()].ends_with('!') =>
             {
-                amount?
+                amount()?
             }
-            Operation::Move if on_stack_pointer && takes_pushes => return None,
+            Operation::Move if on_stack_pointer() && takes_pushes => return None,
             Operation::Jump | Operation::Branch | Operation::Return | Operation::Pop if bytes > 0 => break,
             // A helper may probe a large frame before the prolog takes it.
             Operation::Call if !line.callee.is_helper => break,
