@@ -177,7 +177,7 @@ impl Line {
     }
 
     fn classify(&self) -> String {
-        let (mut classes, mut done) = (String::new(), 0);
+        let (mut classes, mut done) = (String::with_capacity(32), 0);
         let mut write = |class: TokenClass, place: Range<usize>| {
             if place.start >= done && !place.is_empty() {
                 if place.start > done {

@@ -82,6 +82,9 @@ impl<'a> DiffLine<'a> {
     }
 }
 
+/// What a line's marks take beside its classes.
+const USUAL_MARK_BYTES: usize = 8;
+
 /// How much of a diff to keep.
 #[derive(Debug, Clone, Copy)]
 pub struct Extent {
@@ -93,7 +96,11 @@ pub struct Extent {
 impl Diff {
     /// Keeps every line.
     pub fn whole<'a>(lines: impl IntoIterator<Item = DiffLine<'a>>, basis: DiffBasis) -> Diff {
+        let lines: Vec<_> = lines.into_iter().collect();
         let mut diff = Diff { basis, ..Diff::default() };
+        diff.text.reserve_exact(lines.iter().map(|line| line.text.len() + 2).sum());
+        diff.marks.reserve(lines.iter().map(|line| line.marks.classes.len() + USUAL_MARK_BYTES).sum());
+        diff.base_text.reserve_exact(lines.iter().filter(|line| line.base_text.is_some()).count());
         for (line, at) in lines.into_iter().zip(0..) {
             match line.role {
                 LineRole::Same => diff.text.push(' '),
@@ -164,6 +171,21 @@ impl Diff {
         Diff { omitted: narrow.omitted.saturating_add(self.omitted), ..narrow }
     }
 
+    /// Whether narrowing would cut nothing, which is much quicker to tell than to narrow.
+    pub fn is_within(&self, extent: Extent) -> bool {
+        // How many more unchanged lines are near a change, if another change follows them.
+        let (mut room, mut has_change) = (extent.context, false);
+        for (at, line) in self.text.lines().enumerate() {
+            match line.as_bytes().first() {
+                _ if at >= extent.max_lines => return false,
+                Some(b'+' | b'-') => (room, has_change) = (2 * extent.context, true),
+                Some(b' ') if room > 0 => room -= 1,
+                _ => return false,
+            }
+        }
+        has_change && room >= extent.context
+    }
+
     /// Like [`Diff::narrowed`], but if the changes do not all fit, it keeps those near a line that `is_wanted`.
     pub fn excerpt(&self, extent: Extent, is_wanted: impl Fn(&DiffLine<'_>) -> bool) -> Diff {
         let narrow = self.narrowed(Extent { max_lines: usize::MAX, ..extent });
@@ -204,6 +226,16 @@ mod tests {
         let wide = Diff { text: "@5\n a\n b\n-c\n d\n e\n f\n+g\n+h\n".into(), omitted: 2, ..Diff::default() };
         let narrow = wide.narrowed(Extent { context: 1, max_lines: 7 });
         assert_eq!((narrow.text.as_str(), narrow.omitted), ("@6\n b\n-c\n d\n@1\n f\n+g\n", 3));
+    }
+
+    #[test]
+    fn a_diff_is_within_an_extent_exactly_if_narrowing_leaves_it_as_it_is() {
+        let extent = Extent { context: 2, max_lines: 8 };
+        for (length, changes) in (1..=9).flat_map(|length| (0..1 << length).map(move |changes| (length, changes))) {
+            let text = (0..length).map(|at| if changes >> at & 1 == 1 { "+a\n" } else { " a\n" }).collect();
+            let diff = Diff { text, ..Diff::default() };
+            assert_eq!(diff.is_within(extent), diff.narrowed(extent) == diff, "{}", diff.text);
+        }
     }
 
     #[test]

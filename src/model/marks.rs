@@ -1,7 +1,5 @@
 //! What is known about each line of a diff, so that whoever shows it need not parse assembly.
 
-use std::fmt::Write;
-
 /// How a removed line relates to the added line right after it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Twin {
@@ -40,11 +38,17 @@ impl TokenClass {
 
     /// Appends a run of `bytes` bytes of this class to a line's [`Marks::classes`].
     pub fn write_run(self, bytes: usize, classes: &mut String) {
-        if bytes >= 10 {
-            _ = write!(classes, "{}", bytes / 10);
-        }
-        classes.extend([char::from(b'0' + (bytes % 10) as u8), self.letter()]);
+        write_number(bytes, classes);
+        classes.push(self.letter());
     }
+}
+
+/// Nearly all numbers here have one or two digits, for which `write!` is slow.
+fn write_number(number: usize, out: &mut String) {
+    if number >= 10 {
+        write_number(number / 10, out);
+    }
+    out.push(char::from(b'0' + (number % 10) as u8));
 }
 
 /// One line's marks. They are stored as words such as `r d1 j4 :7_3m`, each starting with the letter given below.
@@ -101,7 +105,9 @@ impl<'a> Marks<'a> {
             ('f', effects),
         ] {
             if let Some(number) = number {
-                _ = write!(out, "{letter}{number} ");
+                out.push(letter);
+                write_number(number as usize, out);
+                out.push(' ');
             }
         }
         if !self.classes.is_empty() {

@@ -42,8 +42,8 @@ impl Keep {
     pub fn apply(self, diff: Diff) -> Option<Box<Diff>> {
         match self {
             Keep::Nothing => None,
-            Keep::NearChanges => Some(Box::new(diff.narrowed(NEAR_CHANGES))),
-            Keep::Whole => Some(Box::new(diff)),
+            Keep::NearChanges if !diff.is_within(NEAR_CHANGES) => Some(Box::new(diff.narrowed(NEAR_CHANGES))),
+            Keep::NearChanges | Keep::Whole => Some(Box::new(diff)),
         }
     }
 }

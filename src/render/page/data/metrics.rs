@@ -11,6 +11,7 @@ use crate::model::{Better, MetricChange, PERFSCORE, Pair, Word};
 
 /// What the table's numbers can hold, with room for a difference.
 const LARGEST: f64 = 1e15;
+const UNLISTED: u32 = u32::MAX;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,32 +31,37 @@ pub struct Metrics<'a> {
     pub left_out: Vec<&'a str>,
 }
 
-/// The rows in which one metric moved, with its values.
+/// The entries in which one metric moved.
 #[derive(Default)]
-struct Moves<'a> {
-    rows: Vec<(u32, &'a Pair<f64>)>,
+struct Moves {
+    entries: Vec<u32>,
     has_fractions: bool,
 }
 
 /// As many as fit in `room`: PerfScore, and then those that moved in fewest methods.
 pub fn pack_all<'a>(entries: &Entries<'a>, rows: &[Row], mut room: usize) -> Metrics<'a> {
     // Entries lie in memory in their own order, where they are read much faster than in the list's.
-    let mut row_of = vec![None; entries.numbers().len()];
-    rows.iter().zip(0..).for_each(|(row, at)| row_of[row.entry as usize] = Some(at));
-    let mut moved = BTreeMap::<&Word, Moves<'a>>::new();
-    for (changed, row) in entries.report.changed.iter().zip(row_of).filter_map(|(changed, row)| Some((changed, row?))) {
+    let (changed, mut row_of) = (&entries.report.changed, vec![UNLISTED; entries.numbers().len()]);
+    rows.iter().zip(0..).for_each(|(row, at)| row_of[row.entry as usize] = at);
+    let mut moved = BTreeMap::<&Word, Moves>::new();
+    for (changed, entry) in changed.iter().zip(0..).filter(|&(_, entry)| row_of[entry as usize] != UNLISTED) {
         for MetricChange(name, values) in &changed.method.metrics {
             let moves = moved.entry(name).or_default();
-            moves.rows.push((row, values));
+            moves.entries.push(entry);
             moves.has_fractions |= values.base.fract() != 0.0 || values.diff.fract() != 0.0;
         }
     }
-    let mut moved: Vec<_> = moved.into_iter().map(|(name, moves)| (&**name, moves)).collect();
-    moved.sort_by_key(|(name, moves)| (*name != PERFSCORE, moves.rows.len()));
+    let mut moved: Vec<_> = moved.into_iter().collect();
+    moved.sort_by_key(|(name, moves)| (&***name != PERFSCORE, moves.entries.len()));
     let mut metrics = Metrics::default();
-    for (name, Moves { mut rows, has_fractions }) in moved {
-        rows.par_sort_by_key(|&(row, _)| row);
-        rows.dedup_by_key(|&mut (row, _)| row);
+    for (name, Moves { entries: own, has_fractions }) in moved {
+        let with_row = |&entry: &u32| {
+            let change = changed[entry as usize].method.metrics.iter().find(|change| change.0 == *name);
+            (row_of[entry as usize], &change.expect("the metric moved in it").1)
+        };
+        let mut rows: Vec<_> = own.par_iter().map(with_row).collect();
+        rows.par_sort_unstable_by_key(|&(row, _)| row);
+        let name: &str = name;
         let values = rows.iter().map(|&(row, &values)| (row, values));
         let scale = if has_fractions { 100.0 } else { 1.0 };
         let pieces = pack_one(metrics.legend.len(), values, scale);
