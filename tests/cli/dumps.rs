@@ -217,6 +217,20 @@ fn what_only_resembles_noise_or_a_respelling_is_a_diff() {
 }
 
 #[test]
+fn a_call_to_another_lambda_is_a_diff_even_between_releases() {
+    let side = |callee: &str, target: &str| {
+        listing("A:F()", 9, &[&format!("call [P+<>c:<M>{callee}(int):int:this]")]).replacen('\n', target, 1)
+    };
+    let new = "\n; Emitting BLENDED_CODE for generic X64 on Unix\n";
+    for old in ["\n; Emitting BLENDED_CODE for X64 with AVX - Unix\n", "\n"] {
+        for (callee, changed) in [("b__0_0", 0), ("b__0_1", 1), ("b__1_0", 1)] {
+            let report = report_of_pair(&side("b__0_0", old), &side(callee, new), &["--fold-names"]);
+            assert_eq!(report.counts(["changed"]), [changed], "{callee} after {old}");
+        }
+    }
+}
+
+#[test]
 fn a_tail_of_zeros_is_a_cut_and_a_stranger_is_no_rerun() {
     let zeroed = methods(0..10) + &"\0".repeat(500);
     assert_has(compare(&zeroed, &zeroed, &[]).warning("damaged-listings"), &["cut off"]);

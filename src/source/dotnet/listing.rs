@@ -154,12 +154,10 @@ impl Source for Layout {
 
     fn decode(listing: &Listing<'_>, partner: Option<&Listing<'_>>, rules: Rules) -> Function {
         let spellings = || Pair::new(listing.spells_declared_types(), partner?.spells_declared_types()).both();
-        let syntax = match rules.fold_names {
-            // Between JITs that spell alike, another name is another callee.
-            true if spellings().is_none_or(|spellings| spellings.differs()) => &syntax::FOLDING_NAMES,
-            false if spellings().is_some_and(|spellings| spellings.differs()) => &syntax::FOLDING_TYPES,
-            _ => &syntax::AS_SPELLED,
-        };
+        // Between JITs that spell alike, another name is another callee. So is another generated number between any
+        // two, since a lambda that was renumbered cannot be told from its neighbour.
+        let folds_types = spellings().map_or(rules.fold_names, |spellings| spellings.differs());
+        let syntax = if folds_types { &syntax::FOLDING_TYPES } else { &syntax::AS_SPELLED };
         let isa = match (listing.isa(), partner) {
             // Too short to tell by its own words.
             (Isa::Unknown, Some(partner)) if listing.target_words().is_none() => partner.isa(),

@@ -10,7 +10,6 @@ use crate::asm::{LineKind, Local, Syntax, Written};
 pub static AS_SPELLED: Syntax = Syntax { fold: |name| Cow::Borrowed(name), ..CODE };
 /// For two JITs that spell types differently.
 pub static FOLDING_TYPES: Syntax = Syntax { fold: |name| names::fold_types(name).into(), ..CODE };
-pub static FOLDING_NAMES: Syntax = Syntax { fold: |name| names::fold(name).into(), ..CODE };
 /// Unwind codes and exception clauses.
 pub static TABLES: Syntax = Syntax { split: split_table, ..CODE };
 
