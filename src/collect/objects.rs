@@ -60,8 +60,6 @@ pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement
         found.totals.add(&tally.totals);
         found.caveats.extend(tally.caveats);
     }
-    found.caveats.sort();
-    found.caveats.dedup();
     kept.attach(&mut found);
     found.normalize();
     Ok(vec![found])

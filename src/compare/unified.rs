@@ -1,11 +1,13 @@
 //! Writes an alignment as a diff. Read alone, the lines of either side are that side's code.
 
+use std::ops::Range;
+
 use imara_diff::{Algorithm, InternedInput};
 
 use super::account::Analysis;
 use super::alignment::{Alignment, Likeness};
 use super::signature::{edits_by_line, signature};
-use crate::asm::{Function, Line, LineKind};
+use crate::asm::{Flow, Function, Line, LineKind, Loops};
 use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side, Twin};
 
 /// Labels take the diff side's numbers, and one that only the base has takes a number that is free.
@@ -65,8 +67,10 @@ pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
 
 /// A function that only one side has.
 pub fn one_sided(function: &Function, side: Side) -> Diff {
-    let (loops, role) =
-        (Analysis::of(function).loops, if side == Side::Base { LineRole::Removed } else { LineRole::Added });
+    let (loops, role) = (
+        Loops::of(function, &Flow::of(function)),
+        if side == Side::Base { LineRole::Removed } else { LineRole::Added },
+    );
     let lines = function.lines.iter().enumerate().map(|(at, line)| {
         let depth = Pair::of(|own| if own == side { loops.depth(at) } else { 0 });
         DiffLine { marks: Marks { depth, ..marks_of(line) }, ..DiffLine::plain(role, &line.text) }
@@ -78,22 +82,25 @@ pub fn one_sided(function: &Function, side: Side) -> Diff {
 pub fn of_text(texts: Pair<&str>) -> Option<Diff> {
     let lines =
         texts.map(|text| text.lines().map(str::trim_ascii_end).filter(|line| !line.is_empty()).collect::<Vec<_>>());
+    if !lines.differs() {
+        return None;
+    }
     let mut input = InternedInput::default();
     input.update_before(lines.base.iter().copied());
     input.update_after(lines.diff.iter().copied());
     let (mut rows, mut done) = (Vec::new(), 0);
-    let mut push = |role, texts: &[&'_ str]| rows.extend(texts.iter().map(|text| (role, (*text).to_owned())));
+    let mut push = |role, side: Side, range: Range<usize>| {
+        rows.extend(lines[side][range].iter().map(|text| DiffLine::plain(role, text)));
+    };
     for hunk in imara_diff::Diff::compute(Algorithm::Histogram, &input).hunks() {
         let [before, after] = [hunk.before, hunk.after].map(|range| range.start as usize..range.end as usize);
-        push(LineRole::Same, &lines.diff[done..after.start]);
+        push(LineRole::Same, Side::Diff, done..after.start);
         done = after.end;
-        push(LineRole::Removed, &lines.base[before]);
-        push(LineRole::Added, &lines.diff[after]);
+        push(LineRole::Removed, Side::Base, before);
+        push(LineRole::Added, Side::Diff, after);
     }
-    push(LineRole::Same, &lines.diff[done..]);
-    lines
-        .differs()
-        .then(|| Diff::whole(rows.iter().map(|(role, text)| DiffLine::plain(*role, text)), DiffBasis::Comments))
+    push(LineRole::Same, Side::Diff, done..lines.diff.len());
+    Some(Diff::whole(rows, DiffBasis::Comments))
 }
 
 fn marks_of(line: &Line) -> Marks<'_> {

@@ -72,7 +72,12 @@ impl Method {
 
     /// 0 if it did not move, or is not known.
     pub fn perfscore_change(&self) -> f64 {
-        self.metrics.iter().find(|change| &*change.0 == PERFSCORE).map_or(0.0, |change| change.1.diff - change.1.base)
+        self.perfscores().map_or(0.0, |scores| scores.diff - scores.base)
+    }
+
+    /// `None` unless it moved.
+    pub fn perfscores(&self) -> Option<Pair<f64>> {
+        self.metrics.iter().find(|change| &*change.0 == PERFSCORE).map(|change| change.1)
     }
 
     pub fn direction(&self) -> Direction {

@@ -46,8 +46,11 @@ pub fn effects(method: &Method) -> Text {
 
 /// `+103 bytes: 9 more stack stores, 9 more stack loads`.
 pub fn account(method: &Method) -> Text {
-    let size = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
-    Text::join([size, effects(method)], ": ")
+    Text::join([size_change(method), effects(method)], ": ")
+}
+
+pub(super) fn size_change(method: &Method) -> Text {
+    if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) }
 }
 
 /// `Fewer calls to A:F. More calls to B:G.` A call that went was often inlined.

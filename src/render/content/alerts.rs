@@ -103,10 +103,14 @@ fn gathered<'a>(lines: impl ExactSizeIterator<Item = (Text, Option<&'a str>)>) -
     lines
 }
 
-fn failures_on<'r, 'a>(
+pub fn failure_label(failure: &Failure) -> Text {
+    if failure.name.is_empty() { text!["context ", ordinal(failure.context)] } else { name(&failure.name) }
+}
+
+pub fn failures_on<'r, 'a>(
     report: &'r Report<'a>,
     platform: &'r Platform<'a>,
-) -> impl Iterator<Item = (&'a Merged, &'a Failure)> {
+) -> impl Iterator<Item = (&'a Merged, &'a Failure)> + Clone {
     report.failures.iter().copied().filter(|(of, _)| of.measurement.platform == platform.name)
 }
 
@@ -128,11 +132,8 @@ fn failures(report: &Report<'_>) -> Vec<Text> {
             }
             Some(&(of, only)) if platform.newly_failed == 1 => failure(of, only),
             Some(_) => {
-                let label = |found: &Failure| {
-                    if found.name.is_empty() { text!["context ", ordinal(found.context)] } else { name(&found.name) }
-                };
                 let distinct = own.filter(|(_, found)| found.name.is_empty() || seen.insert(&found.name)).take(named);
-                text![on, ". The smallest: ", list(distinct.map(|(_, found)| label(found)), named), "."]
+                text![on, ". The smallest: ", list(distinct.map(|(_, found)| failure_label(found)), named), "."]
             }
         }
     };

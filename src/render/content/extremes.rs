@@ -2,7 +2,7 @@
 
 use super::account::{callees, edits, effects, loop_changes};
 use super::samples::sample_fold;
-use crate::model::{Decimal, PERFSCORE};
+use crate::model::Decimal;
 use crate::render::document::{Block, Frame, Part, Priority, Table};
 use crate::render::figures::{cost_percent, cost_tone, count, counted, decimal, list, net};
 use crate::render::text::{Span, Text, name, text};
@@ -58,11 +58,10 @@ const LAST_OF_LEAD: usize = 100;
 fn table(title: &'static str, extremes: &[Extreme<'_>], measure: Measure, report: &Report<'_>) -> Table {
     let row = |extreme: &Extreme<'_>| {
         let method = extreme.changed.method;
-        let scores =
-            method.metrics.iter().find(|change| &*change.0 == PERFSCORE).filter(|_| measure == Measure::PerfScore);
-        let score = scores.map(|change| {
-            let moved = change.1.diff - change.1.base;
-            let percent = (change.1.base > 0.0).then(|| text![" (", cost_percent(moved * 100.0 / change.1.base), ")"]);
+        let scores = method.perfscores().filter(|_| measure == Measure::PerfScore);
+        let score = scores.map(|scores| {
+            let moved = scores.diff - scores.base;
+            let percent = (scores.base > 0.0).then(|| text![" (", cost_percent(moved * 100.0 / scores.base), ")"]);
             text![decimal(Decimal::from_f64(moved).unwrap_or_default(), true).toned(cost_tone(moved)), percent]
         });
         let story = [effects(method), loop_changes(method).into_iter().next().into(), callees(method)];

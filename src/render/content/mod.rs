@@ -19,7 +19,7 @@ mod warnings;
 
 pub(super) use account::{account, callees, effect_name, loop_changes, whole_method_command};
 pub use alerts::{Notice, notices, trip};
-pub(super) use alerts::{alerts, folded_alerts};
+pub(super) use alerts::{alerts, failure_label, failures_on, folded_alerts};
 pub(super) use details::{commits_line, details};
 pub(super) use extremes::extremes;
 pub(super) use findings::{finding_list, findings};

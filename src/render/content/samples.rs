@@ -1,10 +1,10 @@
 //! Sample diffs, and what a reader needs beside each.
 
-use super::account::{callees, effects, loop_changes, whole_method_command};
+use super::account::{callees, effects, loop_changes, size_change, whole_method_command};
 use super::repro::repro_command;
 use crate::model::{DiffBasis, Extent};
 use crate::render::document::{Block, CodeLine, Frame, Part, Priority};
-use crate::render::figures::{count, counted, delta_bytes, names};
+use crate::render::figures::{count, counted, names};
 use crate::render::text::{Text, name, text};
 use crate::report::{Report, Sample};
 
@@ -25,8 +25,15 @@ pub fn samples(report: &Report<'_>) -> Part {
 /// `+3 bytes (20 → 23) A:F()`.
 pub fn sample_title(sample: &Sample<'_>) -> Text {
     let method = sample.changed.method;
-    let change = if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) };
-    text![change, " (", count(method.bytes.base), " → ", count(method.bytes.diff), ") ", name(method.label())]
+    text![
+        size_change(method),
+        " (",
+        count(method.bytes.base),
+        " → ",
+        count(method.bytes.diff),
+        ") ",
+        name(method.label())
+    ]
 }
 
 pub(super) fn sample_fold(sample: &Sample<'_>, report: &Report<'_>, is_open: bool) -> Block {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::data::Data;
 use super::links::ListLink;
-use super::terms::Terms;
 use crate::model::Scope;
 use crate::render::figures::{self, count, delta, delta_bytes, signed};
 use crate::render::text::{Text, name, text};
@@ -138,7 +137,7 @@ impl HeatMap {
             Cell {
                 text: signed(change),
                 label: text![name(collection.name), " on ", name(platform), ": ", delta_bytes(change)],
-                link: ListLink::new(&filters, listed, totals.changed, Terms::of(report).noun),
+                link: ListLink::new(&filters, listed, totals.changed, report.noun()),
                 class: if change == 0 {
                     "level".to_owned()
                 } else {
@@ -193,7 +192,7 @@ impl Histogram {
                     _ => text![signed(near), " to ", signed(far)],
                 },
                 methods: count(bin.methods),
-                link: ListLink::new(&[("bytes", &range)], listed, bin.methods, Terms::of(report).noun),
+                link: ListLink::new(&[("bytes", &range)], listed, bin.methods, report.noun()),
                 width: scaled(bin.methods, most, 100.0),
                 class: direction_class(near),
             }

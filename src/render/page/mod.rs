@@ -163,7 +163,7 @@ fn style_of(report: &Report<'_>) -> String {
 }
 
 fn pattern_row(at: usize, report: &Report<'_>, data: &Data) -> PatternRow {
-    let (pattern, noun) = (&report.patterns[at], Terms::of(report).noun);
+    let (pattern, noun) = (&report.patterns[at], report.noun());
     let (methods, edit) = (pattern.split.methods(), content::edit(&pattern.kind, noun));
     let listed = data.listed(methods, |changed| report.pattern_of[changed] == Some(at as u32));
     let unit = if pattern.split.net().abs() == 1 { " byte" } else { " bytes" };

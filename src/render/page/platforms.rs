@@ -44,7 +44,7 @@ pub fn rows(report: &Report<'_>, data: &Data, axis: Option<&Axis>, sections: &st
             name: name(platform.name),
             section: Some(links::platform_section(platform.name))
                 .filter(|id| sections.contains(&format!("id=\"{id}\""))),
-            list: ListLink::new(&[("platform", platform.name)], listed, total, Terms::of(report).noun),
+            list: ListLink::new(&[("platform", platform.name)], listed, total, report.noun()),
             verdict: style_of(platform, report),
             result: content::result(platform),
             methods: split.map(split_methods).into(),
@@ -92,10 +92,10 @@ fn style_of(platform: &Platform<'_>, report: &Report<'_>) -> String {
 }
 
 /// Each platform lists its own, so that many failures on one cannot hide the only failure on another.
-fn failures(platform: &Platform<'_>, report: &Report<'_>) -> Option<(Text, Vec<Block>)> {
-    let own = report.failures.iter().filter(|(of, _)| of.measurement.platform == platform.name).take(FAILURES_SHOWN);
-    let &(of, first) = own.clone().next()?;
-    let label = if first.name.is_empty() { text!["context ", ordinal(first.context)] } else { name(&first.name) };
+fn failures<'a>(platform: &Platform<'a>, report: &Report<'a>) -> Option<(Text, Vec<Block>)> {
+    let own = content::failures_on(report, platform).take(FAILURES_SHOWN);
+    let (of, first) = own.clone().next()?;
+    let label = content::failure_label(first);
     let summary = match platform.newly_failed {
         1 => text!["1 failure: ", label],
         all => text![counted(all, "failure"), ", smallest first: ", label],

@@ -12,10 +12,7 @@ pub struct Terms {
 
 impl Terms {
     pub fn of(report: &Report<'_>) -> Terms {
-        if report.counts.as_ref().is_some_and(|counts| counts.is_whole_program) {
-            Terms { noun: "function", capitalized: "Function", has_contexts: false }
-        } else {
-            Terms { noun: "method", capitalized: "Method", has_contexts: true }
-        }
+        let has_contexts = !report.counts.as_ref().is_some_and(|counts| counts.is_whole_program);
+        Terms { noun: report.noun(), capitalized: if has_contexts { "Method" } else { "Function" }, has_contexts }
     }
 }

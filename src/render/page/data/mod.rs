@@ -12,7 +12,6 @@ mod ranking;
 
 use serde::Serialize;
 
-use super::terms::Terms;
 use crate::render::figures::{count, counted, names};
 use crate::render::text::{Text, text};
 use crate::report::Report;
@@ -75,7 +74,7 @@ impl Data {
         if rows.is_empty() {
             return Data::default();
         }
-        let (total, noun, list_room) = (rows.len(), Terms::of(report).noun, room - room / CODE_SHARE);
+        let (total, noun, list_room) = (rows.len(), report.noun(), room - room / CODE_SHARE);
         let mut pieces = fitted_list(&entries, &mut rows, featured, list_room);
         let metrics = metrics::pack_all(&entries, &rows, list_room.saturating_sub(Piece::total(&pieces)));
         pieces.extend(metrics.pieces);
