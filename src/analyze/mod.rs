@@ -48,15 +48,7 @@ impl<'a> Analysis<'a> {
         compare: impl Fn(&FilePair, Watch<'_>) -> Result<(T, Compared)> + Sync,
     ) -> Result<(Self, Vec<T>)> {
         let metrics: Vec<_> = if every_metric { LISTING_METRICS.iter().collect() } else { wanted.to_vec() };
-        let sum = |pair| {
-            let mut other = None;
-            let sums = FileSums::new(pair, &metrics, wanted, |watch| {
-                let (own, compared) = compare(pair, watch)?;
-                other = Some(own);
-                Ok(compared)
-            });
-            Ok((sums?, other))
-        };
+        let sum = |pair| FileSums::new(pair, &metrics, wanted, |watch| compare(pair, watch));
         let files: Vec<Result<_>> = pairs.par_iter().with_max_len(1).map(sum).collect();
         let (files, others): (Vec<_>, Vec<_>) = files.into_iter().collect::<Result<_>>()?;
         let analysis = Analysis { files, metrics };
@@ -68,7 +60,7 @@ impl<'a> Analysis<'a> {
                 "nothing was compared: {file} is empty, absent or no JIT disassembly on the {side} side"
             )));
         }
-        Ok((analysis, others.into_iter().flatten().collect()))
+        Ok((analysis, others))
     }
 
     fn compared(&self) -> impl Iterator<Item = &FileSums<'a>> {

@@ -65,18 +65,19 @@ fn add(sums: &mut Option<Pair<Decimal>>, more: Option<Pair<Decimal>>) {
 
 impl<'a> FileSums<'a> {
     /// Fails if a listing lacks one of the `wanted` metrics, since counting it as 0 would make up a change.
-    pub fn new(
+    /// What else `compare` returns is handed back.
+    pub fn new<T>(
         pair: &'a FilePair,
         metrics: &[&ListingMetric],
         wanted: &[&ListingMetric],
-        compare: impl FnOnce(Watch<'_>) -> Result<Compared>,
-    ) -> Result<Self> {
+        compare: impl FnOnce(Watch<'_>) -> Result<(T, Compared)>,
+    ) -> Result<(Self, T)> {
         let zeros = || vec![Some(Pair::default()); metrics.len()].into_boxed_slice();
         let required: Vec<usize> =
             (0..metrics.len()).filter(|&at| wanted.iter().any(|metric| metric.name == metrics[at].name)).collect();
         let (mut names, mut has_text_diffs, mut lack) = (HashMap::<Box<[u8]>, NameSums>::default(), false, None);
         let mut noise_only = 0;
-        let Compared { coverage, losses } = compare(&mut |matches| {
+        let (own, Compared { coverage, losses }) = compare(&mut |matches| {
             for found in matches {
                 let (listings, change) = match found {
                     Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
@@ -111,7 +112,7 @@ impl<'a> FileSums<'a> {
             }
         }
         differing.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(FileSums { pair, coverage, losses, has_text_diffs, noise_only, differing, unchanged })
+        Ok((FileSums { pair, coverage, losses, has_text_diffs, noise_only, differing, unchanged }, own))
     }
 }
 

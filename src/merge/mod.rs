@@ -43,6 +43,13 @@ pub struct Merged {
     pub provenance: Vec<Arc<Provenance>>,
 }
 
+impl Merged {
+    /// With those whose numbers have no row.
+    pub fn contexts(&self) -> u64 {
+        self.measurement.totals.overall().contexts + self.numbering.absent
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Conflict {
     pub key: Key,

@@ -44,12 +44,11 @@ fn of_problem(problem: &Problem) -> Warning<'_> {
 
 /// `results` are one collection's, of every kind and host.
 fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, settings: &Settings) -> Vec<Warning<'a>> {
-    let contexts = |merged: &Merged| merged.measurement.totals.overall().contexts + merged.numbering.absent;
-    let most = results.iter().filter(|merged| merged.measurement.is_replay()).map(|merged| contexts(merged)).max();
+    let most = results.iter().filter(|merged| merged.measurement.is_replay()).map(|merged| merged.contexts()).max();
     let shows_diffs = results.iter().any(|merged| !merged.measurement.methods.is_empty());
     let mut warnings: Vec<Warning<'a>> = Vec::new();
     for &merged in results {
-        let (measurement, found) = (&merged.measurement, contexts(merged));
+        let (measurement, found) = (&merged.measurement, merged.contexts());
         let mut causes = of_result(merged, settings);
         let changed = measurement.totals.overall().changed;
         causes.extend((!shows_diffs && changed > 0).then_some(Cause::UnsizedDiffs(changed)));
@@ -85,7 +84,7 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
 fn of_result<'a>(merged: &'a Merged, settings: &Settings) -> Vec<Cause<'a>> {
     let Merged { measurement, numbering, .. } = merged;
     let (totals, limit_percent) = (measurement.totals.overall(), settings.max_missed_percent);
-    let (of, mut causes) = (totals.contexts + numbering.absent, of_caveats(&measurement.caveats));
+    let (of, mut causes) = (merged.contexts(), of_caveats(&measurement.caveats));
     let left_out = of - totals.compared;
     causes.extend(merged.provenance.iter().any(|job| job.lost_work).then_some(Cause::LostWorker));
     if !merged.missing_shards.is_empty() {

@@ -11,7 +11,7 @@ pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> impl I
     let gaps = warnings.iter().filter(|warning| warning.cause.is_gap() && warning.leaves_hole_in(Kind::Asm));
     let gaps: BTreeSet<(&str, &str)> = gaps.filter_map(|warning| warning.platform.zip(warning.collection)).collect();
     let of_one = move |&merged: &&'a Merged| {
-        let Merged { measurement, numbering, .. } = merged;
+        let measurement = &merged.measurement;
         let totals = measurement.totals.overall();
         let damaged = measurement.caveats.iter().filter_map(|caveat| match caveat {
             Caveat::DamagedListing { method, .. } => Some(method),
@@ -21,7 +21,7 @@ pub(super) fn record<'a>(asm: &[&'a Merged], warnings: &[Warning<'_>]) -> impl I
         let (nameless, mut named): (Vec<&str>, Vec<&str>) =
             damaged.chain(failing).map(String::as_str).partition(|name| name.is_empty());
         // A damaged listing that lost its name may have been any method's. All others are named.
-        let left_out = totals.contexts + numbering.absent - totals.compared;
+        let left_out = merged.contexts() - totals.compared;
         let unnamed = if measurement.measured.pairing {
             nameless.len() as u64
         } else {

@@ -124,7 +124,7 @@ impl<'a> Platform<'a> {
     }
 
     pub fn has_profiles(&self) -> bool {
-        self.throughput.iter().chain(&self.timings).any(|host| host.breakdown.is_some())
+        self.hosts().any(|host| host.breakdown.is_some())
     }
 
     /// The collections whose throughput a host measured.
