@@ -92,7 +92,8 @@ pub struct Line {
     pub(super) effects: u16,
     pub(super) has_symbol: bool,
     pub is_garbled: bool,
-    pub is_indented: bool,
+    /// In columns.
+    pub indent: u8,
     pub has_only_registers: bool,
     /// The label that it defines, or those that it names.
     pub labels: [Option<u32>; 2],
@@ -152,6 +153,12 @@ impl Line {
     fn tokens(&self) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
         let case = self.case.clone().into_iter().flat_map(|case| tokens(&self.text, case, None, self.dialect));
         tokens(&self.text, self.code.clone(), self.symbol.clone(), self.dialect).chain(case)
+    }
+
+    /// How many registers, numbers and labels it names.
+    pub fn values(&self) -> usize {
+        let is_value = |token: &Token<'_>| matches!(token, Token::Register(..) | Token::Number(_) | Token::Local(_));
+        self.tokens().filter(|(token, _)| is_value(token)).count()
     }
 
     /// The text with each label renamed. `rename` gets a label's number and its name.

@@ -15,9 +15,6 @@ const WIDE: u64 = 0x1000;
 /// They stand before the mnemonic, on its line.
 const PREFIXES: [&str; 7] = ["lock", "rep", "repe", "repne", "repz", "notrack", "bnd"];
 
-/// Compilers indent their instructions by more.
-const LEAST_INDENT: &str = "    ";
-
 impl Line {
     pub fn parse(written: Written<'_>, dialect: Dialect) -> Line {
         let Written { kind, shown, code, symbol, note, case, is_garbled } = written;
@@ -57,7 +54,7 @@ impl Line {
             uses,
             has_symbol: symbol.is_some(),
             is_garbled,
-            is_indented: shown.starts_with(LEAST_INDENT) || shown.starts_with('\t'),
+            indent: indent(&shown),
             has_only_registers: reader.operands.iter().all(|operand| matches!(operand, Operand::Register(_))),
             operands: reader.operands.into(),
             numbers: reader.numbers.into(),
@@ -74,6 +71,11 @@ impl Line {
         line.effects = effects::of_line(&line);
         line
     }
+}
+
+fn indent(text: &str) -> u8 {
+    let widths = text.bytes().take_while(|byte| b" \t".contains(byte)).map(|byte| if byte == b'\t' { 8 } else { 1 });
+    widths.fold(0, u8::saturating_add)
 }
 
 /// The first word, with the word after it if the first is a prefix.

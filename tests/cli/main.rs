@@ -28,6 +28,7 @@ mod profiles;
 mod provenance;
 mod review;
 mod snapshots;
+mod splices;
 mod support;
 mod true_diffs;
 mod upstream;

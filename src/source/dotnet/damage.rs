@@ -1,6 +1,6 @@
 //! Accounts for the listings that are set aside. They count as missed, and never as changed or one-sided.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::PlacedFault;
 use super::listing::Listing;
@@ -153,18 +153,20 @@ impl Ledger {
         self.lost.sort_by_key(|lost| (lost.side, lost.file, lost.offset));
         let mut losses = Losses::default();
         // A method that is lost on both sides is one context.
-        let mut in_base: Vec<&Lost> =
-            self.lost.iter().filter(|lost| lost.side == Side::Base && lost.name.is_some()).collect();
-        let asserted_in_base: BTreeSet<String> =
-            in_base.iter().filter(|lost| lost.is_assert()).map(|lost| lost.method()).collect();
+        let in_base = || self.lost.iter().filter(|lost| lost.side == Side::Base && lost.name.is_some());
+        let mut twins = BTreeMap::<_, usize>::new();
+        in_base().for_each(|lost| *twins.entry(&lost.name).or_default() += 1);
+        let asserted_in_base: BTreeSet<String> = in_base().filter(|lost| lost.is_assert()).map(Lost::method).collect();
         for of_file in self.lost.chunk_by(|a, b| (a.side, a.file) == (b.side, b.file)) {
             let side = of_file[0].side;
             let lines = pair.lines_at(side, of_file[0].file as usize, of_file.iter().map(|lost| lost.offset))?;
             let lines = lines.unwrap_or_else(|| vec![0; of_file.len()]);
             for (lost, line) in of_file.iter().zip(lines) {
                 let totals = losses.totals.tier_mut(lost.tier());
-                let twin = in_base.iter().position(|other| side == Side::Diff && other.name == lost.name);
-                totals.contexts += u64::from(twin.map(|at| in_base.swap_remove(at)).is_none());
+                match twins.get_mut(&lost.name) {
+                    Some(count @ 1..) if side == Side::Diff => *count -= 1,
+                    _ => totals.contexts += 1,
+                }
                 (if lost.is_assert() { &mut totals.failed } else { &mut totals.missed })[side] += 1;
                 if lost.is_assert() && side == Side::Diff && !asserted_in_base.contains(&lost.method()) {
                     totals.newly_failed += 1;

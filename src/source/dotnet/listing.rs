@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 
 use super::noise::AddressNoise;
-use super::split::{ASSERTS, FaultKind};
-use super::{names, syntax};
-use crate::asm::{Dialect, Function, Isa, LineKind};
+use super::split::FaultKind;
+use super::{names, splices, syntax};
+use crate::asm::{Dialect, Function, Isa};
 use crate::compare::{Damage, Entry, Identity, Rules, Source};
 use crate::model::{Pair, Tier};
 
@@ -18,11 +18,10 @@ pub(super) const NAME_IN_TRAILER: &str = " for method ";
 /// What `JitDisasmDiffable` prints in place of every address.
 const MASK: &str = "D1FFAB1E";
 const ARCHITECTURES: [&str; 7] = ["x64", "x86", "arm64", "arm", "loongarch64", "riscv64", "wasm"];
-const FOREIGN_TEXT: &str = "it holds text that the JIT did not write, such as the program's own output";
 
 pub(super) static NAMES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME_IN_TRAILER));
 static MASKS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MASK));
-static FIRST_LABELS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\nG_M"));
+pub(super) static FIRST_LABELS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\nG_M"));
 
 /// One method's text, from its header up to the next.
 pub type Listing<'a> = Entry<'a, Layout>;
@@ -67,7 +66,7 @@ impl Listing<'_> {
     }
 
     /// All between the header's line and the trailer.
-    fn body(&self) -> &[u8] {
+    pub(super) fn body(&self) -> &[u8] {
         &self.raw[self.detail.name.end.min(self.detail.trailer.start)..self.detail.trailer.start]
     }
 
@@ -200,18 +199,8 @@ impl Source for Layout {
         String::from_utf8_lossy(listing.body())
     }
 
-    /// Foreign text that could have changed a name or a size ends in a line break, and so starts a line as the JIT never does.
     fn may_be_damaged(listing: &Listing<'_>) -> bool {
-        // No test may stop the search early, so that the compiler can make it look at many bytes at once.
-        let starts_odd_line = |((&before, &first), &second): ((&u8, &u8), &u8)| {
-            let is_usual = ((first == b' ') & (second <= b' '))
-                | ((first == b';') | (b'\t'..=b'\r').contains(&first))
-                | ((first == b'G') & (second == b'_'));
-            u8::from((before == b'\n') & !is_usual)
-        };
-        let from = |skipped: usize| &listing.raw[listing.detail.trailer.start - listing.body().len() + skipped..];
-        let starts = listing.body().iter().zip(from(1)).zip(from(2));
-        listing.detail.is_unterminated || starts.map(starts_odd_line).fold(0, |found, is_odd| found | is_odd) != 0
+        listing.detail.is_unterminated || splices::may_be_in(listing)
     }
 
     fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
@@ -221,14 +210,6 @@ impl Source for Layout {
         if listing.detail.is_unterminated && partner.is_some_and(lost_digits) {
             return Some(Damage { offset: listing.detail.trailer.start, reason: FaultKind::BadSize.reason() });
         }
-        let instructions = || function.lines.iter().filter(|line| line.kind == LineKind::Instruction);
-        // Text that was pasted from a page may have lost all its indentation.
-        let indents = instructions().any(|line| line.is_indented);
-        let foreign = function
-            .lines
-            .iter()
-            .find(|line| line.is_garbled | (indents & (line.kind == LineKind::Instruction) & !line.is_indented))?;
-        let reason = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT };
-        Some(Damage { offset: memmem::find(&listing.raw, foreign.text.trim_ascii().as_bytes()).unwrap_or(0), reason })
+        splices::find(listing, partner, function)
     }
 }

@@ -9,6 +9,7 @@ pub mod listing;
 pub mod metrics;
 pub mod names;
 mod noise;
+mod splices;
 mod split;
 pub mod syntax;
 mod tiers;

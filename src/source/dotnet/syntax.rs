@@ -186,7 +186,11 @@ fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
                 || count(b'[') != count(b']')
                 || count(b'(') != count(b')')
         }
-        LineKind::Data | LineKind::Table => false,
+        LineKind::Data => {
+            let mut words = code.split_ascii_whitespace().skip_while(|word| local(word).is_some());
+            !matches!((words.next(), words.next()), (Some("db" | "dw" | "dd" | "dq"), Some(_)))
+        }
+        LineKind::Table => false,
     }
 }
 
