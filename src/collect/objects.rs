@@ -13,7 +13,7 @@ use crate::compare::{self, ByHand, Change, Match};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::model::{Caveat, InputLabel, Measured, Measurement, Pair, Side, Tiers};
-use crate::source::object::{Function, Listing, Native, Outcome, Programs};
+use crate::source::object::{Function, Listing, Native, Outcome, Programs, Unclaimed};
 
 const FILE_LIMIT: u64 = 2048 * files::MIB;
 /// So many functions are compared at a time, which bounds the text that is held.
@@ -136,9 +136,15 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
                 code_tally::count(matches, &file, &mut tally.totals, kept, |_, _| ());
             }
         };
+    let mut differing = paired.one_sided.clone();
     for batch in paired.pairs.chunks(BATCH) {
-        let matches =
+        let matches: Vec<_> =
             batch.par_iter().with_max_len(16).map(|&functions| judge(&programs, functions, options)).collect();
+        for (functions, _) in
+            batch.iter().zip(&matches).filter(|it| matches!(it.1, Match::Paired(_, Change::Changed(_))))
+        {
+            Side::BOTH.into_iter().for_each(|side| differing[side].push(functions[side]));
+        }
         count(Side::Base, &mut batch.iter().map(|pair| pair.base), matches);
     }
     for side in Side::BOTH {
@@ -147,6 +153,14 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
             count(side, &mut batch.iter().copied(), matches.collect());
         }
     }
+    let unclaimed = programs.unclaimed(differing.as_ref().map(Vec::as_slice));
+    tally.caveats.extend(unclaimed.map(|Unclaimed { example: (side, example), near }| Caveat::UnclaimedConstants {
+        file: file.clone(),
+        side,
+        example,
+        near: near.unwrap_or_default(),
+        alone: differing.base.is_empty() && differing.diff.is_empty(),
+    }));
     Ok(tally)
 }
 

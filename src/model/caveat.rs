@@ -25,6 +25,9 @@ pub enum Caveat {
     DamagedFile { file: String, reason: String },
     /// Version 2. Executable bytes that are in no function and are no padding. `identical` if both sides have the same.
     UncoveredCode { file: String, bytes: Pair<u64>, identical: bool, reason: String },
+    /// Version 2. Unnamed constants differ, and no function could be shown to use them. `example` is one that only `side`
+    /// has, and `near` a function that may use it, or empty. `alone` if no function of the file differs.
+    UnclaimedConstants { file: String, side: Side, example: String, near: String, alone: bool },
     /// Version 2. Functions were compared by their bytes and references, since there is no decoder for them.
     NoDisassembly { architecture: String },
     /// Version 2. So many changed methods may differ by how the two sides were run, and not by the change.
@@ -56,6 +59,7 @@ impl Caveat {
             Caveat::DamagedListing { .. }
             | Caveat::DamagedFile { .. }
             | Caveat::UncoveredCode { .. }
+            | Caveat::UnclaimedConstants { .. }
             | Caveat::NoDisassembly { .. }
             | Caveat::UnlikeRuns { .. }
             | Caveat::UnreadFile { .. } => 2,

@@ -155,6 +155,13 @@ fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
                 files.push((file, reason));
                 *sum += *bytes;
             }
+            (Caveat::UnclaimedConstants { alone: this, .. }, Some(Cause::UnclaimedConstants { caveats, alone })) => {
+                caveats.push(caveat);
+                *alone |= this;
+            }
+            (Caveat::UnclaimedConstants { alone, .. }, _) => {
+                causes.push(Cause::UnclaimedConstants { caveats: vec![caveat], alone: *alone })
+            }
             (Caveat::NoDisassembly { architecture }, _) => causes.push(Cause::NoDisassembly(architecture)),
             (Caveat::UnreadFile { file }, Some(Cause::UnreadFiles(files))) => files.push(file),
             (Caveat::UnreadFile { file }, _) => causes.push(Cause::UnreadFiles(vec![file])),

@@ -102,6 +102,11 @@ pub enum Cause<'a> {
         bytes: Pair<u64>,
         identical: bool,
     },
+    /// Each is a [`Caveat::UnclaimedConstants`].
+    UnclaimedConstants {
+        caveats: Vec<&'a Caveat>,
+        alone: bool,
+    },
     NoDisassembly(&'a str),
     UnlikeRuns(Unlike, u64),
     UnreadFiles(Vec<&'a str>),
@@ -162,6 +167,8 @@ impl Cause<'_> {
             Cause::OneSidedFiles { .. } => job("one-sided-file", Gap("files are missing on one side")),
             Cause::UncoveredCode { identical: false, .. } => job("uncovered-code", Gap("some code was not compared")),
             Cause::UncoveredCode { identical: true, .. } => job("uncovered-code", Note),
+            Cause::UnclaimedConstants { alone: true, .. } => job("unclaimed-constants", Gap("constants differ")),
+            Cause::UnclaimedConstants { alone: false, .. } => job("unclaimed-constants", Note),
             Cause::DamagedListings(_) => job("damaged-listings", Doubt("damaged listings")),
             Cause::UnsizedDiffs(_) => run("unsized-diffs", Doubt("code differs in a throughput run")),
             Cause::EmptyFiles(_) => job("empty-file", Proviso("listing files are empty")),

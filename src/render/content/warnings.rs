@@ -6,7 +6,7 @@ use crate::model::{Side, Unlike};
 use crate::render::figures::{commit, count, counted, limit, list, names, ordinal, share};
 use crate::render::text::{Text, name, text};
 use crate::report::{Cause, Evidence, Warning};
-use phrases::{EXPLAINED, damaged_listing, missing_collections, shards, with_reasons};
+use phrases::{EXPLAINED, damaged_listing, missing_collections, shards, unclaimed_constant, with_reasons};
 
 pub fn warning(warning: &Warning<'_>) -> Text {
     let place = Text::join([warning.collection.map(name), warning.platform.map(name)], " on ");
@@ -64,6 +64,13 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             " in the diff) was not compared, and may have changed: ",
             with_reasons(files),
             "."
+        ],
+        Cause::UnclaimedConstants { caveats, .. } => text![
+            "In ",
+            place,
+            ", unnamed constants differ that no function could be shown to use: ",
+            list(caveats.iter().filter_map(|caveat| unclaimed_constant(caveat)), EXPLAINED),
+            ". They may follow a zero within a string, or belong to code that the linker dropped."
         ],
         Cause::NoDisassembly(architecture) => text![
             "There is no decoder for ",

@@ -40,14 +40,14 @@ pub struct Reference {
     pub usage: Usage,
     /// It may be a plain number that only looks like an address.
     pub is_guess: bool,
-    /// The code adds an index to the address, and reads one byte there.
-    pub indexes_bytes: bool,
+    /// If the code adds an index to the address, the bytes that it reads there. Otherwise zero.
+    pub index_width: u8,
 }
 
 impl Reference {
     pub fn new(at: u64, length: usize, place: Place, usage: Usage) -> Self {
         let (length, operand) = (length as u8, Operand::Immediate);
-        Reference { at, length, operand, place, via: Via::Direct, usage, is_guess: false, indexes_bytes: false }
+        Reference { at, length, operand, place, via: Via::Direct, usage, is_guess: false, index_width: 0 }
     }
 }
 

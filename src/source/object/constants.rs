@@ -6,8 +6,10 @@ use std::sync::Mutex;
 use foldhash::HashMap;
 
 use super::body::Usage;
-use super::image::{Holds, Image, Place, Relocation, Via, signed};
+use super::image::{Holds, Image, Place, Relocation, signed};
 use super::sorted::Sorted;
+use super::strings::{self, is_text};
+use super::unclaimed::Claim;
 
 /// Where some code is unread, its references are unknown, and no constant is taken to be longer than this.
 const LONGEST_IF_PARTIAL: u64 = 16;
@@ -16,6 +18,8 @@ const LONGEST_IF_PARTIAL: u64 = 16;
 pub struct Constants {
     /// The addresses that code or data refers to.
     starts: Sorted<u64>,
+    /// In order of address.
+    pub claims: Vec<Claim>,
     /// A linked program has code that is in no function.
     pub is_partial: bool,
     /// Those of large constants, which many functions may share.
@@ -49,8 +53,8 @@ pub struct Constant<'i> {
 pub enum Kind {
     /// What one instruction reads.
     Number,
-    /// With its final zero.
-    String,
+    /// With its final zero. The number is the bytes of one letter.
+    String(usize),
     /// Its end may be padding, or something that nothing refers to.
     Open,
 }
@@ -82,7 +86,7 @@ impl Constants {
                 };
                 let address = image.address_of(place).filter(|&address| address != table)?;
                 let is_data = image.section_at(address)?.holds != Holds::Code;
-                is_data.then_some(Relocation { at, place, via: Via::Direct, width: 4, is_relative: false })
+                is_data.then_some(Relocation::pointer(at, place, 4))
             };
             found.extend((table..self.limit(image, table).saturating_sub(3)).step_by(4).map_while(entry));
         }
@@ -117,33 +121,40 @@ impl Constants {
         }
         let string_length = || memchr::memchr(0, rest).map_or(rest.len(), |zero| zero + 1);
         if image.section_at(address).is_some_and(|section| section.holds == Holds::Strings) {
-            return constant(string_length(), Kind::String);
+            return constant(string_length(), Kind::String(1));
         }
         // A symbol's size is better than a guess, since code may also refer to the middle of a constant.
         let stated = image.symbols_back_from(address).next().map(|(at, symbol)| at.saturating_add(symbol.size));
         let stated = stated.filter(|&end| end > address);
         let open = constant((stated.unwrap_or_else(|| self.limit(image, address)) - address) as usize, Kind::Open);
         if !reading.is_rust && stated.is_none() && open.pointers.first().is_none_or(|it| it.at > address) {
-            // A linker lets one string be the end of another, and may keep strings that nothing uses.
-            let text = rest.iter().take_while(|&&byte| is_text(byte)).count();
-            let after = open.bytes.get(text..).unwrap_or_default();
-            let is_wide = || open.bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0);
-            let only_strings_follow = || {
-                image.is_linked
-                    && (text > 1 || text == 1 && !is_wide())
-                    && after.iter().all(|&it| it == 0 || is_text(it))
-            };
-            let is_alone = after.iter().all(|&byte| byte == 0) || only_strings_follow() || self.is_partial && text > 1;
-            if rest.get(text) == Some(&0) && is_alone && (!after.is_empty() || str::from_utf8(&rest[..text]).is_ok()) {
-                return constant(text + 1, Kind::String);
+            // One letter and its zero may lie just before a wide string.
+            let text = strings::at_start(rest)
+                .filter(|text| open.bytes.len() > text.width)
+                .or_else(|| strings::narrow_at_start(rest));
+            if let Some(text) = text.filter(|&text| self.is_string(image, &open, text)) {
+                return constant(text.length(), Kind::String(text.width));
             }
         }
         if self.is_partial { constant(open.bytes.len().min(LONGEST_IF_PARTIAL as usize), Kind::Open) } else { open }
     }
-}
 
-pub fn is_text(byte: u8) -> bool {
-    matches!(byte, 7..=13 | 0x1b | b' '..=b'~' | 0x80..=0xf4)
+    /// Whether a constant that starts like a string is one. A linker lets one string be the end of another, and may keep
+    /// strings that nothing uses.
+    fn is_string(&self, image: &Image<'_>, open: &Constant<'_>, text: strings::Text) -> bool {
+        let after = open.bytes.get(text.letters * text.width..).unwrap_or_default();
+        let is_text_after = || after.iter().all(|&byte| byte == 0 || is_text(byte));
+        // A table of small numbers may start with a zero, or with one that is a letter.
+        let is_telling = || match text.letters {
+            0 => image.bytes_from(open.address.wrapping_sub(1)).first().is_some_and(u8::is_ascii_graphic),
+            1 => open.bytes.iter().skip(1).step_by(2).any(|&it| it != 0) || after.starts_with(&[0; 7]),
+            _ => true,
+        };
+        let is_alone = strings::is_blank(after)
+            || image.is_linked && is_telling() && is_text_after()
+            || self.is_partial && text.letters > 1;
+        is_alone && (!after.is_empty() || str::from_utf8(&image.bytes_from(open.address)[..text.length()]).is_ok())
+    }
 }
 
 impl<'i> Constant<'i> {

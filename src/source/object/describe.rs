@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use super::constants::{self, Constant, Kind, Reading};
+use super::constants::{Constant, Kind, Reading};
 use super::image::Via;
 use super::meaning::Meaning;
 use super::scope::Scope;
+use super::strings;
 
 /// A constant is cut after about this many characters. A digest of the whole then tells it from others.
 const LONGEST: usize = 100;
@@ -16,6 +17,12 @@ pub fn write(scope: &Scope<'_>, meaning: Meaning<'_>, reading: Reading, out: &mu
     if let (true, Meaning::Unnamed(address, ..)) = (words.is_cut, meaning) {
         let _ = write!(out, " #{:08x}", scope.digest_constant(address, reading) as u32);
     }
+}
+
+/// The start of some bytes, as a string literal.
+pub fn excerpt(bytes: &[u8]) -> String {
+    let shown = &bytes[..bytes.len().min(LONGEST / 2)];
+    format!("\"{}{}\"", shown.escape_ascii(), if shown == bytes { "" } else { "..." })
 }
 
 pub fn write_hex<'b>(bytes: impl Iterator<Item = &'b u8>, out: &mut String) {
@@ -74,13 +81,17 @@ impl Words<'_> {
         }
         let bytes = constant.pieces().next().map_or(&[][..], |(bytes, _)| bytes);
         let is_mostly_text =
-            || bytes.iter().filter(|it| it.is_ascii() && constants::is_text(**it)).count() * 3 >= bytes.len() * 2;
+            || bytes.iter().filter(|it| it.is_ascii() && strings::is_text(**it)).count() * 3 >= bytes.len() * 2;
         match constant.kind {
             Kind::Number => {
                 self.out.push_str("const 0x");
                 write_hex(bytes.iter().rev(), self.out);
             }
-            Kind::String => self.string(bytes.strip_suffix(&[0]).unwrap_or(bytes)),
+            Kind::String(width) => {
+                self.out.push_str(["", "u", "U"][width / 2]);
+                let letters: Vec<u8> = bytes.iter().step_by(width).copied().collect();
+                self.string(letters.strip_suffix(&[0]).unwrap_or(&letters));
+            }
             Kind::Open if is_mostly_text() => self.string(bytes),
             Kind::Open => {
                 self.out.push_str("bytes");

@@ -43,6 +43,13 @@ impl<'a> Section<'a> {
         self.address + self.size
     }
 
+    /// A program's other read-only sections, such as those for unwinding, are not what its code was compiled with.
+    pub fn has_plain_constants(&self) -> bool {
+        let names: [&[u8]; 4] = [b".rodata", b".rdata", b"__const", b"__ustring"];
+        self.holds == Holds::Strings
+            || self.holds == Holds::Constants && names.iter().any(|it| self.name.starts_with(it))
+    }
+
     pub fn bytes_from(&self, address: u64) -> &'a [u8] {
         let offset = usize::try_from(address.wrapping_sub(self.address)).ok();
         offset.and_then(|offset| self.bytes.get(offset..)).unwrap_or_default()
@@ -122,6 +129,12 @@ pub struct Relocation {
     pub is_relative: bool,
 }
 
+impl Relocation {
+    pub fn pointer(at: u64, place: Place, width: u8) -> Self {
+        Relocation { at, place, via: Via::Direct, width, is_relative: false }
+    }
+}
+
 impl Addressed for Relocation {
     fn address(&self) -> u64 {
         self.at
@@ -165,6 +178,11 @@ impl<'a> Image<'a> {
     /// Up to the end of the section.
     pub fn bytes_from(&self, address: u64) -> &'a [u8] {
         self.section_at(address).map_or(&[], |section| section.bytes_from(address))
+    }
+
+    pub fn has_constant(&self, bytes: &[u8]) -> bool {
+        let mut sections = self.sections.iter().filter(|section| section.has_plain_constants());
+        sections.any(|section| memchr::memmem::find(section.bytes, bytes).is_some())
     }
 
     pub fn number_at(&self, address: u64, width: u8) -> Option<u64> {

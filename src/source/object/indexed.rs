@@ -1,133 +1,222 @@
-//! Strings that are indexed with an offset. For `"JFMAMJ"[month - 1]`, gcc refers to the byte before the string.
+//! Strings and tables that are indexed with an offset. For `"JFMAMJ"[month - 1]`, gcc refers to the byte before the
+//! string.
 //!
-//! Once the string's label is gone, such an address seems to mean whatever lies before the string. What gives it away
-//! is a string just after it that nothing else refers to.
-
-use memchr::memmem;
+//! Once the string's label is gone, such an address seems to mean whatever lies before the string. What it does mean
+//! lies at the same distance after it on both sides, and is often something that nothing else refers to.
 
 use super::body::Reference;
-use super::constants::is_text;
-use super::image::{Holds, Image, Place, Section};
-use super::meaning::Meaning;
+use super::image::{Image, Place, Symbol};
+use super::meaning::{Meaning, NEAR};
 use super::scope::Scope;
+use super::strings::{self, is_text};
 use crate::model::{Pair, Side};
 
-/// An index may be a letter, as in `[c - 'a']`.
-const REACH: u64 = 128;
-/// A string that starts as near as this leaves no doubt.
-const CLOSE: u64 = 8;
+/// An index is seldom off by more elements than this, unless it is a letter, as in `[c - 'a']`.
+const CLOSE: u64 = 16;
+const FIRST_LETTERS: [u8; 4] = *b" 0Aa";
+/// Of a table without a symbol, so many bytes stand for the whole.
+const WINDOW: usize = 16;
 
+/// Something that starts after the address in the code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Candidate<'a> {
-    /// From the address in the code to the start of the string.
-    pub distance: u64,
-    /// With its final zero.
-    pub bytes: &'a [u8],
+    distance: u64,
+    content: Content<'a>,
 }
 
-/// The strings that a reference may mean and that nothing else uses, nearest first.
-pub fn unclaimed<'s>(scope: &Scope<'s>, reference: &Reference) -> Vec<Candidate<'s>> {
-    let Some(address) = doubtful_address(scope, reference) else { return Vec::new() };
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Content<'a> {
+    /// The key of its name.
+    Named(u64),
+    Unnamed(&'a [u8]),
+}
+
+/// What a reference is more likely to mean than the bytes at its address.
+pub fn likely<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<'s>> {
+    let (image, width) = (scope.image, u64::from(reference.index_width));
+    let address = indexed_address(scope, reference).filter(|&address| !starts_something(image, address))?;
     let is_unclaimed = |found: &Candidate<'_>| {
-        let start = address + found.distance;
-        let length = scope.constants.limit(scope.image, start) - start;
+        let (start, Content::Unnamed(bytes)) = (address + found.distance, found.content) else { return false };
+        let is_string = || string_at(image, start).is_some_and(|text| text.width as u64 == width);
         // Among other bytes, some letters are more likely to be part of a table.
-        let mut rest = scope.image.bytes_from(start).iter().take(length.min(REACH) as usize);
-        !scope.constants.is_referred_to(start) && rest.all(|&byte| byte == 0 || is_text(byte))
+        let is_alone = || {
+            let length = (scope.constants.limit(image, start) - start).min(NEAR);
+            image.bytes_from(start).iter().take(length as usize).all(|&byte| byte == 0 || is_text(byte))
+        };
+        let is_anothers = scope.constants.limit(image, start - width - 1) <= start && found.distance > width;
+        !scope.constants.is_referred_to(start)
+            && (symbol_at(image, start).is_some()
+                || !is_anothers && is_string() && (bytes.len() > 2 || found.distance == 1) && is_alone())
     };
-    let mut found: Vec<_> = strings_after(scope.image, address).filter(is_unclaimed).collect();
-    if found.first().is_some_and(|first| first.distance <= CLOSE) {
-        found.truncate(1);
+    let counts = (1..=CLOSE).chain(FIRST_LETTERS.map(u64::from));
+    let unclaimed = || counts.filter_map(|count| candidate(scope, address, count * width)).find(is_unclaimed);
+    match after_padding(scope, reference) {
+        Some(named @ Candidate { content: Content::Named(_), .. }) => Some(named),
+        // A byte of zero may also be an empty string.
+        next => unclaimed().or(next.filter(|_| width > 1)),
     }
-    found
 }
 
-/// Whether two references index the same string. None if that says nothing, and their plain meanings decide.
-pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>) -> Option<bool> {
+/// What starts next, if the address is in the padding before it or one element before it.
+pub fn next<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<'s>> {
+    let address = indexed_address(scope, reference).filter(|&address| !starts_something(scope.image, address))?;
+    after_padding(scope, reference).or_else(|| candidate(scope, address, reference.index_width.into()))
+}
+
+/// Whether a reference may mean something else than what is at its address.
+pub fn is_doubtful(scope: &Scope<'_>, reference: &Reference) -> bool {
+    indexed_address(scope, reference).is_some_and(|address| !starts_something(scope.image, address))
+}
+
+/// Whether two references index the same thing. None if that says nothing, and their plain meanings decide.
+pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_order: bool) -> Option<bool> {
     let addresses = Pair::of(|side| indexed_address(&scopes[side], references[side])).both()?;
-    let lone = Pair::of(|side| unclaimed(&scopes[side], references[side]));
-    // Linking in another order moves strings, but loses none.
-    let is_kept = |side: Side, bytes: &[u8]| {
-        let mut sections = scopes[side.other()].image.sections.iter().filter(|it| holds_strings(it));
-        bytes.is_empty() || sections.any(|section| memmem::find(section.bytes, bytes).is_some())
-    };
-    if Side::BOTH.into_iter().any(|side| lone[side].iter().any(|found| !is_kept(side, found.bytes))) {
-        return Some(false);
-    }
-    if Side::BOTH.into_iter().all(|side| doubtful_address(&scopes[side], references[side]).is_none()) {
+    let both = |test: &dyn Fn(Side) -> bool| Side::BOTH.into_iter().all(test);
+    if both(&|side| starts_something(scopes[side].image, addresses[side]))
+        || both(&|side| {
+            scopes[side].image.relocation_at(addresses[side]).is_some()
+                && !is_named(scopes[side].image, addresses[side])
+        })
+    {
         return None;
     }
-    let near = Pair::of(|side| Vec::from_iter(strings_after(scopes[side].image, addresses[side])));
-    let mut shared = near.base.iter().filter(|found| near.diff.contains(found));
-    // The code may after all mean what it points at, so that has to be accounted for too.
-    let is_meant = |found: &Candidate<'_>, side: Side| {
-        let lead = lead(&scopes[side], addresses[side], found);
-        lone[side].contains(found) && ends_another(&scopes[side], addresses[side], found) || is_kept(side, lead)
+    let is_kept = |side: Side, bytes: &[u8]| scopes[side.other()].image.has_constant(bytes);
+    let likely = Pair::of(|side| likely(&scopes[side], references[side]));
+    let next = Pair::of(|side| next(&scopes[side], references[side])).both();
+    let is_replaced = |found: &Pair<Candidate<'_>>| found.base.distance == found.diff.distance && found.differs();
+    let is_edited = likely.both().filter(is_replaced).is_some_and(|likely| {
+        !both(&|side| !matches!(likely[side].content, Content::Unnamed(bytes) if !is_kept(side, bytes)))
+    });
+    // Nothing but the code's own choice puts another variable after the address, unless all was linked anew.
+    let is_switched = keeps_order
+        && next.filter(is_replaced).is_some_and(|next| both(&|side| matches!(next[side].content, Content::Named(_))));
+    if is_edited || is_switched {
+        return Some(false);
+    }
+    let Some(distance) = shared_distance(scopes, addresses, references.base.index_width) else {
+        // Padding is alike wherever it is, so it says nothing.
+        return both(&|side| after_padding(&scopes[side], references[side]).is_some()).then_some(false);
     };
-    shared.any(|found| Side::BOTH.into_iter().all(|side| is_meant(found, side))).then_some(true)
+    // The code may after all mean what it points at, so that has to be accounted for too.
+    let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
+    let leads = Pair::of(|side| lead(&scopes[side], addresses[side], meanings[side], distance));
+    let is_likely = |side: Side| likely[side].is_some_and(|likely| likely.distance == distance);
+    let is_a_table = !both(&is_likely)
+        && leads.both().is_some_and(|leads| keeps_order || !leads.differs() && !strings::is_blank(leads.base));
+    let is_accounted_for = Side::BOTH.into_iter().any(is_likely)
+        || both(&|side| leads[side].is_none_or(|lead| strings::pieces(lead).all(|piece| is_kept(side, &lead[piece]))));
+    (!is_a_table && is_accounted_for && may_be_beside(scopes, meanings, distance)).then_some(true)
 }
 
-/// The string to show for a reference, unless its address is as likely to be that of a table.
+/// How far after both addresses the same thing starts.
+fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8) -> Option<u64> {
+    (1..=NEAR).find(|&distance| {
+        let found = Pair::of(|side| candidate(&scopes[side], addresses[side], distance).map(|it| it.content));
+        // A string need not look like one on both sides, since what lies before it may look like a letter.
+        let is_also_there = |side: Side| {
+            let there = scopes[side.other()].image.bytes_from(addresses[side.other()] + distance);
+            matches!(found[side], Some(Content::Unnamed(bytes)) if there.starts_with(bytes))
+        };
+        let windows = || Pair::of(|side| window(scopes[side].image, addresses[side] + distance)).both();
+        found.base.is_some() && !found.differs()
+            || Side::BOTH.into_iter().any(is_also_there)
+            || distance <= CLOSE * u64::from(width) && windows().is_some_and(|windows| !windows.differs())
+    })
+}
+
+/// Whether two addresses in different variables may both come from what starts `distance` bytes after them. One
+/// variable may also have taken the other's place.
+pub fn may_be_beside(scopes: Pair<Scope<'_>>, meanings: Pair<Meaning<'_>>, distance: u64) -> bool {
+    let (Meaning::Named(base, offset, _), Meaning::Named(diff, other_offset, _)) = (meanings.base, meanings.diff)
+    else {
+        return true;
+    };
+    let is_kept = |name| scopes.base.names[name].is_on_both_sides;
+    is_kept(base) && is_kept(diff) && (offset != other_offset || offset != 0 && distance <= 8)
+}
+
+/// What to show for a reference, unless its address is as likely to be that of a table.
 pub fn meaning<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Meaning<'s>> {
-    let (found, address) = (*unclaimed(scope, reference).first()?, indexed_address(scope, reference)?);
-    let is_clear = lead(scope, address, &found).is_empty() || ends_another(scope, address, &found);
-    is_clear.then(|| Meaning::Unnamed(address + found.distance, -(found.distance as i64), reference.via))
+    let (found, address) = (likely(scope, reference)?, indexed_address(scope, reference)?);
+    let (start, offset) = (address + found.distance, -(found.distance as i64));
+    let is_last_word = found.distance <= 4 && start.is_multiple_of(4);
+    let is_clear =
+        is_last_word || lead(scope, address, scope.meaning(reference), found.distance).is_none_or(strings::is_blank);
+    is_clear.then(|| match symbol_at(scope.image, start).filter(|symbol| symbol.is_named()) {
+        Some(symbol) => Meaning::Named(symbol.name, offset, reference.via),
+        None => Meaning::Unnamed(start, offset, reference.via),
+    })
 }
 
-/// The unnamed constant at an address, as far as it lies before a string, and without padding.
-fn lead<'s>(scope: &Scope<'s>, address: u64, string: &Candidate<'_>) -> &'s [u8] {
+/// The first bytes of the unnamed constant that may start at an address. None within a string that other code uses.
+fn lead<'s>(scope: &Scope<'s>, address: u64, meaning: Meaning<'_>, most: u64) -> Option<&'s [u8]> {
     let image = scope.image;
-    let length = string.distance.min(scope.constants.limit(image, address) - address);
-    let is_plain = !is_named(image, address) && image.relocations_in(address, length).is_empty();
-    let section = image.section_at(address).filter(|section| holds_strings(section) && is_plain);
-    let bytes = section.and_then(|section| section.bytes_from(address).get(..length as usize)).unwrap_or_default();
-    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+    let is_letter = |at: &u64| image.bytes_from(*at).first().is_some_and(|&byte| is_text(byte));
+    let mut before = (0..address).rev().take_while(is_letter);
+    let ends_another = string_at(image, address).is_some() && before.any(|at| scope.constants.is_referred_to(at));
+    let length = most.min(scope.constants.limit(image, address) - address);
+    let is_plain = matches!(meaning, Meaning::Unnamed(..)) && image.relocations_in(address, length).is_empty();
+    image.bytes_from(address).get(..length as usize).filter(|_| is_plain && !ends_another)
 }
 
-/// The address is within a string that other code uses, or in the last word of a table.
-fn ends_another(scope: &Scope<'_>, address: u64, string: &Candidate<'_>) -> bool {
-    let is_letter = |at: &u64| scope.image.bytes_from(*at).first().is_some_and(|&byte| is_text(byte));
-    let mut before = (0..address).rev().take_while(is_letter);
-    string.distance < 4 && (address + string.distance).is_multiple_of(4)
-        || string_at(scope.image, address).is_some() && before.any(|at| scope.constants.is_referred_to(at))
+/// What starts next, if the address is in the padding before it.
+fn after_padding<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<'s>> {
+    let (image, width) = (scope.image, u64::from(reference.index_width));
+    let address = indexed_address(scope, reference).filter(|&address| !is_named(image, address))?;
+    let bytes = image.bytes_from(address);
+    let is_blank = |count: &u64| strings::is_blank(&bytes[..bytes.len().min((count * width) as usize)]);
+    (1..=CLOSE).take_while(is_blank).find_map(|count| candidate(scope, address, count * width))
 }
 
 fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
     let Place::Address(address) = reference.place else { return None };
-    let may_be_guessed = reference.indexes_bytes && !scope.is_rust && !scope.constants.is_partial;
-    (may_be_guessed && address < u64::MAX - REACH).then_some(address)
+    let may_be_guessed = reference.index_width > 0 && !scope.is_rust && !scope.constants.is_partial;
+    (may_be_guessed && address < u64::MAX / 2).then_some(address)
 }
 
-/// One that is not the start of a string or of a named table.
-fn doubtful_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
-    let (image, address) = (scope.image, indexed_address(scope, reference)?);
-    let is_table = !image.is_code(address) && image.symbols_at(address).any(|symbol| symbol.size > 0);
-    (!is_table && starting_string(image, address).is_none()).then_some(address)
+fn starts_something(image: &Image<'_>, address: u64) -> bool {
+    symbol_at(image, address).is_some() || starting_string(image, address).is_some_and(|bytes| bytes.len() > 2)
 }
 
-/// A program's other read-only sections, such as those for unwinding, also have text.
-fn holds_strings(section: &Section<'_>) -> bool {
-    section.holds == Holds::Strings || section.name.starts_with(b".rodata") || section.name.starts_with(b".rdata")
+fn candidate<'s>(scope: &Scope<'s>, address: u64, distance: u64) -> Option<Candidate<'s>> {
+    let (image, start) = (scope.image, address + distance);
+    let content = match symbol_at(image, start) {
+        Some(symbol) if symbol.is_named() => Content::Named(scope.names[symbol.name].key),
+        Some(symbol) if image.relocations_in(start, symbol.size).is_empty() => {
+            Content::Unnamed(image.bytes_from(start).get(..symbol.size as usize)?)
+        }
+        Some(_) => return None,
+        None => Content::Unnamed(starting_string(image, start).filter(|it| it.len() > 2 || distance == 1)?),
+    };
+    Some(Candidate { distance, content })
+}
+
+/// Enough of an unnamed table to know it by.
+fn window<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
+    let bytes = image.section_at(address).filter(|it| it.has_plain_constants())?.bytes_from(address).get(..WINDOW)?;
+    let is_telling = bytes[0] != 0 && bytes.iter().filter(|&&byte| byte != 0).count() >= WINDOW / 4;
+    (is_telling && address.is_multiple_of(4) && !is_named(image, address)).then_some(bytes)
+}
+
+fn symbol_at<'i, 'a>(image: &'i Image<'a>, address: u64) -> Option<&'i Symbol<'a>> {
+    image.symbols_at(address).find(|symbol| symbol.size > 0).filter(|_| !image.is_code(address))
 }
 
 fn is_named(image: &Image<'_>, address: u64) -> bool {
     image.symbols_back_from(address).next().is_some_and(|(at, symbol)| symbol.is_named() && address - at < symbol.size)
 }
 
-fn strings_after<'a>(image: &Image<'a>, address: u64) -> impl Iterator<Item = Candidate<'a>> {
-    (1..=REACH)
-        .filter_map(move |distance| Some(Candidate { distance, bytes: starting_string(image, address + distance)? }))
-}
-
+/// With its final zero.
 fn starting_string<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
-    if image.bytes_from(address.wrapping_sub(1)).first().is_some_and(|&before| is_text(before)) {
-        return None;
-    }
-    string_at(image, address).filter(|bytes| bytes.len() > 2 && !is_named(image, address))
+    let follows_letter = |width: u64| {
+        let before = image.bytes_from(address.wrapping_sub(width)).get(..width as usize);
+        before.is_some_and(|unit| is_text(unit[0]) && strings::is_blank(&unit[1..]))
+    };
+    let text = (!follows_letter(1)).then(|| string_at(image, address))??;
+    let is_start = text.letters > 0 && !follows_letter(text.width as u64) && !is_named(image, address);
+    is_start.then(|| &image.bytes_from(address)[..text.length()])
 }
 
-fn string_at<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
-    let rest = image.section_at(address).filter(|section| holds_strings(section))?.bytes_from(address);
-    let length = rest.iter().position(|&byte| !is_text(byte))?;
-    (rest[length] == 0).then(|| &rest[..=length])
+fn string_at(image: &Image<'_>, address: u64) -> Option<strings::Text> {
+    strings::at_start(image.section_at(address).filter(|it| it.has_plain_constants())?.bytes_from(address))
 }

@@ -92,6 +92,8 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         return named(found);
     }
     match section.holds {
+        // It describes all the code, so it changes with any of it.
+        _ if section.name == b".eh_frame" => Meaning::InSection(section.name, 0),
         Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => {
             Meaning::Unnamed(address, 0, via)
         }

@@ -23,10 +23,12 @@ mod program;
 mod programs;
 mod scope;
 mod sorted;
+mod strings;
 mod tables;
 #[cfg(test)]
 mod tests;
 mod text;
+mod unclaimed;
 mod x86;
 
 use std::hash::{BuildHasher, Hash};
@@ -34,7 +36,7 @@ use std::hash::{BuildHasher, Hash};
 pub use format::recognizes;
 pub use listing::{Listing, Native};
 pub use program::Function;
-pub use programs::{Outcome, Programs};
+pub use programs::{Outcome, Programs, Unclaimed};
 
 fn digest(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)

@@ -3,13 +3,15 @@
 //! A fingerprint gives each address one meaning, but some have two. The end of one array is the start of the next
 //! variable, and which that is depends on the layout. With both sides at hand, the meaning that they share can be seen.
 
+use foldhash::HashSet;
+
 use super::body::{Body, Reference, Usage};
-use super::constants::{Kind, Reading};
-use super::image::{Place, Via};
-use super::indexed;
+use super::constants::{Constant, Kind, Reading};
+use super::image::{Image, Place, Via};
 use super::meaning::{self, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::{Scope, Switches};
+use super::{indexed, strings};
 use crate::model::{Pair, Side};
 
 /// How many constants are compared for one function, however they point at each other.
@@ -18,16 +20,31 @@ const MOST_CONSTANTS: u32 = 1 << 16;
 struct Look<'l> {
     scopes: Pair<Scope<'l>>,
     bodies: Pair<&'l Body>,
+    keeps_order: bool,
     constants_left: u32,
+    /// The constants with pointers that are being compared, or were found alike.
+    seen: HashSet<(u64, u64, Usage)>,
 }
 
 /// Whether the instructions are the same, and each reference has a meaning that is the same on both sides.
-pub fn refer_alike(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> bool {
-    let mut look = Look { scopes, bodies, constants_left: MOST_CONSTANTS };
+pub fn refer_alike(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>, keeps_order: bool) -> bool {
+    let mut look = Look { scopes, bodies, keeps_order, constants_left: MOST_CONSTANTS, seen: HashSet::default() };
     let mut references = bodies.base.references.iter().zip(&bodies.diff.references);
     bodies.base.masked == bodies.diff.masked
         && bodies.base.references.len() == bodies.diff.references.len()
         && references.all(|references| look.references(references.into()))
+}
+
+/// The references of two functions with the same instructions that lead to different places among unnamed constants.
+pub fn repointed(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> Vec<Pair<u64>> {
+    let address = |side: Side, reference: &Reference| match scopes[side].meaning(reference) {
+        Meaning::Unnamed(at, ..) if scopes[side].image.section_at(at)?.has_plain_constants() => Some(at),
+        _ => None,
+    };
+    let references = bodies.base.references.iter().zip(&bodies.diff.references).map(Pair::from);
+    let is_repointed =
+        |pair: &Pair<&Reference>| Pair::of(|side| address(side, pair[side])).both().is_some_and(|it| it.differs());
+    references.filter(is_repointed).map(|pair| pair.map(|reference| reference.at)).collect()
 }
 
 /// Whether the two may be padded differently only because of where they are.
@@ -43,6 +60,16 @@ pub fn are_placed_differently(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> b
     placement(Side::Base).ne(placement(Side::Diff))
 }
 
+/// Whether the rest of a constant, from `length` on, may be something else that only happens to follow it. `other` is
+/// the side where it does not.
+fn may_be_another(other: &Image<'_>, constant: &Constant<'_>, length: usize) -> bool {
+    let (own, rest) = constant.bytes.split_at(length);
+    let is_seam = own.last() == Some(&0) || length.is_multiple_of(4) || rest.first() == Some(&0);
+    strings::is_blank(rest)
+        || !constant.pointers.is_empty()
+        || is_seam && strings::pieces(rest).all(|piece| other.has_constant(&rest[piece]))
+}
+
 impl Look<'_> {
     fn references(&mut self, references: Pair<&Reference>) -> bool {
         let scopes = self.scopes;
@@ -55,7 +82,7 @@ impl Look<'_> {
             let offsets = Pair::of(|side| scopes[side].offsets(&tables[side]));
             return offsets.base.iter().zip(&offsets.diff).all(|(base, diff)| base == diff);
         }
-        if let Some(are_alike) = indexed::are_alike(scopes, references) {
+        if let Some(are_alike) = indexed::are_alike(scopes, references, self.keeps_order) {
             return are_alike;
         }
         let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
@@ -87,7 +114,7 @@ impl Look<'_> {
             aliases
                 .filter(|alias| alias.is_named() && (via != Via::ThreadLocal || alias.spelling != b"_TLS_MODULE_BASE_"))
                 .map(|alias| names[alias.name].key)
-                .collect::<foldhash::HashSet<_>>()
+                .collect::<HashSet<_>>()
         });
         !keys.base.is_disjoint(&keys.diff)
     }
@@ -96,9 +123,24 @@ impl Look<'_> {
     fn constants(&mut self, addresses: Pair<u64>, reading: Reading) -> bool {
         let scopes = self.scopes;
         let mut found = Pair::of(|side| scopes[side].constants.at(scopes[side].image, addresses[side], reading));
+        if !found.base.pointers.is_empty() && !self.seen.insert((addresses.base, addresses.diff, reading.usage)) {
+            return true;
+        }
+        // Their ends may have been guessed differently, though both have the same bytes up to the later end.
+        let longer = found.base.bytes.len().max(found.diff.bytes.len());
+        let plain = |side: Side| {
+            let (image, address) = (scopes[side].image, addresses[side]);
+            image.bytes_from(address).get(..longer).filter(|_| image.relocations_in(address, longer as u64).is_empty())
+        };
+        if Pair::of(plain).both().is_some_and(|bytes| !bytes.differs()) {
+            return true;
+        }
         let length = found.base.bytes.len().min(found.diff.bytes.len());
         for side in Side::BOTH {
             if found[side.other()].kind == Kind::Open && found[side.other()].bytes.len() == length {
+                if !reading.is_rust && !may_be_another(scopes[side.other()].image, &found[side], length) {
+                    return false;
+                }
                 found[side].bytes = &found[side].bytes[..length];
                 found[side].pointers = scopes[side].image.relocations_in(addresses[side], length as u64);
             }
@@ -122,7 +164,7 @@ impl Look<'_> {
         let Some(addresses) = Pair::of(|side| scopes[side].image.address_of(references[side].place)).both() else {
             return false;
         };
-        let agreed = |find: fn(&super::image::Image<'_>, u64) -> Option<(u64, NameId)>| {
+        let agreed = |find: fn(&Image<'_>, u64) -> Option<(u64, NameId)>| {
             let found = Pair::of(|side| find(scopes[side].image, addresses[side])).both()?;
             let seen =
                 Pair::of(|side| (scopes[side].names[found[side].1].key, found[side].0.abs_diff(addresses[side])));
@@ -133,7 +175,6 @@ impl Look<'_> {
             let mut all = self.bodies.base.references.iter().map(|reference| scopes.base.meaning(reference));
             all.any(|meaning| matches!(meaning, Meaning::Named(used, ..) if used == name))
         };
-        let are_starts = both(|meaning| matches!(meaning, Meaning::Named(_, 0, _)));
         match references.base.usage {
             Usage::ConditionalJump => {
                 let offsets = Pair::of(|side| scopes[side].extent.offset_of(addresses[side]));
@@ -141,7 +182,9 @@ impl Look<'_> {
             }
             Usage::Address | Usage::Indexed if !both(|meaning| matches!(meaning, Meaning::Unnamed(..))) => {
                 agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name))
-                    || !are_starts && agreed(meaning::starting_after).is_some_and(|(_, distance)| distance <= NEAR)
+                    || agreed(meaning::starting_after).is_some_and(|(_, distance)| {
+                        distance <= NEAR && indexed::may_be_beside(scopes, meanings, distance)
+                    })
             }
             _ => false,
         }

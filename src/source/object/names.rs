@@ -24,7 +24,7 @@ pub struct Name<'a> {
     pub key: u64,
     /// In some object or program, its key stands for several things.
     pub has_namesakes: bool,
-    is_on_both_sides: bool,
+    pub is_on_both_sides: bool,
     /// Demangling is slow, and most names are never shown.
     shown: OnceLock<Box<str>>,
 }

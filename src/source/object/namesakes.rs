@@ -3,7 +3,9 @@
 //! A fingerprint holds only the name, since numbers and hashes change from build to build. So functions are told apart
 //! here by their code, and variables and imports by which of them the rest of the code uses.
 
-use foldhash::HashMap;
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
 
 use super::body::{Reference, Usage};
 use super::digest;
@@ -15,6 +17,8 @@ use crate::model::{Pair, Side};
 
 /// Through how many calls two functions are told apart, when they differ only in the namesakes that they call.
 const DEPTH: usize = 3;
+/// How many pointers are followed from one instruction.
+const MOST_POINTERS: usize = 4096;
 
 /// A reference to one of several things that have one name.
 #[derive(Clone, Copy)]
@@ -23,6 +27,8 @@ pub struct Use {
     name: NameId,
     /// None for an import.
     target: Option<u64>,
+    /// It is in a constant that the instruction refers to.
+    is_stored: bool,
 }
 
 impl Use {
@@ -37,7 +43,30 @@ impl Use {
         let is_chance = offset != 0 && (reference.is_guess || address.is_some_and(|it| scope.image.is_code(it)))
             || reference.usage == Usage::ConditionalJump
                 && address.is_some_and(|it| scope.extent.offset_of(it).is_some());
-        (!is_chance).then(|| Use { at: reference.at, name, target: address.map(|it| it.wrapping_sub(offset as u64)) })
+        (!is_chance).then(|| Use {
+            at: reference.at,
+            name,
+            target: address.map(|it| it.wrapping_sub(offset as u64)),
+            is_stored: false,
+        })
+    }
+
+    /// Those of the pointers that a reference reaches through unnamed constants, such as the entries of Rust's vtables.
+    pub fn through(scope: &Scope<'_>, reference: &Reference, address: u64, uses: &mut Vec<Use>) {
+        let pointers = |address, usage| scope.constants.at(scope.image, address, scope.reading(usage)).pointers;
+        let (mut waiting, mut seen) = (VecDeque::from_iter(pointers(address, reference.usage)), HashSet::default());
+        for _ in 0..MOST_POINTERS {
+            let Some(pointer) = waiting.pop_front() else { return };
+            match scope.pointee(pointer) {
+                Meaning::Unnamed(next, ..) if seen.insert(next) => waiting.extend(
+                    pointers(next, Usage::Address).iter().take(MOST_POINTERS - waiting.len().min(MOST_POINTERS)),
+                ),
+                meaning => {
+                    let stored = Reference { place: pointer.place, usage: Usage::Stored, ..*reference };
+                    uses.extend(Use::of(scope, &stored, meaning).map(|found| Use { is_stored: true, ..found }));
+                }
+            }
+        }
     }
 
     fn identity(&self) -> Result<u64, NameId> {
@@ -97,8 +126,8 @@ pub fn switched(
     let (mut switched, mut others) = (Switched::default(), Vec::new());
     for pair in pairs {
         let functions = Pair::of(|side| &programs[side].functions[pair[side]]);
-        let keys = |side: Side| functions[side].uses.iter().map(|it| names[it.name].key);
-        if functions.base.uses.is_empty() || keys(Side::Base).ne(keys(Side::Diff)) {
+        let all = counterparts(functions.map(|function| &*function.uses), names);
+        if all.is_empty() {
             continue;
         }
         // A function with a twin may have been paired with the twin's partner, so less is concluded from its uses.
@@ -111,7 +140,7 @@ pub fn switched(
             _ => is_sure || depth == 0,
         };
         let is_alike = functions.base.fingerprint.instructions == functions.diff.fingerprint.instructions;
-        for uses in functions.base.uses.iter().zip(&functions.diff.uses).map(Pair::from) {
+        for uses in all {
             let callees =
                 Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied());
             match callees.both() {
@@ -119,7 +148,9 @@ pub fn switched(
                 Some(callees) if is_another(callees, 0) || is_another(callees, DEPTH) => {
                     switched.entry(pair.base).or_default().push(uses.map(|it| it.at));
                 }
-                None if is_sure && is_alike => {
+                // Where both functions were edited, their code does not tell which is which.
+                Some(callees) if kept(contents, callees, 0) > 0 || !digests(contents, callees, 0).differs() => {}
+                _ if is_sure && is_alike => {
                     others.push(Vote { function: pair.base, units: functions.map(|it| it.unit), uses })
                 }
                 _ => {}
@@ -132,14 +163,31 @@ pub fn switched(
     switched
 }
 
+/// Two functions' uses side by side: those of the code and those of its constants, each if they have the same names.
+fn counterparts<'u>(uses: Pair<&'u [Use]>, names: &Names<'_>) -> Vec<Pair<&'u Use>> {
+    let mut all = Vec::new();
+    for is_stored in [false, true] {
+        let own = |side: Side| uses[side].iter().filter(move |it| it.is_stored == is_stored);
+        let keys = |side: Side| own(side).map(|it| names[it.name].key);
+        if keys(Side::Base).eq(keys(Side::Diff)) {
+            all.extend(own(Side::Base).zip(own(Side::Diff)).map(Pair::from));
+        }
+    }
+    all
+}
+
 /// Rust's hash says which instance of a generic a function is.
 fn is_one_instance(names: &Names<'_>, ids: Pair<NameId>) -> bool {
     ids.base == ids.diff && names[ids.base].is_rust()
 }
 
+fn digests(contents: Pair<&Contents>, functions: Pair<usize>, depth: usize) -> Pair<u64> {
+    Pair::of(|side| contents[side].digests[depth][functions[side]])
+}
+
 /// Of two functions that differ, how many are just as often on the other side, and so were not edited.
 fn kept(contents: Pair<&Contents>, callees: Pair<usize>, depth: usize) -> usize {
-    let digests = Pair::of(|side| contents[side].digests[depth][callees[side]]);
+    let digests = digests(contents, callees, depth);
     let is_kept =
         |side: Side| contents[side.other()].count(depth, digests[side]) == contents[side].count(depth, digests[side]);
     Side::BOTH.into_iter().filter(|&side| digests.differs() && is_kept(side)).count()

@@ -15,11 +15,13 @@ const MOST_SEARCHED: usize = 64;
 pub struct Pairing {
     pub pairs: Vec<Pair<usize>>,
     pub unpaired: Pair<Vec<usize>>,
+    /// The pairs are in the same order on both sides, so the objects were not linked in another.
+    pub keeps_order: bool,
 }
 
 pub fn pair(programs: Pair<&Program<'_>>, contents: Pair<&Contents>, names: &Names<'_>) -> Pairing {
     let unpaired = programs.map(|program| (0..program.functions.len()).collect());
-    let mut pairing = Pairing { pairs: Vec::new(), unpaired };
+    let mut pairing = Pairing { pairs: Vec::new(), unpaired, keeps_order: false };
     let name = |side: Side, function: &Function| &names[programs[side].symbol(function).name];
     // Which of rustc's objects a function lands in is chance.
     let origin = |side: Side, function: &Function| match name(side, function).is_rust() {
@@ -54,6 +56,7 @@ pub fn pair(programs: Pair<&Program<'_>>, contents: Pair<&Contents>, names: &Nam
         aliases(side, it).find_map(|alias| main_names.get(&alias).copied()).unwrap_or(name(side, it).key)
     });
     pairing.pairs.sort_unstable();
+    pairing.keeps_order = pairing.pairs.is_sorted_by_key(|pair| pair.diff);
     pairing
 }
 

@@ -13,6 +13,7 @@ use super::meaning::Meaning;
 use super::names::Names;
 use super::namesakes::Use;
 use super::scope::{Scope, Switches};
+use super::unclaimed::{self, Claim, Piece};
 
 const STRIPPED: &str = "no symbol covers it: compare files that have not been stripped";
 
@@ -97,6 +98,22 @@ impl<'a> Program<'a> {
         Native { decoder: self.image(function).decoder, is_managed: self.units[function.unit].is_managed }
     }
 
+    pub(super) fn unclaimed(&self) -> Vec<Piece<'a>> {
+        let of_unit =
+            |(at, unit): (usize, &Unit<'a>)| unclaimed::pieces(at, &unit.image, &unit.constants, unit.is_mostly_rust);
+        self.units.par_iter().enumerate().flat_map_iter(of_unit).collect()
+    }
+
+    pub(super) fn count_constant_bytes(&self) -> [usize; 256] {
+        let mut counts = [0; 256];
+        self.units.iter().for_each(|unit| unclaimed::count_bytes(&unit.image, &unit.constants, &mut counts));
+        counts
+    }
+
+    pub(super) fn claimants(&self, piece: &Piece<'_>) -> impl Iterator<Item = &Claim> {
+        unclaimed::claimants(&self.units[piece.unit].constants, piece)
+    }
+
     /// What the compiler of its first function calls itself.
     pub fn compiler(&self) -> Option<&str> {
         self.functions.iter().find_map(|function| self.image(function).compiler.as_deref())
@@ -162,14 +179,24 @@ impl<'a> Unit<'a> {
         self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
         self.constants
             .learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
-        let finish = |(draft, extent): (Draft, &Extent)| {
-            let scope = self.scope(names, extent);
+        let finish = |(mut draft, extent): (Draft, &Extent)| {
+            let (scope, mut claims) = (self.scope(names, extent), Vec::new());
             let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };
-            let rest = draft.waiting.iter().map(|it| scope.digest_reference(it, scope.meaning(it), switches));
-            let whole = rest.fold(draft.fingerprint.whole, u64::wrapping_add);
-            (Fingerprint { whole, ..draft.fingerprint }, draft.uses.into())
+            for reference in &draft.waiting {
+                let (meaning, whole) = (scope.meaning(reference), &mut draft.fingerprint.whole);
+                *whole = whole.wrapping_add(scope.digest_reference(reference, meaning, switches));
+                claims
+                    .extend((!self.constants.is_partial).then(|| scope.claim(reference, meaning, switches)).flatten());
+                if let Meaning::Unnamed(address, ..) = meaning {
+                    Use::through(&scope, reference, address, &mut draft.uses);
+                }
+            }
+            ((draft.fingerprint, draft.uses.into()), claims)
         };
-        drafts.into_par_iter().zip(extents).with_min_len(32).map(finish).collect()
+        let (found, claims): (_, Vec<_>) = drafts.into_par_iter().zip(extents).with_min_len(32).map(finish).unzip();
+        self.constants.claims = claims.into_iter().flatten().collect();
+        self.constants.claims.sort_by_key(|claim| claim.range.start);
+        found
     }
 
     fn draft(&self, names: &Names<'_>, extent: &Extent) -> Draft {
@@ -183,7 +210,7 @@ impl<'a> Unit<'a> {
                 named = named.wrapping_add(names[name].key);
                 uses.extend(Use::of(&scope, reference, meaning));
             }
-            match (meaning, switches.may_use(reference) || reference.indexes_bytes) {
+            match (meaning, switches.may_use(reference) || reference.index_width > 0) {
                 (Meaning::Unnamed(address, ..), _) => starts.push(address),
                 (Meaning::Inside(address), true) if switches.may_use(reference) => starts.push(address),
                 (_, true) => {}

@@ -1,6 +1,8 @@
 //! The two sides of one file, read together so that they agree on names.
 
-use super::body::Body;
+use foldhash::HashSet;
+
+use super::body::{self, Body};
 use super::format::{self, Contents};
 use super::image::Decoder;
 use super::listing::Listing;
@@ -9,7 +11,8 @@ use super::namesakes::{self, Switched};
 use super::pairing::Pairing;
 use super::program::{Function, Program, Uncovered};
 use super::text::{self, Detail};
-use super::{arm64, moved, pairing};
+use super::unclaimed::{self, Piece};
+use super::{arm64, describe, moved, pairing};
 use crate::model::{Pair, Side};
 
 pub struct Programs<'a> {
@@ -17,6 +20,17 @@ pub struct Programs<'a> {
     pub sides: Pair<Program<'a>>,
     pairing: Pairing,
     switched: Switched,
+    is_compared: bool,
+    /// Two linked programs have the same unnamed constants in the same places, so another address is another constant.
+    have_same_constants: bool,
+}
+
+/// Unnamed constants that differ, and that no function which differs accounts for.
+pub struct Unclaimed {
+    /// One of them, and the side that has it.
+    pub example: (Side, String),
+    /// The function that is likeliest to use it.
+    pub near: Option<String>,
 }
 
 pub enum Outcome {
@@ -53,7 +67,13 @@ impl<'a> Programs<'a> {
         let contents = Pair::from(rayon::join(|| contents(Side::Base), || contents(Side::Diff)));
         let pairing = pairing::pair(sides.as_ref(), contents.as_ref(), &names);
         let switched = namesakes::switched(sides.as_ref(), contents.as_ref(), &names, &pairing.pairs);
-        Ok(Programs { names, sides, pairing, switched })
+        let constants = |side: Side| {
+            let sections = sides[side].images().filter(|image| image.is_linked).flat_map(|image| &image.sections);
+            sections.filter(|section| section.has_plain_constants()).map(|section| (section.address, section.bytes))
+        };
+        let have_same_constants =
+            is_compared && constants(Side::Base).next().is_some() && constants(Side::Base).eq(constants(Side::Diff));
+        Ok(Programs { names, sides, pairing, switched, is_compared, have_same_constants })
     }
 
     pub fn platform(&self) -> Option<String> {
@@ -62,6 +82,33 @@ impl<'a> Programs<'a> {
 
     pub fn uncovered(&self) -> Pair<Uncovered> {
         self.sides.as_ref().map(|program| program.uncovered(&self.names))
+    }
+
+    /// `differing` has the functions that changed or are on one side only.
+    pub fn unclaimed(&self, differing: Pair<&[&Function]>) -> Option<Unclaimed> {
+        let pieces = self.is_compared.then(|| self.sides.as_ref().map(Program::unclaimed))?;
+        let is_elsewhere = |side: Side, piece: &Piece<'_>| self.sides[side].images().any(|image| piece.is_in(image));
+        let differing = differing.map(|all| HashSet::from_iter(all.iter().map(|it| (it.unit, it.extent.start()))));
+        let is_explained = |side: Side, piece: &Piece<'_>| {
+            self.sides[side].claimants(piece).any(|claim| differing[side].contains(&(piece.unit, claim.function)))
+        };
+        let (side, piece) = unclaimed::first_lost(
+            pieces.as_ref().map(Vec::as_slice),
+            self.pairing.keeps_order,
+            is_explained,
+            is_elsewhere,
+        )?;
+        // Another order may have joined and cut the same bytes in other ways.
+        if !self.pairing.keeps_order && !self.sides.as_ref().map(Program::count_constant_bytes).differs() {
+            return None;
+        }
+        let start = self.sides[side].claimants(piece).next().map(|claim| claim.function);
+        let near =
+            self.sides[side].functions.iter().find(|it| it.unit == piece.unit && Some(it.extent.start()) == start);
+        Some(Unclaimed {
+            example: (side, describe::excerpt(piece.bytes)),
+            near: near.map(|it| self.name(side, it).to_owned()),
+        })
     }
 
     pub fn pair(&self) -> Paired<'_> {
@@ -104,13 +151,30 @@ impl<'a> Programs<'a> {
     pub fn compare(&self, functions: Pair<&Function>) -> Outcome {
         let index = self.sides.base.functions.element_offset(functions.base);
         let switched = index.and_then(|at| self.switched.get(&at)).map_or(&[][..], Vec::as_slice);
-        if switched.is_empty() && functions.base.fingerprint.whole == functions.diff.fingerprint.whole {
+        let code = |side: Side| {
+            functions[side]
+                .extent
+                .parts
+                .iter()
+                .map(move |part| body::bytes_of(self.sides[side].image(functions[side]), part))
+        };
+        let may_be_repointed = self.have_same_constants
+            && functions.base.extent.parts == functions.diff.extent.parts
+            && code(Side::Base).ne(code(Side::Diff));
+        let have_one_print = functions.base.fingerprint.whole == functions.diff.fingerprint.whole;
+        if switched.is_empty() && have_one_print && !may_be_repointed {
             return Outcome::Same;
         }
         let scopes = Pair::of(|side| self.sides[side].scope(&self.names, functions[side]));
         let bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
-        if switched.is_empty() && moved::refer_alike(scopes, bodies.as_ref()) {
-            return Outcome::Same;
+        let mut switched = switched.to_vec();
+        if switched.is_empty()
+            && (have_one_print || moved::refer_alike(scopes, bodies.as_ref(), self.pairing.keeps_order))
+        {
+            switched.extend(may_be_repointed.then(|| moved::repointed(scopes, bodies.as_ref())).into_iter().flatten());
+            if switched.is_empty() {
+                return Outcome::Same;
+            }
         }
         let numbers = Pair::new(1, 2);
         let marks = Pair::of(|side| Vec::from_iter(switched.iter().map(|at| (at[side], numbers[side]))));

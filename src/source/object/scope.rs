@@ -9,9 +9,10 @@ use super::indexed;
 use super::meaning::{self, Meaning};
 use super::names::Names;
 use super::tables::{self, Table};
+use super::unclaimed::{Claim, Claimed};
 
 /// How many pointers in a row are followed from one constant to another.
-const DEPTH: u8 = 4;
+const DEPTH: u8 = 64;
 
 #[derive(Clone, Copy)]
 pub struct Scope<'s> {
@@ -58,7 +59,12 @@ impl<'s> Scope<'s> {
         match switches.compact.iter().find(|compact| compact.address == address) {
             Some(compact) => tables::read_compact(self.image, self.extent, compact, limit()),
             None if tables::starts_at(self.image, self.extent, address) => {
-                tables::read(self.image, self.extent, address, limit())
+                // An address in the middle of an entry is that of something after the table, less an offset.
+                let mut limits = std::iter::successors(Some(limit()), |&at| {
+                    Some(self.constants.limit(self.image, at)).filter(|&next| next > at)
+                });
+                let limit = limits.find(|limit| (limit - address).is_multiple_of(4)).unwrap_or_else(limit);
+                tables::read(self.image, self.extent, address, limit)
             }
             None => None,
         }
@@ -68,13 +74,31 @@ impl<'s> Scope<'s> {
         table.targets.iter().map(|&target| self.extent.offset_of(target)).collect()
     }
 
+    /// The constant or the jump table that a reference is taken to mean.
+    pub fn claim(&self, reference: &Reference, meaning: Meaning<'_>, switches: Switches<'_>) -> Option<Claim> {
+        let (range, kind) = match (self.table(reference, switches), meaning) {
+            (Some(table), _) => (table.address..table.end, Claimed::JumpTable),
+            (None, Meaning::Unnamed(address, ..)) => {
+                let length = self.constants.at(self.image, address, self.reading(reference.usage)).bytes.len();
+                (
+                    address..address + length as u64,
+                    if indexed::is_doubtful(self, reference) { Claimed::Perhaps } else { Claimed::Surely },
+                )
+            }
+            (None, _) => (self.image.address_of(reference.place).map(|address| address..address)?, Claimed::Perhaps),
+        };
+        Some(Claim { range, function: self.extent.start(), kind })
+    }
+
     /// Of where a reference is, and what it means.
     pub fn digest_reference(&self, reference: &Reference, meaning: Meaning<'_>, switches: Switches<'_>) -> u64 {
         let meant = match self.table(reference, switches) {
             Some(table) => digest(self.offsets(&table)),
-            None if reference.indexes_bytes => {
-                digest((self.digest(meaning, Some(self.reading(reference.usage))), indexed::unclaimed(self, reference)))
-            }
+            None if reference.index_width > 0 => digest((
+                self.digest(meaning, Some(self.reading(reference.usage))),
+                indexed::likely(self, reference),
+                indexed::next(self, reference),
+            )),
             None => self.digest(meaning, Some(self.reading(reference.usage))),
         };
         digest((self.extent.offset_of(reference.at), reference.operand as u8, meant))
@@ -96,7 +120,8 @@ impl<'s> Scope<'s> {
     pub fn digest_constant(&self, address: u64, reading: Reading) -> u64 {
         let known = || self.constants.digests.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let constant = self.constants.at(self.image, address, reading);
-        let is_large = constant.bytes.len() > 1024 || constant.pointers.len() > 8;
+        let is_deep = reading.depth < DEPTH - 2 && !constant.pointers.is_empty();
+        let is_large = constant.bytes.len() > 1024 || constant.pointers.len() > 8 || is_deep;
         if let Some(found) = is_large.then(|| known().get(&(address, reading)).copied()).flatten() {
             return found;
         }

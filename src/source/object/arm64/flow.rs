@@ -15,7 +15,7 @@ enum Value {
     #[default]
     Unknown,
     Page(u32),
-    /// It held this page at some call, and we are in code that only an exception leads to.
+    /// It held this page at some call, which may have overwritten it or thrown an exception.
     EarlierPage(u32),
     ThreadPointer,
     ThreadOffset(u32),
@@ -45,8 +45,8 @@ pub(super) struct Found {
     pub switches: Vec<Switch>,
     /// The index of an instruction that makes an address, and that of one that adds a number to it.
     pub further: Vec<(usize, usize)>,
-    /// The indexes of the instructions that make an address from which a byte is loaded with an index.
-    pub indexed: Vec<usize>,
+    /// The indexes of the instructions that make an address to which an index is added, and the bytes read there.
+    pub indexed: Vec<(usize, u8)>,
 }
 
 struct Walk<'w> {
@@ -137,9 +137,9 @@ impl Walk<'_> {
             self.found.further.push((made as usize, at));
         }
         if let (Value::Address(made), _) | (_, Value::Address(made)) = (base, index)
-            && word.is(0xff20_0c00, 0x3820_0800)
+            && word.is(0x3b20_0c00, 0x3820_0800)
         {
-            self.found.indexed.push(made as usize);
+            self.found.indexed.push((made as usize, 1 << word.bits(30, 2)));
         }
         let mut made = [(word.target(), Value::Unknown), (31, Value::Unknown)];
         made[0].1 = match (word.form(), base) {
@@ -192,7 +192,13 @@ impl Walk<'_> {
         while written != 0 {
             let register = written.trailing_zeros() as usize;
             let value = made.iter().find(|made| made.0 == register && !word.is_call());
-            registers[register] = value.map_or(Value::Unknown, |made| made.1);
+            registers[register] = match registers[register] {
+                // gcc knows which registers a static function leaves alone. The first two hold its result.
+                Value::Page(page) | Value::EarlierPage(page) if word.is_call() && register > 1 => {
+                    Value::EarlierPage(page)
+                }
+                _ => value.map_or(Value::Unknown, |made| made.1),
+            };
             written &= written - 1;
         }
     }

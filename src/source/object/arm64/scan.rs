@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::flow::{self, Switch};
 use super::word::{Form, Word};
@@ -33,9 +33,13 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
         }
         found.further.iter().for_each(|&(anchor, at)| _ = code.reach_from_anchor(image, anchor, at));
-        let indexed: HashSet<_> = found.indexed.iter().filter_map(|&at| Some(code.references[at]?.place)).collect();
+        let indexed: HashMap<_, _> =
+            found.indexed.iter().filter_map(|&(at, width)| Some((code.references[at]?.place, width))).collect();
         if !indexed.is_empty() {
-            code.references.iter_mut().flatten().for_each(|it| it.indexes_bytes = indexed.contains(&it.place));
+            code.references
+                .iter_mut()
+                .flatten()
+                .for_each(|it| it.index_width = indexed.get(&it.place).copied().unwrap_or(0));
         }
         for table in found.switches.iter().filter_map(|switch| code.table(image, switch)) {
             if table.label == table.address {
@@ -44,8 +48,8 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
                 body.compact_tables.push(table)
             }
         }
+        code.share_usage();
     }
-    code.share_usage();
     for (at, &address) in code.addresses.iter().enumerate() {
         let word = code.words[at];
         if code.is_data[at] {

@@ -4,9 +4,7 @@ use object::read::elf::{ElfFile, FileHeader, SectionHeader};
 use object::{Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget};
 
 use super::{Fault, sections};
-use crate::source::object::image::{
-    Decoder, Holds, Image, Place, Relocation, Section, Symbol, THREAD_LOCALS, Via, signed,
-};
+use crate::source::object::image::{Decoder, Holds, Image, Place, Relocation, Section, Symbol, THREAD_LOCALS, signed};
 
 pub fn read_linked<'a, Elf: FileHeader>(
     file: &ElfFile<'a, Elf>,
@@ -32,7 +30,7 @@ pub fn read_linked<'a, Elf: FileHeader>(
 }
 
 fn pointer(image: &Image<'_>, at: u64, place: Place) -> Relocation {
-    Relocation { at, place, via: Via::Direct, width: image.pointer_width, is_relative: false }
+    Relocation::pointer(at, place, image.pointer_width)
 }
 
 fn stored_pointer(image: &Image<'_>, at: u64) -> Option<Relocation> {

@@ -4,7 +4,7 @@ use object::read::macho::{Fixup, MachHeader, MachOFile};
 use object::{BinaryFormat, Object, ObjectSegment, macho};
 
 use super::{Fault, symbols};
-use crate::source::object::image::{Image, Place, Relocation, Symbol, SymbolKind, Via};
+use crate::source::object::image::{Image, Place, Relocation, Symbol, SymbolKind};
 
 pub fn read_linked<'a, Mach: MachHeader>(
     file: &MachOFile<'a, Mach>,
@@ -72,8 +72,7 @@ struct Pointers<'i, 'a> {
 impl<'a> Pointers<'_, 'a> {
     fn add(&mut self, at: u64, place: Place) -> Result<(), Fault> {
         self.room = self.room.checked_sub(1).ok_or("it lists more pointers than it could hold")?;
-        let width = self.image.pointer_width;
-        self.found.push(Relocation { at, place, via: Via::Direct, width, is_relative: false });
+        self.found.push(Relocation::pointer(at, place, self.image.pointer_width));
         Ok(())
     }
 

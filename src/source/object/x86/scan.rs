@@ -12,8 +12,16 @@ use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCAL
 use crate::source::object::tables;
 
 pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
-    let mut scan =
-        Scan { image, extent, body, data_ahead: Vec::new(), addresses: [0; 16], loads: [None; 16], entry: None };
+    let mut scan = Scan {
+        image,
+        extent,
+        body,
+        data_ahead: Vec::new(),
+        addresses: [0; 16],
+        loads: [None; 16],
+        has_loads: false,
+        entry: None,
+    };
     let mut bases = Bases::default();
     for part in &extent.parts {
         scan.part(part, &mut bases);
@@ -30,6 +38,7 @@ pub(super) struct Scan<'s> {
     addresses: [u64; 16],
     /// By register: the index of the reference that last gave it an address.
     loads: [Option<usize>; 16],
+    has_loads: bool,
     /// The registers of the last load of a 32-bit offset from a table: that of the offset, and that of the table.
     entry: Option<[Register; 2]>,
 }
@@ -90,7 +99,7 @@ impl Scan<'_> {
                 self.note_data(reference, part);
             }
             self.note_offset_table(&instruction, reference);
-            if reference.is_some() || instruction.memory_index() != Register::None {
+            if reference.is_some() || self.has_loads {
                 self.note_indexing(&instruction, reference.map(|it| (known, it.usage)));
             }
         }
@@ -158,7 +167,8 @@ impl Scan<'_> {
             let address = if self.image.pointer_width == 4 { address & 0xffff_ffff } else { address };
             // A loop may stop at the end of the last variable.
             let ends_section = || self.image.sections.iter().any(|it| it.end() == address && it.holds != Holds::Code);
-            if points(self, address) || address > 0xffff && ends_section() {
+            let is_marked = || self.image.symbols_at(address).next().is_some();
+            if points(self, address) || (0x10000..THREAD_LOCALS).contains(&address) && (ends_section() || is_marked()) {
                 self.add(decoded, Operand::Immediate, address).is_guess = true;
             }
         }
@@ -166,20 +176,29 @@ impl Scan<'_> {
 
     /// `own` is the index and the usage of the instruction's reference.
     fn note_indexing(&mut self, instruction: &Instruction, own: Option<(usize, Usage)>) {
-        let reads_byte = || instruction.memory_size().size() == 1;
-        match own {
-            Some((index, Usage::Address)) if instruction.op0_register().is_gpr() => {
-                self.loads[instruction.op0_register().full_register().number() % 16] = Some(index);
+        use Mnemonic::{Lea, Mov, Movsx, Movsxd, Movzx, Xor};
+        let width = || instruction.memory_size().size().min(64) as u8;
+        let number = |register: Register| register.is_gpr().then(|| register.full_register().number() % 16);
+        if own.is_none() && instruction.memory_index() != Register::None && width() > 0 {
+            let index = Some(instruction.memory_index()).filter(|_| instruction.memory_index_scale() == 1);
+            for load in index.into_iter().chain([instruction.memory_base()]).filter_map(|it| self.loads[number(it)?]) {
+                self.body.references[load].index_width = width();
             }
-            Some((index, Usage::Indexed)) => self.body.references[index].indexes_bytes = reads_byte(),
-            Some((_, Usage::Call)) => SCRATCH[..if self.image.pointer_width == 4 { 3 } else { SCRATCH.len() }]
-                .iter()
-                .for_each(|&register| self.loads[register] = None),
-            None if reads_byte() => {
-                let registers = [instruction.memory_base(), instruction.memory_index()];
-                for index in registers.iter().filter(|it| it.is_gpr()).filter_map(|it| self.loads[it.number() % 16]) {
-                    self.body.references[index].indexes_bytes = true;
-                }
+        }
+        let target = number(instruction.op0_register());
+        let is_set = matches!(instruction.mnemonic(), Mov | Movzx | Movsx | Movsxd | Lea | Xor);
+        if let Some(target) = target.filter(|_| is_set) {
+            self.loads[target] = number(instruction.op1_register())
+                .filter(|_| instruction.mnemonic() == Mov)
+                .and_then(|it| self.loads[it]);
+        }
+        match (own, target) {
+            (Some((index, Usage::Address)), Some(target)) => (self.loads[target], self.has_loads) = (Some(index), true),
+            (Some((index, Usage::Indexed)), _) => self.body.references[index].index_width = width(),
+            (Some((_, Usage::Call)), _) => {
+                let count = if self.image.pointer_width == 4 { 3 } else { SCRATCH.len() };
+                SCRATCH[..count].iter().for_each(|&register| self.loads[register] = None);
+                self.has_loads = self.loads != [None; 16];
             }
             _ => {}
         }

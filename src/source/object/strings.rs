@@ -1,0 +1,76 @@
+//! Knows strings by their looks, where nothing says what some bytes are.
+
+use std::ops::Range;
+
+/// So many zeros in a row are taken for padding between two things.
+const PADDING: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Text {
+    /// The bytes of one letter.
+    pub width: usize,
+    pub letters: usize,
+}
+
+impl Text {
+    /// With the final zero.
+    pub fn length(self) -> usize {
+        (self.letters + 1) * self.width
+    }
+}
+
+pub fn is_text(byte: u8) -> bool {
+    matches!(byte, 7..=13 | 0x1b | b' '..=b'~' | 0x80..=0xf4)
+}
+
+/// The string that the bytes start with, which may be empty. One wide letter cannot be told from a narrow one.
+pub fn at_start(bytes: &[u8]) -> Option<Text> {
+    let wide = |width: usize| {
+        let is_letter = |unit: &&[u8]| matches!(unit[0], b'\t' | b'\n' | b' '..=b'~') && is_blank(&unit[1..]);
+        let letters = bytes.chunks_exact(width).take_while(is_letter).count();
+        let is_ended = || bytes.get(letters * width..(letters + 1) * width).is_some_and(is_blank);
+        (letters > 1 && is_ended()).then_some(Text { width, letters })
+    };
+    wide(4).or_else(|| wide(2)).or_else(|| narrow_at_start(bytes))
+}
+
+pub fn narrow_at_start(bytes: &[u8]) -> Option<Text> {
+    let letters = bytes.iter().position(|&byte| !is_text(byte))?;
+    (bytes[letters] == 0).then_some(Text { width: 1, letters })
+}
+
+pub fn is_blank(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
+}
+
+/// Cuts bytes where a linker could have joined them: into strings, and what lies between those, without padding.
+pub fn pieces(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = at + bytes[at..].iter().position(|&byte| byte != 0)?;
+        let starts_another = |&next: &usize| {
+            let rest = &bytes[next..];
+            is_blank(&rest[..rest.len().min(PADDING)])
+                || bytes[next - 1] == 0 && at_start(rest).is_some_and(|text| text.letters > 2)
+        };
+        at = match at_start(&bytes[start..]) {
+            Some(text) => start + text.length(),
+            None => (start + 1..bytes.len()).find(starts_another).unwrap_or(bytes.len()),
+        };
+        Some(start..start + bytes[start..at].iter().rposition(|&byte| byte != 0)? + 1)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_are_strings_of_any_width_and_what_lies_between() {
+        let parts: [&[u8]; 5] = [b"one", b"w\0\0\0i\0\0\0d\0\0\0e", b"\x01\0\0\0\x02", b"two", b"h\0i"];
+        for padding in [4 + 3, 20] {
+            let bytes = parts.map(|part| [part, &vec![0; padding]].concat()).concat();
+            assert_eq!(pieces(&bytes).map(|piece| &bytes[piece]).collect::<Vec<_>>(), parts);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Accounts for the unnamed constants that no reference is sure to include, so that their change is no all-clear.
+//!
+//! Such are the rest of `"one\0two"`, a table that is reached from an address far before it, and strings of code that
+//! the linker dropped. Which of these some bytes are cannot be told, so their change is a warning and not a diff.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use memchr::memmem;
+
+use super::body::Usage;
+use super::constants::{Constants, Reading};
+use super::image::{Image, Section};
+use super::meaning::NEAR;
+use super::strings;
+use crate::model::{Pair, Side};
+
+/// So many pieces are searched for in all the other side's constants. Any more are taken to be lost.
+const MOST_SEARCHES: usize = 4096;
+
+/// The bytes that one reference in code is taken to mean.
+pub struct Claim {
+    pub range: Range<u64>,
+    /// Where its function starts.
+    pub function: u64,
+    pub kind: Claimed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Claimed {
+    Surely,
+    /// The code adds an index, so it may mean something further on.
+    Perhaps,
+    JumpTable,
+}
+
+pub struct Piece<'a> {
+    pub unit: usize,
+    pub address: u64,
+    pub bytes: &'a [u8],
+    /// It is a whole string.
+    is_whole: bool,
+}
+
+impl Piece<'_> {
+    /// A few letters are found anywhere, so a whole string has to be found as one.
+    pub fn is_in(&self, image: &Image<'_>) -> bool {
+        image.sections.iter().filter(|section| section.has_plain_constants()).any(|section| {
+            let mut found = memmem::find_iter(section.bytes, self.bytes);
+            found.any(|at| {
+                !self.is_whole || self.bytes.len() >= 8 || stands_alone(section.bytes, at..at + self.bytes.len())
+            })
+        })
+    }
+}
+
+fn stands_alone(bytes: &[u8], range: Range<usize>) -> bool {
+    bytes[..range.start].last().is_none_or(|before| !before.is_ascii_graphic() && *before != b' ')
+        && bytes.get(range.end).is_none_or(|&after| after == 0)
+}
+
+/// In order of address. `is_rust` is how to read what data points at.
+pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants, is_rust: bool) -> Vec<Piece<'a>> {
+    if constants.is_partial || !image.sections.iter().any(Section::has_plain_constants) {
+        return Vec::new();
+    }
+    let claims = &constants.claims;
+    // A doubtful claim takes nothing, but may still be where one thing ends and another starts.
+    let sure_part = |Claim { range, kind, .. }: &Claim| match kind {
+        Claimed::Perhaps => range.start..range.start,
+        _ => range.clone(),
+    };
+    let is_indexed = |address: u64| {
+        let first = claims.partition_point(|claim| claim.range.start < address.saturating_sub(8));
+        claims[first..].iter().take_while(|claim| claim.range.start < address).any(|it| it.kind == Claimed::Perhaps)
+    };
+    let pointers = image.relocations.iter().filter(|pointer| !pointer.is_relative && !image.is_code(pointer.at));
+    let pointed =
+        pointers.filter_map(|it| image.address_of(it.place)).filter(|&it| !image.is_code(it) && !is_indexed(it));
+    let reading = Reading { usage: Usage::Address, is_rust, depth: 0 };
+    let pointed = pointed.map(|address| address..address + constants.at(image, address, reading).bytes.len() as u64);
+    let mut found = Vec::new();
+    for (section, free) in free_ranges(image, constants, claims.iter().map(sure_part).chain(pointed)) {
+        found.extend(strings::pieces(&section.bytes[free.clone()]).map(|piece| {
+            let at = free.start + piece.start..free.start + piece.end;
+            let is_whole = stands_alone(section.bytes, at.clone());
+            Piece { unit, address: section.address + at.start as u64, bytes: &section.bytes[at], is_whole }
+        }));
+    }
+    found
+}
+
+/// Adds how often each byte but zero is among the unnamed constants. Linking in another order changes no count.
+pub fn count_bytes(image: &Image<'_>, constants: &Constants, counts: &mut [usize; 256]) {
+    let tables = constants.claims.iter().filter(|claim| claim.kind == Claimed::JumpTable);
+    for (section, free) in free_ranges(image, constants, tables.map(|claim| claim.range.clone())) {
+        section.bytes[free].iter().for_each(|&byte| counts[usize::from(byte)] += usize::from(byte != 0));
+    }
+}
+
+/// The parts of the sections of constants that have no name, are no pointer, and are not `taken`.
+fn free_ranges<'i, 'a>(
+    image: &'i Image<'a>,
+    constants: &Constants,
+    taken: impl Iterator<Item = Range<u64>>,
+) -> Vec<(&'i Section<'a>, Range<usize>)> {
+    let named = image.symbols_from(0).filter(|(at, symbol)| symbol.is_named() && !image.is_code(*at));
+    // A name without a size covers all up to the next thing.
+    let named =
+        named.map(|(at, it)| at..if it.size > 0 { at.saturating_add(it.size) } else { constants.limit(image, at) });
+    let pointers = image.relocations.iter().filter(|pointer| !image.is_code(pointer.at));
+    let mut taken =
+        Vec::from_iter(taken.chain(named).chain(pointers.map(|it| it.at..it.at.saturating_add(it.width.into()))));
+    taken.sort_unstable_by_key(|range| range.start);
+    let (mut taken, mut reached, mut free) = (taken.into_iter().peekable(), 0, Vec::new());
+    for section in image.sections.iter().filter(|section| section.has_plain_constants()) {
+        let end = section.address + section.bytes.len() as u64;
+        reached = reached.max(section.address);
+        while reached < end {
+            let next = taken.next_if(|range| range.start < end).unwrap_or(end..end);
+            if reached < next.start {
+                free.push((section, (reached - section.address) as usize..(next.start - section.address) as usize));
+            }
+            reached = reached.max(next.end).max(next.start);
+        }
+    }
+    free
+}
+
+/// The claims that may have meant a piece, the likeliest first.
+pub fn claimants<'c>(constants: &'c Constants, piece: &Piece<'_>) -> impl Iterator<Item = &'c Claim> {
+    let (claims, start) = (&constants.claims, piece.address);
+    let before = claims[..claims.partition_point(|it| it.range.start < start + piece.bytes.len() as u64)].iter().rev();
+    let nearest = before.clone().next().map(|claim| claim.range.start);
+    let near = before.take_while(move |claim| claim.range.start + NEAR >= start || Some(claim.range.start) == nearest);
+    near.filter(move |claim| claim.kind == Claimed::Perhaps || Some(claim.range.start) == nearest)
+}
+
+/// A piece that the other side lacks, the diff's before the base's. `is_elsewhere` looks for one in all that a side
+/// has. With `keeps_order`, pieces that changed places count too.
+pub fn first_lost<'p, 'a>(
+    pieces: Pair<&'p [Piece<'a>]>,
+    keeps_order: bool,
+    is_explained: impl Fn(Side, &Piece<'_>) -> bool,
+    is_elsewhere: impl Fn(Side, &Piece<'_>) -> bool,
+) -> Option<(Side, &'p Piece<'a>)> {
+    let mut counts = HashMap::<&[u8], Pair<usize>>::default();
+    for side in Side::BOTH {
+        pieces[side].iter().for_each(|piece| counts.entry(piece.bytes).or_default()[side] += 1);
+    }
+    if counts.values().all(|count| !count.differs()) {
+        let swapped =
+            pieces.base.iter().zip(pieces.diff).find(|(base, diff)| keeps_order && base.bytes != diff.bytes)?;
+        return Some((Side::Diff, swapped.1)).filter(|&(side, piece)| !is_explained(side, piece));
+    }
+    let all = [Side::Diff, Side::Base].into_iter().flat_map(|side| pieces[side].iter().map(move |piece| (side, piece)));
+    let surplus = all.filter(|&(side, piece)| {
+        counts[piece.bytes][side] > counts[piece.bytes][side.other()] && !is_explained(side, piece)
+    });
+    surplus
+        .enumerate()
+        .find(|&(at, (side, piece))| at >= MOST_SEARCHES || !is_elsewhere(side.other(), piece))
+        .map(|it| it.1)
+}
