@@ -18,11 +18,12 @@ pub const EDITED: [&str; 11] = [
     "weekday",
     "with_tax",
 ];
-const TARGETS: [(&str, &str); 7] = [
+const TARGETS: [(&str, &str); 8] = [
     ("elf-x64", "linux-x64"),
     ("elf-x86", "linux-x86"),
     ("elf-arm64", "linux-arm64"),
     ("macho-x64", "osx-x64"),
+    ("macho-chained", "osx-x64"),
     ("macho-arm64", "osx-arm64"),
     ("coff-x64", "windows-x64"),
     ("elf-riscv64", "linux-riscv64"),

@@ -184,3 +184,93 @@ fn a_table_of_bytes_is_not_taken_for_the_string_after_it() {
         assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["f", "g"], "{flags}");
     }
 }
+
+/// Compares the two builds of a program whose `use` is in another file, so that the compiler must keep its argument.
+fn with_use(f: &str, flags: &str) -> Report {
+    let main = "void use(const void *p) {} int main() {}";
+    let scratch = with_sources(&[("s.c", &format!("void use(const void *); {f}")), ("m.c", main)]);
+    changed_by_v(&scratch, flags, &["s.c", "m.c"]);
+    compare(&scratch, "0", "1", &[])
+}
+
+#[test]
+fn a_change_that_no_function_is_sure_to_use_is_no_all_clear() {
+    for (f, example) in [
+        (r#"void f() { use(V ? "one\0two\0three" : "one\0two\0thrEe"); }"#, "three"),
+        (r#"void f() { use(V ? "one\0three\0two" : "one\0two\0three"); }"#, "three"),
+        (r#"void f() { use(V ? "one\0two" : "one"); }"#, "two"),
+        (r#"void f() { use((V ? "far away" : "far awaY") - 200); }"#, "far away"),
+    ] {
+        for flags in &OBJECT_AND_PROGRAMS[1..] {
+            let report = with_use(f, flags);
+            assert_eq!((report.verdict().0, changed(&report).len()), ("incomplete", 0), "{flags}: {f}");
+            assert_has(report.warning("unclaimed-constants"), &[example]);
+        }
+    }
+}
+
+#[test]
+fn such_a_change_beside_a_diff_is_a_warning_and_one_in_other_data_is_none() {
+    let beside = r#"void f() { use(V ? "one\0two" : "one\0twO"); } int g() { return V + 7; }"#;
+    let in_table = r#"const char *names[] = { "one", V ? "two" : "a longer one" }; void f() { use(names); }"#;
+    for flags in &OBJECT_AND_PROGRAMS[1..] {
+        let report = with_use(beside, flags);
+        assert_eq!((report.verdict().0, changed(&report)), ("diffs", vec!["g"]), "{flags}");
+        assert_has(report.warning("unclaimed-constants"), &["two", "near a constant of f"]);
+        assert_eq!(with_use(in_table, flags).verdict().0, "no-diffs", "{flags}");
+    }
+}
+
+#[test]
+fn what_is_reached_from_outside_itself_or_through_many_pointers_counts() {
+    let both = r#"void g() { use("first"); use("other"); }"#;
+    let chain = (0..20).fold("V ? \"end\" : \"End\"".to_owned(), |next, _| format!("&(const void *const){{ {next} }}"));
+    for f in [
+        r#"int f(long m) { return (V ? L"MTWTFSS" : L"MTWTFSs")[m - 1]; }"#.to_owned(),
+        r#"int f(long m) { return (V ? "K" : "L")[m - 1]; }"#.to_owned(),
+        r#"void f() { use(V ? u"wide one" : u"wide two"); }"#.to_owned(),
+        format!(r#"{both} int f(long m) {{ return (V ? "first" : "other")[m - 1]; }}"#),
+        "const int a[5] = {1}, b[5] = {2}, c[5] = {3}, d[5] = {4}; int f(long m) { return (V ? b : c)[m - 1]; }".into(),
+        "static const struct { int x, y; } a[3] = {1, 2, 3}, b[3] = {4, 5, 6}; const int after[2] = {1};
+        int f(long m) { return (V ? a : b)[m].y; }"
+            .into(),
+        format!(r#"static const void *const start = {chain}; void f() {{ use(start); }}"#),
+    ] {
+        for flags in &OBJECT_AND_PROGRAMS[1..] {
+            assert_eq!(changed(&with_use(&f, flags)), ["f"], "{flags}: {f}");
+        }
+    }
+}
+
+#[test]
+fn a_switch_to_another_vtable_of_the_same_names_is_a_diff() {
+    let source = r#"#[inline(never)] fn show(value: &dyn std::fmt::Debug) { println!("{value:?}") }
+        #[inline(never)] fn pick(both: &(&u32, &i32)) {
+            let unsigned: &&u32 = &both.0;
+            let signed: &&i32 = unsafe { std::mem::transmute(unsigned) };
+            if cfg!(edit) { show(signed) } else { show(unsigned) }
+        }
+        fn main() { let both = std::hint::black_box((&1, &2)); show(&both.0); show(&both.1); pick(&both) }"#;
+    let scratch = with_sources(&[("s.rs", source)]);
+    for flags in ["-o base", "-o moved -Cmetadata=other", "-o edited --cfg edit"] {
+        let mut rustc = Command::new("rustc");
+        assert!(
+            rustc.current_dir(scratch.path("")).args(["-O", "s.rs"]).args(flags.split(' ')).status().unwrap().success()
+        );
+    }
+    assert_eq!(compare(&scratch, "base", "moved", &[]).verdict().0, "no-diffs");
+    assert_eq!(changed(&compare(&scratch, "base", "edited", &[])), ["s::pick"]);
+}
+
+#[test]
+fn a_call_to_another_namesake_is_a_diff_though_both_were_edited() {
+    let source = r#"#define CLONE(id, n, k) static int id(int) __asm__("g.constprop." #n); \
+            __attribute__((noinline)) static int id(int x) { return x * k; }
+        CLONE(one, 0, (77 + V * 2)) CLONE(two, 1, (99 + V * 2))
+        int f(int x) { return one(x) + 1; } int h(int x) { return two(x) + 2; }
+        int k(int x) { return (V ? one : two)(x) + 3; } int main() {}"#;
+    let scratch = with_sources(&[("s.c", source)]);
+    for flags in OBJECT_AND_PROGRAMS {
+        assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["g.constprop", "g.constprop", "k"], "{flags}");
+    }
+}

@@ -11,6 +11,7 @@ use super::image::{Image, Place, Via};
 use super::meaning::{self, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::{Scope, Switches};
+use super::unclaimed::Claimed;
 use super::{indexed, strings};
 use crate::model::{Pair, Side};
 
@@ -175,13 +176,25 @@ impl Look<'_> {
             let mut all = self.bodies.base.references.iter().map(|reference| scopes.base.meaning(reference));
             all.any(|meaning| matches!(meaning, Meaning::Named(used, ..) if used == name))
         };
+        // No code keeps the address of padding, or of another function's jump table.
+        let is_by_chance = Side::BOTH.into_iter().any(|side| {
+            let (Scope { image, constants, .. }, Meaning::Unnamed(at, ..)) = (scopes[side], meanings[side]) else {
+                return false;
+            };
+            let claims = constants.claims[constants.claims.partition_point(|claim| claim.range.start < at)..].iter();
+            strings::is_blank(constants.at(image, at, scopes[side].reading(Usage::Address)).bytes)
+                || claims.take_while(|claim| claim.range.start == at).any(|claim| claim.kind == Claimed::JumpTable)
+        });
         match references.base.usage {
             Usage::ConditionalJump => {
                 let offsets = Pair::of(|side| scopes[side].extent.offset_of(addresses[side]));
                 offsets.base.is_some() && !offsets.differs()
             }
-            Usage::Address | Usage::Indexed if !both(|meaning| matches!(meaning, Meaning::Unnamed(..))) => {
-                agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name))
+            Usage::Address | Usage::Indexed if both(|meaning| matches!(meaning, Meaning::Unnamed(..))) => {
+                is_by_chance && agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name))
+            }
+            Usage::Address | Usage::Indexed => {
+                agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name) || is_by_chance)
                     || agreed(meaning::starting_after).is_some_and(|(_, distance)| {
                         distance <= NEAR && indexed::may_be_beside(scopes, meanings, distance)
                     })
@@ -196,10 +209,13 @@ impl Look<'_> {
             self.scopes[side].image.bytes_from(references[side].at).get(..references[side].length.into())
         });
         let is_start = |meaning| matches!(meaning, Meaning::Named(_, 0, _) | Meaning::Unnamed(..));
+        // One variable may have taken the place of another.
+        let offsets = meanings.map(|it| if let Meaning::Named(_, offset, _) = it { Some(offset) } else { None });
         // An offset from the thread pointer is never a plain number.
         references.base.is_guess
             && references.base.via != Via::ThreadLocal
             && !bytes.differs()
             && !(is_start(meanings.base) && is_start(meanings.diff))
+            && offsets.both().is_none_or(|offsets| offsets.differs())
     }
 }

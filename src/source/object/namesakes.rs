@@ -140,6 +140,8 @@ pub fn switched(
             _ => is_sure || depth == 0,
         };
         let is_alike = functions.base.fingerprint.instructions == functions.diff.fingerprint.instructions;
+        let is_paired_by_guess =
+            names[programs.base.symbol(functions.base).name].has_namesakes && digests(contents, *pair, 0).differs();
         for uses in all {
             let callees =
                 Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied());
@@ -148,8 +150,9 @@ pub fn switched(
                 Some(callees) if is_another(callees, 0) || is_another(callees, DEPTH) => {
                     switched.entry(pair.base).or_default().push(uses.map(|it| it.at));
                 }
-                // Where both functions were edited, their code does not tell which is which.
+                // Where both callees were edited, their code does not tell which is which, but their callers may.
                 Some(callees) if kept(contents, callees, 0) > 0 || !digests(contents, callees, 0).differs() => {}
+                Some(_) if is_paired_by_guess => {}
                 _ if is_sure && is_alike => {
                     others.push(Vote { function: pair.base, units: functions.map(|it| it.unit), uses })
                 }

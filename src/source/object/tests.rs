@@ -7,8 +7,17 @@ use super::{Outcome, Programs};
 use crate::compare::{self, Rules};
 use crate::model::{Pair, Side};
 
-const FIXTURES: &[&str] =
-    &["elf-x64", "elf-x86", "elf-arm64", "macho-x64", "macho-arm64", "coff-x64", "elf-riscv64", "rust-v0"];
+const FIXTURES: &[&str] = &[
+    "elf-x64",
+    "elf-x86",
+    "elf-arm64",
+    "macho-x64",
+    "macho-arm64",
+    "coff-x64",
+    "elf-riscv64",
+    "rust-v0",
+    "macho-chained",
+];
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/fixtures/native/{name}/base", env!("CARGO_MANIFEST_DIR"))).unwrap()

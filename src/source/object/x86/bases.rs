@@ -39,6 +39,8 @@ pub(super) struct Bases {
     /// By the register and offset of a place on the stack.
     saved: HashMap<(Register, u32), Value>,
     loads: Vec<Option<Decoded>>,
+    /// Those that proved to be of an offset from the thread pointer.
+    thread_loads: Vec<Instruction>,
     /// Where the last call returned to, which is how 32-bit code learns its own address.
     after_call: u32,
     has_got: bool,
@@ -84,6 +86,7 @@ impl Bases {
                     && let Some(load) = self.loads[load].take()
                 {
                     add(scan, &load, Operand::Immediate, thread, load.instruction.immediate32());
+                    self.thread_loads.push(load.instruction);
                 }
             }
         }
@@ -91,6 +94,14 @@ impl Bases {
             self.execute(scan, decoded, thread);
         }
         self.is_active |= self.asks_for_module || self.now.registers != [Value::Unknown; 16];
+    }
+
+    /// A load that a backward branch leads on from is not followed, but is known by being just like one that was.
+    pub fn finish(self, scan: &mut Scan<'_>) {
+        let Some(thread) = scan.image.thread_pointer else { return };
+        for load in self.loads.iter().flatten().filter(|load| self.thread_loads.contains(&load.instruction)) {
+            add(scan, load, Operand::Immediate, thread, load.instruction.immediate32());
+        }
     }
 
     fn arrive(&mut self, instruction: &Instruction) {

@@ -26,6 +26,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
     for part in &extent.parts {
         scan.part(part, &mut bases);
     }
+    bases.finish(&mut scan);
 }
 
 pub(super) struct Scan<'s> {
