@@ -6,7 +6,7 @@ use super::Fault;
 use crate::source::object::image::{Decoder, Holds, Image, Symbol, SymbolKind};
 
 /// Names that compilers give to constants. Each is followed by a number, a hash or the content itself.
-const MADE_UP: [&str; 20] = [
+const MADE_UP: [&str; 22] = [
     ".L",
     ".str",
     "str.",
@@ -20,6 +20,8 @@ const MADE_UP: [&str; 20] = [
     "reltable.",
     "__const.",
     "C.",
+    "__compound_literal.",
+    ".compoundliteral",
     "__func__.",
     "__FUNCTION__.",
     "__PRETTY_FUNCTION__.",
