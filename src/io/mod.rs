@@ -3,6 +3,7 @@
 pub mod blocks;
 pub mod files;
 pub mod json;
+pub mod lines;
 pub mod names;
 pub mod search;
 pub mod table;

@@ -14,3 +14,9 @@ pub fn bare(cell: &[u8]) -> &[u8] {
 pub fn is_blank(line: &[u8], separator: u8) -> bool {
     line.iter().all(|&byte| byte == separator || byte == b'"' || byte.is_ascii_whitespace())
 }
+
+/// `None` for anything but digits, and for a number that does not fit.
+pub fn whole_number(digits: &[u8]) -> Option<u64> {
+    let add = |value: u64, byte: &u8| value.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into());
+    digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
+}

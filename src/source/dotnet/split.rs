@@ -8,6 +8,7 @@ use memchr::memchr;
 use memchr::memmem::{self, Finder};
 
 use super::listing::{Layout, Listing, NAME_IN_TRAILER, NAMES, TRAILER};
+use crate::io::lines::end_of_last_line;
 
 const HEADER: &str = "; Assembly listing for method ";
 const ASSERT: &str = "Assertion failed '";
@@ -56,7 +57,7 @@ impl FaultKind {
 /// The start of the line that holds the last header, or the last trailer where listings have no headers.
 pub fn last_boundary(text: &[u8]) -> Option<usize> {
     let last = |marker| memmem::rfind_iter(text, marker).find(|&at| !is_quoted(text, at));
-    Some(memchr::memrchr(b'\n', &text[..last(HEADER).or_else(|| last(TRAILER))?])? + 1)
+    end_of_last_line(&text[..last(HEADER).or_else(|| last(TRAILER))?])
 }
 
 /// Listings are numbered on from `count`. Text between them, such as a program's output, is ignored.
@@ -78,7 +79,7 @@ pub fn split(text: &[u8], count: u32, ends_file: bool) -> (Vec<Listing<'_>>, Vec
         let kind = if ends_file && headers.peek().is_none() { FaultKind::CutOff } else { FaultKind::Overlapped };
         found.unclosed(header..headers.peek().copied().unwrap_or(text.len()), kind);
     }
-    let last_line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
+    let last_line = &text[end_of_last_line(text).unwrap_or(0)..];
     let begins_header =
         last_line.len() > 2 && last_line.len() < HEADER.len() && HEADER.as_bytes().starts_with(last_line);
     // A crash can leave zeros where the file system never wrote the last blocks.

@@ -12,19 +12,11 @@ use foldhash::HashMap;
 use indicatif::ProgressBar;
 
 use crate::error::Result;
-use crate::io::blocks::{Block, Blocks, Framing};
-use crate::io::files::MIB;
+use crate::io::blocks::{Block, Blocks};
+use crate::io::lines::LINES;
 
 pub use objects::{holds_object, pair_functions};
 pub use parts::Parts;
-
-/// Lines, for every format that has one record on each.
-pub const LINES: Framing = Framing {
-    last_boundary: |text| memchr::memrchr(b'\n', text).map(|at| at + 1),
-    limit: 16 * MIB,
-    record: "line end",
-    advice: "this is no profile, or it is damaged",
-};
 
 /// One side's exclusive instructions, by object and then by function, both as the profile spells them. The object is
 /// empty where the format has none.
@@ -63,15 +55,4 @@ fn read_blocks(path: &Path, progress: &ProgressBar, mut read: impl FnMut(&[u8], 
         read(block.bytes(), block.offset)?;
     }
     Ok(is_terminated)
-}
-
-/// The first line without its `\n`, and what follows it.
-pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
-    memchr::memchr(b'\n', text).map_or((text, &[]), |end| (&text[..end], &text[end + 1..]))
-}
-
-/// `None` for anything but digits, and for a number that does not fit.
-pub fn whole_number(digits: &[u8]) -> Option<u64> {
-    let add = |value: u64, byte: &u8| value.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into());
-    digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
 }

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use indicatif::ProgressBar;
 
-use super::{Costs, read_blocks, split_line, whole_number};
+use super::{Costs, read_blocks};
 use crate::error::{Error, Result};
 use crate::io::files;
+use crate::io::lines::split_line;
+use crate::io::table::whole_number;
 
 const TOTAL: &[u8] = b"Instructions executed:";
 /// What may stand between a count's groups of three digits.

@@ -10,6 +10,7 @@ use super::details;
 use super::sidecar::{self, parent_of};
 use crate::error::{Error, Result};
 use crate::io::search::Found;
+use crate::io::table::SEPARATORS;
 use crate::io::{files, names};
 use crate::model::platform;
 
@@ -49,7 +50,8 @@ pub fn is_other_table(path: &Path) -> Result<bool> {
         || b"context,context size".starts_with(&text[..text.len().min(20)])
         || text.starts_with(b"<")
         || text.starts_with(b"{");
-    let rows = text.split(|&byte| byte == b'\n').filter(|line| line.iter().any(|byte| b",;\t|".contains(byte))).count();
+    let rows =
+        text.split(|&byte| byte == b'\n').filter(|line| line.iter().any(|byte| SEPARATORS.contains(byte))).count();
     let is_named_for_collection = names::before(&name, ".csv") != Some(collection_name(&name));
     Ok(!is_damaged && !is_named_for_collection && (rows >= 2 || platform::find_in(&name).is_none()))
 }

@@ -1,8 +1,7 @@
 //! Finds a time log's leaf phases by name, and reads its rows.
 
 use crate::io::files;
-use crate::io::table::{self, MAX_COLUMNS, SEPARATORS, bare};
-use crate::source::profile::whole_number;
+use crate::io::table::{self, MAX_COLUMNS, SEPARATORS, bare, whole_number};
 
 /// Each is the sum of the columns after it, which are counted in its place.
 const PARENTS: [&str; 3] = ["Build SSA representation", "Local var liveness", "Linear scan register alloc"];

@@ -10,7 +10,7 @@ use super::header::{Header, Row};
 use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks};
 use crate::io::files;
-use crate::source::profile::{LINES, split_line};
+use crate::io::lines::{LINES, split_line};
 
 /// A process starts by compiling the same few methods. Once these recur in order, another run has begun.
 const OPENING_ROWS: usize = 3;

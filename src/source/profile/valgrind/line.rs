@@ -1,7 +1,8 @@
 //! Splits one line of a profile.
 
 use crate::io::files;
-use crate::source::profile::{split_line, whole_number};
+use crate::io::lines::split_line;
+use crate::io::table::whole_number;
 
 /// The word that a line starts with, and what follows the `=` or `:` after it. Both are empty for any other line.
 pub fn split_key(line: &[u8]) -> (&[u8], &[u8]) {

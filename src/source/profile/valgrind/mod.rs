@@ -9,9 +9,11 @@ use foldhash::HashMap;
 use indicatif::ProgressBar;
 
 use super::parts::{Part, Parts};
-use super::{Costs, read_blocks, split_line, whole_number};
+use super::{Costs, read_blocks};
 use crate::error::{Error, Result};
 use crate::io::files;
+use crate::io::lines::split_line;
+use crate::io::table::whole_number;
 use line::{cost_at, plain_cost, split_key, words};
 use table::{Names, short_function};
 

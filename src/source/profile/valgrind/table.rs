@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use crate::source::profile::{names, whole_number};
+use crate::io::table::whole_number;
+use crate::source::profile::names;
 
 /// The names of objects or of functions. `(7) name` defines a number, and `(7)` refers to it.
 pub struct Names {

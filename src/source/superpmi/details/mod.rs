@@ -19,6 +19,7 @@ pub use row::{MetricSums, Outcome, Row};
 use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks, Framing};
 use crate::io::files::{self, MIB};
+use crate::io::lines::end_of_last_line;
 use record::Record;
 
 const ROWS: Framing = Framing {
@@ -59,10 +60,7 @@ impl Details {
     /// `None` if the file has text but no line that could be the header.
     pub fn open(path: &Path, progress: &ProgressBar) -> Result<Option<Details>> {
         let (mut blocks, mut block) = (Blocks::open(path, progress)?, Block::default());
-        blocks.fill(
-            &mut block,
-            &Framing { last_boundary: |text| memchr::memrchr(b'\n', text).map(|at| at + 1), ..ROWS },
-        )?;
+        blocks.fill(&mut block, &Framing { last_boundary: end_of_last_line, ..ROWS })?;
         if block.bytes().trim_ascii().is_empty() {
             return Err(Error::in_file(
                 path,
