@@ -84,7 +84,7 @@ impl<'a> Analysis<'a> {
         let mut lines = Vec::new();
         for file in &self.files {
             for caveat in &file.losses.caveats {
-                if let Caveat::DamagedListing { file, side, line, method, reason } = caveat {
+                if let Caveat::DamagedListing { file, side, line, method, reason, .. } = caveat {
                     lines.push(format!(
                         "{file}:{line}: {method} is not compared, since on the {} side {reason}.",
                         side.name()

@@ -121,6 +121,11 @@ impl Line {
         &self.text[self.mnemonic.clone()]
     }
 
+    /// Without its indentation and its comment.
+    pub fn code(&self) -> &str {
+        &self.text[self.code.clone()]
+    }
+
     pub fn symbol(&self) -> Option<&str> {
         self.symbol.clone().map(|symbol| &self.text[symbol])
     }
@@ -150,15 +155,9 @@ impl Line {
         self.keys.note == other.keys.note || self.keys.note == 0 || other.keys.note == 0
     }
 
-    fn tokens(&self) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
+    pub fn tokens(&self) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
         let case = self.case.clone().into_iter().flat_map(|case| tokens(&self.text, case, None, self.dialect));
         tokens(&self.text, self.code.clone(), self.symbol.clone(), self.dialect).chain(case)
-    }
-
-    /// How many registers, numbers and labels it names.
-    pub fn values(&self) -> usize {
-        let is_value = |token: &Token<'_>| matches!(token, Token::Register(..) | Token::Number(_) | Token::Local(_));
-        self.tokens().filter(|(token, _)| is_value(token)).count()
     }
 
     /// The text with each label renamed. `rename` gets a label's number and its name.

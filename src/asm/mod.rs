@@ -26,3 +26,4 @@ pub use labels::Labels;
 pub use line::{Line, LineKind, Number, Operand, Place};
 pub use loops::Loops;
 pub use syntax::{Callee, Dialect, Local, Syntax, Written};
+pub use token::Token;

@@ -20,7 +20,16 @@ pub enum Caveat {
     /// A changed context's listings could not be read, or do not belong to its row.
     UnusableListing { context: u32, reason: String },
     /// Version 2. A listing was set aside, and its method counts as missed. `method` is empty if its name was lost.
-    DamagedListing { file: String, side: Side, line: u64, method: String, reason: String },
+    /// `resized` if its size could be read, and is not that of the other side's.
+    DamagedListing {
+        file: String,
+        side: Side,
+        line: u64,
+        method: String,
+        reason: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        resized: bool,
+    },
     /// Version 2. A file that should have given figures could not be used.
     DamagedFile { file: String, reason: String },
     /// Version 2. Executable bytes that are in no function and are no padding. `identical` if both sides have the same.

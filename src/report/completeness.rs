@@ -84,7 +84,7 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
 fn of_result<'a>(merged: &'a Merged, settings: &Settings) -> Vec<Cause<'a>> {
     let Merged { measurement, numbering, .. } = merged;
     let (totals, limit_percent) = (measurement.totals.overall(), settings.max_missed_percent);
-    let (of, mut causes) = (merged.contexts(), of_caveats(&measurement.caveats));
+    let (of, mut causes) = (merged.contexts(), of_caveats(&measurement.caveats, totals.changed > 0));
     let left_out = of - totals.compared;
     causes.extend(merged.provenance.iter().any(|job| job.lost_work).then_some(Cause::LostWorker));
     if !merged.missing_shards.is_empty() {
@@ -130,7 +130,7 @@ fn of_shards<'a>(merged: &Merged, settings: &Settings) -> impl Iterator<Item = C
 }
 
 /// One cause for all the caveats of a kind. They are sorted, so those stand together.
-fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
+fn of_caveats(caveats: &[Caveat], has_diffs: bool) -> Vec<Cause<'_>> {
     let mut lacking_files = Pair::<Vec<&str>>::default();
     let mut uncovered = BTreeMap::<bool, (Vec<(&str, &str)>, Pair<u64>)>::new();
     let mut causes = Vec::new();
@@ -146,8 +146,12 @@ fn of_caveats(caveats: &[Caveat]) -> Vec<Cause<'_>> {
             (Caveat::UnusableListing { context, reason }, _) => {
                 causes.push(Cause::UnusableListings { count: 1, context: *context, reason })
             }
-            (Caveat::DamagedListing { .. }, Some(Cause::DamagedListings(listings))) => listings.push(caveat),
-            (Caveat::DamagedListing { .. }, _) => causes.push(Cause::DamagedListings(vec![caveat])),
+            (Caveat::DamagedListing { .. }, Some(Cause::DamagedListings { listings, .. })) => listings.push(caveat),
+            (Caveat::DamagedListing { .. }, _) => {
+                let is_resized = |it: &Caveat| matches!(it, Caveat::DamagedListing { resized: true, .. });
+                let hides_all_diffs = !has_diffs && caveats.iter().any(is_resized);
+                causes.push(Cause::DamagedListings { listings: vec![caveat], hides_all_diffs })
+            }
             (Caveat::DamagedFile { file, reason }, Some(Cause::DamagedFiles(files))) => files.push((file, reason)),
             (Caveat::DamagedFile { file, reason }, _) => causes.push(Cause::DamagedFiles(vec![(file, reason)])),
             (Caveat::UncoveredCode { file, bytes, identical, reason }, _) => {

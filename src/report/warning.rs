@@ -94,8 +94,12 @@ pub enum Cause<'a> {
         context: u32,
         reason: &'a str,
     },
-    /// Each is a [`Caveat::DamagedListing`].
-    DamagedListings(Vec<&'a Caveat>),
+    DamagedListings {
+        /// Each is a [`Caveat::DamagedListing`].
+        listings: Vec<&'a Caveat>,
+        /// One changed in size, and no method that was compared changed.
+        hides_all_diffs: bool,
+    },
     UncoveredCode {
         /// Files, each with the reason.
         files: Vec<(&'a str, &'a str)>,
@@ -169,7 +173,10 @@ impl Cause<'_> {
             Cause::UncoveredCode { identical: true, .. } => job("uncovered-code", Note),
             Cause::UnclaimedConstants { alone: true, .. } => job("unclaimed-constants", Gap("constants differ")),
             Cause::UnclaimedConstants { alone: false, .. } => job("unclaimed-constants", Note),
-            Cause::DamagedListings(_) => job("damaged-listings", Doubt("damaged listings")),
+            Cause::DamagedListings { hides_all_diffs: true, .. } => {
+                job("damaged-listings", Gap("a damaged listing changed"))
+            }
+            Cause::DamagedListings { .. } => job("damaged-listings", Doubt("damaged listings")),
             Cause::UnsizedDiffs(_) => run("unsized-diffs", Doubt("code differs in a throughput run")),
             Cause::EmptyFiles(_) => job("empty-file", Proviso("listing files are empty")),
             Cause::DifferentCompilers(_) => job("different-compilers", Note),

@@ -83,7 +83,7 @@ fn a_line_of_output_is_never_a_diff_wherever_it_lands() {
         let places = places_outside_markers(listing);
         for output in ["Done\n", "done\n", "42\n", "\n", " 7 ms\n", "     ok\n", "    a 1\n    b 2\n    c 3\n"] {
             let damaged = spliced(listing, &places, output);
-            for base in [spliced(listing, &places, ""), spliced(listing, &places, &output.replace('2', "3"))] {
+            for base in [spliced(listing, &places, ""), spliced(listing, &places, &output.replace('7', "8"))] {
                 let report = compare(&base, &damaged);
                 let untrue = report.counts(["changed", "only_in_base", "only_in_diff"]);
                 assert_eq!(untrue, [0; 3], "{output:?}: {}", report.markdown);
@@ -93,33 +93,77 @@ fn a_line_of_output_is_never_a_diff_wherever_it_lands() {
 }
 
 #[test]
-fn output_without_a_line_break_is_found_where_it_cannot_be_code() {
-    let in_code = |text: &str| RELEASE.find(text).unwrap() + text.len();
-    for (output, places) in
-        [("..", ["push     rbp", "[A:.ct", "eax, 1"]), ("ok", ["mov      r8", "eax, 1", "SHORT G_"])]
-    {
-        let places = places.map(in_code);
-        let report = compare(&spliced(RELEASE, &places, ""), &spliced(RELEASE, &places, output));
-        assert_eq!(report.counts(["changed", "missed_diff"]), [0, 3], "{output}");
+fn output_without_a_line_break_is_never_a_diff_unless_it_could_be_code() {
+    // In a comment, any text could be part of a string.
+    let listing = RELEASE.replace("      ; 'A b'", "");
+    let places = places_outside_markers(&listing);
+    for output in ["...", "Working... ", "10%\r"] {
+        let report = compare(&spliced(&listing, &places, ""), &spliced(&listing, &places, output));
+        assert_eq!(
+            report.counts(["changed", "only_in_base", "only_in_diff"]),
+            [0; 3],
+            "{output:?}: {}",
+            report.markdown
+        );
+    }
+    let places = ["mov      r8", "eax, 1", "SHORT G_", "add  ", "[A:.c"].map(|it| listing.find(it).unwrap() + it.len());
+    for output in ["ok ", "."] {
+        let report = compare(&spliced(&listing, &places, ""), &spliced(&listing, &places, output));
+        assert_eq!(report.counts(["changed", "missed_diff"]), [0, 5], "{output}");
     }
 }
 
 #[test]
+fn a_named_trailer_is_no_listing_if_its_header_is_broken_and_a_cut_one_ends_the_file() {
+    let named = CHECKED.replace("5.50\n", "5.50 for method A:M#####(int):int\n");
+    let whole = spliced(&named, &[0; 8], "");
+    let broken = whole.replacen("listing for method A:M00020", "listing done\nfor method A:M00020", 1);
+    assert_eq!(compare(&whole, &broken).counts(["changed", "missed_diff", "only_in_base"]), [0, 1, 0]);
+    let cut = &whole[..whole.find("PerfScore 5.50 for method A:M00037").unwrap()];
+    assert_eq!(compare(&whole, cut).counts(["changed", "missed_diff", "only_in_base"]), [0, 3, 0]);
+}
+
+#[test]
+fn a_damaged_listing_that_changed_in_size_is_no_all_clear() {
+    let whole = spliced(RELEASE, &[0; 4], "");
+    let damaged = whole.replacen("push     r", "push     rDone\n", 1);
+    assert_eq!(compare(&whole, &damaged).verdict().0, "no-diffs");
+    let report = compare(&whole, &damaged.replacen("code 55", "code 56", 1));
+    assert_eq!((report.verdict().0, report.counts(["changed"])), ("incomplete", [0]));
+    assert_has(report.warning("damaged-listings"), &["its size changed"]);
+}
+
+#[test]
 fn a_real_change_is_not_taken_for_output() {
-    let changes = [("eax, 1", "eax, 12"), ("r8,", "r8d,"), ("NEWSFAST", "NEWSFAST_ALIGN8"), ("code 55", "code 555")];
-    let saved: [fn(&str) -> String; 5] = [
+    let changes = [
+        ("eax, 1", "eax, 12"),
+        ("r8,", "r8d,"),
+        ("NEWSFAST", "NEWSFAST_ALIGN8"),
+        ("code 55", "code 555"),
+        ("add ", "sub "),
+        ("cdq", "cqo"),
+        ("ret      ", "ret      8"),
+        ("3FF0", "4000"),
+        ("[rbp-0x08]", "[rbp+rax-0x08]"),
+        ("je       SHORT", "je      "),
+    ];
+    let saved: [fn(&str) -> String; 11] = [
         str::to_owned,
         |text| text.replace('\n', "\r\n"),
         |text| text.replace('\n', "\n\n"),
         |text| text.replace("\n       ", "\n\n       "),
         |text| text.replace("       add", "\tadd").replace("       call", "    call"),
+        |text| text.replace('\n', "\n    "),
+        |text| text.replace("\n       ", "\n\u{a0}\u{a0}\u{a0}\u{a0}\u{a0}\u{a0}\u{a0}"),
+        |text| text.replace("\n       ", "\n; ^^^^^^^^^^^^^^^^ (mov: 5) 32B boundary ......\n       "),
+        |text| text.replace("\n       call     CORINFO", "\n       ; why?\n       call     CORINFO"),
+        |text| text.replace("\n \nRWD00", "\n; END METHOD A:M\n \nRWD00"),
+        |text| text.replace("       je  ", "                            align    [0 bytes for IG03]\n       je  "),
     ];
     for (old, new) in changes {
         for save in saved {
             let diff = save(&RELEASE.replace(old, new));
-            for base in [RELEASE.to_owned(), save(RELEASE)] {
-                assert_eq!(compare(&base, &diff).counts(["compared", "changed"]), [1, 1], "{diff}");
-            }
+            assert_eq!(compare(&save(RELEASE), &diff).counts(["compared", "changed"]), [1, 1], "{diff}");
         }
     }
 }

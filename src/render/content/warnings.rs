@@ -36,7 +36,7 @@ pub fn warning(warning: &Warning<'_>) -> Text {
         Cause::DamagedFiles(files) => {
             text!["In ", place, ", results are missing because of ", with_reasons(files), "."]
         }
-        Cause::DamagedListings(listings) => text![
+        Cause::DamagedListings { listings, .. } => text![
             "In ",
             place,
             ", ",

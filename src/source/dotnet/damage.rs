@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::PlacedFault;
 use super::listing::Listing;
-use super::names;
 use super::split::FaultKind;
+use super::{names, splices};
 use crate::compare::Damage;
 use crate::error::{Error, Result};
 use crate::io::tree::FilePair;
 use crate::model::{Caveat, Failure, Pair, Side, Tier, Tiers};
+
+/// Among so many listings of one size and length, the true name of a garbled one is searched for.
+const MOST_ALIKE: usize = 64;
 
 /// What damage cost the comparison of one pair of files.
 #[derive(Default)]
@@ -36,6 +39,13 @@ struct Lost {
 impl Lost {
     fn is_assert(&self) -> bool {
         self.reason == FaultKind::Assert.reason()
+    }
+
+    /// Its size can be trusted and is not its partner's, so its code did change.
+    fn is_resized(&self) -> bool {
+        let has_size =
+            ![FaultKind::BadSize.reason(), FaultKind::CutOff.reason(), splices::IN_SIZE].contains(&self.reason);
+        has_size && Pair::new(self.bytes, self.partner_bytes).both().is_some_and(|bytes| bytes.differs())
     }
 
     fn method(&self) -> String {
@@ -89,6 +99,7 @@ impl Ledger {
 
     /// Takes out the listings that have no partner because it was lost.
     pub fn excuse(&mut self, unpaired: &mut Pair<Vec<Listing<'static>>>) {
+        self.take_renamed(unpaired);
         let same_name = |lost: &Lost, listing: &Listing<'_>| {
             lost.name
                 .as_deref()
@@ -109,8 +120,54 @@ impl Ledger {
                 }
             }
         }
+        // The partner of one that lost its name may have been lost too.
+        for at in (0..self.lost.len())
+            .filter(|&at| self.lost[at].lacks_partner && is_garbled(&self.lost[at]))
+            .collect::<Vec<_>>()
+        {
+            let (side, bytes) = (self.lost[at].side, self.lost[at].bytes);
+            let is_twin = |it: &&mut Lost| it.lacks_partner && it.side != side && bytes.is_some() && it.bytes == bytes;
+            if let Some(twin) = self.lost.iter_mut().find(is_twin) {
+                twin.lacks_partner = false;
+                (self.lost[at].name, self.lost[at].lacks_partner) = (twin.name.clone(), false);
+            }
+        }
         for side in Side::BOTH.into_iter().filter(|&side| self.is_cut[side]) {
             self.beyond_cut[side].extend(unpaired[side.other()].drain(..).map(|listing| listing.tier()));
+        }
+    }
+
+    /// Takes out the listings that have output in their names, each with the partner that shows it.
+    fn take_renamed(&mut self, unpaired: &mut Pair<Vec<Listing<'static>>>) {
+        let shape = |listing: &Listing<'_>| (listing.bytes, listing.body().len());
+        for side in Side::BOTH {
+            let mut others = BTreeMap::<_, Vec<usize>>::new();
+            unpaired[side.other()]
+                .iter()
+                .enumerate()
+                .for_each(|(at, it)| others.entry(shape(it)).or_default().push(at));
+            let mut taken = BTreeSet::new();
+            let mut own = std::mem::take(&mut unpaired[side]);
+            own.retain(|listing| {
+                let mut alike = others.get(&shape(listing)).into_iter().flatten().take(MOST_ALIKE);
+                let is_partner =
+                    |at: &&usize| splices::is_in_name(listing, &unpaired[side.other()][**at]) && taken.insert(**at);
+                let Some(&at) = alike.find(is_partner) else { return true };
+                self.lost.push(Lost {
+                    side,
+                    name: Some(unpaired[side.other()][at].header_name().to_vec()),
+                    bytes: Some(listing.bytes),
+                    file: listing.detail.file,
+                    offset: listing.detail.offset,
+                    reason: splices::FOREIGN_TEXT,
+                    lacks_partner: false,
+                    partner_bytes: Some(listing.bytes),
+                });
+                false
+            });
+            unpaired[side] = own;
+            let mut numbers = 0..;
+            unpaired[side.other()].retain(|_| numbers.next().is_some_and(|at| !taken.contains(&at)));
         }
     }
 
@@ -173,7 +230,14 @@ impl Ledger {
                     losses.failures.push(Failure { bytes: lost.partner_bytes, context: 0, name: lost.method() });
                 }
                 let (file, method, reason) = (pair.names[side].clone(), lost.method(), lost.reason.to_owned());
-                losses.caveats.push(Caveat::DamagedListing { file, side, line, method, reason });
+                losses.caveats.push(Caveat::DamagedListing {
+                    file,
+                    side,
+                    line,
+                    method,
+                    reason,
+                    resized: lost.is_resized(),
+                });
             }
         }
         for side in Side::BOTH {

@@ -65,7 +65,7 @@ pub fn split(text: &[u8], count: u32, ends_file: bool) -> (Vec<Listing<'_>>, Vec
     let unquoted = |at: &usize| !is_quoted(text, *at);
     let mut headers = HEADERS.find_iter(text).filter(unquoted).peekable();
     let mut trailers = TRAILERS.find_iter(text).filter(unquoted).peekable();
-    let mut found = Found { text, listings: Vec::new(), faults: Vec::new(), unclosed: Vec::new() };
+    let mut found = Found { text, listings: Vec::new(), faults: Vec::new(), unclosed: Vec::new(), reached: 0 };
     found.asserts(0..headers.peek().into_iter().chain(trailers.peek()).copied().min().unwrap_or(text.len()));
     while let Some(trailer) = trailers.next() {
         let mut header = headers.next_if(|&header| header < trailer);
@@ -97,6 +97,8 @@ struct Found<'a> {
     faults: Vec<Fault>,
     /// For each header that still lacks its trailer, how many listings came before it.
     unclosed: Vec<usize>,
+    /// The start of the last trailer.
+    reached: usize,
 }
 
 impl Found<'_> {
@@ -120,6 +122,8 @@ impl Found<'_> {
     fn closed(&mut self, header: Option<usize>, tail: Range<usize>) {
         let (text, trailer) = (self.text, self.rest_of_line(tail.start, tail.end));
         // With its metrics display on, the JIT prints named trailers and no listings.
+        let lost_header = header.is_none() && memmem::find(&text[self.reached..tail.start], b"\n; Emitting ").is_some();
+        self.reached = tail.start;
         let in_trailer =
             || Some(trailer.start + NAMES.find(&text[trailer.clone()])? + NAME_IN_TRAILER.len()..trailer.end);
         let in_header = header.map(|header| self.rest_of_line(header + HEADER.len(), tail.start));
@@ -136,7 +140,7 @@ impl Found<'_> {
             }));
         } else {
             match (in_header.or_else(in_trailer), bytes) {
-                (Some(name), Some(bytes)) => {
+                (Some(name), Some(bytes)) if !lost_header && !self.is_cut_short(&trailer) => {
                     let relative = |range: Range<usize>| range.start - start..range.end - start;
                     let is_unterminated = trailer.end == text.len();
                     let detail = Layout {
@@ -156,7 +160,7 @@ impl Found<'_> {
                 }
                 (name, bytes) => {
                     let kind = match () {
-                        () if name.is_none() => FaultKind::Headless,
+                        () if name.is_none() || lost_header => FaultKind::Headless,
                         () if memchr(b'\n', &text[tail.start..]).is_none() => FaultKind::CutOff,
                         () => FaultKind::BadSize,
                     };
@@ -172,6 +176,17 @@ impl Found<'_> {
         if tail.end - trailer.end > ASSERT.len() {
             self.asserts(trailer.end..tail.end);
         }
+    }
+
+    /// The file ends in a trailer that lacks the end of what the last one had.
+    fn is_cut_short(&self, trailer: &Range<usize>) -> bool {
+        let shape = |line: &[u8]| match NAMES.find(line) {
+            Some(_) => usize::MAX,
+            None => line.iter().filter(|&&byte| byte == b',').count(),
+        };
+        let is_shorter =
+            |last: &Listing<'_>| shape(&self.text[trailer.clone()]) < shape(&last.raw[last.detail.trailer.clone()]);
+        memchr(b'\n', &self.text[trailer.end..]).is_none() && self.listings.last().is_some_and(is_shorter)
     }
 
     /// Whether the span holds any.

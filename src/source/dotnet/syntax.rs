@@ -78,7 +78,7 @@ fn split(line: &str) -> Option<Written<'_>> {
         symbol: leaves.then(|| callee(operands)).flatten().or_else(in_comment).filter(|_| is_instruction).map(place),
         note: (is_instruction && !remark.is_empty() && refers).then(|| note(remark)).flatten().map(place),
         case: comment.strip_prefix("; case ").filter(|_| kind == LineKind::Data).map(place),
-        is_garbled: is_garbled(kind, first, code),
+        is_garbled: is_garbled(kind, first, code) || kind != LineKind::Label && has_garbled_operands(first, operands),
         shown,
     })
 }
@@ -176,7 +176,8 @@ fn note(remark: &str) -> Option<&str> {
 fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
     let count = |mark: u8| code.bytes().filter(|&byte| byte == mark).count();
     match kind {
-        LineKind::Label => !["G_M", "L_M", "J_M", "IG", "RWD"].iter().any(|start| first.starts_with(start)),
+        LineKind::Label if first.starts_with("G_M") => local(first.trim_end_matches(':')).is_none(),
+        LineKind::Label => !["L_M", "J_M", "IG", "RWD"].iter().any(|start| first.starts_with(start)),
         LineKind::Instruction => {
             let is_mnemonic =
                 first.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"._{}".contains(&byte));
@@ -192,6 +193,27 @@ fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
         }
         LineKind::Table => false,
     }
+}
+
+/// What no instruction set has in its operands, though a name may.
+fn has_garbled_operands(mnemonic: &str, operands: &str) -> bool {
+    let words = || operands.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let is_bad_number = |word: &str| {
+        word.strip_prefix("0x").is_some_and(|it| it.len() > 16 || !it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let lacks_comma = |(word, next): (&str, &str)| {
+        word.bytes().all(|byte| byte.is_ascii_digit()) && next.starts_with(char::is_alphanumeric)
+    };
+    let spaced = || operands.split_ascii_whitespace();
+    mnemonic != "align"
+        && !operands.contains([':', '\'', '"'])
+        && (operands.contains("..")
+            || operands.split('%').skip(1).any(|after| !after.starts_with(char::is_alphabetic))
+            || operands.split(']').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+            || operands.starts_with("ptr ")
+            || operands.contains(|c: char| c.is_ascii_control() && c != '\t')
+            || words().any(is_bad_number)
+            || spaced().zip(spaced().skip(1)).any(lacks_comma))
 }
 
 fn local(word: &str) -> Option<Local> {

@@ -19,9 +19,10 @@ pub(super) fn with_reasons(files: &[(&str, &str)]) -> Text {
 }
 
 pub(super) fn damaged_listing(caveat: &Caveat) -> Option<Text> {
-    let Caveat::DamagedListing { file, side, line, method, reason } = caveat else { return None };
+    let Caveat::DamagedListing { file, side, line, method, reason, resized } = caveat else { return None };
+    let size = resized.then(|| text![", and its size changed"]);
     let method = (!method.is_empty()).then(|| text![name(method), " at "]);
-    Some(text![method, name(format!("{file}:{line}")), " in the ", side.name(), " (", name(reason), ")"])
+    Some(text![method, name(format!("{file}:{line}")), " in the ", side.name(), " (", name(reason), size, ")"])
 }
 
 pub(super) fn unclaimed_constant(caveat: &Caveat) -> Option<Text> {
