@@ -114,6 +114,9 @@ impl Counts {
     }
 
     pub fn has_diffs(&self) -> bool {
-        self.totals.changed > 0 || self.totals.bytes.differs() || self.unpaired().is_some()
+        // A linker shortens a jump where it can, so noise in object code may change a size.
+        self.totals.changed > 0
+            || self.totals.bytes.differs() && self.totals.noise_only == 0
+            || self.unpaired().is_some()
     }
 }

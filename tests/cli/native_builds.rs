@@ -234,6 +234,10 @@ fn what_is_reached_from_outside_itself_or_through_many_pointers_counts() {
         "static const struct { int x, y; } a[3] = {1, 2, 3}, b[3] = {4, 5, 6}; const int after[2] = {1};
         int f(long m) { return (V ? a : b)[m].y; }"
             .into(),
+        format!(
+            r#"void f() {{ const char *local[] = {{ {} V ? "one" : "two" }}; use(local); }}"#,
+            "\"a\", 0, ".repeat(30)
+        ),
         format!(r#"static const void *const start = {chain}; void f() {{ use(start); }}"#),
     ] {
         for flags in &OBJECT_AND_PROGRAMS[1..] {
@@ -273,4 +277,47 @@ fn a_call_to_another_namesake_is_a_diff_though_both_were_edited() {
     for flags in OBJECT_AND_PROGRAMS {
         assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["g.constprop", "g.constprop", "k"], "{flags}");
     }
+}
+
+#[test]
+fn a_table_of_lengths_and_pointers_counts_whatever_follows_it() {
+    let source = r#"struct row { long length; const char *text; };
+        static const struct row rows[] __asm__(".Lrows") = { {3, "red"}, {4, V ? "cyan" : "pink"} };
+        const char *const after[] = { "x", "y" };
+        struct row f(long i) { return rows[i]; } int main() {}"#;
+    let scratch = with_sources(&[("s.c", source)]);
+    for flags in OBJECT_AND_PROGRAMS {
+        assert_eq!(changed_by_v(&scratch, &format!("{flags} -fno-toplevel-reorder"), &["s.c"]), ["f"], "{flags}");
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn the_code_says_which_constant_an_address_outside_it_means() {
+    let tables = r#"#define TEXT(v) #v
+        #define VALUE(v) TEXT(v)
+        #define BEGIN(name) ".text; .globl " #name "; .type " #name ", @function; " #name ": "
+        __asm__(".section .rodata; 1: .long 11, 25, 90 + " VALUE(V) "; 2: .long 3, 9, 1; .asciz \"ab" VALUE(V) "\"; 3:"
+            BEGIN(first) "mov 1b(,%rdi,4), %eax; ret;"
+            BEGIN(second) "lea -1(%rdi), %ecx; cmp $2, %ecx; ja 4f; mov 2b-4(,%rdi,4), %eax; 4: ret;"
+            BEGIN(ends) "lea 3b-1(%rip), %rsi; lea -3(%rsi), %rdi; ret");
+        int main() {}"#;
+    let scratch = with_sources(&[("s.c", tables)]);
+    for flags in ["-c", "-fno-pie -no-pie"] {
+        assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["ends", "first"], "{flags}");
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_jump_that_is_shorter_where_its_target_is_near_is_no_diff() {
+    let source = r#"__asm__(".text; .type f, @function; f: inc %eax; " JUMP " g; .size f, . - f; .type g, @function; g: ret");
+        int main() {}"#;
+    let scratch = with_sources(&[(
+        "s.c",
+        &format!("#if V\n#define JUMP \"jmp\"\n#else\n#define JUMP \"{{disp32}} jmp\"\n#endif\n{source}"),
+    )]);
+    assert!(changed_by_v(&scratch, "-O2", &["s.c"]).is_empty());
+    let report = compare(&scratch, "0", "1", &["--fail-on", "diffs"]);
+    assert_eq!((report.verdict(), report.counts(["noise_only"])), (("no-diffs", 0), [1]));
 }

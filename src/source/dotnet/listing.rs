@@ -167,7 +167,10 @@ impl Source for Layout {
             isa,
             has_frame_pointer: !listing.preamble().any(|line| line.ends_with(b"sp based frame")),
         };
-        let mut function = Function::parse(listing.body(), dialect);
+        // Text that was copied from a page has its kind of space.
+        let plain = memchr::memchr(0xa0, listing.body())
+            .and_then(|_| Some(str::from_utf8(listing.body()).ok()?.replace('\u{a0}', " ")));
+        let mut function = Function::parse(plain.as_ref().map_or(listing.body(), String::as_bytes), dialect);
         // A table counts only if both JITs were asked to print it.
         if listing.after_trailer().len() > TRAILER.len() {
             let theirs = partner.map(Listing::tables);

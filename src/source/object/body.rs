@@ -42,12 +42,14 @@ pub struct Reference {
     pub is_guess: bool,
     /// If the code adds an index to the address, the bytes that it reads there. Otherwise zero.
     pub index_width: u8,
+    /// The code was seen to add so much to the address, to get to the start of what it means.
+    pub skew: i16,
 }
 
 impl Reference {
     pub fn new(at: u64, length: usize, place: Place, usage: Usage) -> Self {
         let (length, operand) = (length as u8, Operand::Immediate);
-        Reference { at, length, operand, place, via: Via::Direct, usage, is_guess: false, index_width: 0 }
+        Reference { at, length, operand, place, via: Via::Direct, usage, is_guess: false, index_width: 0, skew: 0 }
     }
 }
 

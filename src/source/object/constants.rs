@@ -81,7 +81,8 @@ impl Constants {
             let entry = |at| {
                 let place = match image.relocation_at(at) {
                     Some(relocation) if relocation.is_relative => relocation.place.plus(-((at - table) as i64)),
-                    None if image.is_linked => Place::Address(table).plus(signed(image.number_at(at, 4)?, 32)),
+                    // An assembler fills in an offset within one section itself.
+                    None => Place::Address(table).plus(signed(image.number_at(at, 4)?, 32)),
                     _ => return None,
                 };
                 let address = image.address_of(place).filter(|&address| address != table)?;
@@ -146,7 +147,10 @@ impl Constants {
         let is_text_after = || after.iter().all(|&byte| byte == 0 || is_text(byte));
         // A table of small numbers may start with a zero, or with one that is a letter.
         let is_telling = || match text.letters {
-            0 => image.bytes_from(open.address.wrapping_sub(1)).first().is_some_and(u8::is_ascii_graphic),
+            0 => {
+                image.bytes_from(open.address.wrapping_sub(1)).first().is_some_and(u8::is_ascii_graphic)
+                    && strings::pieces(after).next().is_some_and(|first| first.start == 1 || first.len() > 3)
+            }
             1 => open.bytes.iter().skip(1).step_by(2).any(|&it| it != 0) || after.starts_with(&[0; 7]),
             _ => true,
         };

@@ -73,10 +73,7 @@ pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_or
     let addresses = Pair::of(|side| indexed_address(&scopes[side], references[side])).both()?;
     let both = |test: &dyn Fn(Side) -> bool| Side::BOTH.into_iter().all(test);
     if both(&|side| starts_something(scopes[side].image, addresses[side]))
-        || both(&|side| {
-            scopes[side].image.relocation_at(addresses[side]).is_some()
-                && !is_named(scopes[side].image, addresses[side])
-        })
+        || both(&|side| has_pointers(&scopes[side], references[side]))
     {
         return None;
     }
@@ -106,6 +103,11 @@ pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_or
     let is_accounted_for = Side::BOTH.into_iter().any(is_likely)
         || both(&|side| leads[side].is_none_or(|lead| strings::pieces(lead).all(|piece| is_kept(side, &lead[piece]))));
     (!is_a_table && is_accounted_for && may_be_beside(scopes, meanings, distance)).then_some(true)
+}
+
+fn has_pointers(scope: &Scope<'_>, reference: &Reference) -> bool {
+    let Meaning::Unnamed(address, ..) = scope.meaning(reference) else { return false };
+    !scope.constants.at(scope.image, address, scope.reading(reference.usage)).pointers.is_empty()
 }
 
 /// How far after both addresses the same thing starts.
@@ -170,7 +172,8 @@ fn after_padding<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candida
 
 fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
     let Place::Address(address) = reference.place else { return None };
-    let may_be_guessed = reference.index_width > 0 && !scope.is_rust && !scope.constants.is_partial;
+    let may_be_guessed =
+        reference.index_width > 0 && reference.skew == 0 && !scope.is_rust && !scope.constants.is_partial;
     (may_be_guessed && address < u64::MAX / 2).then_some(address)
 }
 

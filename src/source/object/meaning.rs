@@ -21,6 +21,14 @@ pub enum Meaning<'a> {
 }
 
 pub fn of_reference<'a>(image: &Image<'a>, extent: &Extent, reference: &Reference) -> Meaning<'a> {
+    if reference.skew != 0 {
+        let skew = i64::from(reference.skew);
+        match of_place(image, reference.place.plus(skew), reference.via) {
+            Meaning::Named(name, 0, via) => return Meaning::Named(name, -skew, via),
+            Meaning::Unnamed(address, 0, via) => return Meaning::Unnamed(address, -skew, via),
+            _ => {}
+        }
+    }
     if let Some(address) = image.address_of(reference.place).filter(|_| reference.via != Via::Got) {
         let is_jump = matches!(reference.usage, Usage::Jump | Usage::ConditionalJump);
         let is_by_name = matches!(reference.place, Place::Symbol(_, 0));
@@ -101,6 +109,7 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         Holds::Variables if image.symbols_at(address).any(|it| it.spelling.starts_with(b".LC")) => {
             Meaning::Unnamed(address, 0, via)
         }
+        Holds::Variables if is_initializer(image, section, address) => Meaning::Unnamed(address, 0, via),
         // Such code is reported as uncovered, or is the linker's own.
         Holds::Code | Holds::Stubs => Meaning::InSection(section.name, 0),
         _ => {
@@ -108,6 +117,13 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
             nearest.map_or(Meaning::InSection(section.name, address - section.address), named)
         }
     }
+}
+
+/// gcc keeps the first value of a local table among the variables if it holds pointers, and gives it no symbol.
+pub fn is_initializer(image: &Image<'_>, section: &Section<'_>, address: u64) -> bool {
+    let end = image.symbols_from(address + 1).next().map_or(section.end(), |(at, _)| at.min(section.end()));
+    let has_pointer = image.relocations.from(address).first().is_some_and(|pointer| pointer.at < end);
+    has_pointer && section.name.starts_with(b".data")
 }
 
 fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<(u64, NameId)> {

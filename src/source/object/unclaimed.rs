@@ -11,10 +11,11 @@ use memchr::memmem;
 use super::body::Usage;
 use super::constants::{Constants, Reading};
 use super::image::{Image, Section};
-use super::meaning::NEAR;
 use super::strings;
 use crate::model::{Pair, Side};
 
+/// An indexed address that is this near before some bytes may well mean them.
+const CLOSE: u64 = 8;
 /// So many pieces are searched for in all the other side's constants. Any more are taken to be lost.
 const MOST_SEARCHES: usize = 4096;
 
@@ -71,7 +72,7 @@ pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants, is_rust
         _ => range.clone(),
     };
     let is_indexed = |address: u64| {
-        let first = claims.partition_point(|claim| claim.range.start < address.saturating_sub(8));
+        let first = claims.partition_point(|claim| claim.range.start < address.saturating_sub(CLOSE));
         claims[first..].iter().take_while(|claim| claim.range.start < address).any(|it| it.kind == Claimed::Perhaps)
     };
     let pointers = image.relocations.iter().filter(|pointer| !pointer.is_relative && !image.is_code(pointer.at));
@@ -130,9 +131,9 @@ fn free_ranges<'i, 'a>(
 /// The claims that may have meant a piece, the likeliest first.
 pub fn claimants<'c>(constants: &'c Constants, piece: &Piece<'_>) -> impl Iterator<Item = &'c Claim> {
     let (claims, start) = (&constants.claims, piece.address);
-    let before = claims[..claims.partition_point(|it| it.range.start < start + piece.bytes.len() as u64)].iter().rev();
+    let before = claims[..claims.partition_point(|it| it.range.start <= start + piece.bytes.len() as u64)].iter().rev();
     let nearest = before.clone().next().map(|claim| claim.range.start);
-    let near = before.take_while(move |claim| claim.range.start + NEAR >= start || Some(claim.range.start) == nearest);
+    let near = before.take_while(move |claim| claim.range.start + CLOSE >= start || Some(claim.range.start) == nearest);
     near.filter(move |claim| claim.kind == Claimed::Perhaps || Some(claim.range.start) == nearest)
 }
 

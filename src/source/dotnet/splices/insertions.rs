@@ -52,7 +52,7 @@ pub fn is_in_name(listing: &Listing<'_>, other: &Listing<'_>) -> bool {
 /// What `own` has more, if it is otherwise the same text.
 fn inserted<'a>(own: &'a [u8], theirs: &[u8]) -> Option<&'a [u8]> {
     let start = own.iter().zip(theirs).take_while(|(one, other)| one == other).count();
-    own[start..].strip_suffix(&theirs[start..]).filter(|text| !text.is_empty())
+    own[start..].strip_suffix(&theirs[start..]).filter(|text| !text.trim_ascii().is_empty())
 }
 
 fn is_no_part_of_a_name(text: &[u8]) -> bool {

@@ -45,11 +45,6 @@ pub fn may_be_in(listing: &Listing<'_>) -> bool {
 pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
     let at = |line: &Line| memmem::find(&listing.raw, line.text.trim_ascii().as_bytes()).unwrap_or(0);
     if let Some(line) = garbled(function) {
-        // Two texts that were copied from a page, with its kind of space, can still be compared line by line.
-        let has_such_spaces = |listing: &Listing<'_>| memmem::find(listing.body(), "\u{a0}".as_bytes()).is_some();
-        if line.text.trim_ascii_start().starts_with('\u{a0}') && partner.is_none_or(has_such_spaces) {
-            return None;
-        }
         let reason = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT };
         return Some(Damage { offset: at(line), reason });
     }

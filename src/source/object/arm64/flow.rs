@@ -21,6 +21,8 @@ enum Value {
     ThreadOffset(u32),
     /// From an `adr`, or from the `add` that completes an `adrp`.
     Address(u32),
+    /// Such an address, plus an index.
+    Element(u32),
     /// Loaded from an address and an index.
     Entry {
         table: u32,
@@ -45,6 +47,8 @@ pub(super) struct Found {
     pub switches: Vec<Switch>,
     /// The index of an instruction that makes an address, and that of one that adds a number to it.
     pub further: Vec<(usize, usize)>,
+    /// The indexes of the instructions that make an address which is also used with no number added.
+    pub direct: HashSet<usize>,
     /// The indexes of the instructions that make an address to which an index is added, and the bytes read there.
     pub indexed: Vec<(usize, u8)>,
 }
@@ -133,8 +137,26 @@ impl Walk<'_> {
     fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {
         let (here, base, index) = (at as u32, registers[word.base()], registers[word.index()]);
         let is_stack = word.base() == 31 || word.base() == 29;
-        if let (Value::Address(made), Some(1..)) = (base, word.added()) {
-            self.found.further.push((made as usize, at));
+        let adds_index = word.is(0xff00_0000, 0x8b00_0000);
+        match (base, word.added()) {
+            (Value::Address(made) | Value::Element(made), Some(1..)) => self.found.further.push((made as usize, at)),
+            (Value::Address(_), _) if adds_index => {}
+            _ if !word.has_base() => {}
+            (Value::Address(made) | Value::Element(made), _) => _ = self.found.direct.insert(made as usize),
+            _ => {}
+        }
+        // What is stored, moved, passed on or returned may be read anywhere.
+        let is_store = word.is(0x0a40_0000, 0x0800_0000);
+        let passed =
+            if word.is_call() || word.ends_flow() { &registers[..if word.is_call() { 8 } else { 1 }] } else { &[] };
+        let read = [
+            if is_store { registers[word.target()] } else { Value::Unknown },
+            if word.is(0x0e00_0000, 0x0a00_0000) { index } else { Value::Unknown },
+        ];
+        for value in passed.iter().chain(&read) {
+            if let Value::Address(made) | Value::Element(made) = *value {
+                self.found.direct.insert(made as usize);
+            }
         }
         if let (Value::Address(made), _) | (_, Value::Address(made)) = (base, index)
             && word.is(0x3b20_0c00, 0x3820_0800)
@@ -167,14 +189,17 @@ impl Walk<'_> {
             // A load with a register for an index.
             (_, Value::Address(table)) if word.is(0x3f20_0c00, 0x3820_0800) => Value::Entry { table, load: here },
             // `add` of two registers.
-            _ if word.is(0xff00_0000, 0x8b00_0000) => {
+            _ if adds_index => {
                 if let (Value::Address(label), Value::Entry { table, load })
                 | (Value::Entry { table, load }, Value::Address(label)) = (base, index)
                 {
                     let [table, load, label] = [table, load, label].map(|index| index as usize);
                     self.found.switches.push(Switch { table, load, label, add: at });
                 }
-                Value::Unknown
+                match (base, index) {
+                    (Value::Address(made), Value::Unknown) => Value::Element(made),
+                    _ => Value::Unknown,
+                }
             }
             _ => Value::Unknown,
         };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::flow::{self, Switch};
 use super::word::{Form, Word};
@@ -10,6 +10,7 @@ use super::{is_erratum_patch, words};
 use crate::source::object::body::{self, Body, CompactTable, Reference, Usage};
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, SymbolKind, THREAD_LOCALS, Via};
+use crate::source::object::meaning::{self, Meaning};
 
 /// A function's instructions, through all its parts.
 struct Code {
@@ -32,7 +33,14 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         if image.is_linked {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
         }
-        found.further.iter().for_each(|&(anchor, at)| _ = code.reach_from_anchor(image, anchor, at));
+        let direct = HashSet::from_iter(found.direct.iter().filter_map(|&at| Some(code.references[at]?.place)));
+        let mut skews = HashMap::default();
+        for &(anchor, at) in &found.further {
+            skews.extend(code.reach_from_anchor(image, anchor, at).filter(|(place, _)| !direct.contains(place)));
+        }
+        if !skews.is_empty() {
+            code.references.iter_mut().flatten().for_each(|it| it.skew = skews.get(&it.place).copied().unwrap_or(0));
+        }
         let indexed: HashMap<_, _> =
             found.indexed.iter().filter_map(|&(at, width)| Some((code.references[at]?.place, width))).collect();
         if !indexed.is_empty() {
@@ -165,20 +173,34 @@ impl Code {
     }
 
     /// gcc reaches all of an object's constants from one address. Those without a name must still count by content.
-    fn reach_from_anchor(&mut self, image: &Image<'_>, anchor: usize, at: usize) -> Option<()> {
-        let anchor = image.address_of(self.references[anchor]?.place)?;
-        let address = anchor.checked_add_signed(self.words[at].added()?)?;
-        let section = image.section_at(anchor).filter(|it| it.holds == Holds::Constants && address < it.end())?;
+    /// Returns that address, and how far from it the constant is.
+    fn reach_from_anchor(&mut self, image: &Image<'_>, anchor: usize, at: usize) -> Option<(Place, i16)> {
+        let (place, added) = (self.references[anchor]?.place, self.words[at].added()?);
+        let (anchor, address) = (image.address_of(place)?, image.address_of(place.plus(added))?);
+        let section = image.section_at(anchor).filter(|it| it.holds != Holds::Code && address < it.end())?;
         let mut before = image.symbols_back_from(address).take_while(|&(start, _)| start >= anchor);
-        let end =
-            before.find(|(_, symbol)| symbol.size > 0).map(|(start, symbol)| start.saturating_add(symbol.size))?;
+        let (start, symbol) = before.find(|(_, symbol)| symbol.size > 0).unzip();
+        let end = start.zip(symbol).map(|(start, symbol)| start.saturating_add(symbol.size));
         // A loop keeps the start of an array and works out its end, where another object's constants may start.
-        let keeps_start = self.words[at].0 >> 24 == 0x91 && self.words[at].target() != self.words[at].base();
-        let may_be_end = image.is_linked && address == end && keeps_start;
-        let is_unnamed = address >= end && !may_be_end && !section.bytes.is_empty();
-        let reference = Reference::new(self.addresses[at], 4, Place::Address(address), Usage::Address);
-        self.references[at] = self.references[at].or(is_unnamed.then_some(reference));
-        Some(())
+        let adds = self.words[at].0 >> 24 == 0x91;
+        let may_be_end =
+            image.is_linked && Some(address) == end && adds && self.words[at].target() != self.words[at].base();
+        let is_another = match end {
+            Some(end) => address >= end || start > Some(anchor),
+            // Only the anchor itself says that a constant without a symbol is not the first.
+            None => adds && self.words[at].target() == self.words[at].base(),
+        };
+        let is_unnamed = matches!(meaning::of_place(image, Place::Address(address), Via::Direct), Meaning::Unnamed(..));
+        if !is_another || !is_unnamed || may_be_end || section.bytes.is_empty() {
+            return None;
+        }
+        self.references[at].get_or_insert(Reference::new(
+            self.addresses[at],
+            4,
+            Place::Address(address),
+            Usage::Address,
+        ));
+        Some((place, i16::try_from(added).ok()?))
     }
 
     /// An `adrp` does not say how much is read at its address, but the instruction that completes it does.

@@ -80,6 +80,12 @@ impl Word {
         }
     }
 
+    /// False where the bits of the base are part of a number, or name a vector register.
+    pub fn has_base(self) -> bool {
+        let is_move = self.is(0x1f80_0000, 0x1280_0000) || self.is(0x1f00_0000, 0x1000_0000);
+        !is_move && !self.is(0x1c00_0000, 0x1400_0000) && !self.is(0x0e00_0000, 0x0e00_0000)
+    }
+
     /// With zeros in the field that holds an address.
     pub fn masked(self) -> Word {
         Word(match self.form() {

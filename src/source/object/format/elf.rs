@@ -117,6 +117,7 @@ fn plain_pointers(image: &Image<'_>, known: &[Relocation]) -> Vec<Relocation> {
         section.is_some_and(|section| matches!(section.holds, Holds::Code | Holds::Stubs) || is_data(section))
     };
     let is_letter = |byte: &u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
+    let is_number = |word: &[u8]| word.iter().any(|byte| *byte != 0 && !is_letter(byte));
     let may_be_text = |word: &[u8]| word.iter().skip_while(|byte| is_letter(byte)).all(|&byte| byte == 0);
     let named: foldhash::HashSet<u64> = image.symbols.iter().filter_map(|symbol| symbol.address).collect();
     let is_start = |address: u64| {
@@ -132,10 +133,15 @@ fn plain_pointers(image: &Image<'_>, known: &[Relocation]) -> Vec<Relocation> {
             // Three letters and a zero make a likely address too. Real pointers seldom come alone.
             let before = index.checked_sub(1).map_or(&[][..], |before| words[before]);
             let mut near = words[index.saturating_sub(8)..].iter().take(17);
+            // Short strings are not padded to eight bytes, so two such words in a row are a table.
+            let is_in_table = width == 8 && (points(before) || words.get(index + 1).is_some_and(|next| points(next)));
+            let is_mid_function = image.is_code(image.number(word)) && width == 8;
             let is_text = section.holds == Holds::Constants
                 && may_be_text(word)
-                && (before.last().is_some_and(is_letter)
-                    || !is_start(image.number(word)) && !near.any(|near| points(near) && !may_be_text(near)));
+                && ((before.last().is_some_and(is_letter) && !(is_start(image.number(word)) && is_number(before)))
+                    || !is_in_table
+                        && !is_start(image.number(word))
+                        && (is_mid_function || !near.any(|near| points(near) && !may_be_text(near))));
             let at = section.address + (index * width) as u64;
             if !is_text && !filled.contains(&at) {
                 found.push(pointer(image, at, Place::Address(image.number(word))));

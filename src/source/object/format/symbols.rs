@@ -75,11 +75,13 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
         // Where the other symbols are gone, one without a size would seem to cover their code.
         let is_misleading = is_stripped && symbol.size() == 0;
         let has_size = file.format() == BinaryFormat::Elf && symbol.kind() != object::SymbolKind::Section;
+        // Without a size, it would seem to cover the unnamed data after it.
+        let size = if spelling == b"__dso_handle" { image.pointer_width.into() } else { symbol.size() };
         indexes.resize(symbol.index().0 + 1, None);
         indexes[symbol.index().0] = Some(image.symbols.len() as u32);
         image.symbols.push(Symbol {
             address: address.filter(|_| !is_misleading),
-            size: if has_size { symbol.size() } else { 0 },
+            size: if has_size { size } else { 0 },
             kind,
             source: if symbol.is_local() { source } else { b"" },
             ..Symbol::imported(spelling)

@@ -1,6 +1,7 @@
 //! x86 and x64 code.
 
 mod bases;
+mod indexes;
 mod scan;
 mod text;
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, OpKind, Register};
 
-use super::bases::{Bases, SCRATCH};
+use super::bases::Bases;
+use super::indexes::Indexes;
 use super::{decode_next, decoder, is_branch};
 use crate::source::object::body::{self, Body, Operand, Reference, Usage};
 use crate::source::object::extents::Extent;
@@ -18,8 +19,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         body,
         data_ahead: Vec::new(),
         addresses: [0; 16],
-        loads: [None; 16],
-        has_loads: false,
+        indexes: Indexes::default(),
         entry: None,
     };
     let mut bases = Bases::default();
@@ -37,9 +37,7 @@ pub(super) struct Scan<'s> {
     data_ahead: Vec<Range<u64>>,
     /// By register: the address that `lea` last gave it.
     addresses: [u64; 16],
-    /// By register: the index of the reference that last gave it an address.
-    loads: [Option<usize>; 16],
-    has_loads: bool,
+    indexes: Indexes,
     /// The registers of the last load of a 32-bit offset from a table: that of the offset, and that of the table.
     entry: Option<[Register; 2]>,
 }
@@ -100,9 +98,7 @@ impl Scan<'_> {
                 self.note_data(reference, part);
             }
             self.note_offset_table(&instruction, reference);
-            if reference.is_some() || self.has_loads {
-                self.note_indexing(&instruction, reference.map(|it| (known, it.usage)));
-            }
+            self.indexes.follow(image, &instruction, &mut self.body.references, known);
         }
         self.data_ahead.clear();
     }
@@ -172,36 +168,6 @@ impl Scan<'_> {
             if points(self, address) || (0x10000..THREAD_LOCALS).contains(&address) && (ends_section() || is_marked()) {
                 self.add(decoded, Operand::Immediate, address).is_guess = true;
             }
-        }
-    }
-
-    /// `own` is the index and the usage of the instruction's reference.
-    fn note_indexing(&mut self, instruction: &Instruction, own: Option<(usize, Usage)>) {
-        use Mnemonic::{Lea, Mov, Movsx, Movsxd, Movzx, Xor};
-        let width = || instruction.memory_size().size().min(64) as u8;
-        let number = |register: Register| register.is_gpr().then(|| register.full_register().number() % 16);
-        if own.is_none() && instruction.memory_index() != Register::None && width() > 0 {
-            let index = Some(instruction.memory_index()).filter(|_| instruction.memory_index_scale() == 1);
-            for load in index.into_iter().chain([instruction.memory_base()]).filter_map(|it| self.loads[number(it)?]) {
-                self.body.references[load].index_width = width();
-            }
-        }
-        let target = number(instruction.op0_register());
-        let is_set = matches!(instruction.mnemonic(), Mov | Movzx | Movsx | Movsxd | Lea | Xor);
-        if let Some(target) = target.filter(|_| is_set) {
-            self.loads[target] = number(instruction.op1_register())
-                .filter(|_| instruction.mnemonic() == Mov)
-                .and_then(|it| self.loads[it]);
-        }
-        match (own, target) {
-            (Some((index, Usage::Address)), Some(target)) => (self.loads[target], self.has_loads) = (Some(index), true),
-            (Some((index, Usage::Indexed)), _) => self.body.references[index].index_width = width(),
-            (Some((_, Usage::Call)), _) => {
-                let count = if self.image.pointer_width == 4 { 3 } else { SCRATCH.len() };
-                SCRATCH[..count].iter().for_each(|&register| self.loads[register] = None);
-                self.has_loads = self.loads != [None; 16];
-            }
-            _ => {}
         }
     }
 
