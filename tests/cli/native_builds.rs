@@ -47,6 +47,8 @@ fn any_order_of_linking_shows_exactly_the_edits() {
         "-O3 -fPIC -shared",
         "-Os -ffunction-sections -fdata-sections -Wl,--gc-sections",
         "-O0",
+        #[cfg(target_arch = "x86_64")]
+        "-O2 -fPIE -pie -mcmodel=large",
     ] {
         let scratch = Scratch::new();
         build(&scratch, flags, &[0, 1, 2, 3], &[], "base");

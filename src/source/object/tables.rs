@@ -22,7 +22,9 @@ fn entry(image: &Image<'_>, extent: &Extent, table: u64, at: u64) -> Option<(u64
     let offset = Some(signed(image.number_at(at, 4)?, 32)).filter(|&offset| offset != 0)?;
     let from_got = image.got.wrapping_add_signed(offset);
     let from_got = Some(from_got).filter(|target| image.decoder == Decoder::X86 && image.is_linked && leads_in(target));
-    Some((from_got.or(Some(table.wrapping_add_signed(offset)).filter(leads_in))?, 4))
+    // With `-mcmodel=large`, the offset has eight bytes.
+    let is_wide = offset < 0 && image.number_at(at, 8) == Some(offset as u64);
+    Some((from_got.or(Some(table.wrapping_add_signed(offset)).filter(leads_in))?, if is_wide { 8 } else { 4 }))
 }
 
 pub fn starts_at(image: &Image<'_>, extent: &Extent, address: u64) -> bool {

@@ -143,7 +143,8 @@ fn plain_pointers(image: &Image<'_>, known: &[Relocation]) -> Vec<Relocation> {
                         && !is_start(image.number(word))
                         && (is_mid_function || !near.any(|near| points(near) && !may_be_text(near))));
             let at = section.address + (index * width) as u64;
-            if !is_text && !filled.contains(&at) {
+            let is_split = (at + 1..at + width as u64).any(|inside| named.contains(&inside));
+            if !is_text && !is_split && !filled.contains(&at) {
                 found.push(pointer(image, at, Place::Address(image.number(word))));
             }
         }

@@ -1,6 +1,6 @@
 //! Finds what code adds to an address before it reads there: an index, the least that this can be, or a length.
 
-use iced_x86::{Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::bases::SCRATCH;
 use crate::source::object::body::{Reference, Usage};
@@ -119,6 +119,7 @@ impl Indexes {
         let is_plain = instruction.memory_index() == Register::None;
         let least =
             i16::try_from((instruction.memory_displacement32() as i32).wrapping_neg()).ok().filter(|&it| it > 0);
+        let goes_on = self.check != Check::None && instruction.flow_control() == FlowControl::Next;
         self.check = match (instruction.mnemonic(), self.check) {
             (Mnemonic::Lea, _) => match (number(instruction.memory_base()), target, least) {
                 (Some(from), Some(into), Some(least)) if is_plain && from != into => {
@@ -136,8 +137,11 @@ impl Indexes {
                 (self.registers[from], self.is_active) = (Value::AtLeast(least), true);
                 Check::None
             }
-            (Mnemonic::Mov | Mnemonic::Xor, Check::Subtracted { from, .. } | Check::Compared { from, .. })
-                if target != Some(from) =>
+            (_, Check::Subtracted { from, into, .. }) if goes_on && target != Some(from) && target != Some(into) => {
+                self.check
+            }
+            (_, Check::Compared { from, .. })
+                if goes_on && target != Some(from) && instruction.rflags_modified() == 0 =>
             {
                 self.check
             }

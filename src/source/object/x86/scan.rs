@@ -20,6 +20,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         data_ahead: Vec::new(),
         addresses: [0; 16],
         indexes: Indexes::default(),
+        has_got: false,
         entry: None,
     };
     let mut bases = Bases::default();
@@ -38,6 +39,7 @@ pub(super) struct Scan<'s> {
     /// By register: the address that `lea` last gave it.
     addresses: [u64; 16],
     indexes: Indexes,
+    has_got: bool,
     /// The registers of the last load of a 32-bit offset from a table: that of the offset, and that of the table.
     entry: Option<[Register; 2]>,
 }
@@ -87,6 +89,9 @@ impl Scan<'_> {
             } else if instruction.is_ip_rel_memory_operand() {
                 self.add(&decoded(), Operand::Memory, instruction.ip_rel_memory_address());
             }
+            if instruction.code() == Code::Mov_r64_imm64 && image.is_linked && !image.is_fixed {
+                self.offset_from_got(&decoded());
+            }
             if image.is_fixed && instruction.len() > 4 && own.is_empty() && !is_branch(&instruction) {
                 self.plain_addresses(&decoded());
             }
@@ -128,6 +133,17 @@ impl Scan<'_> {
         let rest = if relocation.is_relative && from_end { instruction.len() - offset } else { 0 };
         let reference = self.add(decoded, operand, 0);
         (reference.place, reference.via) = (relocation.place.plus(rest as i64), relocation.via);
+    }
+
+    /// With `-mcmodel=large`, code adds a number to its own address to find the GOT, and reaches all else from there.
+    fn offset_from_got(&mut self, decoded: &Decoded) {
+        let (got, number) = (self.image.got, decoded.instruction.immediate64());
+        if !self.has_got && self.extent.contains(got.wrapping_sub(number)) {
+            self.add(decoded, Operand::Immediate, got);
+            self.has_got = true;
+        } else if self.has_got && self.image.section_at(got.wrapping_add(number)).is_some() {
+            self.add(decoded, Operand::Immediate, got.wrapping_add(number));
+        }
     }
 
     /// In a program linked for one address, a number is taken for an address if it points at something.
