@@ -18,6 +18,7 @@ mod markdown;
 mod merging;
 mod native;
 mod native_builds;
+mod native_constants;
 mod noise;
 mod outputs;
 mod page;

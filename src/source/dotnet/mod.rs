@@ -4,6 +4,7 @@ mod compare;
 mod damage;
 pub mod file;
 mod folds;
+mod garbled;
 mod helpers;
 pub mod listing;
 pub mod metrics;

@@ -1,5 +1,6 @@
 //! Method names: their tier suffix, and the spellings that drift between releases.
 
+use crate::asm::Local;
 use crate::model::Tier;
 
 const TIERS: [(&str, Tier); 13] = [
@@ -123,6 +124,15 @@ pub fn short_callee(name: &str) -> String {
         None => fold_word(&plain).to_owned(),
     };
     fold_generated_numbers(short.trim())
+}
+
+/// The number in the name of a label or of data.
+pub fn local(word: &str) -> Option<Local> {
+    if let Some(offset) = word.strip_prefix("RWD") {
+        return offset.parse().ok().map(Local::Data);
+    }
+    let number = word.strip_prefix("IG").or_else(|| Some(word.strip_prefix("G_M")?.split_once("_IG")?.1))?;
+    number.parse().ok().map(Local::Label)
 }
 
 #[cfg(test)]

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::garbled::{has_garbled_operands, is_garbled};
+use super::names::local;
 use super::{helpers, names};
-use crate::asm::{LineKind, Local, Syntax, Written};
+use crate::asm::{LineKind, Syntax, Written};
 
 /// Names are compared as they are spelled.
 pub static AS_SPELLED: Syntax = Syntax { fold: |name| Cow::Borrowed(name), ..CODE };
@@ -171,57 +173,6 @@ fn note(remark: &str) -> Option<&str> {
     let varies = named.split([' ', '(', '=']).any(is_address)
         || ["gcr ", "byr ", "gcrRegs", "byrRegs", "bbWeight"].iter().any(|word| named.starts_with(word));
     (is_literal || !varies).then_some(named)
-}
-
-fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
-    let count = |mark: u8| code.bytes().filter(|&byte| byte == mark).count();
-    match kind {
-        LineKind::Label if first.starts_with("G_M") => local(first.trim_end_matches(':')).is_none(),
-        LineKind::Label => !["L_M", "J_M", "IG", "RWD"].iter().any(|start| first.starts_with(start)),
-        LineKind::Instruction => {
-            let is_mnemonic =
-                first.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"._{}".contains(&byte));
-            // Marks alone, such as the `...` of a shortened listing, are no word of a program's output.
-            (!is_mnemonic && code.contains(char::is_alphanumeric))
-                || first.starts_with(|c: char| c.is_ascii_digit())
-                || count(b'[') != count(b']')
-                || count(b'(') != count(b')')
-        }
-        LineKind::Data => {
-            let mut words = code.split_ascii_whitespace().skip_while(|word| local(word).is_some());
-            !matches!((words.next(), words.next()), (Some("db" | "dw" | "dd" | "dq"), Some(_)))
-        }
-        LineKind::Table => false,
-    }
-}
-
-/// What no instruction set has in its operands, though a name may.
-fn has_garbled_operands(mnemonic: &str, operands: &str) -> bool {
-    let words = || operands.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let is_bad_number = |word: &str| {
-        word.strip_prefix("0x").is_some_and(|it| it.len() > 16 || !it.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    };
-    let lacks_comma = |(word, next): (&str, &str)| {
-        word.bytes().all(|byte| byte.is_ascii_digit()) && next.starts_with(char::is_alphanumeric)
-    };
-    let spaced = || operands.split_ascii_whitespace();
-    mnemonic != "align"
-        && !operands.contains([':', '\'', '"'])
-        && (operands.contains("..")
-            || operands.split('%').skip(1).any(|after| !after.starts_with(char::is_alphabetic))
-            || operands.split(']').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
-            || operands.starts_with("ptr ")
-            || operands.contains(|c: char| c.is_ascii_control() && c != '\t')
-            || words().any(is_bad_number)
-            || spaced().zip(spaced().skip(1)).any(lacks_comma))
-}
-
-fn local(word: &str) -> Option<Local> {
-    if let Some(offset) = word.strip_prefix("RWD") {
-        return offset.parse().ok().map(Local::Data);
-    }
-    let number = word.strip_prefix("IG").or_else(|| Some(word.strip_prefix("G_M")?.split_once("_IG")?.1))?;
-    number.parse().ok().map(Local::Label)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod container;
 mod elf;
 mod macho;
+mod plain_pointers;
 mod relocations;
 mod sections;
 mod symbols;
