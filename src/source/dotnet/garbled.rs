@@ -25,23 +25,24 @@ pub fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
     }
 }
 
-/// What no instruction set has in its operands, though a name may.
+/// What no instruction set has in its operands, though a name or a string may.
 pub fn has_garbled_operands(mnemonic: &str, operands: &str) -> bool {
-    let words = || operands.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let is_bad_number = |word: &str| {
-        word.strip_prefix("0x").is_some_and(|it| it.len() > 16 || !it.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    };
-    let lacks_comma = |(word, next): (&str, &str)| {
-        word.bytes().all(|byte| byte.is_ascii_digit()) && next.starts_with(char::is_alphanumeric)
-    };
-    let spaced = || operands.split_ascii_whitespace();
-    mnemonic != "align"
-        && !operands.contains([':', '\'', '"'])
-        && (operands.contains("..")
-            || operands.split('%').skip(1).any(|after| !after.starts_with(char::is_alphabetic))
-            || operands.split(']').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_digit()))
-            || operands.starts_with("ptr ")
-            || operands.contains(|c: char| c.is_ascii_control() && c != '\t')
-            || words().any(is_bad_number)
-            || spaced().zip(spaced().skip(1)).any(lacks_comma))
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let (mut rest, mut is_garbled, mut follows_space) = (operands.as_bytes(), operands.starts_with("ptr "), true);
+    while !rest.is_empty() {
+        let (part, after) = rest.split_at(rest.iter().take_while(|byte| is_in_word(byte)).count().max(1));
+        is_garbled |= match (part, after.first()) {
+            ([b':' | b'\'' | b'"'], _) => return false,
+            ([b'.'], Some(b'.')) | ([b']'], Some(b'0'..=b'9')) => true,
+            ([b'%'], next) => !next.is_some_and(u8::is_ascii_alphabetic),
+            ([b'0', b'x', digits @ ..], _) => digits.len() > 16 || !digits.iter().all(u8::is_ascii_hexdigit),
+            // A number, and then another operand with no comma before it.
+            ([b'0'..=b'9', ..], Some(b' ' | b'\t')) if follows_space => {
+                part.iter().all(u8::is_ascii_digit) && after.trim_ascii_start().first().is_some_and(is_in_word)
+            }
+            _ => part[0].is_ascii_control() && part[0] != b'\t',
+        };
+        (rest, follows_space) = (after, part[0].is_ascii_whitespace());
+    }
+    is_garbled && mnemonic != "align"
 }

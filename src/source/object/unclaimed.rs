@@ -10,7 +10,7 @@ use memchr::memmem;
 
 use super::body::Usage;
 use super::constants::{Constants, Reading};
-use super::image::{Image, Section};
+use super::image::{Holds, Image, Section};
 use super::strings;
 use crate::model::{Pair, Side};
 
@@ -75,7 +75,8 @@ pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants, is_rust
         let first = claims.partition_point(|claim| claim.range.start < address.saturating_sub(CLOSE));
         claims[first..].iter().take_while(|claim| claim.range.start < address).any(|it| it.kind == Claimed::Perhaps)
     };
-    let pointers = image.relocations.iter().filter(|pointer| !pointer.is_relative && !image.is_code(pointer.at));
+    let data = image.sections.iter().filter(|section| section.holds != Holds::Code);
+    let pointers = data.flat_map(|it| image.relocations_in(it.address, it.size)).filter(|pointer| !pointer.is_relative);
     let pointed =
         pointers.filter_map(|it| image.address_of(it.place)).filter(|&it| !image.is_code(it) && !is_indexed(it));
     let reading = Reading { usage: Usage::Address, is_rust, depth: 0 };
@@ -105,16 +106,19 @@ fn free_ranges<'i, 'a>(
     constants: &Constants,
     taken: impl Iterator<Item = Range<u64>>,
 ) -> Vec<(&'i Section<'a>, Range<usize>)> {
-    let named = image.symbols_from(0).filter(|(at, symbol)| symbol.is_named() && !image.is_code(*at));
-    // A name without a size covers all up to the next thing.
-    let named =
-        named.map(|(at, it)| at..if it.size > 0 { at.saturating_add(it.size) } else { constants.limit(image, at) });
-    let pointers = image.relocations.iter().filter(|pointer| !image.is_code(pointer.at));
-    let mut taken =
-        Vec::from_iter(taken.chain(named).chain(pointers.map(|it| it.at..it.at.saturating_add(it.width.into()))));
+    let sections = || image.sections.iter().filter(|section| section.has_plain_constants());
+    let mut taken = Vec::from_iter(taken);
+    for section in sections() {
+        let named = image.symbols_from(section.address).take_while(|(at, _)| *at < section.end());
+        // A name without a size covers all up to the next thing.
+        let end = |at: u64, size| if size > 0 { at.saturating_add(size) } else { constants.limit(image, at) };
+        taken.extend(named.filter(|(_, symbol)| symbol.is_named()).map(|(at, symbol)| at..end(at, symbol.size)));
+        let pointers = image.relocations_in(section.address, section.size).iter();
+        taken.extend(pointers.map(|pointer| pointer.at..pointer.at.saturating_add(pointer.width.into())));
+    }
     taken.sort_unstable_by_key(|range| range.start);
     let (mut taken, mut reached, mut free) = (taken.into_iter().peekable(), 0, Vec::new());
-    for section in image.sections.iter().filter(|section| section.has_plain_constants()) {
+    for section in sections() {
         let end = section.address + section.bytes.len() as u64;
         reached = reached.max(section.address);
         while reached < end {

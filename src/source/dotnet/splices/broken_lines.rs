@@ -15,20 +15,24 @@ const COMMENT_INDENT: usize = 16;
 /// Each is held against all the partner's lines.
 const MOST_DOUBTS: usize = 16;
 
-/// A Release JIT ends each block with a line of one space, and puts nothing else between its instructions.
+/// A Release JIT ends each block with a line of one space and its data with an empty one, and adds no other lines.
 fn is_plainly_whole(listing: &Listing<'_>, function: &Function) -> bool {
     let Some((first, start)) = instructions(function).next().zip(FIRST_LABELS.find(listing.body())) else {
         return false;
     };
     let code = &listing.body()[start + 1..];
-    let count = |line: &Rc<Line>| match line.kind {
-        LineKind::Label => Some(2),
-        LineKind::Instruction if line.indent == first.indent => Some(1),
-        _ => None,
-    };
-    (code.ends_with(b"\n \n") || code.ends_with(b"\n \r\n"))
-        && memchr::memchr(b'\n', code).is_some_and(|end| code[end + 1..].starts_with(first.text.as_bytes()))
-        && function.lines.iter().map(count).sum::<Option<usize>>() == Some(memchr::memchr_iter(b'\n', code).count())
+    let data = function.lines.iter().rev().take_while(|line| line.kind == LineKind::Data).count();
+    let (mut labels, mut are_in_line) = (0, true);
+    for line in &function.lines[..function.lines.len() - data] {
+        labels += usize::from(line.kind == LineKind::Label);
+        are_in_line &=
+            (line.kind == LineKind::Label) | (line.kind == LineKind::Instruction) & (line.indent == first.indent);
+    }
+    let endings: [&[u8]; 2] = if data > 0 { [b"\n\n", b"\n\r\n"] } else { [b"\n \n", b"\n \r\n"] };
+    are_in_line
+        && endings.iter().any(|ending| code.ends_with(ending))
+        && lines(code).nth(1).is_some_and(|text| text.starts_with(first.text.as_bytes()))
+        && memchr::memchr_iter(b'\n', code).count() == function.lines.len() + labels + usize::from(data > 0)
 }
 
 /// What is odd about a line of code.

@@ -90,7 +90,12 @@ fn without_numbers(text: &str) -> String {
 
 /// Without the indentation of whatever follows the text.
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n") || !is_blank(line))
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let length =
+            memchr::memchr(b'\n', rest).map(|end| end + 1).or_else(|| (!is_blank(rest)).then_some(rest.len()))?;
+        rest.split_off(..length)
+    })
 }
 
 fn is_blank(line: &[u8]) -> bool {
