@@ -137,3 +137,31 @@ fn the_code_says_which_constant_an_address_outside_it_means() {
         assert_eq!(changed_by_v(&scratch, flags, &["s.c"]), ["ends", "first"], "{flags}");
     }
 }
+
+#[test]
+fn a_table_of_pointers_is_not_taken_for_the_end_of_the_one_before_it() {
+    let source = r#"void use(const void *);
+        static const char *const named[] = { "red", "green", "blue", "black" };
+        static const char *const unnamed[] __asm__(".Ltable") = { "jan", "feb", V ? "dec" : "December" };
+        void f() { use(named); use(unnamed); }"#;
+    let scratch = with_sources(&[("s.c", source), ("m.c", "void use(const void *p) {} int main() {}")]);
+    assert_eq!(changed_by_v(&scratch, "-O2 -fno-toplevel-reorder -c", &["s.c"]), ["f"]);
+    for flags in &OBJECT_AND_PROGRAMS[1..] {
+        assert_eq!(
+            changed_by_v(&scratch, &format!("{flags} -fno-toplevel-reorder"), &["s.c", "m.c"]),
+            ["f"],
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn a_table_of_pointers_that_nothing_is_seen_to_use_is_no_all_clear() {
+    let table = r#"void g() {} void h() {} void f() {}
+        __attribute__((used)) static void (*const table[])() __asm__(".Ltable") = { f, V ? g : h };"#;
+    for flags in &OBJECT_AND_PROGRAMS[1..] {
+        let report = with_use(table, &format!("{flags} -fno-ipa-icf"));
+        assert_eq!(report.verdict().0, "incomplete", "{flags}");
+        assert_has(report.warning("unclaimed-constants"), &["\"g\""]);
+    }
+}

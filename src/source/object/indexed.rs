@@ -166,7 +166,10 @@ fn after_padding<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candida
     let (image, width) = (scope.image, u64::from(reference.index_width));
     let address = indexed_address(scope, reference).filter(|&address| !is_named(image, address))?;
     let bytes = image.bytes_from(address);
-    let is_blank = |count: &u64| strings::is_blank(&bytes[..bytes.len().min((count * width) as usize)]);
+    let is_blank = |count: &u64| {
+        strings::is_blank(&bytes[..bytes.len().min((count * width) as usize)])
+            && image.relocations_in(address, count * width).is_empty()
+    };
     (1..=CLOSE).take_while(is_blank).find_map(|count| candidate(scope, address, count * width))
 }
 

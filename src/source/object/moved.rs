@@ -182,7 +182,8 @@ impl Look<'_> {
                 return false;
             };
             let claims = constants.claims[constants.claims.partition_point(|claim| claim.range.start < at)..].iter();
-            strings::is_blank(constants.at(image, at, scopes[side].reading(Usage::Address)).bytes)
+            let constant = constants.at(image, at, scopes[side].reading(Usage::Address));
+            strings::is_blank(constant.bytes) && constant.pointers.is_empty()
                 || claims.take_while(|claim| claim.range.start == at).any(|claim| claim.kind == Claimed::JumpTable)
         });
         match references.base.usage {

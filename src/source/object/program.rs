@@ -98,16 +98,16 @@ impl<'a> Program<'a> {
         Native { decoder: self.image(function).decoder, is_managed: self.units[function.unit].is_managed }
     }
 
-    pub(super) fn unclaimed(&self) -> Vec<Piece<'a>> {
-        let of_unit =
-            |(at, unit): (usize, &Unit<'a>)| unclaimed::pieces(at, &unit.image, &unit.constants, unit.is_mostly_rust);
+    pub(super) fn unclaimed(&self, names: &Names<'_>) -> Vec<Piece<'a>> {
+        let of_unit = |(at, unit): (usize, &Unit<'a>)| {
+            unclaimed::pieces(at, &unit.image, &unit.constants, names, unit.is_mostly_rust)
+        };
         self.units.par_iter().enumerate().flat_map_iter(of_unit).collect()
     }
 
-    pub(super) fn count_constant_bytes(&self) -> [usize; 256] {
-        let mut counts = [0; 256];
-        self.units.iter().for_each(|unit| unclaimed::count_bytes(&unit.image, &unit.constants, &mut counts));
-        counts
+    pub(super) fn orderless_digest(&self, names: &Names<'_>) -> u64 {
+        let digests = self.units.iter().map(|unit| unclaimed::orderless_digest(&unit.image, &unit.constants, names));
+        digests.fold(0, u64::wrapping_add)
     }
 
     pub(super) fn claimants(&self, piece: &Piece<'_>) -> impl Iterator<Item = &Claim> {

@@ -86,7 +86,7 @@ impl<'a> Programs<'a> {
 
     /// `differing` has the functions that changed or are on one side only.
     pub fn unclaimed(&self, differing: Pair<&[&Function]>) -> Option<Unclaimed> {
-        let pieces = self.is_compared.then(|| self.sides.as_ref().map(Program::unclaimed))?;
+        let pieces = self.is_compared.then(|| self.sides.as_ref().map(|program| program.unclaimed(&self.names)))?;
         let is_elsewhere = |side: Side, piece: &Piece<'_>| self.sides[side].images().any(|image| piece.is_in(image));
         let differing = differing.map(|all| HashSet::from_iter(all.iter().map(|it| (it.unit, it.extent.start()))));
         let is_explained = |side: Side, piece: &Piece<'_>| {
@@ -99,14 +99,16 @@ impl<'a> Programs<'a> {
             is_elsewhere,
         )?;
         // Another order may have joined and cut the same bytes in other ways.
-        if !self.pairing.keeps_order && !self.sides.as_ref().map(Program::count_constant_bytes).differs() {
+        if !self.pairing.keeps_order
+            && !self.sides.as_ref().map(|program| program.orderless_digest(&self.names)).differs()
+        {
             return None;
         }
         let start = self.sides[side].claimants(piece).next().map(|claim| claim.function);
         let near =
             self.sides[side].functions.iter().find(|it| it.unit == piece.unit && Some(it.extent.start()) == start);
         Some(Unclaimed {
-            example: (side, describe::excerpt(piece.bytes)),
+            example: (side, describe::excerpt(&piece.bytes)),
             near: near.map(|it| self.name(side, it).to_owned()),
         })
     }

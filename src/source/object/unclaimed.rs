@@ -3,15 +3,18 @@
 //! Such are the rest of `"one\0two"`, a table that is reached from an address far before it, and strings of code that
 //! the linker dropped. Which of these some bytes are cannot be told, so their change is a warning and not a diff.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
 use memchr::memmem;
 
 use super::body::Usage;
-use super::constants::{Constants, Reading};
+use super::constants::{Constants, Kind, Reading};
 use super::image::{Holds, Image, Section};
-use super::strings;
+use super::meaning::{self, Meaning};
+use super::names::Names;
+use super::{digest, strings};
 use crate::model::{Pair, Side};
 
 /// An indexed address that is this near before some bytes may well mean them.
@@ -38,7 +41,8 @@ pub enum Claimed {
 pub struct Piece<'a> {
     pub unit: usize,
     pub address: u64,
-    pub bytes: &'a [u8],
+    /// For a pointer, the name or the bytes of what it points at.
+    pub bytes: Cow<'a, [u8]>,
     /// It is a whole string.
     is_whole: bool,
 }
@@ -46,13 +50,19 @@ pub struct Piece<'a> {
 impl Piece<'_> {
     /// A few letters are found anywhere, so a whole string has to be found as one.
     pub fn is_in(&self, image: &Image<'_>) -> bool {
-        image.sections.iter().filter(|section| section.has_plain_constants()).any(|section| {
-            let mut found = memmem::find_iter(section.bytes, self.bytes);
+        let sections = image.sections.iter().filter(|section| may_hold_constants(section));
+        sections.filter(|_| matches!(self.bytes, Cow::Borrowed(_))).any(|section| {
+            let mut found = memmem::find_iter(section.bytes, &self.bytes);
             found.any(|at| {
                 !self.is_whole || self.bytes.len() >= 8 || stands_alone(section.bytes, at..at + self.bytes.len())
             })
         })
     }
+}
+
+/// Those with pointers are in `.data.rel.ro`, or even among the variables.
+fn may_hold_constants(section: &Section<'_>) -> bool {
+    section.has_plain_constants() || section.name.starts_with(b".data")
 }
 
 fn stands_alone(bytes: &[u8], range: Range<usize>) -> bool {
@@ -61,8 +71,14 @@ fn stands_alone(bytes: &[u8], range: Range<usize>) -> bool {
 }
 
 /// In order of address. `is_rust` is how to read what data points at.
-pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants, is_rust: bool) -> Vec<Piece<'a>> {
-    if constants.is_partial || !image.sections.iter().any(Section::has_plain_constants) {
+pub fn pieces<'a>(
+    unit: usize,
+    image: &Image<'a>,
+    constants: &Constants,
+    names: &Names<'_>,
+    is_rust: bool,
+) -> Vec<Piece<'a>> {
+    if constants.is_partial || !image.sections.iter().any(may_hold_constants) {
         return Vec::new();
     }
     let claims = &constants.claims;
@@ -83,38 +99,63 @@ pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants, is_rust
     let pointed = pointed.map(|address| address..address + constants.at(image, address, reading).bytes.len() as u64);
     let mut found = Vec::new();
     for (section, free) in free_ranges(image, constants, claims.iter().map(sure_part).chain(pointed)) {
-        found.extend(strings::pieces(&section.bytes[free.clone()]).map(|piece| {
-            let at = free.start + piece.start..free.start + piece.end;
-            let is_whole = stands_alone(section.bytes, at.clone());
-            Piece { unit, address: section.address + at.start as u64, bytes: &section.bytes[at], is_whole }
-        }));
+        let (pointers, mut start) =
+            (image.relocations_in(section.address + free.start as u64, free.len() as u64), free.start);
+        for pointer in pointers.iter().map(Some).chain([None]) {
+            let end = pointer.map_or(free.end, |it| (it.at - section.address) as usize);
+            found.extend(strings::pieces(section.bytes.get(start..end).unwrap_or_default()).map(|piece| {
+                let at = start + piece.start..start + piece.end;
+                let is_whole = stands_alone(section.bytes, at.clone());
+                Piece { unit, address: section.address + at.start as u64, bytes: section.bytes[at].into(), is_whole }
+            }));
+            let Some(pointer) = pointer else { break };
+            start = end + usize::from(pointer.width);
+            let bytes = match meaning::of_place(image, pointer.place, pointer.via) {
+                _ if pointer.is_relative => continue,
+                Meaning::Named(name, 0, _) => names[name].shown().as_bytes(),
+                Meaning::Unnamed(at, ..) => {
+                    let pointee = constants.at(image, at, reading);
+                    if matches!(pointee.kind, Kind::String(_)) { pointee.bytes } else { continue }
+                }
+                _ => continue,
+            };
+            found.push(Piece { unit, address: pointer.at, bytes: bytes.to_vec().into(), is_whole: false });
+        }
     }
     found
 }
 
-/// Adds how often each byte but zero is among the unnamed constants. Linking in another order changes no count.
-pub fn count_bytes(image: &Image<'_>, constants: &Constants, counts: &mut [usize; 256]) {
-    let tables = constants.claims.iter().filter(|claim| claim.kind == Claimed::JumpTable);
-    for (section, free) in free_ranges(image, constants, tables.map(|claim| claim.range.clone())) {
-        section.bytes[free].iter().for_each(|&byte| counts[usize::from(byte)] += usize::from(byte != 0));
-    }
+/// A sum over each byte of the unnamed constants and each name that data points at, which no order of linking changes.
+pub fn orderless_digest(image: &Image<'_>, constants: &Constants, names: &Names<'_>) -> u64 {
+    let tables = constants.claims.iter().filter(|claim| claim.kind == Claimed::JumpTable).map(|it| it.range.clone());
+    let fields = image.relocations.iter().map(|it| it.at..it.at.saturating_add(it.width.into()));
+    let free = free_ranges(image, constants, tables.chain(fields));
+    let bytes = free.into_iter().flat_map(|(section, free)| &section.bytes[free]).filter(|&&byte| byte != 0);
+    let pointers = image.relocations.iter().filter(|it| !it.is_relative && !image.is_code(it.at));
+    let pointed = pointers.filter_map(|pointer| match meaning::of_place(image, pointer.place, pointer.via) {
+        Meaning::Named(name, 0, _) => Some(names[name].key),
+        _ => None,
+    });
+    bytes.map(digest).chain(pointed).fold(0, u64::wrapping_add)
 }
 
-/// The parts of the sections of constants that have no name, are no pointer, and are not `taken`.
+/// The parts of the sections of constants that have no name and are not `taken`.
 fn free_ranges<'i, 'a>(
     image: &'i Image<'a>,
     constants: &Constants,
     taken: impl Iterator<Item = Range<u64>>,
 ) -> Vec<(&'i Section<'a>, Range<usize>)> {
-    let sections = || image.sections.iter().filter(|section| section.has_plain_constants());
+    let sections = || image.sections.iter().filter(|section| may_hold_constants(section));
     let mut taken = Vec::from_iter(taken);
     for section in sections() {
         let named = image.symbols_from(section.address).take_while(|(at, _)| *at < section.end());
         // A name without a size covers all up to the next thing.
-        let end = |at: u64, size| if size > 0 { at.saturating_add(size) } else { constants.limit(image, at) };
+        let end = |at: u64, size| match section.holds {
+            _ if size > 0 => at.saturating_add(size),
+            Holds::Variables => image.symbols_from(at + 1).next().map_or(section.end(), |(next, _)| next),
+            _ => constants.limit(image, at),
+        };
         taken.extend(named.filter(|(_, symbol)| symbol.is_named()).map(|(at, symbol)| at..end(at, symbol.size)));
-        let pointers = image.relocations_in(section.address, section.size).iter();
-        taken.extend(pointers.map(|pointer| pointer.at..pointer.at.saturating_add(pointer.width.into())));
     }
     taken.sort_unstable_by_key(|range| range.start);
     let (mut taken, mut reached, mut free) = (taken.into_iter().peekable(), 0, Vec::new());
@@ -151,7 +192,7 @@ pub fn first_lost<'p, 'a>(
 ) -> Option<(Side, &'p Piece<'a>)> {
     let mut counts = HashMap::<&[u8], Pair<usize>>::default();
     for side in Side::BOTH {
-        pieces[side].iter().for_each(|piece| counts.entry(piece.bytes).or_default()[side] += 1);
+        pieces[side].iter().for_each(|piece| counts.entry(&piece.bytes).or_default()[side] += 1);
     }
     if counts.values().all(|count| !count.differs()) {
         let swapped =
@@ -160,7 +201,7 @@ pub fn first_lost<'p, 'a>(
     }
     let all = [Side::Diff, Side::Base].into_iter().flat_map(|side| pieces[side].iter().map(move |piece| (side, piece)));
     let surplus = all.filter(|&(side, piece)| {
-        counts[piece.bytes][side] > counts[piece.bytes][side.other()] && !is_explained(side, piece)
+        counts[&*piece.bytes][side] > counts[&*piece.bytes][side.other()] && !is_explained(side, piece)
     });
     surplus
         .enumerate()

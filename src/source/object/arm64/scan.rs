@@ -33,7 +33,12 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         if image.is_linked {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
         }
-        let direct = HashSet::from_iter(found.direct.iter().filter_map(|&at| Some(code.references[at]?.place)));
+        let mut direct = HashSet::from_iter(found.direct.iter().filter_map(|&at| Some(code.references[at]?.place)));
+        if !found.further.is_empty() {
+            direct.extend(
+                code.references.iter().flatten().filter(|it| matches!(it.usage, Usage::Access(_))).map(|it| it.place),
+            );
+        }
         let mut skews = HashMap::default();
         for &(anchor, at) in &found.further {
             skews.extend(code.reach_from_anchor(image, anchor, at).filter(|(place, _)| !direct.contains(place)));
@@ -183,8 +188,12 @@ impl Code {
         let end = start.zip(symbol).map(|(start, symbol)| start.saturating_add(symbol.size));
         // A loop keeps the start of an array and works out its end, where another object's constants may start.
         let adds = self.words[at].0 >> 24 == 0x91;
-        let may_be_end =
-            image.is_linked && Some(address) == end && adds && self.words[at].target() != self.words[at].base();
+        let starts_section = || image.symbols_at(address).any(|symbol| symbol.kind == SymbolKind::DataInCode);
+        let may_be_end = image.is_linked
+            && Some(address) == end
+            && adds
+            && self.words[at].target() != self.words[at].base()
+            && starts_section();
         let is_another = match end {
             Some(end) => address >= end || start > Some(anchor),
             // Only the anchor itself says that a constant without a symbol is not the first.
@@ -200,7 +209,8 @@ impl Code {
             Place::Address(address),
             Usage::Address,
         ));
-        Some((place, i16::try_from(added).ok()?))
+        let is_named = matches!(meaning::of_place(image, place, Via::Direct), Meaning::Named(..));
+        Some((place, i16::try_from(added).ok().filter(|_| !is_named)?))
     }
 
     /// An `adrp` does not say how much is read at its address, but the instruction that completes it does.
