@@ -27,12 +27,14 @@ pub fn is_garbled(kind: LineKind, first: &str, code: &str) -> bool {
 
 /// What no instruction set has in its operands, though a name or a string may.
 pub fn has_garbled_operands(mnemonic: &str, operands: &str) -> bool {
+    if mnemonic == "align" || memchr::memchr3(b':', b'\'', b'"', operands.as_bytes()).is_some() {
+        return false;
+    }
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let (mut rest, mut is_garbled, mut follows_space) = (operands.as_bytes(), operands.starts_with("ptr "), true);
     while !rest.is_empty() {
         let (part, after) = rest.split_at(rest.iter().take_while(|byte| is_in_word(byte)).count().max(1));
         is_garbled |= match (part, after.first()) {
-            ([b':' | b'\'' | b'"'], _) => return false,
             ([b'.'], Some(b'.')) | ([b']'], Some(b'0'..=b'9')) => true,
             ([b'%'], next) => !next.is_some_and(u8::is_ascii_alphabetic),
             ([b'0', b'x', digits @ ..], _) => digits.len() > 16 || !digits.iter().all(u8::is_ascii_hexdigit),
@@ -44,5 +46,5 @@ pub fn has_garbled_operands(mnemonic: &str, operands: &str) -> bool {
         };
         (rest, follows_space) = (after, part[0].is_ascii_whitespace());
     }
-    is_garbled && mnemonic != "align"
+    is_garbled
 }
