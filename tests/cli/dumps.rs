@@ -239,3 +239,11 @@ fn a_tail_of_zeros_is_a_cut_and_a_stranger_is_no_rerun() {
     let ran = scratch.run(&["diff", files[0], files[1], "--base-rerun", files[2]]);
     assert!(ran.code == 2 && ran.err.contains("no rerun of the base"), "{}", ran.err);
 }
+
+#[test]
+fn lines_that_end_in_a_carriage_return_alone_are_refused_and_not_read_as_no_code() {
+    let scratch = Scratch::new();
+    let files = [scratch.write("base", methods(0..3)), scratch.write("diff", methods(0..3).replace('\n', "\r"))];
+    let ran = scratch.run(&["diff", files[0], files[1]]);
+    assert!(ran.code == 2 && ran.err.contains("carriage return"), "{}", ran.err);
+}

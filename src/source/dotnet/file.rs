@@ -22,6 +22,8 @@ const LISTINGS: Framing = Framing {
     advice: "one listing or line is too long, or this is not JIT disassembly",
 };
 
+const NO_LINE_FEEDS: &str = "its lines end in a carriage return alone: save it with LF or CRLF line ends";
+
 /// A fault, and where it is among a side's files.
 pub(super) struct PlacedFault {
     pub fault: Fault,
@@ -80,6 +82,9 @@ impl<'a> ListingFile<'a> {
         let (text, start, file) = (self.block.bytes(), self.block.offset, self.current);
         self.has_text |= !text.trim_ascii_start().is_empty();
         let (mut listings, faults) = split::split(text, self.count, self.blocks.is_done());
+        if listings.first().is_some_and(has_no_line_feeds) {
+            return Err(Error::in_file(self.blocks.path(), NO_LINE_FEEDS));
+        }
         for listing in &mut listings {
             (listing.detail.offset, listing.detail.file) = (start + listing.detail.offset, file);
         }
@@ -91,6 +96,11 @@ impl<'a> ListingFile<'a> {
         self.count += listings.len() as u32;
         Ok(listings)
     }
+}
+
+/// It would read as a name with no code under it.
+fn has_no_line_feeds(listing: &Listing<'_>) -> bool {
+    memchr::memmem::find(listing.header_name(), b"\rG_M").is_some()
 }
 
 fn blocks_of(pair: &FilePair, side: Side, nth: usize, progress: &ProgressBar) -> Result<Blocks> {
@@ -112,6 +122,7 @@ pub fn only_listing(text: &[u8]) -> Result<Listing<'_>, String> {
             memchr::memchr_iter(b'\n', &text[..fault.offset]).count() + 1,
             fault.kind.reason()
         )),
+        None if listings.first().is_some_and(has_no_line_feeds) => Err(NO_LINE_FEEDS.to_owned()),
         None => listings.pop().ok_or_else(|| "the file holds no listing".to_owned()),
     }
 }
