@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 use super::noise::AddressNoise;
 use super::split::FaultKind;
 use super::{names, splices, syntax};
-use crate::asm::{Dialect, Function, Isa};
+use crate::asm::{Dialect, Function, Isa, LineKind};
 use crate::compare::{Damage, Entry, Identity, Rules, Source};
 use crate::model::{Pair, Tier};
 
@@ -167,10 +167,13 @@ impl Source for Layout {
             isa,
             has_frame_pointer: !listing.preamble().any(|line| line.ends_with(b"sp based frame")),
         };
-        // Text that was copied from a page has its kind of space.
-        let plain = memchr::memchr(0xa0, listing.body())
-            .and_then(|_| Some(str::from_utf8(listing.body()).ok()?.replace('\u{a0}', " ")));
-        let mut function = Function::parse(plain.as_ref().map_or(listing.body(), String::as_bytes), dialect);
+        let mut function = Function::parse(listing.body(), dialect);
+        // Text that was copied from a page is indented with its kind of space.
+        let first = function.lines.iter().find(|line| line.kind != LineKind::Label);
+        if first.is_some_and(|line| line.is_garbled && line.text.contains('\u{a0}')) {
+            function =
+                Function::parse(String::from_utf8_lossy(listing.body()).replace('\u{a0}', " ").as_bytes(), dialect);
+        }
         // A table counts only if both JITs were asked to print it.
         if listing.after_trailer().len() > TRAILER.len() {
             let theirs = partner.map(Listing::tables);

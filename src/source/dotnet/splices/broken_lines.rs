@@ -16,15 +16,16 @@ const COMMENT_INDENT: usize = 16;
 const MOST_DOUBTS: usize = 16;
 
 /// A Release JIT ends each block with a line of one space and its data with an empty one, and adds no other lines.
-fn is_plainly_whole(listing: &Listing<'_>, function: &Function) -> bool {
+pub fn is_plainly_whole(listing: &Listing<'_>, function: &Function) -> bool {
     let Some((first, start)) = instructions(function).next().zip(FIRST_LABELS.find(listing.body())) else {
         return false;
     };
     let code = &listing.body()[start + 1..];
-    let data = function.lines.iter().rev().take_while(|line| line.kind == LineKind::Data).count();
+    let data = function.lines.iter().rev().take_while(|line| line.kind == LineKind::Data && !line.is_garbled).count();
     let (mut labels, mut are_in_line) = (0, true);
     for line in &function.lines[..function.lines.len() - data] {
         labels += usize::from(line.kind == LineKind::Label);
+        are_in_line &= !line.is_garbled;
         are_in_line &=
             (line.kind == LineKind::Label) | (line.kind == LineKind::Instruction) & (line.indent == first.indent);
     }
@@ -45,7 +46,7 @@ enum Doubt {
 }
 
 pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Rc<Line>> {
-    let own = (!is_plainly_whole(listing, function)).then(|| with_doubts(listing, function))?;
+    let own = with_doubts(listing, function);
     own.iter().find_map(|(_, doubt)| *doubt)?;
     let theirs = partner.map_or_else(Vec::new, |partner| with_doubts(partner, function));
     let key = |line: &Line| (line.keys.exact, line.keys.note, line.labels);

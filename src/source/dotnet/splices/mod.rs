@@ -32,7 +32,8 @@ pub fn may_be_in(listing: &Listing<'_>) -> bool {
     let starts_odd_line = |((&before, &first), &second): ((&u8, &u8), &u8)| {
         let is_usual = ((first == b' ') & (second <= b' '))
             | ((first == b';') | (b'\t'..=b'\r').contains(&first) & (second != b' '))
-            | ((first == b'G') & (second == b'_'));
+            | ((first == b'G') & (second == b'_'))
+            | ((first == b'R') & (second == b'W'));
         u8::from((before == b'\n') & !is_usual)
     };
     let from = |skipped: usize| &listing.raw[listing.detail.trailer.start - listing.body().len() + skipped..];
@@ -44,7 +45,8 @@ pub fn may_be_in(listing: &Listing<'_>) -> bool {
 
 pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
     let at = |line: &Line| memmem::find(&listing.raw, line.text.trim_ascii().as_bytes()).unwrap_or(0);
-    if let Some(line) = garbled(function) {
+    let is_whole = broken_lines::is_plainly_whole(listing, function);
+    if let Some(line) = (!is_whole).then(|| garbled(function)).flatten() {
         let reason = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT };
         return Some(Damage { offset: at(line), reason });
     }
@@ -55,8 +57,10 @@ pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Fun
         }
         _ => {}
     }
-    let broken =
-        broken_lines::find(listing, partner, function).map(|line| Damage { offset: at(&line), reason: LEFT_OVER });
+    let broken = (!is_whole)
+        .then(|| broken_lines::find(listing, partner, function))
+        .flatten()
+        .map(|line| Damage { offset: at(&line), reason: LEFT_OVER });
     broken.or_else(|| Some(Damage { offset: at(insertions::find(listing, partner?, function)?), reason: FOREIGN_TEXT }))
 }
 
