@@ -18,6 +18,8 @@ const LONGEST_IF_PARTIAL: u64 = 16;
 pub struct Constants {
     /// The addresses that code or data refers to.
     starts: Sorted<u64>,
+    /// Those that hold a zero and are used without an index, as `""` is.
+    empty_strings: Sorted<u64>,
     /// In order of address.
     pub claims: Vec<Claim>,
     /// A linked program has code that is in no function.
@@ -97,6 +99,15 @@ impl Constants {
             let is_kept = |old: &&Relocation| found.binary_search_by_key(&old.at, |entry| entry.at).is_err();
             image.relocations = Sorted::new(image.relocations.iter().filter(is_kept).chain(&found).copied().collect());
         }
+    }
+
+    /// Takes the addresses that code keeps without adding an index.
+    pub fn learn_empty_strings(&mut self, image: &Image<'_>, kept: impl Iterator<Item = u64>) {
+        self.empty_strings = Sorted::new(kept.filter(|&at| image.bytes_from(at).first() == Some(&0)).collect());
+    }
+
+    pub fn is_empty_string(&self, address: u64) -> bool {
+        self.empty_strings.from(address).first() == Some(&address)
     }
 
     pub fn is_referred_to(&self, address: u64) -> bool {

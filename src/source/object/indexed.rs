@@ -177,7 +177,8 @@ fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
     let Place::Address(address) = reference.place else { return None };
     let may_be_guessed =
         reference.index_width > 0 && reference.skew == 0 && !scope.is_rust && !scope.constants.is_partial;
-    (may_be_guessed && address < u64::MAX / 2).then_some(address)
+    let is_empty_string = || reference.index_width == 1 && scope.constants.is_empty_string(address);
+    (may_be_guessed && address < u64::MAX / 2 && !is_empty_string()).then_some(address)
 }
 
 fn starts_something(image: &Image<'_>, address: u64) -> bool {

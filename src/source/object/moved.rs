@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::body::{Body, Reference, Usage};
 use super::constants::{Constant, Kind, Reading};
-use super::image::{Image, Place, Via};
+use super::image::{Image, Place, Relocation, Via};
 use super::meaning::{self, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::{Scope, Switches};
@@ -69,6 +69,32 @@ fn may_be_another(other: &Image<'_>, constant: &Constant<'_>, length: usize) -> 
     strings::is_blank(rest)
         || !constant.pointers.is_empty()
         || is_seam && strings::pieces(rest).all(|piece| other.has_constant(&rest[piece]))
+}
+
+/// Three letters and their zero may be an address in one layout, and none in another.
+fn is_text_taken_for_pointer(image: &Image<'_>, own: &Constant<'_>, other: &Constant<'_>) -> bool {
+    let is_pointer = image.is_fixed && image.relocation_at(own.address).is_some();
+    is_pointer && matches!(other.kind, Kind::String(_)) && own.bytes.starts_with(other.bytes)
+}
+
+/// Where pointers are known only by their looks, a word may pass for one on one side alone. It is then a number if both
+/// sides have the same bytes there, and otherwise a pointer on both.
+fn agreed_pointers(image: &Image<'_>, own: &Constant<'_>, other: &Constant<'_>) -> Vec<Relocation> {
+    if !image.is_fixed {
+        return own.pointers.to_vec();
+    }
+    let offsets = |it: &Constant<'_>| Vec::from_iter(it.pointers.iter().map(|pointer| pointer.at - it.address));
+    let mut all = [offsets(own), offsets(other)].concat();
+    all.sort_unstable();
+    let agreed = all.chunk_by(|a, b| a == b).filter_map(|found| {
+        let (at, word) =
+            (own.address + found[0], found[0] as usize..found[0] as usize + usize::from(image.pointer_width));
+        let bytes = own.bytes.get(word.clone());
+        let guessed = || Some(Relocation::pointer(at, Place::Address(image.number(bytes?)), image.pointer_width));
+        let is_pointer = found.len() > 1 || bytes.is_none() || bytes != other.bytes.get(word);
+        image.relocation_at(at).copied().or_else(guessed).filter(|_| is_pointer)
+    });
+    agreed.collect()
 }
 
 impl Look<'_> {
@@ -136,6 +162,12 @@ impl Look<'_> {
         if Pair::of(plain).both().is_some_and(|bytes| !bytes.differs()) {
             return true;
         }
+        if Side::BOTH
+            .into_iter()
+            .any(|side| is_text_taken_for_pointer(scopes[side].image, &found[side], &found[side.other()]))
+        {
+            return true;
+        }
         let length = found.base.bytes.len().min(found.diff.bytes.len());
         for side in Side::BOTH {
             if found[side.other()].kind == Kind::Open && found[side.other()].bytes.len() == length {
@@ -147,6 +179,8 @@ impl Look<'_> {
             }
         }
         found.base.kind = found.diff.kind;
+        let pointers = Pair::of(|side| agreed_pointers(scopes[side].image, &found[side], &found[side.other()]));
+        let found = Pair::of(|side| Constant { pointers: &pointers[side], ..found[side] });
         self.constants_left = self.constants_left.saturating_sub(1);
         self.constants_left > 0
             && found.base.pointers.len() == found.diff.pointers.len()

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::body::{Body, CompactTable, Reference};
+use super::body::{Body, CompactTable, Reference, Usage};
 use super::constants::Constants;
 use super::digest;
 use super::extents::{self, Extent};
@@ -179,6 +179,9 @@ impl<'a> Unit<'a> {
         self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
         self.constants
             .learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
+        let waiting = drafts.iter().flat_map(|draft| &draft.waiting);
+        let kept = waiting.filter(|reference| reference.usage == Usage::Address && reference.index_width == 0);
+        self.constants.learn_empty_strings(&self.image, kept.filter_map(|it| self.image.address_of(it.place)));
         let finish = |(mut draft, extent): (Draft, &Extent)| {
             let (scope, mut claims) = (self.scope(names, extent), Vec::new());
             let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };

@@ -19,11 +19,15 @@ fn entry(image: &Image<'_>, extent: &Extent, table: u64, at: u64) -> Option<(u64
         let target = Some(image.address_of(relocation.place)?.wrapping_sub(skew)).filter(leads_in)?;
         return Some((target, relocation.width.into()));
     }
+    // Nothing marks such a pointer, and its bytes may look like text.
+    if let Some(target) = image.number_at(at, image.pointer_width).filter(|it| image.is_fixed && leads_in(it)) {
+        return Some((target, image.pointer_width.into()));
+    }
     let offset = Some(signed(image.number_at(at, 4)?, 32)).filter(|&offset| offset != 0)?;
     let from_got = image.got.wrapping_add_signed(offset);
     let from_got = Some(from_got).filter(|target| image.decoder == Decoder::X86 && image.is_linked && leads_in(target));
-    // With `-mcmodel=large`, the offset has eight bytes.
-    let is_wide = offset < 0 && image.number_at(at, 8) == Some(offset as u64);
+    // With `-mcmodel=large`, the offsets have eight bytes. The first one tells, since anything may follow the last.
+    let is_wide = image.number_at(table, 8).is_some_and(|first| first >> 31 == u64::MAX >> 31);
     Some((from_got.or(Some(table.wrapping_add_signed(offset)).filter(leads_in))?, if is_wide { 8 } else { 4 }))
 }
 

@@ -18,7 +18,11 @@ pub fn find(image: &Image<'_>, known: &[Relocation]) -> Vec<Relocation> {
     let may_be_text = |word: &[u8]| word.iter().skip_while(|byte| is_letter(byte)).all(|&byte| byte == 0);
     let named: foldhash::HashSet<u64> = image.symbols.iter().filter_map(|symbol| symbol.address).collect();
     let is_start = |address: u64| {
-        let starts_string = matches!(image.bytes_from(address.wrapping_sub(1)), [0, first, ..] if is_letter(first));
+        let starts_string = match image.bytes_from(address.wrapping_sub(1)) {
+            [0, first, ..] => is_letter(first),
+            [before, rest @ ..] => !is_letter(before) && rest.get(..8).is_some_and(|rest| rest.iter().all(is_letter)),
+            [] => false,
+        };
         named.contains(&address) || starts_string && !image.is_code(address)
     };
     let mut found = Vec::new();

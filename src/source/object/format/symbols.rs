@@ -1,6 +1,6 @@
 //! A file's symbols, less what each format adds to their names.
 
-use object::{Architecture, BinaryFormat, File, Object, ObjectSymbol};
+use object::{Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymbol};
 
 use super::Fault;
 use crate::source::object::image::{Decoder, Holds, Image, Symbol, SymbolKind};
@@ -73,7 +73,8 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
             _ => SymbolKind::Other,
         };
         // Where the other symbols are gone, one without a size would seem to cover their code.
-        let is_misleading = is_stripped && symbol.size() == 0;
+        let is_misleading =
+            is_stripped && symbol.size() == 0 || kind == SymbolKind::DataInCode && is_astray(file, &symbol);
         let has_size = file.format() == BinaryFormat::Elf && symbol.kind() != object::SymbolKind::Section;
         // Without a size, it would seem to cover the unnamed data after it.
         let size = if spelling == b"__dso_handle" { image.pointer_width.into() } else { symbol.size() };
@@ -88,6 +89,12 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
         });
     }
     Ok(indexes)
+}
+
+/// When ld drops a part of `.eh_frame`, the mark at its start is left pointing into another section.
+fn is_astray(file: &File<'_>, mark: &object::Symbol<'_, '_>) -> bool {
+    let section = mark.section_index().and_then(|index| file.section_by_index(index).ok());
+    section.is_some_and(|section| mark.address().wrapping_sub(section.address()) > section.size())
 }
 
 fn is_made_up(spelling: &[u8]) -> bool {

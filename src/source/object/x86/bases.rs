@@ -5,7 +5,7 @@ use iced_x86::{Code, FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::scan::{Decoded, Scan};
 use super::{does_nothing, is_branch};
-use crate::source::object::body::Operand;
+use crate::source::object::body::{Operand, Reference, Usage};
 use crate::source::object::image::{Decoder, Holds, Image, Place, THREAD_LOCALS, Via, signed};
 
 /// The registers that a call may overwrite, by number. In 32-bit code, only the first three.
@@ -188,22 +188,35 @@ impl Bases {
             Value::Base(base) => Some(base),
             _ => None,
         });
-        // Little else is so far before a register.
+        // Little else is so far before a register, except the bias of a field of bits, such as 0xffff.
+        let is_round = [0, 1].into_iter().any(|less| u32::wrapping_sub(less, offset).is_power_of_two());
         let is_stack = base == Register::ESP || base == Register::EBP && self.has_frame_pointer;
-        let is_far = (offset as i32) < -0x400 && !is_stack && self.has_got;
+        let is_far = (offset as i32) < -0x400 && !is_stack && !is_round && self.has_got;
         let address = image.got.wrapping_add_signed(signed(offset.into(), 32));
         let is_constant = || image.section_at(address).is_some_and(|section| section.holds != Holds::Code);
         if let Some(base) = thread.or(followed).or_else(|| (is_far && is_constant()).then_some(image.got)) {
-            add(scan, decoded, Operand::Memory, base, offset);
+            let is_exact = followed == Some(image.got) && instruction.memory_index() == Register::None;
+            let reference = add(scan, decoded, Operand::Memory, base, offset);
+            // Its register holds the GOT's address and nothing more, so there is no index.
+            if let Some(reference) = reference.filter(|it| is_exact && it.usage == Usage::Indexed) {
+                reference.usage = Usage::Access(instruction.memory_size().size().min(255) as u8);
+            }
         }
     }
 }
 
-fn add(scan: &mut Scan<'_>, decoded: &Decoded, operand: Operand, base: u64, offset: u32) {
+fn add<'s>(
+    scan: &'s mut Scan<'_>,
+    decoded: &Decoded,
+    operand: Operand,
+    base: u64,
+    offset: u32,
+) -> Option<&'s mut Reference> {
     let address = base.wrapping_add_signed(signed(offset.into(), 32));
-    if base < THREAD_LOCALS || scan.image.section_at(address).is_some() {
+    (base < THREAD_LOCALS || scan.image.section_at(address).is_some()).then(|| {
         let reference = scan.add(decoded, operand, address);
         reference.is_guess = true;
         reference.via = if base >= THREAD_LOCALS { Via::ThreadLocal } else { Via::Direct };
-    }
+        reference
+    })
 }

@@ -4,8 +4,11 @@ use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::bases::SCRATCH;
 use crate::source::object::body::{Reference, Usage};
-use crate::source::object::image::{Holds, Image};
+use crate::source::object::image::{Holds, Image, Place};
 use crate::source::object::strings;
+
+/// The start of an array is looked for among so many references before the comparison with its end.
+const LOOP_REFERENCES: usize = 256;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Value {
@@ -53,6 +56,17 @@ fn note_start_of_string(image: &Image<'_>, subtraction: &Instruction, end: &mut 
     }
 }
 
+/// A loop over an array stops at its end, where a constant without a name may happen to start.
+fn note_end_of_array(image: &Image<'_>, references: &mut [Reference], compared: usize) {
+    let Place::Address(end) = references[compared].place else { return };
+    let Some((start, array)) = image.symbols_back_from(end.saturating_sub(1)).next() else { return };
+    let is_at_end = array.is_named() && array.size == end - start && image.symbols_at(end).all(|it| it.size == 0);
+    let is_inside = |other: &Reference| image.address_of(other.place).is_some_and(|at| (start..end).contains(&at));
+    if is_at_end && references.iter().rev().take(LOOP_REFERENCES).any(is_inside) {
+        references[compared].skew = i16::try_from(array.size).map_or(0, |size| -size);
+    }
+}
+
 impl Indexes {
     /// The instruction's own reference, if it has one, is at `own`.
     pub fn follow(&mut self, image: &Image<'_>, instruction: &Instruction, references: &mut [Reference], own: usize) {
@@ -77,6 +91,14 @@ impl Indexes {
             note_start_of_string(image, instruction, &mut references[made]);
         }
         let target = number(instruction.op0_register());
+        if mnemonic == Mnemonic::Cmp && (usage == Some(Usage::Address) || instruction.op1_kind() == OpKind::Register) {
+            let held = [target, number(instruction.op1_register())].into_iter().flatten().map(|at| self.registers[at]);
+            for value in held.chain((usage == Some(Usage::Address)).then_some(Value::Address(own))) {
+                if let Value::Address(made) = value {
+                    note_end_of_array(image, references, made);
+                }
+            }
+        }
         self.note_check(instruction, target);
         match (target, usage) {
             (Some(target), Some(Usage::Address)) => self.registers[target] = Value::Address(own),

@@ -58,10 +58,11 @@ pub fn is_padding(kind: Decoder, bytes: &[u8]) -> bool {
         let _ = decoder.set_position(at);
         decoder.set_ip(at as u64);
         let instruction = decoder.decode();
-        // Long padding may start with a jump over the rest.
-        let skips = instruction.is_jmp_short_or_near() && instruction.near_branch_target() == bytes.len() as u64;
         at += instruction.len();
-        if !(does_nothing(&instruction) || skips && at < bytes.len()) {
+        // Long padding may start with a jump over itself, and more padding may follow that.
+        let skips = instruction.is_jmp_short_or_near()
+            && (at as u64 + 1..=bytes.len() as u64).contains(&instruction.near_branch_target());
+        if !(does_nothing(&instruction) || skips) {
             return false;
         }
     }

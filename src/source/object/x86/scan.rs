@@ -40,8 +40,8 @@ pub(super) struct Scan<'s> {
     addresses: [u64; 16],
     indexes: Indexes,
     has_got: bool,
-    /// The registers of the last load of a 32-bit offset from a table: that of the offset, and that of the table.
-    entry: Option<[Register; 2]>,
+    /// The last load of a 32-bit number, which may be an offset from a table.
+    entry: Option<Instruction>,
 }
 
 /// An instruction, and where in it its numbers are.
@@ -194,13 +194,16 @@ impl Scan<'_> {
                 self.addresses[registers[0].number()] = self.image.address_of(reference.place).unwrap_or(0);
             }
             (Code::Movsxd_r64_rm32, None, _) if instruction.memory_base().is_gpr64() => {
-                self.entry = Some([registers[0], instruction.memory_base()]);
+                self.entry = Some(*instruction);
             }
-            (Code::Add_rm64_r64 | Code::Add_r64_rm64, _, Some([entry, table]))
-                if registers == [entry, table] || registers == [table, entry] =>
-            {
-                self.body.offset_tables.push(self.addresses[table.number()]);
-                self.entry = None;
+            (Code::Add_rm64_r64 | Code::Add_r64_rm64, _, Some(load)) => {
+                let entry = load.op0_register();
+                let is_added = |table: &Register| registers == [entry, *table] || registers == [*table, entry];
+                let mut tables = [load.memory_base(), load.memory_index()].into_iter().filter(|it| it.is_gpr64());
+                if let Some(table) = tables.find(is_added) {
+                    self.body.offset_tables.push(self.addresses[table.number()]);
+                    self.entry = None;
+                }
             }
             _ => {}
         }
