@@ -136,10 +136,15 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
                 code_tally::count(matches, &file, &mut tally.totals, kept, |_, _| ());
             }
         };
-    let mut differing = paired.one_sided.clone();
+    let (mut differing, mut unsure) = (paired.one_sided.clone(), Vec::new());
     for batch in paired.pairs.chunks(BATCH) {
-        let matches: Vec<_> =
-            batch.par_iter().with_max_len(16).map(|&functions| judge(&programs, functions, options)).collect();
+        let judged = batch.par_iter().with_max_len(16).map(|&functions| {
+            let outcome = programs.compare(functions);
+            let unsure = matches!(outcome, Outcome::Unsure).then(|| programs.name(Side::Base, functions.base));
+            (as_match(outcome, &programs, functions, options), unsure)
+        });
+        let (matches, names): (Vec<_>, Vec<_>) = judged.unzip();
+        unsure.extend(names.into_iter().flatten());
         for (functions, _) in
             batch.iter().zip(&matches).filter(|it| matches!(it.1, Match::Paired(_, Change::Changed(_))))
         {
@@ -153,22 +158,34 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
             count(side, &mut batch.iter().copied(), matches.collect());
         }
     }
+    let alone = differing.base.is_empty() && differing.diff.is_empty();
+    tally.caveats.extend(unsure.iter().min().map(|&example| Caveat::UnsureAddresses {
+        file: file.clone(),
+        functions: unsure.len() as u64,
+        example: example.to_owned(),
+        alone,
+    }));
     let unclaimed = programs.unclaimed(differing.as_ref().map(Vec::as_slice));
     tally.caveats.extend(unclaimed.map(|Unclaimed { example: (side, example), near }| Caveat::UnclaimedConstants {
         file: file.clone(),
         side,
         example,
         near: near.unwrap_or_default(),
-        alone: differing.base.is_empty() && differing.diff.is_empty(),
+        alone,
     }));
     Ok(tally)
 }
 
-fn judge(programs: &Programs<'_>, functions: Pair<&Function>, options: &Options) -> Match<'static, Native> {
+fn as_match(
+    outcome: Outcome,
+    programs: &Programs<'_>,
+    functions: Pair<&Function>,
+    options: &Options,
+) -> Match<'static, Native> {
     let blank = || Pair::of(|side| programs.blank_listing(side, functions[side]));
-    match programs.compare(functions) {
+    match outcome {
         Outcome::Same => Match::Paired(blank(), Change::Identical),
-        Outcome::Moved => Match::Paired(blank(), Change::Noise),
+        Outcome::Moved | Outcome::Unsure => Match::Paired(blank(), Change::Noise),
         Outcome::Changed(listings) => {
             let description = compare::describe(listings.as_ref(), options.rules, Vec::new());
             Match::Paired(listings, Change::Changed(Some(Box::new(description))))

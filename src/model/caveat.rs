@@ -37,6 +37,9 @@ pub enum Caveat {
     /// Version 2. Unnamed constants differ, and no function could be shown to use them. `example` is one that only `side`
     /// has, and `near` a function that may use it, or empty. `alone` if no function of the file differs.
     UnclaimedConstants { file: String, side: Side, example: String, near: String, alone: bool },
+    /// Version 2. So many functions of a linked program differ in an address that may mean the same thing or another.
+    /// `example` is one of them. `alone` if no function of the file differs for sure.
+    UnsureAddresses { file: String, functions: u64, example: String, alone: bool },
     /// Version 2. Functions were compared by their bytes and references, since there is no decoder for them.
     NoDisassembly { architecture: String },
     /// Version 2. So many changed methods may differ by how the two sides were run, and not by the change.
@@ -69,6 +72,7 @@ impl Caveat {
             | Caveat::DamagedFile { .. }
             | Caveat::UncoveredCode { .. }
             | Caveat::UnclaimedConstants { .. }
+            | Caveat::UnsureAddresses { .. }
             | Caveat::NoDisassembly { .. }
             | Caveat::UnlikeRuns { .. }
             | Caveat::UnreadFile { .. } => 2,

@@ -166,6 +166,17 @@ fn of_caveats(caveats: &[Caveat], has_diffs: bool) -> Vec<Cause<'_>> {
             (Caveat::UnclaimedConstants { alone, .. }, _) => {
                 causes.push(Cause::UnclaimedConstants { caveats: vec![caveat], alone: *alone })
             }
+            (
+                Caveat::UnsureAddresses { functions: more, example, alone: this, .. },
+                Some(Cause::UnsureAddresses { examples, functions, alone }),
+            ) => {
+                examples.push(example);
+                *functions = functions.saturating_add(*more);
+                *alone |= this;
+            }
+            (Caveat::UnsureAddresses { functions, example, alone, .. }, _) => {
+                causes.push(Cause::UnsureAddresses { examples: vec![example], functions: *functions, alone: *alone })
+            }
             (Caveat::NoDisassembly { architecture }, _) => causes.push(Cause::NoDisassembly(architecture)),
             (Caveat::UnreadFile { file }, Some(Cause::UnreadFiles(files))) => files.push(file),
             (Caveat::UnreadFile { file }, _) => causes.push(Cause::UnreadFiles(vec![file])),

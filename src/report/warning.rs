@@ -111,6 +111,12 @@ pub enum Cause<'a> {
         caveats: Vec<&'a Caveat>,
         alone: bool,
     },
+    UnsureAddresses {
+        /// Each file's example.
+        examples: Vec<&'a str>,
+        functions: u64,
+        alone: bool,
+    },
     NoDisassembly(&'a str),
     UnlikeRuns(Unlike, u64),
     UnreadFiles(Vec<&'a str>),
@@ -173,6 +179,8 @@ impl Cause<'_> {
             Cause::UncoveredCode { identical: true, .. } => job("uncovered-code", Note),
             Cause::UnclaimedConstants { alone: true, .. } => job("unclaimed-constants", Gap("constants differ")),
             Cause::UnclaimedConstants { alone: false, .. } => job("unclaimed-constants", Note),
+            Cause::UnsureAddresses { alone: true, .. } => job("unsure-addresses", Gap("addresses are ambiguous")),
+            Cause::UnsureAddresses { alone: false, .. } => job("unsure-addresses", Note),
             Cause::DamagedListings { hides_all_diffs: true, .. } => {
                 job("damaged-listings", Gap("a damaged listing changed"))
             }

@@ -19,6 +19,7 @@ mod merging;
 mod native;
 mod native_builds;
 mod native_constants;
+mod native_layouts;
 mod noise;
 mod outputs;
 mod page;

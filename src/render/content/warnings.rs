@@ -72,6 +72,16 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             list(caveats.iter().filter_map(|caveat| unclaimed_constant(caveat)), EXPLAINED),
             ". They may follow a zero within a string, or belong to code that the linker dropped."
         ],
+        Cause::UnsureAddresses { examples, functions, .. } => text![
+            "In ",
+            place,
+            ", ",
+            counted(*functions, "function"),
+            " may have changed, such as ",
+            names(examples),
+            ": an address lies between two things, and only one of them is the same on both sides. ",
+            "Link both sides in one order, or compare the object files."
+        ],
         Cause::NoDisassembly(architecture) => text![
             "There is no decoder for ",
             name(architecture),

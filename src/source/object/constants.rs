@@ -9,7 +9,7 @@ use super::body::Usage;
 use super::image::{Holds, Image, Place, Relocation, signed};
 use super::sorted::Sorted;
 use super::strings::{self, is_text};
-use super::unclaimed::Claim;
+use super::unclaimed::{CLOSE, Claim, Claimed};
 
 /// Where some code is unread, its references are unknown, and no constant is taken to be longer than this.
 const LONGEST_IF_PARTIAL: u64 = 16;
@@ -18,8 +18,8 @@ const LONGEST_IF_PARTIAL: u64 = 16;
 pub struct Constants {
     /// The addresses that code or data refers to.
     starts: Sorted<u64>,
-    /// Those that hold a zero and are used without an index, as `""` is.
-    empty_strings: Sorted<u64>,
+    /// Strings of no or one letter that code uses without an index. Their looks alone would not show them to be any.
+    short_strings: Sorted<u64>,
     /// In order of address.
     pub claims: Vec<Claim>,
     /// A linked program has code that is in no function.
@@ -102,16 +102,43 @@ impl Constants {
     }
 
     /// Takes the addresses that code keeps without adding an index.
-    pub fn learn_empty_strings(&mut self, image: &Image<'_>, kept: impl Iterator<Item = u64>) {
-        self.empty_strings = Sorted::new(kept.filter(|&at| image.bytes_from(at).first() == Some(&0)).collect());
+    pub fn learn_short_strings(&mut self, image: &Image<'_>, kept: impl Iterator<Item = u64>) {
+        let is_short = |at: &u64| match *image.bytes_from(at.wrapping_sub(2)) {
+            [first, second, 0, next, ..] => [first, second, next].iter().any(u8::is_ascii_graphic),
+            [_, _, letter, 0, ..] => is_text(letter),
+            _ => false,
+        };
+        self.short_strings = Sorted::new(kept.filter(is_short).collect());
     }
 
-    pub fn is_empty_string(&self, address: u64) -> bool {
-        self.empty_strings.from(address).first() == Some(&address)
+    pub fn is_short_string(&self, address: u64) -> bool {
+        self.short_strings.from(address).first() == Some(&address)
     }
 
     pub fn is_referred_to(&self, address: u64) -> bool {
         self.starts.from(address).first() == Some(&address)
+    }
+
+    /// The claims that start at an address.
+    pub fn claims_at(&self, address: u64) -> impl Iterator<Item = &Claim> {
+        let rest = &self.claims[self.claims.partition_point(|claim| claim.range.start < address)..];
+        rest.iter().take_while(move |claim| claim.range.start == address)
+    }
+
+    /// Whether code adds an index to an address just before this one.
+    pub fn is_indexed_before(&self, address: u64) -> bool {
+        let first = self.claims.partition_point(|claim| claim.range.start < address.saturating_sub(CLOSE));
+        self.claims[first..].iter().take_while(|it| it.range.start < address).any(|it| it.kind == Claimed::Perhaps)
+    }
+
+    pub fn start_before(&self, address: u64) -> Option<u64> {
+        self.starts[..self.starts.position(address)].last().copied()
+    }
+
+    /// A reference into a jump table cuts it short, so this is also true at the end of one.
+    pub fn may_be_in_jump_table(&self, address: u64) -> bool {
+        let before = self.claims[..self.claims.partition_point(|claim| claim.range.start <= address)].iter().rev();
+        before.take(8).any(|claim| claim.kind == Claimed::JumpTable && claim.range.end + 3 >= address)
     }
 
     /// Where the next thing after an address starts.

@@ -35,6 +35,14 @@ impl Extent {
         let before: u64 = self.parts[..index].iter().map(|part| part.end - part.start + 1).sum();
         Some(before + address - self.parts[index].start)
     }
+
+    pub fn address_at(&self, mut offset: u64) -> Option<u64> {
+        self.parts.iter().find_map(|part| {
+            let address = part.start + offset;
+            offset = offset.saturating_sub(part.end - part.start + 1);
+            part.contains(&address).then_some(address)
+        })
+    }
 }
 
 /// The functions, and the number of bytes of code that are in none.

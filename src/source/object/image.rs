@@ -50,6 +50,12 @@ impl<'a> Section<'a> {
             || self.holds == Holds::Constants && names.iter().any(|it| self.name.starts_with(it))
     }
 
+    /// The tables that the loader and the unwinder read.
+    pub fn is_for_the_runtime(&self) -> bool {
+        let names = [".eh_frame", ".gcc_except_table", ".dyn", ".rela.", ".rel.", ".gnu.", ".hash", ".note", ".interp"];
+        names.iter().any(|it| self.name.starts_with(it.as_bytes()))
+    }
+
     pub fn bytes_from(&self, address: u64) -> &'a [u8] {
         let offset = usize::try_from(address.wrapping_sub(self.address)).ok();
         offset.and_then(|offset| self.bytes.get(offset..)).unwrap_or_default()

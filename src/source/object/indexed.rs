@@ -6,7 +6,7 @@
 
 use super::body::Reference;
 use super::image::{Image, Place, Symbol};
-use super::meaning::{Meaning, NEAR};
+use super::meaning::{Likeness, Meaning, NEAR};
 use super::scope::Scope;
 use super::strings::{self, is_text};
 use crate::model::{Pair, Side};
@@ -48,12 +48,12 @@ pub fn likely<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<
             && (symbol_at(image, start).is_some()
                 || !is_anothers && is_string() && (bytes.len() > 2 || found.distance == 1) && is_alone())
     };
-    let counts = (1..=CLOSE).chain(FIRST_LETTERS.map(u64::from));
-    let unclaimed = || counts.filter_map(|count| candidate(scope, address, count * width)).find(is_unclaimed);
+    let mut candidates =
+        usual_distances(reference.index_width).filter_map(|distance| candidate(scope, address, distance));
     match after_padding(scope, reference) {
         Some(named @ Candidate { content: Content::Named(_), .. }) => Some(named),
         // A byte of zero may also be an empty string.
-        next => unclaimed().or(next.filter(|_| width > 1)),
+        next => candidates.find(is_unclaimed).or(next.filter(|_| width > 1)),
     }
 }
 
@@ -69,7 +69,7 @@ pub fn is_doubtful(scope: &Scope<'_>, reference: &Reference) -> bool {
 }
 
 /// Whether two references index the same thing. None if that says nothing, and their plain meanings decide.
-pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_order: bool) -> Option<bool> {
+pub fn likeness(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_order: bool) -> Option<Likeness> {
     let addresses = Pair::of(|side| indexed_address(&scopes[side], references[side])).both()?;
     let both = |test: &dyn Fn(Side) -> bool| Side::BOTH.into_iter().all(test);
     if both(&|side| starts_something(scopes[side].image, addresses[side]))
@@ -87,12 +87,15 @@ pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_or
     // Nothing but the code's own choice puts another variable after the address, unless all was linked anew.
     let is_switched = keeps_order
         && next.filter(is_replaced).is_some_and(|next| both(&|side| matches!(next[side].content, Content::Named(_))));
+    let different = || {
+        if !keeps_order && is_next_replaced(scopes, references) { Likeness::Unsure } else { Likeness::Different }
+    };
     if is_edited || is_switched {
-        return Some(false);
+        return Some(different());
     }
     let Some(distance) = shared_distance(scopes, addresses, references.base.index_width) else {
         // Padding is alike wherever it is, so it says nothing.
-        return both(&|side| after_padding(&scopes[side], references[side]).is_some()).then_some(false);
+        return both(&|side| after_padding(&scopes[side], references[side]).is_some()).then(different);
     };
     // The code may after all mean what it points at, so that has to be accounted for too.
     let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
@@ -102,7 +105,35 @@ pub fn are_alike(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_or
         && leads.both().is_some_and(|leads| keeps_order || !leads.differs() && !strings::is_blank(leads.base));
     let is_accounted_for = Side::BOTH.into_iter().any(is_likely)
         || both(&|side| leads[side].is_none_or(|lead| strings::pieces(lead).all(|piece| is_kept(side, &lead[piece]))));
-    (!is_a_table && is_accounted_for && may_be_beside(scopes, meanings, distance)).then_some(true)
+    // Among many things, one is as far from both addresses by chance, unless nothing else refers to it.
+    let is_sure = || Side::BOTH.into_iter().any(is_likely) || !is_replaced_within(scopes, references, distance);
+    (!is_a_table && is_accounted_for && may_be_beside(scopes, meanings, distance))
+        .then(|| if is_sure() { Likeness::Alike } else { Likeness::Unsure })
+}
+
+/// Whether the code may have gone from one thing that both sides have to another, which starts as far after its address.
+pub fn is_next_replaced(scopes: Pair<Scope<'_>>, references: Pair<&Reference>) -> bool {
+    // An address well inside a variable is that of a field or an element.
+    let is_inside = indexed_address(&scopes.base, references.base).is_some_and(|at| is_named(scopes.base.image, at));
+    is_replaced_within(scopes, references, if is_inside { 1 } else { CLOSE } * u64::from(references.base.index_width))
+}
+
+fn is_replaced_within(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, most: u64) -> bool {
+    let Some(addresses) = Pair::of(|side| indexed_address(&scopes[side], references[side])).both() else {
+        return false;
+    };
+    let is_kept = |side: Side, next: Candidate<'_>| match next.content {
+        Content::Named(_) => true,
+        Content::Unnamed(bytes) => scopes[side.other()].image.has_constant(bytes),
+    };
+    let mut distances = usual_distances(references.base.index_width).take_while(|&distance| distance <= most);
+    let next =
+        distances.find_map(|distance| Pair::of(|side| candidate(&scopes[side], addresses[side], distance)).both());
+    next.is_some_and(|next| next.differs() && Side::BOTH.into_iter().all(|side| is_kept(side, next[side])))
+}
+
+fn usual_distances(width: u8) -> impl Iterator<Item = u64> {
+    (1..=CLOSE).chain(FIRST_LETTERS.map(u64::from)).map(move |count| count * u64::from(width))
 }
 
 fn has_pointers(scope: &Scope<'_>, reference: &Reference) -> bool {
@@ -111,7 +142,7 @@ fn has_pointers(scope: &Scope<'_>, reference: &Reference) -> bool {
 }
 
 /// How far after both addresses the same thing starts.
-fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8) -> Option<u64> {
+pub fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8) -> Option<u64> {
     (1..=NEAR).find(|&distance| {
         let found = Pair::of(|side| candidate(&scopes[side], addresses[side], distance).map(|it| it.content));
         // A string need not look like one on both sides, since what lies before it may look like a letter.
@@ -157,7 +188,9 @@ fn lead<'s>(scope: &Scope<'s>, address: u64, meaning: Meaning<'_>, most: u64) ->
     let mut before = (0..address).rev().take_while(is_letter);
     let ends_another = string_at(image, address).is_some() && before.any(|at| scope.constants.is_referred_to(at));
     let length = most.min(scope.constants.limit(image, address) - address);
-    let is_plain = matches!(meaning, Meaning::Unnamed(..)) && image.relocations_in(address, length).is_empty();
+    let is_plain = matches!(meaning, Meaning::Unnamed(..))
+        && image.relocations_in(address, length).is_empty()
+        && !scope.constants.may_be_in_jump_table(address);
     image.bytes_from(address).get(..length as usize).filter(|_| is_plain && !ends_another)
 }
 
@@ -177,11 +210,15 @@ fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
     let Place::Address(address) = reference.place else { return None };
     let may_be_guessed =
         reference.index_width > 0 && reference.skew == 0 && !scope.is_rust && !scope.constants.is_partial;
-    let is_empty_string = || reference.index_width == 1 && scope.constants.is_empty_string(address);
-    (may_be_guessed && address < u64::MAX / 2 && !is_empty_string()).then_some(address)
+    // Which register holds which address is a guess, and a table is aligned for its elements.
+    let is_a_string = || {
+        scope.constants.is_short_string(address)
+            || !address.is_multiple_of(1 << reference.index_width.trailing_zeros().min(2))
+    };
+    (may_be_guessed && address < u64::MAX / 2 && !is_a_string()).then_some(address)
 }
 
-fn starts_something(image: &Image<'_>, address: u64) -> bool {
+pub fn starts_something(image: &Image<'_>, address: u64) -> bool {
     symbol_at(image, address).is_some() || starting_string(image, address).is_some_and(|bytes| bytes.len() > 2)
 }
 

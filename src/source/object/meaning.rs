@@ -20,6 +20,15 @@ pub enum Meaning<'a> {
     InSection(&'a [u8], u64),
 }
 
+/// Whether two references mean the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    Different,
+    /// An edit and another layout would both look like this.
+    Unsure,
+    Alike,
+}
+
 pub fn of_reference<'a>(image: &Image<'a>, extent: &Extent, reference: &Reference) -> Meaning<'a> {
     if reference.skew != 0 {
         let skew = i64::from(reference.skew);

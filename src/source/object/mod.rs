@@ -5,10 +5,12 @@
 //! Only functions whose fingerprints differ are written out as `text`, and compared like any compiler's listings.
 
 mod arm64;
+mod between;
 mod body;
 mod callees;
 mod constants;
 mod describe;
+mod ends;
 mod extents;
 mod format;
 mod image;
@@ -18,6 +20,7 @@ mod meaning;
 mod moved;
 mod names;
 mod namesakes;
+mod numbers;
 mod pairing;
 mod program;
 mod programs;
@@ -25,6 +28,7 @@ mod scope;
 mod sorted;
 mod strings;
 mod tables;
+mod tails;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -5,14 +5,13 @@
 
 use foldhash::HashSet;
 
+use super::between::Between;
 use super::body::{Body, Reference, Usage};
 use super::constants::{Constant, Kind, Reading};
-use super::image::{Image, Place, Relocation, Via};
-use super::meaning::{self, Meaning, NEAR};
-use super::names::NameId;
+use super::image::{Image, Place, Via};
+use super::meaning::{self, Likeness, Meaning};
 use super::scope::{Scope, Switches};
-use super::unclaimed::Claimed;
-use super::{indexed, strings};
+use super::{indexed, numbers, strings};
 use crate::model::{Pair, Side};
 
 /// How many constants are compared for one function, however they point at each other.
@@ -27,13 +26,17 @@ struct Look<'l> {
     seen: HashSet<(u64, u64, Usage)>,
 }
 
-/// Whether the instructions are the same, and each reference has a meaning that is the same on both sides.
-pub fn refer_alike(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>, keeps_order: bool) -> bool {
+/// Alike if the instructions are the same, and each reference has a meaning that is the same on both sides.
+pub fn likeness(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>, keeps_order: bool) -> Likeness {
+    if bodies.base.masked != bodies.diff.masked || bodies.base.references.len() != bodies.diff.references.len() {
+        return Likeness::Different;
+    }
     let mut look = Look { scopes, bodies, keeps_order, constants_left: MOST_CONSTANTS, seen: HashSet::default() };
     let mut references = bodies.base.references.iter().zip(&bodies.diff.references);
-    bodies.base.masked == bodies.diff.masked
-        && bodies.base.references.len() == bodies.diff.references.len()
-        && references.all(|references| look.references(references.into()))
+    let least = references.try_fold(Likeness::Alike, |least, references| {
+        Some(least.min(look.references(references.into()))).filter(|&least| least != Likeness::Different)
+    });
+    least.unwrap_or(Likeness::Different)
 }
 
 /// The references of two functions with the same instructions that lead to different places among unnamed constants.
@@ -71,52 +74,37 @@ fn may_be_another(other: &Image<'_>, constant: &Constant<'_>, length: usize) -> 
         || is_seam && strings::pieces(rest).all(|piece| other.has_constant(&rest[piece]))
 }
 
-/// Three letters and their zero may be an address in one layout, and none in another.
-fn is_text_taken_for_pointer(image: &Image<'_>, own: &Constant<'_>, other: &Constant<'_>) -> bool {
-    let is_pointer = image.is_fixed && image.relocation_at(own.address).is_some();
-    is_pointer && matches!(other.kind, Kind::String(_)) && own.bytes.starts_with(other.bytes)
-}
-
-/// Where pointers are known only by their looks, a word may pass for one on one side alone. It is then a number if both
-/// sides have the same bytes there, and otherwise a pointer on both.
-fn agreed_pointers(image: &Image<'_>, own: &Constant<'_>, other: &Constant<'_>) -> Vec<Relocation> {
-    if !image.is_fixed {
-        return own.pointers.to_vec();
-    }
-    let offsets = |it: &Constant<'_>| Vec::from_iter(it.pointers.iter().map(|pointer| pointer.at - it.address));
-    let mut all = [offsets(own), offsets(other)].concat();
-    all.sort_unstable();
-    let agreed = all.chunk_by(|a, b| a == b).filter_map(|found| {
-        let (at, word) =
-            (own.address + found[0], found[0] as usize..found[0] as usize + usize::from(image.pointer_width));
-        let bytes = own.bytes.get(word.clone());
-        let guessed = || Some(Relocation::pointer(at, Place::Address(image.number(bytes?)), image.pointer_width));
-        let is_pointer = found.len() > 1 || bytes.is_none() || bytes != other.bytes.get(word);
-        image.relocation_at(at).copied().or_else(guessed).filter(|_| is_pointer)
-    });
-    agreed.collect()
-}
-
 impl Look<'_> {
-    fn references(&mut self, references: Pair<&Reference>) -> bool {
-        let scopes = self.scopes;
+    fn references(&mut self, references: Pair<&Reference>) -> Likeness {
+        let Look { scopes, bodies, keeps_order, .. } = *self;
         if Pair::of(|side| (scopes[side].extent.offset_of(references[side].at), references[side].operand)).differs() {
-            return false;
+            return Likeness::Different;
         }
         let tables = Pair::of(|side| scopes[side].table(references[side], Switches::of(self.bodies[side])));
         if let Some(tables) = tables.both() {
             // The same code reads no further in one than in the other, so a longer one has run into what follows it.
             let offsets = Pair::of(|side| scopes[side].offsets(&tables[side]));
-            return offsets.base.iter().zip(&offsets.diff).all(|(base, diff)| base == diff);
+            let are_alike = offsets.base.iter().zip(&offsets.diff).all(|(base, diff)| base == diff);
+            let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
+            return if are_alike || numbers::are_in_instructions(scopes, references, meanings) {
+                Likeness::Alike
+            } else {
+                Likeness::Different
+            };
         }
-        if let Some(are_alike) = indexed::are_alike(scopes, references, self.keeps_order) {
-            return are_alike;
-        }
+        // What the code seemed to add may have led to the start of something by chance, in one layout only.
+        let unskewed = references.map(|reference| Reference { skew: 0, ..*reference });
+        let references = if references.base.skew == references.diff.skew { references } else { unskewed.as_ref() };
         let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
         let places = references.map(|reference| reference.place);
-        self.meanings(places, meanings, Some(scopes.base.reading(references.base.usage)))
-            || self.are_beside_one_thing(references, meanings)
-            || self.are_one_number(references, meanings)
+        let between = Between { scopes, bodies, references, meanings, keeps_order };
+        let reading = Some(scopes.base.reading(references.base.usage));
+        match indexed::likeness(scopes, references, keeps_order) {
+            Some(likeness) => likeness,
+            None if self.meanings(places, meanings, reading) => between.confirm(),
+            None if numbers::are_in_instructions(scopes, references, meanings) => Likeness::Alike,
+            None => between.explain(),
+        }
     }
 
     fn meanings(&mut self, places: Pair<Place>, meanings: Pair<Meaning<'_>>, reading: Option<Reading>) -> bool {
@@ -164,7 +152,7 @@ impl Look<'_> {
         }
         if Side::BOTH
             .into_iter()
-            .any(|side| is_text_taken_for_pointer(scopes[side].image, &found[side], &found[side.other()]))
+            .any(|side| numbers::is_text_taken_for_pointer(scopes[side].image, &found[side], &found[side.other()]))
         {
             return true;
         }
@@ -179,7 +167,8 @@ impl Look<'_> {
             }
         }
         found.base.kind = found.diff.kind;
-        let pointers = Pair::of(|side| agreed_pointers(scopes[side].image, &found[side], &found[side.other()]));
+        let pointers =
+            Pair::of(|side| numbers::agreed_pointers(scopes[side].image, &found[side], &found[side.other()]));
         let found = Pair::of(|side| Constant { pointers: &pointers[side], ..found[side] });
         self.constants_left = self.constants_left.saturating_sub(1);
         self.constants_left > 0
@@ -189,68 +178,8 @@ impl Look<'_> {
                     && Pair::new(base.1, diff.1).both().is_none_or(|pointers| {
                         let meanings = Pair::of(|side| scopes[side].pointee(pointers[side]));
                         self.meanings(pointers.map(|pointer| pointer.place), meanings, reading.through_pointer())
+                            || numbers::are_in_data(scopes, pointers, meanings)
                     })
             })
-    }
-
-    /// Both are just past the end of one variable, just before one array, or at the end of the function itself.
-    fn are_beside_one_thing(&self, references: Pair<&Reference>, meanings: Pair<Meaning<'_>>) -> bool {
-        let scopes = self.scopes;
-        let Some(addresses) = Pair::of(|side| scopes[side].image.address_of(references[side].place)).both() else {
-            return false;
-        };
-        let agreed = |find: fn(&Image<'_>, u64) -> Option<(u64, NameId)>| {
-            let found = Pair::of(|side| find(scopes[side].image, addresses[side])).both()?;
-            let seen =
-                Pair::of(|side| (scopes[side].names[found[side].1].key, found[side].0.abs_diff(addresses[side])));
-            (!seen.differs()).then_some((found.base.1, seen.base.1))
-        };
-        let both = |test: fn(&Meaning<'_>) -> bool| test(&meanings.base) && test(&meanings.diff);
-        let is_used = |name| {
-            let mut all = self.bodies.base.references.iter().map(|reference| scopes.base.meaning(reference));
-            all.any(|meaning| matches!(meaning, Meaning::Named(used, ..) if used == name))
-        };
-        // No code keeps the address of padding, or of another function's jump table.
-        let is_by_chance = Side::BOTH.into_iter().any(|side| {
-            let (Scope { image, constants, .. }, Meaning::Unnamed(at, ..)) = (scopes[side], meanings[side]) else {
-                return false;
-            };
-            let claims = constants.claims[constants.claims.partition_point(|claim| claim.range.start < at)..].iter();
-            let constant = constants.at(image, at, scopes[side].reading(Usage::Address));
-            strings::is_blank(constant.bytes) && constant.pointers.is_empty()
-                || claims.take_while(|claim| claim.range.start == at).any(|claim| claim.kind == Claimed::JumpTable)
-        });
-        match references.base.usage {
-            Usage::ConditionalJump => {
-                let offsets = Pair::of(|side| scopes[side].extent.offset_of(addresses[side]));
-                offsets.base.is_some() && !offsets.differs()
-            }
-            Usage::Address | Usage::Indexed if both(|meaning| matches!(meaning, Meaning::Unnamed(..))) => {
-                is_by_chance && agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name))
-            }
-            Usage::Address | Usage::Indexed => {
-                agreed(meaning::ending_before).is_some_and(|(name, _)| is_used(name) || is_by_chance)
-                    || agreed(meaning::starting_after).is_some_and(|(_, distance)| {
-                        distance <= NEAR && indexed::may_be_beside(scopes, meanings, distance)
-                    })
-            }
-            _ => false,
-        }
-    }
-
-    /// The instructions have the same bytes, and their number points at the start of nothing.
-    fn are_one_number(&self, references: Pair<&Reference>, meanings: Pair<Meaning<'_>>) -> bool {
-        let bytes = Pair::of(|side| {
-            self.scopes[side].image.bytes_from(references[side].at).get(..references[side].length.into())
-        });
-        let is_start = |meaning| matches!(meaning, Meaning::Named(_, 0, _) | Meaning::Unnamed(..));
-        // One variable may have taken the place of another.
-        let offsets = meanings.map(|it| if let Meaning::Named(_, offset, _) = it { Some(offset) } else { None });
-        // An offset from the thread pointer is never a plain number.
-        references.base.is_guess
-            && references.base.via != Via::ThreadLocal
-            && !bytes.differs()
-            && !(is_start(meanings.base) && is_start(meanings.diff))
-            && offsets.both().is_none_or(|offsets| offsets.differs())
     }
 }

@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::body::{Body, CompactTable, Reference, Usage};
 use super::constants::Constants;
-use super::digest;
 use super::extents::{self, Extent};
 use super::format::{Contents, Unreadable};
 use super::image::{Decoder, Image, Symbol};
@@ -13,7 +12,9 @@ use super::meaning::Meaning;
 use super::names::Names;
 use super::namesakes::Use;
 use super::scope::{Scope, Switches};
+use super::tails::Tail;
 use super::unclaimed::{self, Claim, Piece};
+use super::{between, digest};
 
 const STRIPPED: &str = "no symbol covers it: compare files that have not been stripped";
 
@@ -33,6 +34,8 @@ pub(super) struct Fingerprint {
     pub instructions: u64,
     /// Of the names that it refers to, in any order.
     pub names: u64,
+    /// Of the addresses whose meanings say too little. If one has moved, that is worth a second look.
+    pub vague: u64,
 }
 
 impl Function {
@@ -103,6 +106,14 @@ impl<'a> Program<'a> {
             unclaimed::pieces(at, &unit.image, &unit.constants, names, unit.is_mostly_rust)
         };
         self.units.par_iter().enumerate().flat_map_iter(of_unit).collect()
+    }
+
+    pub(super) fn tails<'p>(&self, pieces: &'p [Piece<'a>]) -> Vec<Tail<'p, 'a>> {
+        let tail = |piece: &'p Piece<'a>| {
+            let unit = Some(&self.units[piece.unit]).filter(|unit| !unit.is_mostly_rust)?;
+            Tail::of(piece, &unit.image, &unit.constants)
+        };
+        pieces.iter().filter_map(tail).collect()
     }
 
     pub(super) fn orderless_digest(&self, names: &Names<'_>) -> u64 {
@@ -181,13 +192,16 @@ impl<'a> Unit<'a> {
             .learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
         let waiting = drafts.iter().flat_map(|draft| &draft.waiting);
         let kept = waiting.filter(|reference| reference.usage == Usage::Address && reference.index_width == 0);
-        self.constants.learn_empty_strings(&self.image, kept.filter_map(|it| self.image.address_of(it.place)));
+        self.constants.learn_short_strings(&self.image, kept.filter_map(|it| self.image.address_of(it.place)));
         let finish = |(mut draft, extent): (Draft, &Extent)| {
             let (scope, mut claims) = (self.scope(names, extent), Vec::new());
-            let switches = Switches { has_any: draft.has_switches, compact: &draft.compact_tables };
+            let switches =
+                Switches { has_any: draft.has_switches, compact: &draft.compact_tables, references: &draft.waiting };
             for reference in &draft.waiting {
                 let (meaning, whole) = (scope.meaning(reference), &mut draft.fingerprint.whole);
                 *whole = whole.wrapping_add(scope.digest_reference(reference, meaning, switches));
+                let vague = between::vague_address(&scope, reference, meaning).map_or(0, digest);
+                draft.fingerprint.vague = draft.fingerprint.vague.wrapping_add(vague);
                 claims
                     .extend((!self.constants.is_partial).then(|| scope.claim(reference, meaning, switches)).flatten());
                 if let Meaning::Unnamed(address, ..) = meaning {
@@ -225,7 +239,7 @@ impl<'a> Unit<'a> {
             waiting.push(*reference);
         }
         Draft {
-            fingerprint: Fingerprint { whole: sum, instructions, names: named },
+            fingerprint: Fingerprint { whole: sum, instructions, names: named, vague: 0 },
             uses,
             waiting,
             starts,

@@ -6,13 +6,14 @@ use super::body::{self, Body};
 use super::format::{self, Contents};
 use super::image::Decoder;
 use super::listing::Listing;
+use super::meaning::Likeness;
 use super::names::Names;
 use super::namesakes::{self, Switched};
 use super::pairing::Pairing;
 use super::program::{Function, Program, Uncovered};
 use super::text::{self, Detail};
 use super::unclaimed::{self, Piece};
-use super::{arm64, describe, moved, pairing};
+use super::{arm64, describe, moved, numbers, pairing, tails};
 use crate::model::{Pair, Side};
 
 pub struct Programs<'a> {
@@ -37,6 +38,8 @@ pub enum Outcome {
     Same,
     /// The same but for padding, or for the shorter form that a jump or an address has where its target is near.
     Moved,
+    /// The same but for an address, which may or may not mean the same.
+    Unsure,
     /// Their texts differ.
     Changed(Pair<Listing>),
 }
@@ -92,18 +95,18 @@ impl<'a> Programs<'a> {
         let is_explained = |side: Side, piece: &Piece<'_>| {
             self.sides[side].claimants(piece).any(|claim| differing[side].contains(&(piece.unit, claim.function)))
         };
-        let (side, piece) = unclaimed::first_lost(
-            pieces.as_ref().map(Vec::as_slice),
-            self.pairing.keeps_order,
-            is_explained,
-            is_elsewhere,
-        )?;
+        let keeps_order = self.pairing.keeps_order;
+        let lost = unclaimed::first_lost(pieces.as_ref().map(Vec::as_slice), keeps_order, is_explained, is_elsewhere);
         // Another order may have joined and cut the same bytes in other ways.
-        if !self.pairing.keeps_order
-            && !self.sides.as_ref().map(|program| program.orderless_digest(&self.names)).differs()
-        {
-            return None;
-        }
+        let lost =
+            lost.filter(|_| keeps_order || self.sides.as_ref().map(|it| it.orderless_digest(&self.names)).differs());
+        let moved = || {
+            let has = |side: Side, bytes: &[u8]| self.sides[side].images().any(|image| image.has_constant(bytes));
+            tails::first_moved(Pair::of(|side| self.sides[side].tails(&pieces[side])), keeps_order, has)
+        };
+        // New code moves strings about, so only an all-clear needs them to stay together.
+        let is_all_clear = differing.base.is_empty() && differing.diff.is_empty();
+        let (side, piece) = lost.or_else(|| is_all_clear.then(moved)?)?;
         let start = self.sides[side].claimants(piece).next().map(|claim| claim.function);
         let near =
             self.sides[side].functions.iter().find(|it| it.unit == piece.unit && Some(it.extent.start()) == start);
@@ -122,7 +125,7 @@ impl<'a> Programs<'a> {
         }
     }
 
-    fn name(&self, side: Side, function: &Function) -> &str {
+    pub fn name(&self, side: Side, function: &Function) -> &str {
         self.names[self.sides[side].symbol(function).name].shown()
     }
 
@@ -163,19 +166,23 @@ impl<'a> Programs<'a> {
         let may_be_repointed = self.have_same_constants
             && functions.base.extent.parts == functions.diff.extent.parts
             && code(Side::Base).ne(code(Side::Diff));
-        let have_one_print = functions.base.fingerprint.whole == functions.diff.fingerprint.whole;
+        let have_one_print = !functions.map(|it| (it.fingerprint.whole, it.fingerprint.vague)).differs();
         if switched.is_empty() && have_one_print && !may_be_repointed {
             return Outcome::Same;
         }
         let scopes = Pair::of(|side| self.sides[side].scope(&self.names, functions[side]));
-        let bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
+        let mut bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
+        numbers::forget_lone_guesses(scopes, &mut bodies);
         let mut switched = switched.to_vec();
-        if switched.is_empty()
-            && (have_one_print || moved::refer_alike(scopes, bodies.as_ref(), self.pairing.keeps_order))
-        {
+        let likeness = match (switched.is_empty(), have_one_print) {
+            (false, _) => Likeness::Different,
+            (true, true) => Likeness::Alike,
+            (true, false) => moved::likeness(scopes, bodies.as_ref(), self.pairing.keeps_order),
+        };
+        if likeness != Likeness::Different {
             switched.extend(may_be_repointed.then(|| moved::repointed(scopes, bodies.as_ref())).into_iter().flatten());
             if switched.is_empty() {
-                return Outcome::Same;
+                return if likeness == Likeness::Alike { Outcome::Same } else { Outcome::Unsure };
             }
         }
         let numbers = Pair::new(1, 2);

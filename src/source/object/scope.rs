@@ -28,11 +28,13 @@ pub struct Scope<'s> {
 pub struct Switches<'s> {
     pub has_any: bool,
     pub compact: &'s [CompactTable],
+    /// At least those that may lead to a table.
+    pub references: &'s [Reference],
 }
 
 impl<'s> Switches<'s> {
     pub fn of(body: &'s Body) -> Self {
-        Switches { has_any: body.has_indirect_jump, compact: &body.compact_tables }
+        Switches { has_any: body.has_indirect_jump, compact: &body.compact_tables, references: &body.references }
     }
 
     pub fn may_use(&self, reference: &Reference) -> bool {
@@ -58,6 +60,13 @@ impl<'s> Scope<'s> {
         let limit = || self.constants.limit(self.image, address);
         match switches.compact.iter().find(|compact| compact.address == address) {
             Some(compact) => tables::read_compact(self.image, self.extent, compact, limit()),
+            // Such entries say whose they are, so another function's address among them is not where they end.
+            None if tables::is_self_evident(self.image, self.extent, address) => {
+                let own = switches.references.iter().filter_map(|other| self.image.address_of(other.place));
+                let next = own.filter(|&at| at > address && tables::starts_at(self.image, self.extent, at));
+                let symbol = self.image.symbols_from(address + 1).next().map(|(at, _)| at);
+                tables::read(self.image, self.extent, address, next.chain(symbol).min().unwrap_or(u64::MAX))
+            }
             None if tables::starts_at(self.image, self.extent, address) => {
                 // An address in the middle of an entry is that of something after the table, less an offset.
                 let mut limits = std::iter::successors(Some(limit()), |&at| {

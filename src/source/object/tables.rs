@@ -25,14 +25,22 @@ fn entry(image: &Image<'_>, extent: &Extent, table: u64, at: u64) -> Option<(u64
     }
     let offset = Some(signed(image.number_at(at, 4)?, 32)).filter(|&offset| offset != 0)?;
     let from_got = image.got.wrapping_add_signed(offset);
-    let from_got = Some(from_got).filter(|target| image.decoder == Decoder::X86 && image.is_linked && leads_in(target));
+    // 32-bit compilers count from the GOT, and hand-written code from the table.
+    let is_from_got = image.decoder == Decoder::X86 && image.is_linked && image.is_code(from_got);
+    let target = if is_from_got { from_got } else { table.wrapping_add_signed(offset) };
     // With `-mcmodel=large`, the offsets have eight bytes. The first one tells, since anything may follow the last.
     let is_wide = image.number_at(table, 8).is_some_and(|first| first >> 31 == u64::MAX >> 31);
-    Some((from_got.or(Some(table.wrapping_add_signed(offset)).filter(leads_in))?, if is_wide { 8 } else { 4 }))
+    leads_in(&target).then_some((target, if is_wide { 8 } else { 4 }))
 }
 
 pub fn starts_at(image: &Image<'_>, extent: &Extent, address: u64) -> bool {
     entry(image, extent, address, address).is_some()
+}
+
+/// Whether a table starts at an address whose entries are not counted from that address.
+pub fn is_self_evident(image: &Image<'_>, extent: &Extent, address: u64) -> bool {
+    let target_from = |table: u64| entry(image, extent, table, address).map(|(target, _)| target);
+    image.is_linked && target_from(address).is_some_and(|target| target_from(0) == Some(target))
 }
 
 /// `limit` is where the next thing starts.

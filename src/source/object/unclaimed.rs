@@ -18,7 +18,7 @@ use super::{digest, strings};
 use crate::model::{Pair, Side};
 
 /// An indexed address that is this near before some bytes may well mean them.
-const CLOSE: u64 = 8;
+pub const CLOSE: u64 = 8;
 /// So many pieces are searched for in all the other side's constants. Any more are taken to be lost.
 const MOST_SEARCHES: usize = 4096;
 
@@ -87,14 +87,11 @@ pub fn pieces<'a>(
         Claimed::Perhaps => range.start..range.start,
         _ => range.clone(),
     };
-    let is_indexed = |address: u64| {
-        let first = claims.partition_point(|claim| claim.range.start < address.saturating_sub(CLOSE));
-        claims[first..].iter().take_while(|claim| claim.range.start < address).any(|it| it.kind == Claimed::Perhaps)
-    };
     let data = image.sections.iter().filter(|section| section.holds != Holds::Code);
     let pointers = data.flat_map(|it| image.relocations_in(it.address, it.size)).filter(|pointer| !pointer.is_relative);
-    let pointed =
-        pointers.filter_map(|it| image.address_of(it.place)).filter(|&it| !image.is_code(it) && !is_indexed(it));
+    let pointed = pointers
+        .filter_map(|it| image.address_of(it.place))
+        .filter(|&it| !image.is_code(it) && !constants.is_indexed_before(it));
     let reading = Reading { usage: Usage::Address, is_rust, depth: 0 };
     let pointed = pointed.map(|address| address..address + constants.at(image, address, reading).bytes.len() as u64);
     let mut found = Vec::new();

@@ -65,6 +65,8 @@ struct Walk<'w> {
     at_indirect_jumps: Vec<(usize, Registers)>,
     at_calls: Registers,
     used: HashSet<(u32, u64)>,
+    /// The page that each register held when an offset was last added to it.
+    pages: HashMap<(usize, u64), u32>,
     found: Found,
 }
 
@@ -81,6 +83,7 @@ pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool
         at_indirect_jumps: Vec::new(),
         at_calls: Registers::default(),
         used: HashSet::default(),
+        pages: HashMap::default(),
         found: Found::default(),
     };
     // What no branch leads to is a case of a switch, or handles an exception.
@@ -163,17 +166,22 @@ impl Walk<'_> {
         {
             self.found.indexed.push((made as usize, 1 << word.bits(30, 2)));
         }
+        let base = match (word.form(), base) {
+            // A handler of exceptions may need any page that the register held, and its offset tells which.
+            (Form::Offset(offset, _), Value::EarlierPage(page)) if !self.used.contains(&(page, offset)) => {
+                self.pages.get(&(word.base(), offset)).map_or(Value::Unknown, |&page| Value::Page(page))
+            }
+            _ => base,
+        };
         let mut made = [(word.target(), Value::Unknown), (31, Value::Unknown)];
         made[0].1 = match (word.form(), base) {
             (Form::Page(_), _) => Value::Page(here),
             (Form::Relative(_, Usage::Address), _) => Value::Address(here),
             (Form::HighOffset(_), Value::ThreadPointer) => Value::Page(here),
-            (Form::Offset(offset, _), Value::EarlierPage(page)) if !self.used.contains(&(page, offset)) => {
-                Value::Unknown
-            }
             (Form::Offset(offset, usage), Value::Page(page) | Value::EarlierPage(page)) => {
                 self.found.pairs.push((page as usize, at));
                 self.used.insert((page, offset));
+                self.pages.insert((word.base(), offset), page);
                 if usage == Usage::Address { Value::Address(here) } else { Value::Unknown }
             }
             (Form::LowHalf(_), _) => {
@@ -237,5 +245,19 @@ fn stack_access(word: Word) -> Option<(i64, usize)> {
         _ if word.is(0xffa0_0c00, 0xf800_0000) => Some((signed(12, 9), 1)),
         _ if word.is(0xff80_0000, 0xa900_0000) => Some((signed(15, 7) * 8, 2)),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_handler_of_exceptions_gets_the_page_that_its_offset_was_used_with() {
+        let (adrp_x21, call, ret) = (0x9000_0015, 0x9400_0100, 0xd65f_03c0);
+        let add_to_x21 = |offset: u32| 0x9100_02a0 | offset << 10;
+        let code = [adrp_x21, add_to_x21(0x10), call, adrp_x21, add_to_x21(0x20), call, ret, add_to_x21(0x10), ret];
+        let found = follow(&code.map(Word), &[None; 9], vec![false; 9]);
+        assert_eq!(found.pairs, [(0, 1), (0, 7), (3, 4)]);
     }
 }

@@ -11,6 +11,9 @@ use crate::source::object::image::{Decoder, Holds, Image, Place, THREAD_LOCALS, 
 /// The registers that a call may overwrite, by number. In 32-bit code, only the first three.
 pub(super) const SCRATCH: [usize; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
 
+/// So many places on the stack are followed at a time.
+const MOST_SAVED: usize = 16;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Value {
     #[default]
@@ -20,9 +23,11 @@ enum Value {
     Number(usize),
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct State {
     registers: [Value; 16],
+    /// Known values that were put on the stack, by the register and offset of their place.
+    saved: Vec<((Register, u32), Value)>,
     /// How far the stack pointer has moved.
     depth: u32,
 }
@@ -36,8 +41,6 @@ pub(super) struct Bases {
     ahead: HashMap<u64, State>,
     at_indirect_jump: Option<State>,
     last_flow: FlowControl,
-    /// By the register and offset of a place on the stack.
-    saved: HashMap<(Register, u32), Value>,
     loads: Vec<Option<Decoded>>,
     /// Those that proved to be of an offset from the thread pointer.
     thread_loads: Vec<Instruction>,
@@ -51,6 +54,19 @@ pub(super) struct Bases {
 
 fn number(register: Register) -> Option<usize> {
     (register.is_gpr32() || register.is_gpr64()).then(|| register.number())
+}
+
+impl State {
+    fn save(&mut self, slot: (Register, u32), value: Value) {
+        self.saved.retain(|(other, _)| *other != slot);
+        if value != Value::Unknown && self.saved.len() < MOST_SAVED {
+            self.saved.push((slot, value));
+        }
+    }
+
+    fn load(&self, slot: (Register, u32)) -> Value {
+        self.saved.iter().find(|(other, _)| *other == slot).map_or(Value::Unknown, |(_, value)| *value)
+    }
 }
 
 impl Bases {
@@ -109,15 +125,20 @@ impl Bases {
             return;
         }
         let by_branch = if self.ahead.is_empty() { None } else { self.ahead.remove(&instruction.ip()) };
-        self.now = match std::mem::replace(&mut self.last_flow, instruction.flow_control()) {
-            FlowControl::Next | FlowControl::ConditionalBranch => self.now,
-            FlowControl::Call | FlowControl::IndirectCall => by_branch.unwrap_or(self.now),
-            _ => by_branch.or(self.at_indirect_jump).unwrap_or(self.now),
+        let arrived = match std::mem::replace(&mut self.last_flow, instruction.flow_control()) {
+            FlowControl::Next | FlowControl::ConditionalBranch => None,
+            FlowControl::Call | FlowControl::IndirectCall => by_branch,
+            _ => by_branch.or_else(|| self.at_indirect_jump.clone()),
         };
+        if let Some(arrived) = arrived {
+            self.now = arrived;
+        }
         match self.last_flow {
-            FlowControl::IndirectBranch => self.at_indirect_jump = Some(self.now),
+            FlowControl::IndirectBranch => self.at_indirect_jump = Some(self.now.clone()),
             FlowControl::Call => {}
-            _ if is_branch(instruction) => _ = self.ahead.entry(instruction.near_branch_target()).or_insert(self.now),
+            _ if is_branch(instruction) && instruction.near_branch_target() > instruction.ip() => {
+                self.ahead.entry(instruction.near_branch_target()).or_insert_with(|| self.now.clone());
+            }
             _ => {}
         }
     }
@@ -156,15 +177,14 @@ impl Bases {
             (Mnemonic::Cmp | Mnemonic::Test | Mnemonic::Jmp, ..) => return,
             (Mnemonic::Add, Some(4), _) => self.now.depth = self.now.depth.wrapping_add(immediate.unwrap_or(0)),
             (Mnemonic::Sub, Some(4), _) => self.now.depth = self.now.depth.wrapping_sub(immediate.unwrap_or(0)),
-            (Mnemonic::Mov, None, _) if is_stack && source == Value::Unknown => _ = self.saved.remove(&slot),
-            (Mnemonic::Mov, None, _) if is_stack => _ = self.saved.insert(slot, source),
+            (Mnemonic::Mov, None, _) if is_stack => self.now.save(slot, source),
             (Mnemonic::Mov, Some(_), Some(number)) if (number as i32) < -1 && image.thread_pointer.is_some() => {
                 value = Value::Number(self.loads.len());
                 self.loads.push(Some(*decoded));
             }
             (Mnemonic::Mov, Some(_), _) if instruction.op1_kind() != OpKind::Memory => value = source,
             (Mnemonic::Mov, Some(_), _) if slot == (Register::None, 0) => value = thread.map_or(value, Value::Base),
-            (Mnemonic::Mov, Some(_), _) if is_stack => value = self.saved.get(&slot).copied().unwrap_or(value),
+            (Mnemonic::Mov, Some(_), _) if is_stack => value = self.now.load(slot),
             (Mnemonic::Add, Some(target), Some(number)) => {
                 if image.decoder == Decoder::X86 && self.after_call.wrapping_add(number) == image.got as u32 {
                     scan.add(decoded, Operand::Immediate, image.got);
@@ -192,6 +212,9 @@ impl Bases {
         let is_round = [0, 1].into_iter().any(|less| u32::wrapping_sub(less, offset).is_power_of_two());
         let is_stack = base == Register::ESP || base == Register::EBP && self.has_frame_pointer;
         let is_far = (offset as i32) < -0x400 && !is_stack && !is_round && self.has_got;
+        // gcc may load an offset from the GOT on its own, even before it has the GOT's address.
+        let is_bare = base == Register::None && instruction.memory_index() == Register::None;
+        let is_far = is_far || is_bare && instruction.code() == Code::Lea_r32_m && !image.is_fixed;
         let address = image.got.wrapping_add_signed(signed(offset.into(), 32));
         let is_constant = || image.section_at(address).is_some_and(|section| section.holds != Holds::Code);
         if let Some(base) = thread.or(followed).or_else(|| (is_far && is_constant()).then_some(image.got)) {

@@ -4,11 +4,8 @@ use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::bases::SCRATCH;
 use crate::source::object::body::{Reference, Usage};
-use crate::source::object::image::{Holds, Image, Place};
-use crate::source::object::strings;
-
-/// The start of an array is looked for among so many references before the comparison with its end.
-const LOOP_REFERENCES: usize = 256;
+use crate::source::object::ends::{self, Sign};
+use crate::source::object::image::{Holds, Image};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Value {
@@ -47,26 +44,6 @@ fn number(register: Register) -> Option<usize> {
     register.is_gpr().then(|| register.full_register().number() % 16)
 }
 
-/// For the two ends of a string, gcc may load the address of its final zero and subtract its length.
-fn note_start_of_string(image: &Image<'_>, subtraction: &Instruction, end: &mut Reference) {
-    let Ok(skew @ ..0) = i16::try_from(subtraction.memory_displacement32() as i32) else { return };
-    let start = image.address_of(end.place.plus(skew.into())).map_or(&[][..], |start| image.bytes_from(start));
-    if strings::narrow_at_start(start).is_some_and(|text| text.letters == usize::from(skew.unsigned_abs())) {
-        end.skew = skew;
-    }
-}
-
-/// A loop over an array stops at its end, where a constant without a name may happen to start.
-fn note_end_of_array(image: &Image<'_>, references: &mut [Reference], compared: usize) {
-    let Place::Address(end) = references[compared].place else { return };
-    let Some((start, array)) = image.symbols_back_from(end.saturating_sub(1)).next() else { return };
-    let is_at_end = array.is_named() && array.size == end - start && image.symbols_at(end).all(|it| it.size == 0);
-    let is_inside = |other: &Reference| image.address_of(other.place).is_some_and(|at| (start..end).contains(&at));
-    if is_at_end && references.iter().rev().take(LOOP_REFERENCES).any(is_inside) {
-        references[compared].skew = i16::try_from(array.size).map_or(0, |size| -size);
-    }
-}
-
 impl Indexes {
     /// The instruction's own reference, if it has one, is at `own`.
     pub fn follow(&mut self, image: &Image<'_>, instruction: &Instruction, references: &mut [Reference], own: usize) {
@@ -85,28 +62,17 @@ impl Indexes {
                 }
             }
         }
-        if let (Lea, None, Some(Value::Address(made))) =
-            (mnemonic, usage, number(registers[0]).map(|at| self.registers[at]))
-        {
-            note_start_of_string(image, instruction, &mut references[made]);
-        }
         let target = number(instruction.op0_register());
-        if mnemonic == Mnemonic::Cmp && (usage == Some(Usage::Address) || instruction.op1_kind() == OpKind::Register) {
-            let held = [target, number(instruction.op1_register())].into_iter().flatten().map(|at| self.registers[at]);
-            for value in held.chain((usage == Some(Usage::Address)).then_some(Value::Address(own))) {
-                if let Value::Address(made) = value {
-                    note_end_of_array(image, references, made);
-                }
-            }
-        }
+        self.note_end(image, instruction, references, own);
         self.note_check(instruction, target);
+        let is_stepped = mnemonic == Mnemonic::Add && instruction.try_immediate(1).is_ok();
         match (target, usage) {
             (Some(target), Some(Usage::Address)) => self.registers[target] = Value::Address(own),
             (Some(target), _) if matches!(mnemonic, Mov | Movzx | Movsx | Movsxd | Lea | Xor | Pop) => {
                 let source = number(instruction.op1_register()).filter(|_| mnemonic != Xor);
                 self.registers[target] = source.map_or(Value::Unknown, |source| self.registers[source]);
             }
-            (Some(target), _) if matches!(self.registers[target], Value::AtLeast(_)) => {
+            (Some(target), _) if is_stepped || matches!(self.registers[target], Value::AtLeast(_)) => {
                 self.registers[target] = Value::Unknown
             }
             (_, Some(Usage::Call)) => {
@@ -118,9 +84,29 @@ impl Indexes {
         self.is_active = self.check != Check::None || self.registers.iter().any(|&value| value != Value::Unknown);
     }
 
+    fn note_end(&self, image: &Image<'_>, instruction: &Instruction, references: &mut [Reference], own: usize) {
+        let held = |register| match self.registers[number(register)?] {
+            Value::Address(made) => Some(made),
+            _ => None,
+        };
+        let own = Some(own).filter(|&own| references.get(own).is_some_and(|it| it.usage == Usage::Address));
+        let (first, second) = (held(instruction.op0_register()), held(instruction.op1_register()).or(own));
+        let (made, sign) = match instruction.mnemonic() {
+            Mnemonic::Lea if own.is_none() => {
+                ([held(instruction.memory_base()), None], Sign::Adds(instruction.memory_displacement32() as i32))
+            }
+            Mnemonic::Cmp if second.is_some() || instruction.op1_kind() == OpKind::Register => {
+                ([first, second], Sign::IsCompared)
+            }
+            Mnemonic::Mov | Mnemonic::Movq if !instruction.op0_register().is_gpr() => ([second, None], Sign::IsStored),
+            _ => return,
+        };
+        made.into_iter().flatten().for_each(|made| ends::note(image, references, made, sign));
+    }
+
     fn note(&self, image: &Image<'_>, instruction: &Instruction, reference: &mut Reference) {
         let width = instruction.memory_size().size().min(64) as u8;
-        if width == 0 {
+        if width == 0 || reference.skew < 0 {
             return;
         }
         reference.index_width = width;

@@ -91,3 +91,15 @@ pub fn slot_of_stub(kind: Decoder, bytes: &[u8], address: u64, got: u64) -> Opti
         _ => jump.memory_displacement64(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_may_jump_over_itself_but_not_elsewhere() {
+        assert!(is_padding(Decoder::X64, &[0xeb, 2, 0x90, 0x90, 0xeb, 1, 0x90]));
+        assert!(!is_padding(Decoder::X64, &[0xeb, 3, 0x90, 0x90]));
+        assert!(!is_padding(Decoder::X64, &[0xeb, 0]));
+    }
+}

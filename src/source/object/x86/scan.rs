@@ -154,10 +154,8 @@ impl Scan<'_> {
             scan.image.section_at(address).filter(|_| address < THREAD_LOCALS).is_some_and(|section| {
                 match section.holds {
                     Holds::Code => scan.extent.contains(address) || scan.image.symbols_at(address).next().is_some(),
-                    _ => {
-                        !section.name.starts_with(b".eh_frame") && section.name != b".gcc_except_table"
-                            || scan.image.symbols_at(address).next().is_some()
-                    }
+                    _ if section.is_for_the_runtime() => scan.image.symbols_at(address).next().is_some(),
+                    _ => !scan.is_anothers_jump_table(address),
                 }
             })
         };
@@ -166,8 +164,8 @@ impl Scan<'_> {
         // `table[i - 1]` points before its table, which may be the first thing in its section.
         let is_near = || {
             let sections = &self.image.sections;
-            let next = sections.get(sections.partition_point(|it| it.address <= address));
-            let near = next.filter(|it| it.address - address <= 1024 && it.name == b".rodata");
+            let next = sections[sections.partition_point(|it| it.address <= address)..].iter();
+            let near = next.take_while(|it| it.address - address <= 1024).find(|it| it.name == b".rodata");
             near.or_else(|| self.image.section_at(address.wrapping_add(1024)))
                 .is_some_and(|it| it.holds == Holds::Variables || it.name == b".rodata")
         };
@@ -185,6 +183,16 @@ impl Scan<'_> {
                 self.add(decoded, Operand::Immediate, address).is_guess = true;
             }
         }
+    }
+
+    fn is_anothers_jump_table(&self, address: u64) -> bool {
+        let image = self.image;
+        let width = u64::from(image.pointer_width);
+        let is_label = |&target: &u64| image.is_code(target) && image.symbols_at(target).next().is_none();
+        let label = |at| image.address_of(image.relocation_at(at)?.place).filter(is_label);
+        let at = address - address % width;
+        label(at).is_some_and(|target| self.extent.offset_of(target).is_none())
+            && label(at + width).or(label(at.wrapping_sub(width))).is_some()
     }
 
     fn note_offset_table(&mut self, instruction: &Instruction, reference: Option<Reference>) {

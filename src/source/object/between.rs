@@ -1,0 +1,189 @@
+//! Addresses that lie between two things: in padding, at the end of one, or an index away from one.
+//!
+//! Such an address is counted from what is before it or from what is after it. Linking in another order keeps one of
+//! these and may replace the other, and so does an edit. What the two sides share tells which it was, or leaves it open.
+
+use super::body::{Body, Reference, Usage};
+use super::image::{Image, Place};
+use super::meaning::{self, Likeness, Meaning, NEAR};
+use super::names::NameId;
+use super::scope::Scope;
+use super::unclaimed::Claimed;
+use super::{ends, indexed, strings};
+use crate::model::{Pair, Side};
+
+/// Two references at the same place in the same instructions.
+pub struct Between<'b> {
+    pub scopes: Pair<Scope<'b>>,
+    pub bodies: Pair<&'b Body>,
+    pub references: Pair<&'b Reference>,
+    pub meanings: Pair<Meaning<'b>>,
+    pub keeps_order: bool,
+}
+
+/// The address of a reference whose meaning says too little: it is blank, or is nothing that a compiler made.
+pub fn vague_address(scope: &Scope<'_>, reference: &Reference, meaning: Meaning<'_>) -> Option<u64> {
+    let (Scope { image, constants, .. }, Place::Address(address)) = (scope, reference.place) else { return None };
+    let is_vague = || match meaning {
+        Meaning::Unnamed(at, 0, _) if image.section_at(at).is_some_and(|it| it.is_for_the_runtime()) => true,
+        Meaning::Unnamed(at, 0, _) => image.bytes_from(at).first() == Some(&0) && is_blank(scope, at),
+        Meaning::InSection(..) => reference.index_width > 0,
+        _ => false,
+    };
+    let may_be = image.is_linked && matches!(reference.usage, Usage::Address | Usage::Indexed);
+    (may_be && !scope.is_rust && !constants.is_partial && is_vague() && !has_symbol(image, address)).then_some(address)
+}
+
+fn is_blank(scope: &Scope<'_>, address: u64) -> bool {
+    let constant = scope.constants.at(scope.image, address, scope.reading(Usage::Address));
+    strings::is_blank(constant.bytes) && constant.pointers.is_empty()
+}
+
+fn has_symbol(image: &Image<'_>, address: u64) -> bool {
+    image.symbols_at(address).any(|symbol| symbol.is_named() || symbol.size > 0)
+}
+
+/// The string whose final zero is at an address, from the last place in it that something refers to.
+fn string_ending_at<'s>(scope: &Scope<'s>, zero: u64) -> Option<&'s [u8]> {
+    let byte = |at: u64| scope.image.bytes_from(at).first().copied();
+    let letters = (0..zero).rev().take_while(|&at| byte(at).is_some_and(strings::is_text));
+    let start = letters.take(NEAR as usize).filter(|&at| scope.constants.is_referred_to(at)).last()?;
+    scope.image.bytes_from(start).get(..=(zero - start) as usize).filter(|_| byte(zero) == Some(0))
+}
+
+impl Between<'_> {
+    fn addresses(&self) -> Option<Pair<u64>> {
+        Pair::of(|side| self.scopes[side].image.address_of(self.references[side].place)).both()
+    }
+
+    /// For references that mean the same, as far as their own bytes tell.
+    pub fn confirm(&self) -> Likeness {
+        let scopes = self.scopes;
+        let Some(addresses) = self.addresses() else { return Likeness::Alike };
+        let is_vague = |side: Side| vague_address(&scopes[side], self.references[side], self.meanings[side]).is_some();
+        let is_indexed = |side: Side| indexed::is_doubtful(&scopes[side], self.references[side]);
+        let both = |test: &dyn Fn(Side) -> bool| Side::BOTH.into_iter().all(test);
+        let is_switched = both(&is_indexed) && indexed::is_next_replaced(scopes, self.references);
+        let is_sure = !is_switched && (!both(&is_vague) || self.has_a_neighbour(addresses, both(&is_indexed)));
+        if is_sure { Likeness::Alike } else { Likeness::Unsure }
+    }
+
+    /// Whether two blank addresses are at one thing, or are both the empty string.
+    fn has_a_neighbour(&self, addresses: Pair<u64>, is_indexed: bool) -> bool {
+        let scopes = self.scopes;
+        let hosts = Pair::of(|side| string_ending_at(&scopes[side], addresses[side]));
+        // A linker that lets `""` be the end of another string picks that by content, so only an edit gives it another.
+        let is_lost = |side: Side| hosts[side].is_some_and(|it| !scopes[side.other()].image.has_constant(it));
+        let may_be_empty = |side: Side| {
+            let is_own = hosts[side].is_none() || addresses[side].is_multiple_of(8);
+            is_own && scopes[side].image.section_at(addresses[side]).is_some_and(|it| !it.is_for_the_runtime())
+        };
+        let shared = || indexed::shared_distance(scopes, addresses, self.references.base.index_width);
+        hosts.base.is_some() && !hosts.differs()
+            || !is_indexed && Side::BOTH.into_iter().all(may_be_empty)
+            || shared().is_some_and(|distance| is_indexed || hosts.both().is_none() || distance <= 8)
+            || hosts.both().is_none() && self.agreed(addresses, meaning::ending_before).is_some()
+            || Side::BOTH.into_iter().any(is_lost)
+    }
+
+    /// For references that seem to mean different things.
+    pub fn explain(&self) -> Likeness {
+        match self.addresses() {
+            Some(addresses) if self.are_beside_one_thing(addresses) => Likeness::Alike,
+            Some(addresses) if self.may_be_beside_one_thing(addresses) => Likeness::Unsure,
+            _ => Likeness::Different,
+        }
+    }
+
+    /// The variable that `find` gives on both sides, and how far its start is from the address.
+    fn agreed(
+        &self,
+        addresses: Pair<u64>,
+        find: fn(&Image<'_>, u64) -> Option<(u64, NameId)>,
+    ) -> Option<(NameId, u64)> {
+        let found = Pair::of(|side| find(self.scopes[side].image, addresses[side])).both()?;
+        let seen =
+            Pair::of(|side| (self.scopes[side].names[found[side].1].key, found[side].0.abs_diff(addresses[side])));
+        (!seen.differs()).then_some((found.base.1, seen.base.1))
+    }
+
+    /// Both are just past the end of one variable, just before one array, or at the end of the function itself.
+    fn are_beside_one_thing(&self, addresses: Pair<u64>) -> bool {
+        let Between { scopes, meanings, .. } = *self;
+        let is_used = |name| {
+            let mut all = self.bodies.base.references.iter().map(|reference| scopes.base.meaning(reference));
+            all.any(|meaning| matches!(meaning, Meaning::Named(used, ..) if used == name))
+        };
+        // No code keeps the address of padding, or of another function's jump table.
+        let is_by_chance = Side::BOTH.into_iter().any(|side| {
+            let Meaning::Unnamed(at, ..) = meanings[side] else { return false };
+            is_blank(&scopes[side], at) || scopes[side].constants.claims_at(at).any(|it| it.kind == Claimed::JumpTable)
+        });
+        let ending = || self.agreed(addresses, meaning::ending_before);
+        let are_unnamed = Side::BOTH.into_iter().all(|side| matches!(meanings[side], Meaning::Unnamed(..)));
+        match self.references.base.usage {
+            Usage::ConditionalJump => {
+                let offsets = Pair::of(|side| scopes[side].extent.offset_of(addresses[side]));
+                offsets.base.is_some() && !offsets.differs()
+            }
+            Usage::Address | Usage::Indexed if are_unnamed => {
+                is_by_chance && ending().is_some_and(|(name, _)| is_used(name))
+            }
+            Usage::Address | Usage::Indexed => {
+                let ends_vtable = ends::vtable_ending_at(scopes.base.image, addresses.base).is_some();
+                ending().is_some_and(|(name, _)| is_used(name) || is_by_chance || ends_vtable && !self.keeps_order)
+                    || self.agreed(addresses, meaning::starting_after).is_some_and(|(_, distance)| {
+                        distance <= NEAR && indexed::may_be_beside(scopes, meanings, distance)
+                    })
+            }
+            _ => false,
+        }
+    }
+
+    /// Another order of linking has put other things at an address that is the end of one thing, or is before one.
+    fn may_be_beside_one_thing(&self, addresses: Pair<u64>) -> bool {
+        let Between { scopes, meanings, .. } = *self;
+        let is_kept = |side: Side| match meanings[side] {
+            Meaning::Named(name, ..) => scopes[side].names[name].is_on_both_sides,
+            Meaning::Unnamed(at, ..)
+                if vague_address(&scopes[side], self.references[side], meanings[side]).is_none() =>
+            {
+                let constant = scopes[side].constants.at(scopes[side].image, at, scopes[side].reading(Usage::Address));
+                constant.pointers.is_empty() && scopes[side.other()].image.has_constant(constant.bytes)
+            }
+            _ => true,
+        };
+        let ends_array = || {
+            ends::array_ending_at(scopes.base.image, addresses.base).is_some()
+                && self.agreed(addresses, meaning::ending_before).is_some()
+        };
+        let ends_string = || {
+            let hosts = Pair::of(|side| string_ending_at(&scopes[side], addresses[side].wrapping_sub(1)));
+            hosts.base.is_some() && !hosts.differs()
+        };
+        let ends_constant = || {
+            let used_before = |side: Side| {
+                let (image, end) = (scopes[side].image, addresses[side]);
+                let used = self.bodies[side].references.iter().filter_map(|it| image.address_of(it.place));
+                let start = used.filter(|&at| at < end && end - at <= NEAR).max()?;
+                image.bytes_from(start).get(..(end - start) as usize).filter(|_| !image.is_code(start))
+            };
+            Pair::of(used_before).both().is_some_and(|bytes| !bytes.differs())
+        };
+        let is_before_one = || {
+            let is_in_one = match (meanings.base, meanings.diff) {
+                (Meaning::Named(one, 0.., _), Meaning::Named(other, 0.., _)) => one == other,
+                _ => false,
+            };
+            !is_in_one
+                && !Side::BOTH.into_iter().all(|side| indexed::starts_something(scopes[side].image, addresses[side]))
+                && indexed::shared_distance(scopes, addresses, self.references.base.index_width).is_some()
+        };
+        !self.keeps_order
+            && scopes.base.image.is_linked
+            && !scopes.base.is_rust
+            && matches!(self.references.base.usage, Usage::Address | Usage::Indexed)
+            && (ends_array() || ends_string() || ends_constant() || is_before_one())
+            && Side::BOTH.into_iter().all(is_kept)
+    }
+}

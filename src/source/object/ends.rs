@@ -1,0 +1,71 @@
+//! Addresses at the end of an array or a string. Once linked, such an address is also the start of whatever follows, so
+//! only what the code does with it tells which it means.
+
+use super::body::Reference;
+use super::image::{Image, Place, Symbol};
+use super::strings;
+
+/// The start of an array is looked for among so many references before the comparison with its end.
+const LOOP_REFERENCES: usize = 256;
+
+/// What an instruction does with an address.
+#[derive(Clone, Copy)]
+pub enum Sign {
+    Adds(i32),
+    /// With another address, as at the end of a loop.
+    IsCompared,
+    IsStored,
+}
+
+/// Gives the reference at `made` the skew that leads back to the start of what it means, if the sign shows one.
+pub fn note(image: &Image<'_>, references: &mut [Reference], made: usize, sign: Sign) {
+    let place = references[made].place;
+    let skew = match (sign, place) {
+        (Sign::Adds(skew @ ..0), _) => leads_to_start(image, place, skew).then_some(skew.into()),
+        (Sign::IsCompared, Place::Address(end)) => array_ending_at(image, end).and_then(|array| {
+            let is_inside = |other: &Reference| {
+                image.address_of(other.place).is_some_and(|at| (end - array.size..end).contains(&at))
+            };
+            // A list's head is compared too.
+            let is_free = image.symbols_at(end).all(|next| next.size == 0);
+            (is_free && references.iter().rev().take(LOOP_REFERENCES).any(is_inside)).then_some(-(array.size as i64))
+        }),
+        (Sign::IsStored, Place::Address(end)) => vtable_ending_at(image, end).map(|vtable| -(vtable.size as i64)),
+        _ => None,
+    };
+    if let Some(skew) = skew.and_then(|skew| i16::try_from(skew).ok()) {
+        references[made].skew = skew;
+    }
+}
+
+/// gcc may load the end of an array, or the final zero of a string, and subtract the length.
+fn leads_to_start(image: &Image<'_>, end: Place, skew: i32) -> bool {
+    let (Some(start), length) = (image.address_of(end.plus(skew.into())), u64::from(skew.unsigned_abs())) else {
+        return false;
+    };
+    // A small number leads from one variable to another by chance. A loop over a field of each element ends as far
+    // after the array as the field is into its element.
+    let is_telling = || length > 8 || image.symbols_at(start + length).all(|next| next.size == 0);
+    let is_array = |array: &Symbol<'_>| {
+        array.is_named() && (array.size..array.size.saturating_mul(2)).contains(&length) && is_telling()
+    };
+    matches!(end, Place::Address(_)) && image.symbols_at(start).any(is_array)
+        || strings::narrow_at_start(image.bytes_from(start)).is_some_and(|text| text.letters as u64 == length)
+}
+
+pub fn array_ending_at<'i, 'a>(image: &'i Image<'a>, end: u64) -> Option<&'i Symbol<'a>> {
+    let (start, array) = image.symbols_back_from(end.checked_sub(1)?).next()?;
+    (array.is_named() && array.size == end - start && !image.is_code(start)).then_some(array)
+}
+
+/// An object points at the first function in its vtable. With a virtual base and no such function, that is the end.
+pub fn vtable_ending_at<'i, 'a>(image: &'i Image<'a>, end: u64) -> Option<&'i Symbol<'a>> {
+    let vtable = array_ending_at(image, end).filter(|it| it.spelling.starts_with(b"_ZTV"))?;
+    let last = image.relocation_at(end.checked_sub(image.pointer_width.into())?)?;
+    let is_typeinfo = |symbol: &Symbol<'_>| symbol.spelling.starts_with(b"_ZTI");
+    match last.place {
+        Place::Symbol(index, _) => is_typeinfo(image.symbol(index)),
+        Place::Address(address) => image.symbols_at(address).any(is_typeinfo),
+    }
+    .then_some(vtable)
+}
