@@ -9,7 +9,7 @@ use super::meaning::{self, Likeness, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::Scope;
 use super::unclaimed::Claimed;
-use super::{ends, indexed, strings};
+use super::{ends, indexed, starts, strings};
 use crate::model::{Pair, Side};
 
 /// Two references at the same place in the same instructions.
@@ -176,7 +176,7 @@ impl Between<'_> {
                 _ => false,
             };
             !is_in_one
-                && !Side::BOTH.into_iter().all(|side| indexed::starts_something(scopes[side].image, addresses[side]))
+                && !Side::BOTH.into_iter().all(|side| starts::starts_something(scopes[side].image, addresses[side]))
                 && indexed::shared_distance(scopes, addresses, self.references.base.index_width).is_some()
         };
         !self.keeps_order

@@ -5,31 +5,16 @@
 //! lies at the same distance after it on both sides, and is often something that nothing else refers to.
 
 use super::body::Reference;
-use super::image::{Image, Place, Symbol};
+use super::image::Place;
 use super::meaning::{Likeness, Meaning, NEAR};
 use super::scope::Scope;
+use super::starts::{Candidate, Content, candidate, is_named, starts_something, string_at, symbol_at, window};
 use super::strings::{self, is_text};
 use crate::model::{Pair, Side};
 
 /// An index is seldom off by more elements than this, unless it is a letter, as in `[c - 'a']`.
 const CLOSE: u64 = 16;
 const FIRST_LETTERS: [u8; 4] = *b" 0Aa";
-/// Of a table without a symbol, so many bytes stand for the whole.
-const WINDOW: usize = 16;
-
-/// Something that starts after the address in the code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Candidate<'a> {
-    distance: u64,
-    content: Content<'a>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Content<'a> {
-    /// The key of its name.
-    Named(u64),
-    Unnamed(&'a [u8]),
-}
 
 /// What a reference is more likely to mean than the bytes at its address.
 pub fn likely<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<'s>> {
@@ -216,51 +201,4 @@ fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
             || !address.is_multiple_of(1 << reference.index_width.trailing_zeros().min(2))
     };
     (may_be_guessed && address < u64::MAX / 2 && !is_a_string()).then_some(address)
-}
-
-pub fn starts_something(image: &Image<'_>, address: u64) -> bool {
-    symbol_at(image, address).is_some() || starting_string(image, address).is_some_and(|bytes| bytes.len() > 2)
-}
-
-fn candidate<'s>(scope: &Scope<'s>, address: u64, distance: u64) -> Option<Candidate<'s>> {
-    let (image, start) = (scope.image, address + distance);
-    let content = match symbol_at(image, start) {
-        Some(symbol) if symbol.is_named() => Content::Named(scope.names[symbol.name].key),
-        Some(symbol) if image.relocations_in(start, symbol.size).is_empty() => {
-            Content::Unnamed(image.bytes_from(start).get(..symbol.size as usize)?)
-        }
-        Some(_) => return None,
-        None => Content::Unnamed(starting_string(image, start).filter(|it| it.len() > 2 || distance == 1)?),
-    };
-    Some(Candidate { distance, content })
-}
-
-/// Enough of an unnamed table to know it by.
-fn window<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
-    let bytes = image.section_at(address).filter(|it| it.has_plain_constants())?.bytes_from(address).get(..WINDOW)?;
-    let is_telling = bytes[0] != 0 && bytes.iter().filter(|&&byte| byte != 0).count() >= WINDOW / 4;
-    (is_telling && address.is_multiple_of(4) && !is_named(image, address)).then_some(bytes)
-}
-
-fn symbol_at<'i, 'a>(image: &'i Image<'a>, address: u64) -> Option<&'i Symbol<'a>> {
-    image.symbols_at(address).find(|symbol| symbol.size > 0).filter(|_| !image.is_code(address))
-}
-
-fn is_named(image: &Image<'_>, address: u64) -> bool {
-    image.symbols_back_from(address).next().is_some_and(|(at, symbol)| symbol.is_named() && address - at < symbol.size)
-}
-
-/// With its final zero.
-fn starting_string<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
-    let follows_letter = |width: u64| {
-        let before = image.bytes_from(address.wrapping_sub(width)).get(..width as usize);
-        before.is_some_and(|unit| is_text(unit[0]) && strings::is_blank(&unit[1..]))
-    };
-    let text = (!follows_letter(1)).then(|| string_at(image, address))??;
-    let is_start = text.letters > 0 && !follows_letter(text.width as u64) && !is_named(image, address);
-    is_start.then(|| &image.bytes_from(address)[..text.length()])
-}
-
-fn string_at(image: &Image<'_>, address: u64) -> Option<strings::Text> {
-    strings::at_start(image.section_at(address).filter(|it| it.has_plain_constants())?.bytes_from(address))
 }

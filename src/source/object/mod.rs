@@ -26,6 +26,7 @@ mod program;
 mod programs;
 mod scope;
 mod sorted;
+mod starts;
 mod strings;
 mod tables;
 mod tails;
