@@ -37,7 +37,7 @@ pub enum Caveat {
     /// Version 2. Unnamed constants differ, and no function could be shown to use them. `example` is one that only `side`
     /// has, and `near` a function that may use it, or empty. `alone` if no function of the file differs.
     UnclaimedConstants { file: String, side: Side, example: String, near: String, alone: bool },
-    /// Version 2. So many functions of a linked program differ in an address that may mean the same thing or another.
+    /// Version 2. So many functions have an address that may mean the same thing or another.
     /// `example` is one of them. `alone` if no function of the file differs for sure.
     UnsureAddresses { file: String, functions: u64, example: String, alone: bool },
     /// Version 2. Functions were compared by their bytes and references, since there is no decoder for them.

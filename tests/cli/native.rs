@@ -45,7 +45,7 @@ pub fn compare(scratch: &Scratch, base: &str, diff: &str, flags: &[&str]) -> Rep
     Report { code: ran.code, json: scratch.json("summary.json"), markdown: scratch.read("report.md"), err: ran.err }
 }
 
-fn compare_fixtures(base: &str, diff: &str) -> Report {
+pub fn compare_fixtures(base: &str, diff: &str) -> Report {
     compare(&Scratch::new(), &native(base), &native(diff), &[])
 }
 

@@ -138,6 +138,8 @@ fn code_of_32_bits_finds_the_got_on_every_path() {
     for uses in [
         format!("{got}; movzwl 1f@GOTOFF(%ebx), %eax"),
         format!("lea 1f@GOTOFF, %ecx; {got}; add %ecx, %ebx"),
+        format!("{got}; add %ebx, %ecx; add $1f@GOTOFF, %ecx"),
+        format!("{got}; lea (%ebx,%esi,2), %ecx; add $1f@GOTOFF, %ecx"),
         format!(
             "{got}; mov %ebx, 4(%esp); je 2f; mov %eax, 4(%esp); ret
             2: mov 4(%esp), %edx; lea last@GOTOFF(%edx), %eax; lea 1f@GOTOFF(%edx), %eax"
@@ -175,4 +177,45 @@ fn the_end_of_a_string_is_neither_a_diff_nor_an_all_clear_when_another_follows_i
     let [moved, _] = reports("s.c", source, FIXED);
     assert_eq!((moved[1].verdict().0, changed(&moved[1]).len()), ("incomplete", 0));
     assert_has(moved[1].warning("unsure-addresses"), &["1 function may have changed", "such as f"]);
+}
+
+#[test]
+fn a_loop_over_a_field_ends_after_its_array() {
+    for uses in [
+        "mov $rows+4, %eax; 1: add $12+V, %rax; cmp $rows+52, %rax; jne 1b",
+        "mov $-48, %rax; 1: add rows+52(%rax), %edx; add $12+V, %rax; jne 1b",
+    ] {
+        let shown = only_the_edit_shows(FIXED, &format!("{uses}; ret; .data; OBJECT(rows, .fill 48, 1, 7)"));
+        assert_has(&shown, &["<rows+0x34>"]);
+    }
+}
+
+#[test]
+fn an_indexed_string_may_follow_a_jump_table() {
+    let shown = only_the_edit_shows(
+        FIXED,
+        r#"movsbl 4f-1(%rdi), %eax; add $1+V, %eax; ret; BEGIN(g) jmp *1f(,%rdi,8); 2: ret; 3: ret; ret
+        .section .rodata; .balign 8; 1: .quad 2b, 3b, 2b; 4: .asciz "JFMAMJ""#,
+    );
+    assert_has(&shown, &[r#"<"JFMAMJ"-0x1>"#]);
+}
+
+#[test]
+fn text_that_is_added_to_a_string_may_be_another_string_too() {
+    for (old, added, is_known_for_text) in [
+        (r#"L"Größe""#, r#"L": ""#, true),
+        (r#"u"Файл""#, r#"u": ""#, true),
+        (r#""Men\xfc""#, r#"": ""#, true),
+        (r#""\001\033[1m\002db""#, r#""> ""#, true),
+        (r#""35=A\001""#, r#""108=30\001""#, false),
+        (r#"L"Новый ""#, r#"L"файл""#, false),
+    ] {
+        let source = format!(
+            "void use(const void *); void g() {{ use({added}); }} void f() {{ use(V ? {old} {added} : {old}); }}"
+        );
+        let [moved, edited] = reports("s.c", &source, "-Os -fPIE -pie");
+        assert!(moved.iter().all(|report| report.verdict().0 == "no-diffs"), "{old}");
+        assert_ne!(edited[0].verdict().0, "no-diffs", "{old}");
+        assert!(!is_known_for_text || edited.iter().all(|report| changed(report) == ["f"]), "{old}");
+    }
 }

@@ -79,8 +79,8 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             counted(*functions, "function"),
             " may have changed, such as ",
             names(examples),
-            ": an address lies between two things, and only one of them is the same on both sides. ",
-            "Link both sides in one order, or compare the object files."
+            ": an address may come from either of two things, and only one of them is the same on both sides. ",
+            "To be sure, compare object files that were built with -fdata-sections."
         ],
         Cause::NoDisassembly(architecture) => text![
             "There is no decoder for ",

@@ -89,10 +89,24 @@ impl Between<'_> {
     /// For references that seem to mean different things.
     pub fn explain(&self) -> Likeness {
         match self.addresses() {
-            Some(addresses) if self.are_beside_one_thing(addresses) => Likeness::Alike,
+            Some(addresses) if self.are_beside_one_thing(addresses) => match self.may_be_another_variable() {
+                true => Likeness::Unsure,
+                false => Likeness::Alike,
+            },
             Some(addresses) if self.may_be_beside_one_thing(addresses) => Likeness::Unsure,
             _ => Likeness::Different,
         }
+    }
+
+    /// A variable starts at each address, and more than the order of linking has put another there.
+    fn may_be_another_variable(&self) -> bool {
+        let (Meaning::Named(base, 0, _), Meaning::Named(diff, 0, _)) = (self.meanings.base, self.meanings.diff) else {
+            return false;
+        };
+        let is_kept = |name| self.scopes.base.names[name].is_on_both_sides;
+        !self.references.base.is_compared
+            && self.references.base.usage != Usage::ConditionalJump
+            && (self.keeps_order || !is_kept(base) || !is_kept(diff))
     }
 
     /// The variable that `find` gives on both sides, and how far its start is from the address.

@@ -43,13 +43,25 @@ pub struct Reference {
     /// If the code adds an index to the address, the bytes that it reads there. Otherwise zero.
     pub index_width: u8,
     /// The code was seen to add so much to the address, to get to the start of what it means.
-    pub skew: i16,
+    pub skew: i32,
+    /// With another address, as the end of an array is in a loop.
+    pub is_compared: bool,
 }
 
 impl Reference {
     pub fn new(at: u64, length: usize, place: Place, usage: Usage) -> Self {
-        let (length, operand) = (length as u8, Operand::Immediate);
-        Reference { at, length, operand, place, via: Via::Direct, usage, is_guess: false, index_width: 0, skew: 0 }
+        Reference {
+            at,
+            length: length as u8,
+            operand: Operand::Immediate,
+            place,
+            via: Via::Direct,
+            usage,
+            is_guess: false,
+            index_width: 0,
+            skew: 0,
+            is_compared: false,
+        }
     }
 }
 
@@ -79,6 +91,8 @@ pub struct Body {
     pub compact_tables: Vec<CompactTable>,
     /// The addresses of tables whose entries the code adds to the table's own address.
     pub offset_tables: Vec<u64>,
+    /// Large numbers that code adds to a register to read there, and that point at nothing.
+    pub displacements: Vec<u64>,
 }
 
 impl Body {

@@ -115,6 +115,10 @@ impl Constants {
         self.short_strings.from(address).first() == Some(&address)
     }
 
+    pub fn starts(&self) -> &[u64] {
+        &self.starts
+    }
+
     pub fn is_referred_to(&self, address: u64) -> bool {
         self.starts.from(address).first() == Some(&address)
     }
@@ -173,6 +177,13 @@ impl Constants {
                 .or_else(|| strings::narrow_at_start(rest));
             if let Some(text) = text.filter(|&text| self.is_string(image, &open, text)) {
                 return constant(text.length(), Kind::String(text.width));
+            }
+            let cut = open.bytes.len();
+            if let Some(length) = image.is_linked.then(|| strings::length_with_shared_end(rest, cut)).flatten()
+                && open.pointers.is_empty()
+                && image.symbols_at(address + cut as u64).all(|next| next.size == 0)
+            {
+                return constant(length, Kind::Open);
             }
         }
         if self.is_partial { constant(open.bytes.len().min(LONGEST_IF_PARTIAL as usize), Kind::Open) } else { open }

@@ -1,7 +1,7 @@
 //! Addresses at the end of an array or a string. Once linked, such an address is also the start of whatever follows, so
 //! only what the code does with it tells which it means.
 
-use super::body::Reference;
+use super::body::{Reference, Usage};
 use super::image::{Image, Place, Symbol};
 use super::strings;
 
@@ -12,6 +12,8 @@ const LOOP_REFERENCES: usize = 256;
 #[derive(Clone, Copy)]
 pub enum Sign {
     Adds(i32),
+    /// Adds an index that starts at this negative number.
+    CountsUp(i32),
     /// With another address, as at the end of a loop.
     IsCompared,
     IsStored,
@@ -20,22 +22,42 @@ pub enum Sign {
 /// Gives the reference at `made` the skew that leads back to the start of what it means, if the sign shows one.
 pub fn note(image: &Image<'_>, references: &mut [Reference], made: usize, sign: Sign) {
     let place = references[made].place;
+    references[made].is_compared |= matches!(sign, Sign::IsCompared);
     let skew = match (sign, place) {
         (Sign::Adds(skew @ ..0), _) => leads_to_start(image, place, skew).then_some(skew.into()),
-        (Sign::IsCompared, Place::Address(end)) => array_ending_at(image, end).and_then(|array| {
-            let is_inside = |other: &Reference| {
-                image.address_of(other.place).is_some_and(|at| (end - array.size..end).contains(&at))
-            };
-            // A list's head is compared too.
-            let is_free = image.symbols_at(end).all(|next| next.size == 0);
-            (is_free && references.iter().rev().take(LOOP_REFERENCES).any(is_inside)).then_some(-(array.size as i64))
-        }),
+        (Sign::CountsUp(from), Place::Address(end)) => {
+            start_of_array(image, end.wrapping_add_signed(from.into()), end).map(|start| start.wrapping_sub(end) as i64)
+        }
+        (Sign::IsCompared, Place::Address(end)) => {
+            start_of_loop(image, references, end).map(|start| start.wrapping_sub(end) as i64)
+        }
         (Sign::IsStored, Place::Address(end)) => vtable_ending_at(image, end).map(|vtable| -(vtable.size as i64)),
         _ => None,
     };
-    if let Some(skew) = skew.and_then(|skew| i16::try_from(skew).ok()) {
+    if let Some(skew) = skew.and_then(|skew| i32::try_from(skew).ok()) {
         references[made].skew = skew;
     }
+}
+
+/// The start of the array that a loop runs through if it stops at `end`.
+fn start_of_loop(image: &Image<'_>, references: &[Reference], end: u64) -> Option<u64> {
+    let earlier = references.iter().rev().take(LOOP_REFERENCES).filter(|other| other.usage == Usage::Address);
+    let mut firsts = earlier.filter_map(|other| image.address_of(other.place));
+    let by_field = firsts.find_map(|first| start_of_array(image, first, end).filter(|&start| start < first));
+    by_field.or_else(|| {
+        let start = end - array_ending_at(image, end)?.size;
+        let is_inside = |other: &Reference| image.address_of(other.place).is_some_and(|at| (start..end).contains(&at));
+        // A list's head is compared too.
+        let is_free = image.symbols_at(end).all(|next| next.size == 0);
+        (is_free && references.iter().rev().take(LOOP_REFERENCES).any(is_inside)).then_some(start)
+    })
+}
+
+/// A loop over a field of each element ends as far after the array as the field is into its element.
+fn start_of_array(image: &Image<'_>, first: u64, end: u64) -> Option<u64> {
+    let (start, array) = image.symbols_back_from(first).next().filter(|(_, array)| array.is_named())?;
+    let is_field = first - start < array.size / 2 && !image.is_code(start);
+    (is_field && end.wrapping_sub(first) == array.size).then_some(start)
 }
 
 /// gcc may load the end of an array, or the final zero of a string, and subtract the length.

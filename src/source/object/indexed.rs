@@ -28,7 +28,9 @@ pub fn likely<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<
             let length = (scope.constants.limit(image, start) - start).min(NEAR);
             image.bytes_from(start).iter().take(length as usize).all(|&byte| byte == 0 || is_text(byte))
         };
-        let is_anothers = scope.constants.limit(image, start - width - 1) <= start && found.distance > width;
+        let is_anothers = found.distance > width
+            && scope.constants.limit(image, start - width - 1) <= start
+            && !scope.constants.is_short_string(start - width);
         !scope.constants.is_referred_to(start)
             && (symbol_at(image, start).is_some()
                 || !is_anothers && is_string() && (bytes.len() > 2 || found.distance == 1) && is_alone())

@@ -4,6 +4,7 @@
 //! references, and each reference has a `meaning` that does not depend on layout. Together they make a fingerprint.
 //! Only functions whose fingerprints differ are written out as `text`, and compared like any compiler's listings.
 
+mod aliases;
 mod arm64;
 mod between;
 mod body;
@@ -15,6 +16,7 @@ mod extents;
 mod format;
 mod image;
 mod indexed;
+mod joins;
 mod listing;
 mod meaning;
 mod moved;
@@ -24,6 +26,7 @@ mod numbers;
 mod pairing;
 mod program;
 mod programs;
+mod replaced;
 mod scope;
 mod sorted;
 mod starts;

@@ -8,10 +8,10 @@ use foldhash::HashSet;
 use super::between::Between;
 use super::body::{Body, Reference, Usage};
 use super::constants::{Constant, Kind, Reading};
-use super::image::{Image, Place, Via};
-use super::meaning::{self, Likeness, Meaning};
+use super::image::{Image, Place};
+use super::meaning::{Likeness, Meaning};
 use super::scope::{Scope, Switches};
-use super::{indexed, numbers, strings};
+use super::{aliases, indexed, numbers, strings};
 use crate::model::{Pair, Side};
 
 /// How many constants are compared for one function, however they point at each other.
@@ -21,6 +21,8 @@ struct Look<'l> {
     scopes: Pair<Scope<'l>>,
     bodies: Pair<&'l Body>,
     keeps_order: bool,
+    /// Some name that was taken to be shared may not be what the code means.
+    is_unsure: bool,
     constants_left: u32,
     /// The constants with pointers that are being compared, or were found alike.
     seen: HashSet<(u64, u64, Usage)>,
@@ -31,12 +33,19 @@ pub fn likeness(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>, keeps_order: bool)
     if bodies.base.masked != bodies.diff.masked || bodies.base.references.len() != bodies.diff.references.len() {
         return Likeness::Different;
     }
-    let mut look = Look { scopes, bodies, keeps_order, constants_left: MOST_CONSTANTS, seen: HashSet::default() };
+    let mut look = Look {
+        scopes,
+        bodies,
+        keeps_order,
+        is_unsure: false,
+        constants_left: MOST_CONSTANTS,
+        seen: HashSet::default(),
+    };
     let mut references = bodies.base.references.iter().zip(&bodies.diff.references);
     let least = references.try_fold(Likeness::Alike, |least, references| {
         Some(least.min(look.references(references.into()))).filter(|&least| least != Likeness::Different)
     });
-    least.unwrap_or(Likeness::Different)
+    least.map_or(Likeness::Different, |least| if look.is_unsure { Likeness::Unsure } else { least })
 }
 
 /// The references of two functions with the same instructions that lead to different places among unnamed constants.
@@ -102,8 +111,12 @@ impl Look<'_> {
         match indexed::likeness(scopes, references, keeps_order) {
             Some(likeness) => likeness,
             None if self.meanings(places, meanings, reading) => between.confirm(),
-            None if numbers::are_in_instructions(scopes, references, meanings) => Likeness::Alike,
-            None => between.explain(),
+            None if !numbers::are_in_instructions(scopes, references, meanings) => between.explain(),
+            // Few structures are so large that the offset of a field looks like an address.
+            None if scopes.base.image.is_fixed && references.base.index_width > 0 => {
+                between.explain().max(Likeness::Unsure)
+            }
+            None => Likeness::Alike,
         }
     }
 
@@ -114,24 +127,12 @@ impl Look<'_> {
             }
             _ if !Pair::of(|side| self.scopes[side].digest(meanings[side], None)).differs() => true,
             (Meaning::Named(_, _, via), Meaning::Named(_, _, other), _) if via == other => {
-                self.share_a_name(places, via)
+                let likeness = aliases::likeness(self.scopes, places, via, self.keeps_order);
+                self.is_unsure |= likeness == Likeness::Unsure;
+                likeness != Likeness::Different
             }
             _ => false,
         }
-    }
-
-    fn share_a_name(&self, places: Pair<Place>, via: Via) -> bool {
-        let keys = Pair::of(|side| {
-            let Scope { image, names, .. } = self.scopes[side];
-            let address = image.address_of(meaning::through_linker(image, places[side], Via::Direct).0);
-            let aliases = address.into_iter().flat_map(|address| image.symbols_at(address));
-            // The mark at the start of the thread-local variables is no name for the first of them.
-            aliases
-                .filter(|alias| alias.is_named() && (via != Via::ThreadLocal || alias.spelling != b"_TLS_MODULE_BASE_"))
-                .map(|alias| names[alias.name].key)
-                .collect::<HashSet<_>>()
-        });
-        !keys.base.is_disjoint(&keys.diff)
     }
 
     /// Where the end of a constant is a guess, only what both sides take to be part of it counts.

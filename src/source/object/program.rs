@@ -14,7 +14,7 @@ use super::namesakes::Use;
 use super::scope::{Scope, Switches};
 use super::tails::Tail;
 use super::unclaimed::{self, Claim, Piece};
-use super::{between, digest};
+use super::{between, digest, joins};
 
 const STRIPPED: &str = "no symbol covers it: compare files that have not been stripped";
 
@@ -106,6 +106,15 @@ impl<'a> Program<'a> {
             unclaimed::pieces(at, &unit.image, &unit.constants, names, unit.is_mostly_rust)
         };
         self.units.par_iter().enumerate().flat_map_iter(of_unit).collect()
+    }
+
+    pub(super) fn joins(&self) -> Vec<Piece<'a>> {
+        let units = self.units.iter().enumerate().filter(|(_, unit)| !unit.is_mostly_rust);
+        units.flat_map(|(at, unit)| joins::pieces(at, &unit.image, &unit.constants)).collect()
+    }
+
+    pub(super) fn is_pointed_at(&self, address: u64) -> bool {
+        self.units.iter().any(|unit| unit.constants.is_referred_to(address))
     }
 
     pub(super) fn tails<'p>(&self, pieces: &'p [Piece<'a>]) -> Vec<Tail<'p, 'a>> {

@@ -13,7 +13,7 @@ use super::pairing::Pairing;
 use super::program::{Function, Program, Uncovered};
 use super::text::{self, Detail};
 use super::unclaimed::{self, Piece};
-use super::{arm64, describe, moved, numbers, pairing, tails};
+use super::{arm64, describe, moved, numbers, pairing, replaced, tails};
 use crate::model::{Pair, Side};
 
 pub struct Programs<'a> {
@@ -106,7 +106,9 @@ impl<'a> Programs<'a> {
         };
         // New code moves strings about, so only an all-clear needs them to stay together.
         let is_all_clear = differing.base.is_empty() && differing.diff.is_empty();
-        let (side, piece) = lost.or_else(|| is_all_clear.then(moved)?)?;
+        let joins = Pair::of(|side| if is_all_clear && keeps_order { self.sides[side].joins() } else { Vec::new() });
+        let parted = || unclaimed::first_lost(joins.as_ref().map(Vec::as_slice), false, |_, _| false, is_elsewhere);
+        let (side, piece) = lost.or_else(|| is_all_clear.then(moved)?).or_else(parted)?;
         let start = self.sides[side].claimants(piece).next().map(|claim| claim.function);
         let near =
             self.sides[side].functions.iter().find(|it| it.unit == piece.unit && Some(it.extent.start()) == start);
@@ -114,6 +116,12 @@ impl<'a> Programs<'a> {
             example: (side, describe::excerpt(&piece.bytes)),
             near: near.map(|it| self.name(side, it).to_owned()),
         })
+    }
+
+    /// The names of the functions that seem the same, but may use a table that took another's place.
+    pub fn users_of_replaced_tables(&self) -> Vec<&str> {
+        let users = replaced::users(self.sides.as_ref(), &self.names, &self.pairing);
+        users.into_iter().map(|at| self.name(Side::Base, &self.sides.base.functions[at])).collect()
     }
 
     pub fn pair(&self) -> Paired<'_> {

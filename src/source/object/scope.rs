@@ -89,10 +89,12 @@ impl<'s> Scope<'s> {
             (Some(table), _) => (table.address..table.end, Claimed::JumpTable),
             (None, Meaning::Unnamed(address, ..)) => {
                 let length = self.constants.at(self.image, address, self.reading(reference.usage)).bytes.len();
-                (
-                    address..address + length as u64,
-                    if indexed::is_doubtful(self, reference) { Claimed::Perhaps } else { Claimed::Surely },
-                )
+                let kind = match reference.usage {
+                    _ if indexed::is_doubtful(self, reference) => Claimed::Perhaps,
+                    Usage::Access(_) => Claimed::Number,
+                    _ => Claimed::Surely,
+                };
+                (address..address + length as u64, kind)
             }
             (None, _) => (self.image.address_of(reference.place).map(|address| address..address)?, Claimed::Perhaps),
         };

@@ -39,6 +39,23 @@ pub fn narrow_at_start(bytes: &[u8]) -> Option<Text> {
     (bytes[letters] == 0).then_some(Text { width: 1, letters })
 }
 
+/// The length of a string with unusual letters, whose end from `cut` on is plain text that other code uses too.
+pub fn length_with_shared_end(bytes: &[u8], cut: usize) -> Option<usize> {
+    let (head, tail) = bytes.split_at_checked(cut)?;
+    let is_plain = |letter: u32| letter < 0x80 && is_text(letter as u8);
+    [4, 2, 1].into_iter().filter(|&width| cut >= 2 * width && cut.is_multiple_of(width)).find_map(|width| {
+        let letter = |unit: &[u8]| unit.iter().rev().fold(0, |letter, &byte| letter << 8 | u32::from(byte));
+        let plain = tail.chunks_exact(width).map(letter).take_while(|&it| is_plain(it)).count();
+        let end = tail.get(plain * width..(plain + 1) * width).filter(|_| plain > 0)?;
+        let mut letters = head.chunks(width).map(letter);
+        let is_head_text = || match width {
+            1 => !head.contains(&0) && letters.filter(|&it| is_plain(it)).count() * 3 >= cut * 2,
+            _ => letters.all(|it| is_plain(it) || char::from_u32(it).is_some_and(char::is_alphabetic)),
+        };
+        (is_blank(end) && is_head_text()).then_some(cut + (plain + 1) * width)
+    })
+}
+
 pub fn is_blank(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte == 0)
 }

@@ -33,6 +33,8 @@ pub struct Claim {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Claimed {
     Surely,
+    /// One instruction reads all of it.
+    Number,
     /// The code adds an index, so it may mean something further on.
     Perhaps,
     JumpTable,
@@ -47,7 +49,11 @@ pub struct Piece<'a> {
     is_whole: bool,
 }
 
-impl Piece<'_> {
+impl<'a> Piece<'a> {
+    pub fn new(unit: usize, address: u64, bytes: &'a [u8]) -> Self {
+        Piece { unit, address, bytes: bytes.into(), is_whole: false }
+    }
+
     /// A few letters are found anywhere, so a whole string has to be found as one.
     pub fn is_in(&self, image: &Image<'_>) -> bool {
         let sections = image.sections.iter().filter(|section| may_hold_constants(section));

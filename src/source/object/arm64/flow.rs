@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
+use super::anchors::Reach;
 use super::word::{Form, Word};
 use crate::source::object::body::Usage;
 
@@ -21,6 +22,8 @@ enum Value {
     ThreadOffset(u32),
     /// From an `adr`, or from the `add` that completes an `adrp`.
     Address(u32),
+    /// Such an address, plus a number. This indexes [`Found::reaches`].
+    Sum(u32),
     /// Such an address, plus an index.
     Element(u32),
     /// Loaded from an address and an index.
@@ -47,6 +50,7 @@ pub(super) struct Found {
     pub switches: Vec<Switch>,
     /// The index of an instruction that makes an address, and that of one that adds a number to it.
     pub further: Vec<(usize, usize)>,
+    pub reaches: Vec<Reach>,
     /// The indexes of the instructions that make an address which is also used with no number added.
     pub direct: HashSet<usize>,
     /// The indexes of the instructions that make an address to which an index is added, and the bytes read there.
@@ -92,7 +96,9 @@ pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool
             let jumps = walk.at_indirect_jumps.iter().rev().take(64);
             let nearest = jumps.min_by_key(|(at, _)| start.wrapping_sub(*at));
             let mut registers = nearest.map(|(_, registers)| *registers).unwrap_or_default();
-            for (value, earlier) in registers.iter_mut().zip(walk.at_calls).filter(|(it, _)| **it == Value::Unknown) {
+            for (value, earlier) in
+                registers.iter_mut().zip(walk.at_calls).filter(|(it, _)| matches!(it, Value::Unknown | Value::Sum(_)))
+            {
                 *value = earlier;
             }
             walk.waiting.push_front((start, registers));
@@ -137,6 +143,30 @@ impl Walk<'_> {
         }
     }
 
+    /// Returns what an `add` or a `sub` leaves in its register.
+    fn note_reach(&mut self, at: usize, word: Word, operands: [Value; 2]) -> Value {
+        let reaches = &mut self.found.reaches;
+        // `cmp` of two registers.
+        for operand in operands.into_iter().filter(|_| word.is(0xff20_001f, 0xeb00_001f)) {
+            if let Value::Sum(sum) = operand {
+                reaches[sum as usize].is_compared = true;
+            }
+        }
+        let (anchor, offset) = match operands[0] {
+            Value::Address(made) | Value::Element(made) => (made as usize, 0),
+            Value::Sum(sum) => {
+                let earlier = &reaches[sum as usize];
+                let added = self.words[earlier.at].reach().map_or(0, |(added, _)| added as i32);
+                (earlier.anchor, earlier.offset.wrapping_add(added))
+            }
+            _ => return Value::Unknown,
+        };
+        let Some((_, length)) = word.reach() else { return Value::Unknown };
+        let has_index = matches!(operands[0], Value::Element(_));
+        reaches.push(Reach { at, anchor, offset, has_index, is_compared: false });
+        if length == 0 && !has_index { Value::Sum(reaches.len() as u32 - 1) } else { Value::Unknown }
+    }
+
     fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {
         let (here, base, index) = (at as u32, registers[word.base()], registers[word.index()]);
         let is_stack = word.base() == 31 || word.base() == 29;
@@ -166,6 +196,7 @@ impl Walk<'_> {
         {
             self.found.indexed.push((made as usize, 1 << word.bits(30, 2)));
         }
+        let sum = self.note_reach(at, word, [base, index]);
         let base = match (word.form(), base) {
             // A handler of exceptions may need any page that the register held, and its offset tells which.
             (Form::Offset(offset, _), Value::EarlierPage(page)) if !self.used.contains(&(page, offset)) => {
@@ -205,11 +236,11 @@ impl Walk<'_> {
                     self.found.switches.push(Switch { table, load, label, add: at });
                 }
                 match (base, index) {
-                    (Value::Address(made), Value::Unknown) => Value::Element(made),
+                    (Value::Address(made), Value::Unknown | Value::Sum(_)) => Value::Element(made),
                     _ => Value::Unknown,
                 }
             }
-            _ => Value::Unknown,
+            _ => sum,
         };
         if let Some((offset, count)) = stack_access(word).filter(|_| is_stack) {
             made[1].0 = if count == 2 { word.bits(10, 5) as usize } else { 31 };

@@ -1,5 +1,6 @@
 //! arm64 code.
 
+mod anchors;
 mod flow;
 mod scan;
 mod text;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::anchors::{self, Reach};
 use super::flow::{self, Switch};
 use super::word::{Form, Word};
 use super::{is_erratum_patch, words};
@@ -25,6 +26,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
     let indexes = 0..code.words.len();
     let branches: Vec<_> =
         indexes.map(|at| if code.is_data[at] { None } else { code.note(image, extent, at, body) }).collect();
+    let mut more = Vec::new();
     if code.words.iter().any(|word| {
         matches!(word.form(), Form::Page(_) | Form::HighOffset(_) | Form::Relative(_, Usage::Address))
             || word.starts_thread_offset()
@@ -62,6 +64,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
             }
         }
         code.share_usage();
+        more = code.name_variables(image, &found.reaches);
     }
     for (at, &address) in code.addresses.iter().enumerate() {
         let word = code.words[at];
@@ -74,6 +77,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
             body.references.extend(code.references[at]);
         }
     }
+    body.references.extend(more);
     for part in extent.parts.iter().filter(|part| !(part.end - part.start).is_multiple_of(4)) {
         body.add_data(image, extent, part.end - (part.end - part.start) % 4..part.end);
     }
@@ -179,7 +183,7 @@ impl Code {
 
     /// gcc reaches all of an object's constants from one address. Those without a name must still count by content.
     /// Returns that address, and how far from it the constant is.
-    fn reach_from_anchor(&mut self, image: &Image<'_>, anchor: usize, at: usize) -> Option<(Place, i16)> {
+    fn reach_from_anchor(&mut self, image: &Image<'_>, anchor: usize, at: usize) -> Option<(Place, i32)> {
         let (place, added) = (self.references[anchor]?.place, self.words[at].added()?);
         let (anchor, address) = (image.address_of(place)?, image.address_of(place.plus(added))?);
         let section = image.section_at(anchor).filter(|it| it.holds != Holds::Code && address < it.end())?;
@@ -210,7 +214,23 @@ impl Code {
             Usage::Address,
         ));
         let is_named = matches!(meaning::of_place(image, place, Via::Direct), Meaning::Named(..));
-        Some((place, i16::try_from(added).ok().filter(|_| !is_named)?))
+        Some((place, i32::try_from(added).ok().filter(|_| !is_named)?))
+    }
+
+    /// Returns the references that have no place among the operands, since one instruction reads two variables.
+    fn name_variables(&mut self, image: &Image<'_>, reaches: &[Reach]) -> Vec<Reference> {
+        let own = self.words.iter().zip(&self.references).filter(|(word, _)| matches!(word.form(), Form::Offset(..)));
+        let mut more: Vec<_> = own.flat_map(|(_, it)| it.iter().flat_map(|it| anchors::also_read(image, it))).collect();
+        for reach in reaches {
+            let anchor = self.references[reach.anchor].filter(|_| self.references[reach.at].is_none());
+            let (word, address) = (self.words[reach.at], self.addresses[reach.at]);
+            if let Some(found) = anchor.and_then(|anchor| anchors::reached(image, &anchor, reach, word, address)) {
+                let others = anchors::also_read(image, &found.reference);
+                self.references[reach.at] = (found.is_another || !others.is_empty()).then_some(found.reference);
+                more.extend(others);
+            }
+        }
+        more
     }
 
     /// An `adrp` does not say how much is read at its address, but the instruction that completes it does.

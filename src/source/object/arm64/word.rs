@@ -71,13 +71,35 @@ impl Word {
 
     /// What an `add`, a load or a store adds to its base register.
     pub fn added(self) -> Option<i64> {
-        let pair_scale = if self.bits(26, 1) == 1 { 2 + self.bits(30, 2) } else { 2 + self.bits(31, 1) };
         match self.form() {
             Form::Offset(offset, _) => Some(offset as i64),
-            _ if self.is(0x3b80_0000, 0x2900_0000) => Some(signed(self.bits(15, 7).into(), 7) << pair_scale),
+            _ if self.is(0x3b80_0000, 0x2900_0000) => Some(signed(self.bits(15, 7).into(), 7) << self.pair_scale()),
             _ if self.is(0x3b20_0c00, 0x3800_0000) => Some(signed(self.bits(12, 9).into(), 9)),
             _ => None,
         }
+    }
+
+    /// Like [`Word::added`] for more instructions, with the bytes that are read or written there.
+    pub fn reach(self) -> Option<(i64, u8)> {
+        let single = || if self.is(0x0480_0000, 0x0480_0000) { 16 } else { 1 << self.bits(30, 2) };
+        match self.form() {
+            Form::Offset(offset, Usage::Access(length)) => Some((offset as i64, length)),
+            Form::Offset(offset, _) | Form::HighOffset(offset) => Some((offset as i64, 0)),
+            // `sub`
+            _ if self.is(0xffc0_0000, 0xd100_0000) => Some((-i64::from(self.bits(10, 12)), 0)),
+            // These may also write the sum back to the register.
+            _ if self.is(0x3b00_0000, 0x2900_0000) => {
+                Some((signed(self.bits(15, 7).into(), 7) << self.pair_scale(), 2 << self.pair_scale()))
+            }
+            _ if self.is(0x3b20_0000, 0x3800_0000) && matches!(self.bits(10, 2), 0 | 3) => {
+                Some((signed(self.bits(12, 9).into(), 9), single()))
+            }
+            _ => None,
+        }
+    }
+
+    fn pair_scale(self) -> u32 {
+        if self.bits(26, 1) == 1 { 2 + self.bits(30, 2) } else { 2 + self.bits(31, 1) }
     }
 
     /// False where the bits of the base are part of a number, or name a vector register.

@@ -37,10 +37,11 @@ pub fn find(image: &Image<'_>, known: &[Relocation]) -> Vec<Relocation> {
             // Short strings are not padded to eight bytes, so two such words in a row are a table.
             let is_in_table = width == 8 && (points(before) || words.get(index + 1).is_some_and(|next| points(next)));
             let is_mid_function = image.is_code(image.number(word)) && width == 8;
+            let ends_text = before.last().is_some_and(is_letter) && !is_number(word);
             let is_text = section.holds == Holds::Constants
-                && may_be_text(word)
-                && ((before.last().is_some_and(is_letter) && !(is_start(image.number(word)) && is_number(before)))
-                    || !is_in_table
+                && (ends_text && !(is_start(image.number(word)) && is_number(before))
+                    || may_be_text(word)
+                        && !is_in_table
                         && !is_start(image.number(word))
                         && (is_mid_function || !near.any(|near| points(near) && !may_be_text(near))));
             let at = section.address + (index * width) as u64;

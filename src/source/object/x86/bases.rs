@@ -19,6 +19,8 @@ enum Value {
     #[default]
     Unknown,
     Base(u64),
+    /// A base and an index, to which clang adds the offset of a table.
+    Element(u64),
     /// A negative number, which may prove to be an offset from the thread pointer. This indexes [`Bases::loads`].
     Number(usize),
 }
@@ -191,13 +193,31 @@ impl Bases {
                     (value, self.has_got) = (Value::Base(image.got), true);
                 } else if let Value::Base(base) = self.now.registers[target] {
                     add(scan, decoded, Operand::Immediate, base, number);
+                } else if let Value::Element(base) = self.now.registers[target]
+                    && is_data(image, base, number)
+                {
+                    add(scan, decoded, Operand::Immediate, base, number);
                 }
+            }
+            (Mnemonic::Add, Some(_), _) if instruction.op1_kind() == OpKind::Register => {
+                value = self.element([instruction.op0_register(), instruction.op1_register()]);
+            }
+            (Mnemonic::Lea, Some(_), _) if offset == 0 => {
+                value = self.element([instruction.memory_base(), instruction.memory_index()]);
             }
             _ => {}
         }
         if let Some(target) = target {
             self.now.registers[target] = value;
         }
+    }
+
+    fn element(&self, added: [Register; 2]) -> Value {
+        let element = |register| match self.now.registers[number(register)?] {
+            Value::Base(base) | Value::Element(base) => Some(Value::Element(base)),
+            _ => None,
+        };
+        added.into_iter().find_map(element).unwrap_or_default()
     }
 
     fn displacement(&self, scan: &mut Scan<'_>, decoded: &Decoded, thread: Option<u64>) {
@@ -215,9 +235,9 @@ impl Bases {
         // gcc may load an offset from the GOT on its own, even before it has the GOT's address.
         let is_bare = base == Register::None && instruction.memory_index() == Register::None;
         let is_far = is_far || is_bare && instruction.code() == Code::Lea_r32_m && !image.is_fixed;
-        let address = image.got.wrapping_add_signed(signed(offset.into(), 32));
-        let is_constant = || image.section_at(address).is_some_and(|section| section.holds != Holds::Code);
-        if let Some(base) = thread.or(followed).or_else(|| (is_far && is_constant()).then_some(image.got)) {
+        if let Some(base) =
+            thread.or(followed).or_else(|| (is_far && is_data(image, image.got, offset)).then_some(image.got))
+        {
             let is_exact = followed == Some(image.got) && instruction.memory_index() == Register::None;
             let reference = add(scan, decoded, Operand::Memory, base, offset);
             // Its register holds the GOT's address and nothing more, so there is no index.
@@ -226,6 +246,11 @@ impl Bases {
             }
         }
     }
+}
+
+fn is_data(image: &Image<'_>, base: u64, offset: u32) -> bool {
+    let section = image.section_at(base.wrapping_add_signed(signed(offset.into(), 32)));
+    section.is_some_and(|section| section.holds != Holds::Code)
 }
 
 fn add<'s>(

@@ -1,6 +1,6 @@
 //! Finds what code adds to an address before it reads there: an index, the least that this can be, or a length.
 
-use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{Code, FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::bases::SCRATCH;
 use crate::source::object::body::{Reference, Usage};
@@ -14,6 +14,8 @@ enum Value {
     /// From the reference at this place in the function's list.
     Address(usize),
     AtLeast(i16),
+    /// clang counts up to zero from such a number, and adds it to the end of an array.
+    Negative(i32),
 }
 
 /// How far the last instructions have come in a switch's check, such as `lea ecx, [eax-1]`, `cmp ecx, 4`, `ja`.
@@ -49,11 +51,21 @@ impl Indexes {
     pub fn follow(&mut self, image: &Image<'_>, instruction: &Instruction, references: &mut [Reference], own: usize) {
         use Mnemonic::{Lea, Mov, Movsx, Movsxd, Movzx, Pop, Xor};
         let (mnemonic, usage) = (instruction.mnemonic(), references.get(own).map(|it| it.usage));
-        if !self.is_active && usage.is_none() && mnemonic != Lea {
+        let loads_number = match instruction.code() {
+            Code::Mov_r32_imm32 => image.pointer_width == 4,
+            code => code == Code::Mov_rm64_imm32,
+        };
+        let negative = Some(instruction.immediate32() as i32).filter(|&number| loads_number && number < -1);
+        if !self.is_active && usage.is_none() && mnemonic != Lea && negative.is_none() {
             return;
         }
         let registers = [instruction.memory_base(), instruction.memory_index()];
         if usage == Some(Usage::Indexed) {
+            for (register, scale) in registers.into_iter().zip([1, instruction.memory_index_scale() as i32]) {
+                if let Some(Value::Negative(from)) = number(register).map(|at| self.registers[at]) {
+                    ends::note(image, references, own, Sign::CountsUp(from.saturating_mul(scale)));
+                }
+            }
             self.note(image, instruction, &mut references[own]);
         } else if usage.is_none() && registers[1] != Register::None {
             for register in &registers[..if instruction.memory_index_scale() == 1 { 2 } else { 1 }] {
@@ -70,9 +82,12 @@ impl Indexes {
             (Some(target), Some(Usage::Address)) => self.registers[target] = Value::Address(own),
             (Some(target), _) if matches!(mnemonic, Mov | Movzx | Movsx | Movsxd | Lea | Xor | Pop) => {
                 let source = number(instruction.op1_register()).filter(|_| mnemonic != Xor);
-                self.registers[target] = source.map_or(Value::Unknown, |source| self.registers[source]);
+                let loaded = negative.map_or(Value::Unknown, Value::Negative);
+                self.registers[target] = source.map_or(loaded, |source| self.registers[source]);
             }
-            (Some(target), _) if is_stepped || matches!(self.registers[target], Value::AtLeast(_)) => {
+            (Some(target), _)
+                if is_stepped || matches!(self.registers[target], Value::AtLeast(_) | Value::Negative(_)) =>
+            {
                 self.registers[target] = Value::Unknown
             }
             (_, Some(Usage::Call)) => {
@@ -120,7 +135,7 @@ impl Indexes {
             let section = image.address_of(reference.place.plus((*skew).into())).and_then(|at| image.section_at(at));
             section.is_some_and(|section| section.holds == Holds::Constants) && !instruction.is_jmp_near_indirect()
         };
-        reference.skew = skew.filter(is_constant).unwrap_or(0);
+        reference.skew = skew.filter(is_constant).unwrap_or(0).into();
     }
 
     fn note_check(&mut self, instruction: &Instruction, target: Option<usize>) {

@@ -12,6 +12,11 @@ use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
 use crate::source::object::tables;
 
+/// No system loads a program below this.
+const LEAST_ADDRESS: u64 = 0x10000;
+/// The field that a loop runs over is taken to be no further into its element than this.
+const FIELDS: u64 = 64;
+
 pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
     let mut scan = Scan {
         image,
@@ -149,13 +154,13 @@ impl Scan<'_> {
     /// In a program linked for one address, a number is taken for an address if it points at something.
     fn plain_addresses(&mut self, decoded: &Decoded) {
         use Mnemonic::{Add, Cmp, Mov, Push, Sub};
-        let Decoded { instruction, offsets } = decoded;
-        let points = |scan: &Self, address: u64| {
+        let (image, Decoded { instruction, offsets }) = (self.image, decoded);
+        let points = |scan: &Self, address: u64, is_read: bool| {
             scan.image.section_at(address).filter(|_| address < THREAD_LOCALS).is_some_and(|section| {
                 match section.holds {
                     Holds::Code => scan.extent.contains(address) || scan.image.symbols_at(address).next().is_some(),
                     _ if section.is_for_the_runtime() => scan.image.symbols_at(address).next().is_some(),
-                    _ => !scan.is_anothers_jump_table(address),
+                    _ => is_read || !scan.is_anothers_jump_table(address),
                 }
             })
         };
@@ -170,16 +175,24 @@ impl Scan<'_> {
                 .is_some_and(|it| it.holds == Holds::Variables || it.name == b".rodata")
         };
         let is_plain = offsets.displacement_size() >= 4 && !instruction.is_ip_rel_memory_operand();
-        if is_plain && (points(self, address) || is_near()) {
+        // A loop may stop at the end of the last variable, or a field's offset after that.
+        let ends_section = |address: u64, most: u64| {
+            image.sections.iter().any(|it| address.wrapping_sub(it.end()) <= most && it.holds != Holds::Code)
+        };
+        let is_read = instruction.memory_size().size() > 0;
+        if is_plain && (points(self, address, is_read) || is_near() || is_read && ends_section(address, FIELDS)) {
             self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
+        } else if is_plain && is_read && !is_bare && address >= LEAST_ADDRESS {
+            self.body.displacements.push(address);
         }
         if offsets.immediate_size() >= 4 && matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
             let Ok(address) = instruction.try_immediate(instruction.op_count() - 1) else { return };
             let address = if self.image.pointer_width == 4 { address & 0xffff_ffff } else { address };
-            // A loop may stop at the end of the last variable.
-            let ends_section = || self.image.sections.iter().any(|it| it.end() == address && it.holds != Holds::Code);
+            let is_end = || ends_section(address, if instruction.mnemonic() == Cmp { FIELDS } else { 0 });
             let is_marked = || self.image.symbols_at(address).next().is_some();
-            if points(self, address) || (0x10000..THREAD_LOCALS).contains(&address) && (ends_section() || is_marked()) {
+            if points(self, address, false)
+                || (LEAST_ADDRESS..THREAD_LOCALS).contains(&address) && (is_end() || is_marked())
+            {
                 self.add(decoded, Operand::Immediate, address).is_guess = true;
             }
         }

@@ -1,0 +1,78 @@
+//! Code that goes from one variable to another, which takes the first one's place.
+
+use crate::native::{changed, compare_fixtures};
+use crate::support::*;
+
+#[test]
+fn variables_that_are_reached_from_an_anchor_count_by_their_names() {
+    let report = compare_fixtures("other/counters-hits", "other/counters-misses");
+    assert_eq!(changed(&report), ["count"]);
+    assert_has(&report.markdown, &["<hits>", "<misses>"]);
+    // Its second table starts at the end of its first.
+    assert_has(report.warning("unsure-addresses"), &["such as season"]);
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod built {
+    use super::*;
+    use crate::native::compare;
+    use crate::native_builds::{changed_by_v, with_sources};
+
+    const FIXED: &str = "-O2 -fno-pie -no-pie";
+
+    fn report(source: &str, flags: &str) -> Report {
+        let scratch = with_sources(&[("s.c", source), ("m.c", "void use() {} int main() {}")]);
+        changed_by_v(&scratch, flags, &["s.c", "m.c"]);
+        compare(&scratch, "0", "1", &[])
+    }
+
+    #[test]
+    fn the_linkers_marks_are_no_names_for_the_first_variable() {
+        // Whether the marks are at the stream depends on the size of what is before it.
+        for size in 1..=4 {
+            let source = format!(
+                "#include <stdio.h>\nlong data[{size}] = {{1}}; void f() {{ fputs(\"no\", V ? stderr : stdout); }}"
+            );
+            assert_eq!(changed(&report(&source, "-O2")), ["f"], "{size}");
+        }
+    }
+
+    #[test]
+    fn a_mark_that_code_may_ask_for_leaves_it_open() {
+        let source = r#"void use(); extern int __start_tests[]; void g() { use(__start_tests); }
+            #if V
+            __attribute__((section("tests"))) int other = 1;
+            #else
+            __attribute__((section("tests"))) int one = 1;
+            #endif"#;
+        assert_has(report(source, "-O2").warning("unsure-addresses"), &["such as g"]);
+    }
+
+    #[test]
+    fn a_table_that_is_indexed_from_far_before_it_is_no_all_clear_when_replaced() {
+        let tables = "static const int net[8] = {1, 2, 3, 4}, gross[8] = {9, 8, 7, 6};";
+        for offset in [97, 1970] {
+            let report =
+                report(&format!("{tables} int f(long k) {{ return (V ? net : gross)[k - {offset}]; }}"), FIXED);
+            assert_eq!(report.verdict().0, "incomplete", "{offset}");
+            assert_has(report.warning("unsure-addresses"), &["such as f"]);
+        }
+    }
+
+    #[test]
+    fn another_variable_is_no_matter_for_a_table_that_is_indexed_from_its_start() {
+        let source = "const int net[8] = {1}; int f(long k) { return net[k]; }\n#if V\nint unused = 1;\n#endif";
+        assert_eq!(report(source, FIXED).verdict().0, "no-diffs");
+    }
+
+    #[test]
+    fn a_variable_that_follows_a_used_array_is_not_taken_for_its_end() {
+        for variables in
+            ["first[8] = {1}, summer[8] = {2}, winter[8] = {3}", "summer[8] = {2}, winter[8] = {3}, first[8] = {1}"]
+        {
+            let source =
+                format!("void use(); static int {variables}; void f() {{ use(first); use(V ? summer : winter); }}");
+            assert_ne!(report(&source, "-O2").verdict().0, "no-diffs", "{variables}");
+        }
+    }
+}
