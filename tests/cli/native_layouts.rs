@@ -159,6 +159,8 @@ fn an_edit_that_another_order_could_also_explain_is_no_all_clear() {
         (r#"void f() { use(V ? "one\0three\0two" : "one\0two\0three"); }"#, "unclaimed-constants"),
         (r#"void f() { use(V ? "one\0listen" : "one\0silent"); }"#, "unclaimed-constants"),
         (r#"void f() { use(V ? "one\0first" : "one\0other"); }"#, "unclaimed-constants"),
+        (r#"void f() { use(V ? "one\0two\0first" : "one\0two"); }"#, "unclaimed-constants"),
+        (r#"void f() { use(V ? "one\0\0two" : "one\0two"); }"#, "unclaimed-constants"),
         (r#"void f() { use((V ? "first" : "other") + 5); }"#, "unsure-addresses"),
         (r#"int f(long m) { return (V ? "first" : "other")[m - 1]; }"#, "unsure-addresses"),
     ] {

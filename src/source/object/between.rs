@@ -9,7 +9,7 @@ use super::meaning::{self, Likeness, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::Scope;
 use super::unclaimed::Claimed;
-use super::{ends, indexed, starts, strings};
+use super::{arm64, ends, indexed, starts, strings};
 use crate::model::{Pair, Side};
 
 /// Two references at the same place in the same instructions.
@@ -89,7 +89,7 @@ impl Between<'_> {
     /// For references that seem to mean different things.
     pub fn explain(&self) -> Likeness {
         match self.addresses() {
-            Some(addresses) if self.are_beside_one_thing(addresses) => match self.may_be_another_variable() {
+            Some(addresses) if self.are_beside_one_thing(addresses) => match self.may_be_another_variable(addresses) {
                 true => Likeness::Unsure,
                 false => Likeness::Alike,
             },
@@ -99,14 +99,17 @@ impl Between<'_> {
     }
 
     /// A variable starts at each address, and more than the order of linking has put another there.
-    fn may_be_another_variable(&self) -> bool {
+    fn may_be_another_variable(&self, addresses: Pair<u64>) -> bool {
         let (Meaning::Named(base, 0, _), Meaning::Named(diff, 0, _)) = (self.meanings.base, self.meanings.diff) else {
             return false;
         };
         let is_kept = |name| self.scopes.base.names[name].is_on_both_sides;
+        let is_within_object = |side: Side| {
+            arm64::is_of_one_object(self.scopes[side].image, addresses[side].wrapping_sub(1), addresses[side], false)
+        };
         !self.references.base.is_compared
             && self.references.base.usage != Usage::ConditionalJump
-            && (self.keeps_order || !is_kept(base) || !is_kept(diff))
+            && (self.keeps_order || !is_kept(base) || !is_kept(diff) || Side::BOTH.into_iter().any(is_within_object))
     }
 
     /// The variable that `find` gives on both sides, and how far its start is from the address.

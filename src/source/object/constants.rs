@@ -139,10 +139,10 @@ impl Constants {
         self.starts[..self.starts.position(address)].last().copied()
     }
 
-    /// A reference into a jump table cuts it short, so this is also true at the end of one.
-    pub fn may_be_in_jump_table(&self, address: u64) -> bool {
+    /// Or in the `margin` bytes after one.
+    pub fn is_in_jump_table(&self, address: u64, margin: u64) -> bool {
         let before = self.claims[..self.claims.partition_point(|claim| claim.range.start <= address)].iter().rev();
-        before.take(8).any(|claim| claim.kind == Claimed::JumpTable && claim.range.end + 3 >= address)
+        before.take(8).any(|claim| claim.kind == Claimed::JumpTable && claim.range.end + margin > address)
     }
 
     /// Where the next thing after an address starts.

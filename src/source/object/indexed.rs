@@ -131,7 +131,11 @@ fn has_pointers(scope: &Scope<'_>, reference: &Reference) -> bool {
 /// How far after both addresses the same thing starts.
 pub fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8) -> Option<u64> {
     (1..=NEAR).find(|&distance| {
-        let found = Pair::of(|side| candidate(&scopes[side], addresses[side], distance).map(|it| it.content));
+        // The addresses in a jump table may look like text.
+        let found = Pair::of(|side| {
+            let found = candidate(&scopes[side], addresses[side], distance).map(|it| it.content);
+            found.filter(|_| !scopes[side].constants.is_in_jump_table(addresses[side] + distance, 0))
+        });
         // A string need not look like one on both sides, since what lies before it may look like a letter.
         let is_also_there = |side: Side| {
             let there = scopes[side.other()].image.bytes_from(addresses[side.other()] + distance);
@@ -175,9 +179,10 @@ fn lead<'s>(scope: &Scope<'s>, address: u64, meaning: Meaning<'_>, most: u64) ->
     let mut before = (0..address).rev().take_while(is_letter);
     let ends_another = string_at(image, address).is_some() && before.any(|at| scope.constants.is_referred_to(at));
     let length = most.min(scope.constants.limit(image, address) - address);
+    // A reference into a jump table cuts it short, so the entry after its end counts too.
     let is_plain = matches!(meaning, Meaning::Unnamed(..))
         && image.relocations_in(address, length).is_empty()
-        && !scope.constants.may_be_in_jump_table(address);
+        && !scope.constants.is_in_jump_table(address, 4);
     image.bytes_from(address).get(..length as usize).filter(|_| is_plain && !ends_another)
 }
 

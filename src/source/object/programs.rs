@@ -1,5 +1,7 @@
 //! The two sides of one file, read together so that they agree on names.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 
 use super::body::{self, Body};
@@ -97,16 +99,17 @@ impl<'a> Programs<'a> {
         };
         let keeps_order = self.pairing.keeps_order;
         let lost = unclaimed::first_lost(pieces.as_ref().map(Vec::as_slice), keeps_order, is_explained, is_elsewhere);
-        // Another order may have joined and cut the same bytes in other ways.
-        let lost =
-            lost.filter(|_| keeps_order || self.sides.as_ref().map(|it| it.orderless_digest(&self.names)).differs());
+        // Another order may have joined and cut the same bytes in other ways, but explains no other bytes.
+        let is_strict =
+            LazyCell::new(|| keeps_order || self.sides.as_ref().map(|it| it.orderless_digest(&self.names)).differs());
+        let lost = lost.filter(|_| *is_strict);
         let moved = || {
             let has = |side: Side, bytes: &[u8]| self.sides[side].images().any(|image| image.has_constant(bytes));
-            tails::first_moved(Pair::of(|side| self.sides[side].tails(&pieces[side])), keeps_order, has)
+            tails::first_moved(Pair::of(|side| self.sides[side].tails(&pieces[side])), *is_strict, has)
         };
         // New code moves strings about, so only an all-clear needs them to stay together.
         let is_all_clear = differing.base.is_empty() && differing.diff.is_empty();
-        let joins = Pair::of(|side| if is_all_clear && keeps_order { self.sides[side].joins() } else { Vec::new() });
+        let joins = Pair::of(|side| if is_all_clear && *is_strict { self.sides[side].joins() } else { Vec::new() });
         let parted = || unclaimed::first_lost(joins.as_ref().map(Vec::as_slice), false, |_, _| false, is_elsewhere);
         let (side, piece) = lost.or_else(|| is_all_clear.then(moved)?).or_else(parted)?;
         let start = self.sides[side].claimants(piece).next().map(|claim| claim.function);

@@ -51,6 +51,9 @@ pub fn first_moved<'p, 'a>(
     keeps_order: bool,
     has: impl Fn(Side, &[u8]) -> bool,
 ) -> Option<(Side, &'p Piece<'a>)> {
+    if let Some(piece) = first_shifted(tails.as_ref().map(Vec::as_slice)) {
+        return Some((Side::Diff, piece));
+    }
     let contexts =
         |tail: &Tail<'p, 'a>| [Some(tail.with_previous), tail.with_next.filter(|_| !keeps_order)].into_iter().flatten();
     let known = tails.as_ref().map(|tails| HashSet::from_iter(tails.iter().flat_map(contexts)));
@@ -63,4 +66,16 @@ pub fn first_moved<'p, 'a>(
         .enumerate()
         .find(|(at, (side, tail))| *at >= MOST_SEARCHES || !contexts(tail).any(|it| has(side.other(), it)))
         .map(|(_, (side, tail))| (side, tail.piece))
+}
+
+/// A piece of the diff that follows the same string as in the base, but after more or fewer zeros.
+fn first_shifted<'p, 'a>(tails: Pair<&[Tail<'p, 'a>]>) -> Option<&'p Piece<'a>> {
+    let key = |tail: &Tail<'p, 'a>| {
+        let end = tail.head.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        (&tail.head[..end], &*tail.piece.bytes)
+    };
+    let keys: HashSet<_> = tails.base.iter().map(key).collect();
+    let wholes: HashSet<_> = tails.base.iter().map(|tail| tail.with_previous).collect();
+    let is_shifted = |tail: &&Tail<'p, 'a>| keys.contains(&key(tail)) && !wholes.contains(tail.with_previous);
+    tails.diff.iter().find(is_shifted).map(|tail| tail.piece)
 }

@@ -86,7 +86,7 @@ fn variable_at(image: &Image<'_>, address: u64) -> Option<(u64, u64)> {
 }
 
 /// What follows an object's last variable depends on the order of linking. A mark starts each object's data.
-fn is_of_one_object(image: &Image<'_>, anchor: u64, address: u64, needs_no_marks: bool) -> bool {
+pub fn is_of_one_object(image: &Image<'_>, anchor: u64, address: u64, needs_no_marks: bool) -> bool {
     let (low, high) = (anchor.min(address), anchor.max(address));
     let Some(section) = image.section_at(low).filter(|section| high < section.end()) else { return false };
     if !image.is_linked {

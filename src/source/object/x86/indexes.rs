@@ -120,7 +120,13 @@ impl Indexes {
     }
 
     fn note(&self, image: &Image<'_>, instruction: &Instruction, reference: &mut Reference) {
-        let width = instruction.memory_size().size().min(64) as u8;
+        // `lea` reads nothing, but one that holds both an address and an index finds an element. At a string's
+        // final zero it more likely counts back.
+        let is_zero = |at| image.bytes_from(at).first() == Some(&0);
+        let ends_string =
+            || image.address_of(reference.place).is_some_and(|at| is_zero(at) && !is_zero(at.wrapping_sub(1)));
+        let finds_element = image.is_fixed && reference.at == instruction.ip() && !ends_string();
+        let width = instruction.memory_size().size().clamp(finds_element.into(), 64) as u8;
         if width == 0 || reference.skew < 0 {
             return;
         }

@@ -179,7 +179,7 @@ impl Scan<'_> {
         let ends_section = |address: u64, most: u64| {
             image.sections.iter().any(|it| address.wrapping_sub(it.end()) <= most && it.holds != Holds::Code)
         };
-        let is_read = instruction.memory_size().size() > 0;
+        let is_read = instruction.memory_size().size() > 0 || instruction.memory_index() != Register::None;
         if is_plain && (points(self, address, is_read) || is_near() || is_read && ends_section(address, FIELDS)) {
             self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
         } else if is_plain && is_read && !is_bare && address >= LEAST_ADDRESS {
