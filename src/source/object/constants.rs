@@ -218,12 +218,24 @@ impl<'i> Constant<'i> {
         self.pointers.iter().map(Some).chain([None]).map(move |pointer| {
             let rest = bytes.get(reached..).unwrap_or_default();
             let length = match pointer {
-                Some(pointer) => ((pointer.at - address) as usize).saturating_sub(reached),
+                Some(pointer) => ((pointer.at - address) as usize).saturating_sub(reached).min(rest.len()),
                 None if kind == Kind::Open => rest.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1),
                 None => rest.len(),
             };
             reached += length + pointer.map_or(0, |pointer| pointer.width.into());
             (&rest[..length], pointer)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pointer_may_lie_after_the_bytes() {
+        let pointers = [Relocation::pointer(8, Place::Address(0), 8)];
+        let constant = Constant { address: 0, bytes: b"ab", pointers: &pointers, kind: Kind::Open };
+        assert_eq!(constant.pieces().map(|(bytes, _)| bytes).collect::<Vec<_>>(), [&b"ab"[..], b""]);
     }
 }

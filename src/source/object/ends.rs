@@ -7,6 +7,8 @@ use super::strings;
 
 /// The start of an array is looked for among so many references before the comparison with its end.
 const LOOP_REFERENCES: usize = 256;
+/// A loop over a field of each element is taken to stop no further after its array than this.
+pub const FIELDS: u64 = 64;
 
 /// What an instruction does with an address.
 #[derive(Clone, Copy)]

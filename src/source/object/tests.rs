@@ -42,7 +42,8 @@ fn is_noticed(base: &[u8], diff: &[u8]) -> bool {
             is_noticed = true;
         }
     }
-    is_noticed
+    let unclaimed = programs.unclaimed(Pair::new(&[], &[]));
+    is_noticed | unclaimed.is_some() | !programs.users_of_replaced_tables().is_empty()
 }
 
 fn damage() -> impl Strategy<Value = Vec<u8>> {

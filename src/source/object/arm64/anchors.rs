@@ -5,10 +5,9 @@
 
 use super::word::{Form, Word};
 use crate::source::object::body::{Reference, Usage};
+use crate::source::object::ends::FIELDS;
 use crate::source::object::image::{Image, Place, SymbolKind, Via};
 
-/// A loop over a field of each element is taken to stop no further after its array than this.
-const FIELDS: u64 = 64;
 /// An index is seldom off by more elements than this.
 const CLOSE: u64 = 16;
 /// The start of an object is looked for among so many symbols.

@@ -8,14 +8,13 @@ use super::bases::Bases;
 use super::indexes::Indexes;
 use super::{decode_next, decoder, is_branch};
 use crate::source::object::body::{self, Body, Operand, Reference, Usage};
+use crate::source::object::ends::FIELDS;
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
 use crate::source::object::tables;
 
 /// No system loads a program below this.
 const LEAST_ADDRESS: u64 = 0x10000;
-/// The field that a loop runs over is taken to be no further into its element than this.
-const FIELDS: u64 = 64;
 
 pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
     let mut scan = Scan {
