@@ -8,8 +8,8 @@ fn variables_that_are_reached_from_an_anchor_count_by_their_names() {
     let report = compare_fixtures("other/counters-hits", "other/counters-misses");
     assert_eq!(changed(&report), ["count"]);
     assert_has(&report.markdown, &["<hits>", "<misses>"]);
-    // Its second table starts at the end of its first.
-    assert_has(report.warning("unsure-addresses"), &["such as season"]);
+    // The address of a field, or of a table that starts where another ends, may also be the end of a loop.
+    assert_has(report.warning("unsure-addresses"), &["2 functions", "such as name"]);
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -63,6 +63,24 @@ mod built {
     fn another_variable_is_no_matter_for_a_table_that_is_indexed_from_its_start() {
         let source = "const int net[8] = {1}; int f(long k) { return net[k]; }\n#if V\nint unused = 1;\n#endif";
         assert_eq!(report(source, FIXED).verdict().0, "no-diffs");
+    }
+
+    #[test]
+    fn another_variable_is_no_matter_for_a_switch() {
+        let cases: String = (0..6).map(|at| format!("case {at}: use({at}); ")).collect();
+        let source = format!(
+            "void use(); void f(int i) {{ switch (i) {{ {cases} }} }}\n#if V\nint before = 1, after = 1;\n#endif\nint unused = 1;"
+        );
+        for flags in ["-O2", FIXED] {
+            assert_eq!(report(&source, flags).verdict().0, "no-diffs", "{flags}");
+        }
+    }
+
+    #[test]
+    fn arrays_are_not_the_same_for_ending_at_the_same_thing() {
+        let source = r#"static int first[4], second[4];
+            void f() { __asm__ volatile("mov $-16, %%rax; incl %c0+16(%%rax)" :: "i"(V ? first : second) : "rax"); }"#;
+        assert_eq!(changed(&report(source, FIXED)), ["f"]);
     }
 
     #[test]

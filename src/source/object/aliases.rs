@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::image::{Place, Via};
-use super::meaning::{self, Likeness};
+use super::image::{Image, Place, Symbol, Via};
+use super::meaning::{self, Likeness, Meaning};
 use super::scope::Scope;
 use crate::model::{Pair, Side};
 
@@ -11,26 +11,42 @@ use crate::model::{Pair, Side};
 const UNASKED: [&[u8]; 5] = [b"__bss_start", b"__bss_start__", b"_edata", b"__TMC_END__", b"_TLS_MODULE_BASE_"];
 
 pub fn likeness(scopes: Pair<Scope<'_>>, places: Pair<Place>, via: Via, keeps_order: bool) -> Likeness {
-    let aliases = |side: Side| {
+    let found = Pair::of(|side| {
         let image = scopes[side].image;
-        let address = image.address_of(meaning::through_linker(image, places[side], Via::Direct).0);
-        address.into_iter().flat_map(|address| image.symbols_at(address)).filter(|alias| alias.is_named())
+        let place = meaning::through_linker(image, places[side], Via::Direct).0;
+        let Meaning::Named(_, offset, _) = meaning::of_place(image, place, via) else { return None };
+        Some((image.address_of(place)?, offset))
+    });
+    let Some(found) = found.both() else { return Likeness::Different };
+    let starts = found.map(|(address, offset)| address.wrapping_sub(offset as u64));
+    let shared = |addresses: Pair<u64>| {
+        let key = move |alias: &Symbol<'_>| scopes.base.names[alias.name].key;
+        let keys: HashSet<_> = named_at(scopes.diff.image, addresses.diff).map(key).collect();
+        named_at(scopes.base.image, addresses.base).filter(move |alias| keys.contains(&key(alias)))
     };
+    if found.base.1 == found.diff.1 && shared(starts).any(|alias| alias.size > 0) {
+        return Likeness::Alike;
+    }
+    // What is left are marks, which have no size. Where there is no variable, they are the only names.
     let is_variable = |side: Side| {
-        aliases(side).any(|it| it.size > 0 && it.address.is_some_and(|address| !scopes[side].image.is_code(address)))
+        let image = scopes[side].image;
+        !image.is_code(starts[side]) && named_at(image, starts[side]).any(|it| it.size > 0)
     };
     let are_variables = via == Via::ThreadLocal || Side::BOTH.into_iter().all(is_variable);
+    let are_starts = (found.base.1, found.diff.1) == (0, 0);
     // gcc's start-up code is what one of the marks is there for.
-    let Scope { image, names, extent, .. } = scopes.base;
-    let is_start_up = image.symbol(extent.symbol).spelling.ends_with(b"register_tm_clones");
-    let keys: HashSet<_> = aliases(Side::Diff).map(|alias| names[alias.name].key).collect();
-    let shared = aliases(Side::Base).filter(|alias| keys.contains(&names[alias.name].key));
-    let each = shared.map(|alias| match alias.size {
-        0 if is_start_up || !are_variables => Likeness::Alike,
-        0 if UNASKED.contains(&alias.spelling) => Likeness::Different,
+    let is_start_up = scopes.base.image.symbol(scopes.base.extent.symbol).spelling.ends_with(b"register_tm_clones");
+    let each = shared(found.map(|(address, _)| address)).map(|mark| match mark.size {
+        1.. => Likeness::Different,
+        _ if is_start_up || !are_variables => Likeness::Alike,
+        _ if are_starts && UNASKED.contains(&mark.spelling) => Likeness::Different,
         // Some code wants a mark such as `__start_tests`, but this may have wanted the variable there.
-        0 if keeps_order => Likeness::Unsure,
+        _ if keeps_order => Likeness::Unsure,
         _ => Likeness::Alike,
     });
     each.max().unwrap_or(Likeness::Different)
+}
+
+fn named_at<'i, 'a>(image: &'i Image<'a>, address: u64) -> impl Iterator<Item = &'i Symbol<'a>> {
+    image.symbols_at(address).filter(|symbol| symbol.is_named())
 }

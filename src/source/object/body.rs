@@ -91,8 +91,10 @@ pub struct Body {
     pub compact_tables: Vec<CompactTable>,
     /// The addresses of tables whose entries the code adds to the table's own address.
     pub offset_tables: Vec<u64>,
-    /// Large numbers that code adds to a register to read there, and that point at nothing.
-    pub displacements: Vec<u64>,
+    /// Large numbers that point at nothing and that code adds to a register, with the bytes that it reads there.
+    pub displacements: Vec<(u64, u8)>,
+    /// Where the variables start that an offset from an anchor may mean, when it is not sure enough to be a reference.
+    pub neighbours: Vec<u64>,
 }
 
 impl Body {

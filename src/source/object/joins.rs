@@ -23,8 +23,7 @@ pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants) -> Vec<
     let join = |&[start, next]: &[u64; 2]| {
         let head = may_be_text(start).filter(|it| it.kind == Kind::Open && it.bytes.len() as u64 == next - start)?;
         let length = head.bytes.len();
-        let is_unended =
-            |width: usize| length.is_multiple_of(width) && !head.bytes.chunks(width).any(strings::is_blank);
+        let is_unended = |width| strings::may_be_unended(head.bytes, width);
         let tail = may_be_text(next).filter(|_| [1, 2, 4].into_iter().any(is_unended))?;
         let end = length + tail.bytes.iter().rposition(|&byte| byte != 0)? + 1;
         Some(Piece::new(unit, start, image.bytes_from(start).get(..end)?))

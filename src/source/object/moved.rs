@@ -21,7 +21,7 @@ struct Look<'l> {
     scopes: Pair<Scope<'l>>,
     bodies: Pair<&'l Body>,
     keeps_order: bool,
-    /// Some name that was taken to be shared may not be what the code means.
+    /// Something that was taken to be shared may not be what the code means.
     is_unsure: bool,
     constants_left: u32,
     /// The constants with pointers that are being compared, or were found alike.
@@ -33,14 +33,9 @@ pub fn likeness(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>, keeps_order: bool)
     if bodies.base.masked != bodies.diff.masked || bodies.base.references.len() != bodies.diff.references.len() {
         return Likeness::Different;
     }
-    let mut look = Look {
-        scopes,
-        bodies,
-        keeps_order,
-        is_unsure: false,
-        constants_left: MOST_CONSTANTS,
-        seen: HashSet::default(),
-    };
+    let is_unsure = Pair::of(|side| scopes[side].digest_neighbours(bodies[side])).differs();
+    let mut look =
+        Look { scopes, bodies, keeps_order, is_unsure, constants_left: MOST_CONSTANTS, seen: HashSet::default() };
     let mut references = bodies.base.references.iter().zip(&bodies.diff.references);
     let least = references.try_fold(Likeness::Alike, |least, references| {
         Some(least.min(look.references(references.into()))).filter(|&least| least != Likeness::Different)
@@ -105,7 +100,7 @@ impl Look<'_> {
         let unskewed = references.map(|reference| Reference { skew: 0, ..*reference });
         let references = if references.base.skew == references.diff.skew { references } else { unskewed.as_ref() };
         let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
-        let places = references.map(|reference| reference.place);
+        let places = references.map(|reference| reference.place.plus(reference.skew.into()));
         let between = Between { scopes, bodies, references, meanings, keeps_order };
         let reading = Some(scopes.base.reading(references.base.usage));
         match indexed::likeness(scopes, references, keeps_order) {

@@ -34,7 +34,7 @@ pub(super) struct Fingerprint {
     pub instructions: u64,
     /// Of the names that it refers to, in any order.
     pub names: u64,
-    /// Of the addresses whose meanings say too little. If one has moved, that is worth a second look.
+    /// Of the addresses whose meanings say too little, or what is near them. If that differs, it needs a second look.
     pub vague: u64,
 }
 
@@ -248,7 +248,7 @@ impl<'a> Unit<'a> {
             waiting.push(*reference);
         }
         Draft {
-            fingerprint: Fingerprint { whole: sum, instructions, names: named, vague: 0 },
+            fingerprint: Fingerprint { whole: sum, instructions, names: named, vague: scope.digest_neighbours(&body) },
             uses,
             waiting,
             starts,

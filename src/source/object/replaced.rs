@@ -6,16 +6,17 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::body::Body;
+use super::body::{Body, Usage};
 use super::meaning::Meaning;
 use super::names::{NameId, Names};
 use super::pairing::Pairing;
 use super::program::{Function, Program};
+use super::scope::Switches;
 use super::starts;
 use crate::model::{Pair, Side};
 
-/// A table is looked for so far after an address, among so many variables that no code seems to use.
-const FAR: u64 = 1 << 16;
+/// A table is looked for so many elements after an address, among so many variables that no code seems to use.
+const FAR: u64 = 4096;
 const MOST_UNUSED: usize = 1024;
 
 /// The addresses in one function.
@@ -23,8 +24,8 @@ const MOST_UNUSED: usize = 1024;
 struct Seen {
     /// Where the variables start that it is sure to use.
     used: Vec<u64>,
-    /// Those that get an index, and may be counted from something further on.
-    doubtful: Vec<u64>,
+    /// Those that get an index and may be counted from something further on, with the bytes of an element.
+    doubtful: Vec<(u64, u8)>,
 }
 
 /// The base's functions that may have gone to another table. This reads all the code again if any variable differs.
@@ -44,17 +45,27 @@ pub fn users(programs: Pair<&Program<'_>>, names: &Names<'_>, pairing: &Pairing)
         Vec::from_iter(variables[side].iter().copied().filter(is_unused))
     });
     let by_address = variables.map(HashMap::from_iter);
-    let leads_to_another = |addresses: Pair<u64>, side: Side| {
-        let after = &unused[side][unused[side].partition_point(|&(at, _)| at <= addresses[side])..];
-        let near = after.iter().take(MOST_UNUSED).map(|&(at, name)| (at - addresses[side], name));
-        near.take_while(|&(distance, _)| distance <= FAR).any(|(distance, name)| {
-            let other = by_address[side.other()].get(&addresses[side.other()].wrapping_add(distance));
-            other.is_some_and(|&other| is_replaced(Pair::new(name, other)))
+    let size = |side: Side, at: u64| starts::symbol_at(programs[side].images().next()?, at).map(|it| it.size);
+    // A new variable pushes another aside, which says little unless that is unused too, or is of the same size.
+    let is_telling = |side: Side, (at, name): (u64, NameId), there: u64| {
+        unused[side.other()].binary_search_by_key(&there, |&(at, _)| at).is_ok()
+            || !names[name].is_on_both_sides && (side == Side::Base || size(side, at) == size(side.other(), there))
+    };
+    let leads_to_another = |addresses: Pair<u64>, width: u64, side: Side| {
+        let own = addresses[side];
+        let after = &unused[side][unused[side].partition_point(|&(at, _)| at <= own)..];
+        let near = after.iter().take(MOST_UNUSED).take_while(|(at, _)| at - own <= FAR * width);
+        near.filter(|(at, _)| (at - own).is_multiple_of(width)).any(|&(at, name)| {
+            let there = addresses[side.other()].wrapping_add(at - own);
+            let other = by_address[side.other()].get(&there);
+            other.is_some_and(|&other| is_replaced(Pair::new(name, other)) && is_telling(side, (at, name), there))
         })
     };
     let may_differ = |pair: &&Pair<usize>| {
         let mut addresses = seen.base[pair.base].doubtful.iter().zip(&seen.diff[pair.diff].doubtful);
-        addresses.any(|(&base, &diff)| Side::BOTH.into_iter().any(|side| leads_to_another(Pair::new(base, diff), side)))
+        addresses.any(|(&(base, width), &(diff, _))| {
+            Side::BOTH.into_iter().any(|side| leads_to_another(Pair::new(base, diff), width.into(), side))
+        })
     };
     pairing.pairs.iter().filter(may_differ).map(|pair| pair.base).collect()
 }
@@ -71,7 +82,7 @@ fn variables(program: &Program<'_>) -> Vec<(u64, NameId)> {
 fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
     let scope = program.scope(names, function);
     let (image, body) = (scope.image, Body::scan(scope.image, scope.extent));
-    let mut seen = Seen { doubtful: body.displacements, ..Seen::default() };
+    let mut seen = Seen { doubtful: body.displacements.clone(), ..Seen::default() };
     for reference in &body.references {
         let Some(address) = image.address_of(reference.place) else { continue };
         let start = match scope.meaning(reference) {
@@ -82,11 +93,14 @@ fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
         let is_near_start = |start: &u64| {
             starts::symbol_at(image, *start).is_some_and(|it| address.wrapping_sub(*start) <= it.size / 2)
         };
+        let is_a_start = || {
+            starts::starts_something(image, address)
+                || scope.table(reference, Switches::of(&body)).is_some()
+                || reference.usage == Usage::Address && start.is_none()
+        };
         match start.filter(|start| reference.index_width == 0 || is_near_start(start)) {
             Some(start) => seen.used.push(start),
-            None if reference.index_width > 0 && !starts::starts_something(image, address) => {
-                seen.doubtful.push(address)
-            }
+            None if reference.index_width > 0 && !is_a_start() => seen.doubtful.push((address, reference.index_width)),
             None => {}
         }
     }

@@ -79,6 +79,12 @@ impl<'s> Scope<'s> {
         }
     }
 
+    /// Of the names of the variables that a function may reach without a reference.
+    pub fn digest_neighbours(&self, body: &Body) -> u64 {
+        let symbols = body.neighbours.iter().filter_map(|&start| self.image.symbols_at(start).find(|it| it.size > 0));
+        symbols.fold(0, |sum, symbol| digest((sum, self.names[symbol.name].key)))
+    }
+
     pub fn offsets(&self, table: &Table) -> Vec<Option<u64>> {
         table.targets.iter().map(|&target| self.extent.offset_of(target)).collect()
     }

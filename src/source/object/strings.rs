@@ -44,16 +44,31 @@ pub fn length_with_shared_end(bytes: &[u8], cut: usize) -> Option<usize> {
     let (head, tail) = bytes.split_at_checked(cut)?;
     let is_plain = |letter: u32| letter < 0x80 && is_text(letter as u8);
     [4, 2, 1].into_iter().filter(|&width| cut >= 2 * width && cut.is_multiple_of(width)).find_map(|width| {
-        let letter = |unit: &[u8]| unit.iter().rev().fold(0, |letter, &byte| letter << 8 | u32::from(byte));
         let plain = tail.chunks_exact(width).map(letter).take_while(|&it| is_plain(it)).count();
         let end = tail.get(plain * width..(plain + 1) * width).filter(|_| plain > 0)?;
         let mut letters = head.chunks(width).map(letter);
         let is_head_text = || match width {
-            1 => !head.contains(&0) && letters.filter(|&it| is_plain(it)).count() * 3 >= cut * 2,
+            1 => letters.filter(|&it| is_plain(it)).count() * 3 >= cut * 2,
             _ => letters.all(|it| is_plain(it) || char::from_u32(it).is_some_and(char::is_alphabetic)),
         };
-        (is_blank(end) && is_head_text()).then_some(cut + (plain + 1) * width)
+        (is_blank(end) && is_head_text() && may_be_unended(head, width)).then_some(cut + (plain + 1) * width)
     })
+}
+
+/// Whether some bytes could be the first letters of a string, in any language.
+pub fn may_be_unended(bytes: &[u8], width: usize) -> bool {
+    let is_letter = |unit: &[u8]| !is_blank(unit) && char::from_u32(letter(unit)).is_some();
+    // A narrow string and its zero would pass for 16-bit letters, but not for those of one alphabet.
+    let is_one_alphabet = || {
+        let blocks: Vec<_> = bytes.iter().skip(1).step_by(2).filter(|&&block| block != 0).collect();
+        blocks.len() > 1 && blocks.iter().all(|&block| block == blocks[0])
+    };
+    let may_be_narrow = || memchr::memchr(0, bytes).is_some_and(|zero| is_blank(&bytes[zero..]));
+    bytes.len().is_multiple_of(width) && bytes.chunks(width).all(is_letter) && (!may_be_narrow() || is_one_alphabet())
+}
+
+fn letter(unit: &[u8]) -> u32 {
+    unit.iter().rev().fold(0, |letter, &byte| letter << 8 | u32::from(byte))
 }
 
 pub fn is_blank(bytes: &[u8]) -> bool {
@@ -81,6 +96,13 @@ pub fn pieces(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_narrow_string_and_its_zero_are_no_wide_letters() {
+        assert!(!may_be_unended(b"\x01\x02\n\0", 2) && !may_be_unended(b"\x01\x02\n\0", 4));
+        assert!(!may_be_unended(&[101.0_f32, 120.0].map(f32::to_le_bytes).concat(), 4));
+        assert!(may_be_unended(&Vec::from_iter("Новый ".encode_utf16().flat_map(u16::to_le_bytes)), 2));
+    }
 
     #[test]
     fn pieces_are_strings_of_any_width_and_what_lies_between() {

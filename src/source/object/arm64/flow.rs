@@ -51,6 +51,8 @@ pub(super) struct Found {
     /// The index of an instruction that makes an address, and that of one that adds a number to it.
     pub further: Vec<(usize, usize)>,
     pub reaches: Vec<Reach>,
+    /// The indexes of the instructions that make an address which is compared with something.
+    pub compared: Vec<usize>,
     /// The indexes of the instructions that make an address which is also used with no number added.
     pub direct: HashSet<usize>,
     /// The indexes of the instructions that make an address to which an index is added, and the bytes read there.
@@ -148,8 +150,10 @@ impl Walk<'_> {
         let reaches = &mut self.found.reaches;
         // `cmp` of two registers.
         for operand in operands.into_iter().filter(|_| word.is(0xff20_001f, 0xeb00_001f)) {
-            if let Value::Sum(sum) = operand {
-                reaches[sum as usize].is_compared = true;
+            match operand {
+                Value::Sum(sum) => reaches[sum as usize].is_compared = true,
+                Value::Address(made) => self.found.compared.push(made as usize),
+                _ => {}
             }
         }
         let (anchor, offset) = match operands[0] {
@@ -164,7 +168,11 @@ impl Walk<'_> {
         let Some((_, length)) = word.reach() else { return Value::Unknown };
         let has_index = matches!(operands[0], Value::Element(_));
         reaches.push(Reach { at, anchor, offset, has_index, is_compared: false });
-        if length == 0 && !has_index { Value::Sum(reaches.len() as u32 - 1) } else { Value::Unknown }
+        if length == 0 && !has_index && !word.adds_afterwards() {
+            Value::Sum(reaches.len() as u32 - 1)
+        } else {
+            Value::Unknown
+        }
     }
 
     fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {

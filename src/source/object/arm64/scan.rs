@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::anchors::{self, Reach};
+use super::anchors::{self, Reach, Reached, Step};
 use super::flow::{self, Switch};
 use super::word::{Form, Word};
 use super::{is_erratum_patch, words};
@@ -63,8 +63,10 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
                 body.compact_tables.push(table)
             }
         }
+        let compared = HashSet::from_iter(found.compared.iter().filter_map(|&at| Some(code.references[at]?.place)));
+        code.references.iter_mut().flatten().for_each(|it| it.is_compared = compared.contains(&it.place));
         code.share_usage();
-        more = code.name_variables(image, &found.reaches);
+        more = code.name_variables(image, &found.reaches, body);
     }
     for (at, &address) in code.addresses.iter().enumerate() {
         let word = code.words[at];
@@ -218,19 +220,29 @@ impl Code {
     }
 
     /// Returns the references that have no place among the operands, since one instruction reads two variables.
-    fn name_variables(&mut self, image: &Image<'_>, reaches: &[Reach]) -> Vec<Reference> {
+    fn name_variables(&mut self, image: &Image<'_>, reaches: &[Reach], body: &mut Body) -> Vec<Reference> {
         let own = self.words.iter().zip(&self.references).filter(|(word, _)| matches!(word.form(), Form::Offset(..)));
         let mut more: Vec<_> = own.flat_map(|(_, it)| it.iter().flat_map(|it| anchors::also_read(image, it))).collect();
-        for reach in reaches {
-            let anchor = self.references[reach.anchor].filter(|_| self.references[reach.at].is_none());
-            let (word, address) = (self.words[reach.at], self.addresses[reach.at]);
-            if let Some(found) = anchor.and_then(|anchor| anchors::reached(image, &anchor, reach, word, address)) {
-                let others = anchors::also_read(image, &found.reference);
-                self.references[reach.at] = (found.is_another || !others.is_empty()).then_some(found.reference);
-                more.extend(others);
+        let step = |reach| Some((reach, self.step(image, reach)?));
+        let steps: Vec<_> = reaches.iter().filter_map(step).collect();
+        let mut held: Vec<_> = steps.iter().flat_map(|(_, step)| step.held()).collect();
+        held.sort_unstable();
+        for (reach, step) in steps {
+            match step.reached(image, reach, self.words[reach.at], self.addresses[reach.at], &held) {
+                Reached::Named { reference, is_another } => {
+                    let others = anchors::also_read(image, &reference);
+                    self.references[reach.at] = (is_another || !others.is_empty()).then_some(reference);
+                    more.extend(others);
+                }
+                Reached::OneOf(starts) => body.neighbours.extend(starts),
             }
         }
         more
+    }
+
+    fn step(&self, image: &Image<'_>, reach: &Reach) -> Option<Step> {
+        let anchor = self.references[reach.anchor].filter(|_| self.references[reach.at].is_none())?;
+        Step::of(image, &anchor, reach, self.words[reach.at])
     }
 
     /// An `adrp` does not say how much is read at its address, but the instruction that completes it does.

@@ -87,6 +87,10 @@ impl Word {
             Form::Offset(offset, _) | Form::HighOffset(offset) => Some((offset as i64, 0)),
             // `sub`
             _ if self.is(0xffc0_0000, 0xd100_0000) => Some((-i64::from(self.bits(10, 12)), 0)),
+            _ if self.is(0x3b20_0c00, 0x3800_0400) => Some((signed(self.bits(12, 9).into(), 9), 0)),
+            _ if self.is(0x3b80_0000, 0x2880_0000) => {
+                Some((signed(self.bits(15, 7).into(), 7) << self.pair_scale(), 0))
+            }
             // These may also write the sum back to the register.
             _ if self.is(0x3b00_0000, 0x2900_0000) => {
                 Some((signed(self.bits(15, 7).into(), 7) << self.pair_scale(), 2 << self.pair_scale()))
@@ -96,6 +100,15 @@ impl Word {
             }
             _ => None,
         }
+    }
+
+    /// Its sum is a step on the way to an address, or is left in the base after a load or a store there.
+    pub fn only_steps(self) -> bool {
+        matches!(self.form(), Form::HighOffset(_)) || self.adds_afterwards()
+    }
+
+    pub fn adds_afterwards(self) -> bool {
+        self.is(0x3b20_0c00, 0x3800_0400) || self.is(0x3b80_0000, 0x2880_0000)
     }
 
     fn pair_scale(self) -> u32 {

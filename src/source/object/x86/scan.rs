@@ -182,7 +182,7 @@ impl Scan<'_> {
         if is_plain && (points(self, address, is_read) || is_near() || is_read && ends_section(address, FIELDS)) {
             self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
         } else if is_plain && is_read && !is_bare && address >= LEAST_ADDRESS {
-            self.body.displacements.push(address);
+            self.body.displacements.push((address, instruction.memory_size().size().clamp(1, 64) as u8));
         }
         if offsets.immediate_size() >= 4 && matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
             let Ok(address) = instruction.try_immediate(instruction.op_count() - 1) else { return };
