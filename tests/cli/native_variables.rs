@@ -84,6 +84,16 @@ mod built {
     }
 
     #[test]
+    fn an_array_that_is_known_only_by_its_end_is_no_all_clear_when_replaced() {
+        for variables in ["one[32], other[32], next[32]", "next[32], one[32], other[32]"] {
+            let source = format!(
+                "void use(); static char {variables}; void f() {{ use((V ? one : other) + 32); }} void g() {{ use(next); }}"
+            );
+            assert_ne!(report(&source, FIXED).verdict().0, "no-diffs", "{variables}");
+        }
+    }
+
+    #[test]
     fn a_variable_that_follows_a_used_array_is_not_taken_for_its_end() {
         for variables in
             ["first[8] = {1}, summer[8] = {2}, winter[8] = {3}", "summer[8] = {2}, winter[8] = {3}, first[8] = {1}"]

@@ -9,7 +9,7 @@ use super::meaning::{self, Likeness, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::Scope;
 use super::unclaimed::Claimed;
-use super::{arm64, ends, indexed, starts, strings};
+use super::{ends, indexed, starts, strings, variables};
 use crate::model::{Pair, Side};
 
 /// Two references at the same place in the same instructions.
@@ -105,7 +105,12 @@ impl Between<'_> {
         };
         let is_kept = |name| self.scopes.base.names[name].is_on_both_sides;
         let is_within_object = |side: Side| {
-            arm64::is_of_one_object(self.scopes[side].image, addresses[side].wrapping_sub(1), addresses[side], false)
+            variables::is_of_one_object(
+                self.scopes[side].image,
+                addresses[side].wrapping_sub(1),
+                addresses[side],
+                false,
+            )
         };
         !self.references.base.is_compared
             && self.references.base.usage != Usage::ConditionalJump

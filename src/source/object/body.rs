@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::extents::Extent;
 use super::image::{Decoder, Image, Place, Relocation, Via};
-use super::{arm64, x86};
+use super::{arm64, variables, x86};
 
 /// What an instruction does with an address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,7 +93,7 @@ pub struct Body {
     pub offset_tables: Vec<u64>,
     /// Large numbers that point at nothing and that code adds to a register, with the bytes that it reads there.
     pub displacements: Vec<(u64, u8)>,
-    /// Where the variables start that an offset from an anchor may mean, when it is not sure enough to be a reference.
+    /// Where the variables start that the code may mean, though not surely enough to name them.
     pub neighbours: Vec<u64>,
 }
 
@@ -108,6 +108,7 @@ impl Body {
             Decoder::Arm64 => arm64::scan(image, extent, &mut body),
             Decoder::None => extent.parts.iter().for_each(|part| body.add_data(image, extent, part.clone())),
         }
+        body.neighbours.extend(body.references.iter().flat_map(|it| variables::tables_after_scalar(image, it)));
         if !body.references.is_sorted_by_key(|reference| reference.at) || extent.parts.len() > 1 {
             body.references.sort_by_key(|reference| extent.offset_of(reference.at));
         }

@@ -94,8 +94,20 @@ pub fn likeness(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_ord
         || both(&|side| leads[side].is_none_or(|lead| strings::pieces(lead).all(|piece| is_kept(side, &lead[piece]))));
     // Among many things, one is as far from both addresses by chance, unless nothing else refers to it.
     let is_sure = || Side::BOTH.into_iter().any(is_likely) || !is_replaced_within(scopes, references, distance);
-    (!is_a_table && is_accounted_for && may_be_beside(scopes, meanings, distance))
-        .then(|| if is_sure() { Likeness::Alike } else { Likeness::Unsure })
+    // A new variable may have come before the table, or the code may have gone to the last elements of that variable.
+    let may_be_pushed_aside = || match (meanings.base, meanings.diff) {
+        (Meaning::Named(_, base, _), Meaning::Named(_, diff, _)) => {
+            base != diff && distance <= CLOSE * u64::from(references.base.index_width)
+        }
+        _ => false,
+    };
+    match !is_a_table && is_accounted_for {
+        true if may_be_beside(scopes, meanings, distance) => {
+            Some(if is_sure() { Likeness::Alike } else { Likeness::Unsure })
+        }
+        true if may_be_pushed_aside() => Some(Likeness::Unsure),
+        _ => None,
+    }
 }
 
 /// Whether the code may have gone from one thing that both sides have to another, which starts as far after its address.

@@ -4,7 +4,7 @@
 //! know for text, the longer string seems to stop where the shorter starts, and no function claims that the two touch.
 
 use super::body::Usage;
-use super::constants::{Constants, Kind, Reading};
+use super::constants::{Constant, Constants, Kind, Reading};
 use super::image::{Image, Place, Via};
 use super::meaning::{self, Meaning};
 use super::strings;
@@ -23,8 +23,11 @@ pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants) -> Vec<
     let join = |&[start, next]: &[u64; 2]| {
         let head = may_be_text(start).filter(|it| it.kind == Kind::Open && it.bytes.len() as u64 == next - start)?;
         let length = head.bytes.len();
-        let is_unended = |width| strings::may_be_unended(head.bytes, width);
-        let tail = may_be_text(next).filter(|_| [1, 2, 4].into_iter().any(is_unended))?;
+        let is_unended = |tail: &Constant<'_>, width| {
+            strings::may_be_unended(head.bytes, width)
+                && (tail.kind != Kind::Open || !strings::has_wide_controls(head.bytes, width))
+        };
+        let tail = may_be_text(next).filter(|tail| [1, 2, 4].into_iter().any(|width| is_unended(tail, width)))?;
         let end = length + tail.bytes.iter().rposition(|&byte| byte != 0)? + 1;
         Some(Piece::new(unit, start, image.bytes_from(start).get(..end)?))
     };

@@ -37,6 +37,7 @@ mod tails;
 mod tests;
 mod text;
 mod unclaimed;
+mod variables;
 mod x86;
 
 use std::hash::{BuildHasher, Hash};

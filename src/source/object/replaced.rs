@@ -1,4 +1,4 @@
-//! Finds tables that took another's place, where code reaches them from an address far before them.
+//! Finds tables that took another's place, where code reaches them from an address outside them.
 //!
 //! `net[year - 1970]` holds an address that says nothing about `net`. If `gross` is used instead and is put in the same
 //! place, the code is the same to the byte. The one trace is a variable that no code seems to use.
@@ -12,7 +12,7 @@ use super::names::{NameId, Names};
 use super::pairing::Pairing;
 use super::program::{Function, Program};
 use super::scope::Switches;
-use super::starts;
+use super::{ends, starts};
 use crate::model::{Pair, Side};
 
 /// A table is looked for so many elements after an address, among so many variables that no code seems to use.
@@ -26,6 +26,8 @@ struct Seen {
     used: Vec<u64>,
     /// Those that get an index and may be counted from something further on, with the bytes of an element.
     doubtful: Vec<(u64, u8)>,
+    /// For each address that it keeps, the start of the variable that ends there.
+    ended: Vec<Option<u64>>,
 }
 
 /// The base's functions that may have gone to another table. This reads all the code again if any variable differs.
@@ -61,11 +63,18 @@ pub fn users(programs: Pair<&Program<'_>>, names: &Names<'_>, pairing: &Pairing)
             other.is_some_and(|&other| is_replaced(Pair::new(name, other)) && is_telling(side, (at, name), there))
         })
     };
+    let ends_another = |starts: Pair<Option<u64>>| {
+        let name =
+            |side: Side| Some(unused[side][unused[side].binary_search_by_key(&starts[side]?, |&(at, _)| at).ok()?].1);
+        Side::BOTH.into_iter().all(|side| name(side).is_some_and(|id| !names[id].is_on_both_sides))
+    };
     let may_differ = |pair: &&Pair<usize>| {
+        let mut ended = seen.base[pair.base].ended.iter().zip(&seen.diff[pair.diff].ended).map(Pair::from);
         let mut addresses = seen.base[pair.base].doubtful.iter().zip(&seen.diff[pair.diff].doubtful);
-        addresses.any(|(&(base, width), &(diff, _))| {
-            Side::BOTH.into_iter().any(|side| leads_to_another(Pair::new(base, diff), width.into(), side))
-        })
+        ended.any(|starts| ends_another(starts.map(|start| *start)))
+            || addresses.any(|(&(base, width), &(diff, _))| {
+                Side::BOTH.into_iter().any(|side| leads_to_another(Pair::new(base, diff), width.into(), side))
+            })
     };
     pairing.pairs.iter().filter(may_differ).map(|pair| pair.base).collect()
 }
@@ -85,16 +94,20 @@ fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
     let mut seen = Seen { doubtful: body.displacements.clone(), ..Seen::default() };
     for reference in &body.references {
         let Some(address) = image.address_of(reference.place) else { continue };
+        if reference.usage == Usage::Address {
+            seen.ended.push(ends::array_ending_at(image, address).map(|array| address - array.size));
+        }
         let start = match scope.meaning(reference) {
             Meaning::Named(_, offset @ 0.., _) => Some(address.wrapping_sub(offset as u64)),
             _ => None,
         };
         // The fields of a table's first element are in its first half.
         let is_near_start = |start: &u64| {
-            starts::symbol_at(image, *start).is_some_and(|it| address.wrapping_sub(*start) <= it.size / 2)
+            starts::symbol_at(image, *start)
+                .is_some_and(|it| address.wrapping_sub(*start) <= it.size / 2 && it.size > reference.index_width.into())
         };
         let is_a_start = || {
-            starts::starts_something(image, address)
+            start.is_none() && starts::starts_something(image, address)
                 || scope.table(reference, Switches::of(&body)).is_some()
                 || reference.usage == Usage::Address && start.is_none()
         };

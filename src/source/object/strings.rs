@@ -67,6 +67,11 @@ pub fn may_be_unended(bytes: &[u8], width: usize) -> bool {
     bytes.len().is_multiple_of(width) && bytes.chunks(width).all(is_letter) && (!may_be_narrow() || is_one_alphabet())
 }
 
+/// Such wide letters are far more likely to be a table of small numbers.
+pub fn has_wide_controls(bytes: &[u8], width: usize) -> bool {
+    width > 1 && bytes.chunks(width).map(letter).any(|letter| letter < 0x20 && !is_text(letter as u8))
+}
+
 fn letter(unit: &[u8]) -> u32 {
     unit.iter().rev().fold(0, |letter, &byte| letter << 8 | u32::from(byte))
 }

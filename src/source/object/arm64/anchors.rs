@@ -5,11 +5,11 @@
 
 use super::word::Word;
 use crate::source::object::body::{Reference, Usage};
-use crate::source::object::ends::FIELDS;
-use crate::source::object::image::{Image, Place, SymbolKind, Via};
+use crate::source::object::image::{Image, Place, Via};
+use crate::source::object::variables::{SCALAR, following, is_of_one_object, starts_variable, variable_at};
 
-/// The start of an object is looked for among so many symbols.
-const MOST_SYMBOLS: usize = 4096;
+/// gcc reaches so far back from an anchor.
+const BACK: u64 = 256;
 
 /// An instruction that adds a number to a known address.
 pub(super) struct Reach {
@@ -21,14 +21,19 @@ pub(super) struct Reach {
     pub has_index: bool,
     /// The sum is compared with something.
     pub is_compared: bool,
+    /// An index is added to the sum.
+    pub gets_index: bool,
 }
 
 /// What can be said of the variable that an instruction reaches.
-pub(super) enum Reached {
-    /// It is sure enough to be shown. `is_another` unless the register already points at that variable.
-    Named { reference: Reference, is_another: bool },
-    /// The starts of those that it may mean. Its number stays in the text.
-    OneOf(Vec<u64>),
+#[derive(Default)]
+pub(super) struct Reached {
+    /// If it is sure enough to be shown.
+    pub named: Option<Reference>,
+    /// The register does not already point at that variable.
+    pub is_another: bool,
+    /// The starts of others that it may mean.
+    pub neighbours: Vec<u64>,
 }
 
 /// Where a reach starts and where it leads.
@@ -60,35 +65,40 @@ impl Step {
         let Step { anchor, target, length, .. } = self;
         let (own, found) = (variable_at(image, self.held), variable_at(image, target));
         let is_exact = length > 0 && !reach.has_index;
-        let is_start = found.is_some_and(|(start, _)| start == target);
         let may_end_loop = length == 0 && ends_array(image, target, held);
+        let is_indexed = reach.has_index || reach.gets_index;
+        let is_start = found.is_some_and(|(start, end)| start == target && !(is_indexed && end - start <= SCALAR));
         let is_sure = is_exact
             || is_start
                 && found != own
                 && !word.only_steps()
                 && !(may_end_loop && (reach.is_compared || reach.offset != 0));
-        if is_sure && found.is_some() && (found == own || is_of_one_object(image, anchor, target, is_exact)) {
+        // gcc's later anchors lie some way into the variables that it reaches from them, or after those.
+        let is_from_later_anchor =
+            |at: u64| (1..=BACK).contains(&anchor.wrapping_sub(at)) && !starts_variable(image, anchor);
+        let is_near = |at: u64| is_of_one_object(image, anchor, at, is_exact) || is_from_later_anchor(at);
+        // The end of an array is also the start of the next variable.
+        let ended = variable_at(image, target.wrapping_sub(1))
+            .filter(|&(start, end)| length == 0 && end == target && end - start > SCALAR && Some((start, end)) != own);
+        let ended = ended.map(|(start, _)| start).filter(|&start| is_near(start));
+        if is_sure && found.is_some() && (found == own || is_near(target)) {
             let (usage, index_width) = match length {
                 0 => (Usage::Address, 0),
                 _ if reach.has_index => (Usage::Indexed, length),
                 _ => (Usage::Access(length), 0),
             };
             let reference = Reference { index_width, ..Reference::new(address, 4, Place::Address(target), usage) };
-            return Reached::Named { reference, is_another: found != own };
+            return Reached { named: Some(reference), is_another: found != own, neighbours: Vec::from_iter(ended) };
         }
         if is_exact || may_end_loop && reach.is_compared && !is_start {
-            return Reached::OneOf(Vec::new());
+            return Reached { neighbours: Vec::from_iter(ended), ..Reached::default() };
         }
-        // `next[i - 1]` points just before its table.
-        let may_be_before_next = found.is_none_or(|(start, end)| target - start >= (end - start) / 2 || found != own);
-        let after = image.symbols_from(target.saturating_add(1)).take_while(|(at, _)| at - target <= FIELDS);
-        let next = after.filter(|(_, it)| it.is_named() && it.size > 0).map(|(at, _)| at).next();
-        let all = found
-            .filter(|_| found != own)
-            .map(|(start, _)| start)
-            .into_iter()
-            .chain(next.filter(|_| may_be_before_next));
-        Reached::OneOf(all.filter(|&start| is_of_one_object(image, anchor, start, false)).collect())
+        let may_be_before_next = found.is_none_or(|(start, end)| {
+            found != own || target - start >= (end - start) / 2 || is_indexed && end - start <= SCALAR
+        });
+        let inside = found.filter(|_| found != own).map(|(start, _)| start);
+        let all = inside.into_iter().chain(following(image, target).filter(|_| may_be_before_next));
+        Reached { neighbours: all.filter(|&start| is_near(start)).chain(ended).collect(), ..Reached::default() }
     }
 }
 
@@ -114,23 +124,4 @@ pub(super) fn also_read(image: &Image<'_>, reference: &Reference) -> Vec<Referen
     let mut starts: Vec<_> = covered.filter(|(_, it)| it.is_named() && it.size > 0).map(|(at, _)| at).collect();
     starts.dedup();
     starts.into_iter().map(|start| Reference { place: Place::Address(start), ..*reference }).collect()
-}
-
-/// Its start and its end.
-fn variable_at(image: &Image<'_>, address: u64) -> Option<(u64, u64)> {
-    let (start, found) = image.symbols_back_from(address).take(8).find(|(_, it)| it.is_named() && it.size > 0)?;
-    (address - start < found.size && !image.is_code(start)).then_some((start, start.saturating_add(found.size)))
-}
-
-/// What follows an object's last variable depends on the order of linking. A mark starts each object's data.
-pub fn is_of_one_object(image: &Image<'_>, anchor: u64, address: u64, needs_no_marks: bool) -> bool {
-    let (low, high) = (anchor.min(address), anchor.max(address));
-    let Some(section) = image.section_at(low).filter(|section| high < section.end()) else { return false };
-    if !image.is_linked {
-        return true;
-    }
-    let before = image.by_address[..image.by_address.position(high.saturating_add(1))].iter().rev();
-    let mut marks = before.take_while(|(at, _)| *at >= section.address).take(MOST_SYMBOLS);
-    let mark = marks.find(|&&(_, index)| image.symbol(index).kind == SymbolKind::DataInCode);
-    mark.map_or(needs_no_marks, |&(at, _)| at <= low)
 }

@@ -156,6 +156,14 @@ impl Walk<'_> {
                 _ => {}
             }
         }
+        // `add` of two registers, and a load or a store with two.
+        for operand in
+            operands.into_iter().filter(|_| word.is(0xff00_0000, 0x8b00_0000) || word.is(0x3b20_0c00, 0x3820_0800))
+        {
+            if let Value::Sum(sum) = operand {
+                reaches[sum as usize].gets_index = true;
+            }
+        }
         let (anchor, offset) = match operands[0] {
             Value::Address(made) | Value::Element(made) => (made as usize, 0),
             Value::Sum(sum) => {
@@ -167,7 +175,7 @@ impl Walk<'_> {
         };
         let Some((_, length)) = word.reach() else { return Value::Unknown };
         let has_index = matches!(operands[0], Value::Element(_));
-        reaches.push(Reach { at, anchor, offset, has_index, is_compared: false });
+        reaches.push(Reach { at, anchor, offset, has_index, is_compared: false, gets_index: false });
         if length == 0 && !has_index && !word.adds_afterwards() {
             Value::Sum(reaches.len() as u32 - 1)
         } else {

@@ -9,7 +9,6 @@ pub mod word;
 use super::image::Symbol;
 use word::{Form, NOP, Word};
 
-pub use anchors::is_of_one_object;
 pub use scan::scan;
 pub use text::{print, shortened};
 

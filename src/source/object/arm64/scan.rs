@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::anchors::{self, Reach, Reached, Step};
+use super::anchors::{self, Reach, Step};
 use super::flow::{self, Switch};
 use super::word::{Form, Word};
 use super::{is_erratum_patch, words};
@@ -228,14 +228,11 @@ impl Code {
         let mut held: Vec<_> = steps.iter().flat_map(|(_, step)| step.held()).collect();
         held.sort_unstable();
         for (reach, step) in steps {
-            match step.reached(image, reach, self.words[reach.at], self.addresses[reach.at], &held) {
-                Reached::Named { reference, is_another } => {
-                    let others = anchors::also_read(image, &reference);
-                    self.references[reach.at] = (is_another || !others.is_empty()).then_some(reference);
-                    more.extend(others);
-                }
-                Reached::OneOf(starts) => body.neighbours.extend(starts),
-            }
+            let reached = step.reached(image, reach, self.words[reach.at], self.addresses[reach.at], &held);
+            let others = reached.named.map(|it| anchors::also_read(image, &it)).unwrap_or_default();
+            self.references[reach.at] = reached.named.filter(|_| reached.is_another || !others.is_empty());
+            more.extend(others);
+            body.neighbours.extend(reached.neighbours);
         }
         more
     }
