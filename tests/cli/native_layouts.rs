@@ -99,6 +99,7 @@ fn the_end_of_an_array_is_not_the_string_after_it() {
     for uses in [
         "lea bytes(%rip), %rax; lea bytes+10(%rip), %rdx; 1: add $1+V, %rax; cmp %rdx, %rax; jne 1b",
         "lea bytes+10(%rip), %rdx; lea -10(%rdx), %rax; add $1+V, %rdi",
+        "lea bytes+10(%rip), %rdx; push %rdx; sub $10, %rdx; add $1+V, %rdi",
     ] {
         let shown = only_the_edit_shows(PIE, &format!("{uses}; ret; .section .rodata; OBJECT(bytes, .fill 10, 1, 7)"));
         assert_has(&shown, &["<bytes+0xa>"]);
@@ -210,6 +211,7 @@ fn text_that_is_added_to_a_string_may_be_another_string_too() {
         (r#""Men\xfc""#, r#"": ""#, true),
         (r#""\001\033[1m\002db""#, r#""> ""#, true),
         (r#""35=A\001""#, r#""108=30\001""#, false),
+        (r#"u"\1\2%s""#, r#"u"\r\n""#, false),
         (r#"L"Новый ""#, r#"L"файл""#, false),
     ] {
         let source = format!(

@@ -12,6 +12,11 @@ fn variables_that_are_reached_from_an_anchor_count_by_their_names() {
     assert_has(report.warning("unsure-addresses"), &["2 functions", "such as name"]);
 }
 
+#[test]
+fn an_anchor_after_its_object_is_not_what_lies_there() {
+    assert_eq!(compare_fixtures("other/far-first", "other/far-last").verdict().0, "no-diffs");
+}
+
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod built {
     use super::*;

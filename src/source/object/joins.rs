@@ -25,7 +25,8 @@ pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants) -> Vec<
         let length = head.bytes.len();
         let is_unended = |tail: &Constant<'_>, width| {
             strings::may_be_unended(head.bytes, width)
-                && (tail.kind != Kind::Open || !strings::has_wide_controls(head.bytes, width))
+                && (!strings::has_wide_controls(head.bytes, width)
+                    || strings::plain_length(tail.bytes, width).is_some())
         };
         let tail = may_be_text(next).filter(|tail| [1, 2, 4].into_iter().any(|width| is_unended(tail, width)))?;
         let end = length + tail.bytes.iter().rposition(|&byte| byte != 0)? + 1;

@@ -42,17 +42,26 @@ pub fn narrow_at_start(bytes: &[u8]) -> Option<Text> {
 /// The length of a string with unusual letters, whose end from `cut` on is plain text that other code uses too.
 pub fn length_with_shared_end(bytes: &[u8], cut: usize) -> Option<usize> {
     let (head, tail) = bytes.split_at_checked(cut)?;
-    let is_plain = |letter: u32| letter < 0x80 && is_text(letter as u8);
     [4, 2, 1].into_iter().filter(|&width| cut >= 2 * width && cut.is_multiple_of(width)).find_map(|width| {
-        let plain = tail.chunks_exact(width).map(letter).take_while(|&it| is_plain(it)).count();
-        let end = tail.get(plain * width..(plain + 1) * width).filter(|_| plain > 0)?;
+        let length = plain_length(tail, width)?;
         let mut letters = head.chunks(width).map(letter);
         let is_head_text = || match width {
             1 => letters.filter(|&it| is_plain(it)).count() * 3 >= cut * 2,
             _ => letters.all(|it| is_plain(it) || char::from_u32(it).is_some_and(char::is_alphabetic)),
         };
-        (is_blank(end) && is_head_text() && may_be_unended(head, width)).then_some(cut + (plain + 1) * width)
+        (is_head_text() && may_be_unended(head, width)).then_some(cut + length)
     })
+}
+
+/// The length of the ASCII string that the bytes start with, with its final zero. None for an empty one.
+pub fn plain_length(bytes: &[u8], width: usize) -> Option<usize> {
+    let letters = bytes.chunks_exact(width).map(letter).take_while(|&it| is_plain(it)).count();
+    let end = letters * width..(letters + 1) * width;
+    (letters > 0 && is_blank(bytes.get(end.clone())?)).then_some(end.end)
+}
+
+fn is_plain(letter: u32) -> bool {
+    letter < 0x80 && is_text(letter as u8)
 }
 
 /// Whether some bytes could be the first letters of a string, in any language.

@@ -44,6 +44,8 @@ pub(super) struct Step {
     target: u64,
     /// The bytes that are read or written there.
     length: u8,
+    /// It reads or writes there, with no index.
+    is_exact: bool,
 }
 
 impl Step {
@@ -52,7 +54,27 @@ impl Step {
         let is_by_name = matches!(anchor.place, Place::Symbol(index, _) if image.symbol(index).is_named());
         let anchor = image.address_of(anchor.place).filter(|_| !is_by_name && anchor.via == Via::Direct)?;
         let (held, (added, length)) = (anchor.wrapping_add_signed(reach.offset.into()), word.reach()?);
-        Some(Step { anchor, held, target: held.wrapping_add_signed(added), length })
+        Some(Step {
+            anchor,
+            held,
+            target: held.wrapping_add_signed(added),
+            length,
+            is_exact: length > 0 && !reach.has_index,
+        })
+    }
+
+    /// How far back from the anchor the variable starts that this reaches. gcc's later anchors may lie after all of an
+    /// object's variables, where the next object's are.
+    pub fn skew(self, image: &Image<'_>) -> Option<i32> {
+        let (start, end) = variable_at(image, self.target).filter(|_| self.is_from_later_anchor(image))?;
+        i32::try_from(start.wrapping_sub(self.anchor) as i64).ok().filter(|_| end <= self.anchor)
+    }
+
+    /// An address before the start of a variable may also be that of `table[i - 1]`.
+    fn is_from_later_anchor(self, image: &Image<'_>) -> bool {
+        let back = self.anchor.wrapping_sub(self.target);
+        let is_meant = || self.is_exact || back > 2 * SCALAR && starts_variable(image, self.target);
+        (1..=BACK).contains(&back) && (is_meant() || !starts_variable(image, self.anchor))
     }
 
     /// The addresses that the function is seen to hold.
@@ -62,9 +84,8 @@ impl Step {
 
     /// `held` has those of all the function's steps, in order.
     pub fn reached(self, image: &Image<'_>, reach: &Reach, word: Word, address: u64, held: &[u64]) -> Reached {
-        let Step { anchor, target, length, .. } = self;
+        let Step { anchor, target, length, is_exact, .. } = self;
         let (own, found) = (variable_at(image, self.held), variable_at(image, target));
-        let is_exact = length > 0 && !reach.has_index;
         let may_end_loop = length == 0 && ends_array(image, target, held);
         let is_indexed = reach.has_index || reach.gets_index;
         let is_start = found.is_some_and(|(start, end)| start == target && !(is_indexed && end - start <= SCALAR));
@@ -73,10 +94,11 @@ impl Step {
                 && found != own
                 && !word.only_steps()
                 && !(may_end_loop && (reach.is_compared || reach.offset != 0));
-        // gcc's later anchors lie some way into the variables that it reaches from them, or after those.
-        let is_from_later_anchor =
-            |at: u64| (1..=BACK).contains(&anchor.wrapping_sub(at)) && !starts_variable(image, anchor);
-        let is_near = |at: u64| is_of_one_object(image, anchor, at, is_exact) || is_from_later_anchor(at);
+        // A later anchor may be in another object, but the lowest address that is reached from it is not.
+        let lowest =
+            held.get(held.partition_point(|&at| at < anchor.saturating_sub(BACK))).map_or(target, |&at| at.min(target));
+        let home = if self.is_from_later_anchor(image) { lowest } else { anchor };
+        let is_near = |at: u64| is_of_one_object(image, home, at, is_exact);
         // The end of an array is also the start of the next variable.
         let ended = variable_at(image, target.wrapping_sub(1))
             .filter(|&(start, end)| length == 0 && end == target && end - start > SCALAR && Some((start, end)) != own);

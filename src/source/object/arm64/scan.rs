@@ -227,6 +227,21 @@ impl Code {
         let steps: Vec<_> = reaches.iter().filter_map(step).collect();
         let mut held: Vec<_> = steps.iter().flat_map(|(_, step)| step.held()).collect();
         held.sort_unstable();
+        // An anchor that the code only goes back from is counted from the first variable that it reaches.
+        let mut skews = HashMap::default();
+        for (reach, step) in steps.iter().filter(|(reach, _)| reach.offset == 0) {
+            let Some(anchor) = self.references[reach.anchor].filter(|it| it.skew == 0 && it.index_width == 0) else {
+                continue;
+            };
+            let skew = step.skew(image).filter(|_| !reach.has_index);
+            skews
+                .entry(anchor.place)
+                .and_modify(|first: &mut Option<i32>| *first = first.filter(|_| skew.is_some()))
+                .or_insert(skew);
+        }
+        for reference in self.references.iter_mut().flatten() {
+            reference.skew = skews.get(&reference.place).copied().flatten().unwrap_or(reference.skew);
+        }
         for (reach, step) in steps {
             let reached = step.reached(image, reach, self.words[reach.at], self.addresses[reach.at], &held);
             let others = reached.named.map(|it| anchors::also_read(image, &it)).unwrap_or_default();

@@ -110,6 +110,9 @@ impl Indexes {
             Mnemonic::Lea if own.is_none() => {
                 ([held(instruction.memory_base()), None], Sign::Adds(instruction.memory_displacement32() as i32))
             }
+            Mnemonic::Sub if let Ok(length) = instruction.try_immediate(1) => {
+                ([first, None], Sign::Adds((length as i32).wrapping_neg()))
+            }
             Mnemonic::Cmp if second.is_some() || instruction.op1_kind() == OpKind::Register => {
                 ([first, second], Sign::IsCompared)
             }
