@@ -65,6 +65,49 @@ mod built {
     }
 
     #[test]
+    fn a_replaced_table_is_no_all_clear_in_an_object_either() {
+        for offset in [97, 1970, 0x4e00] {
+            let source = format!(
+                "static char one[26], other[26]; int f(long k) {{ return ++(V ? one : other)[k - {offset}]; }}"
+            );
+            let scratch = with_sources(&[("s.c", &source)]);
+            changed_by_v(&scratch, "-O2 -fno-pie -c", &["s.c"]);
+            assert_ne!(compare(&scratch, "0", "1", &[]).verdict().0, "no-diffs", "{offset}");
+        }
+    }
+
+    /// `f` reads at an offset from the first table, and `g` uses both, whichever comes first.
+    fn two_tables(offset: i32) -> String {
+        let table = |name| format!(r".type {name}, @object; .size {name}, 32; {name}: .zero 32;");
+        let (one, other, before) = (table("one"), table("other"), table("before"));
+        format!(
+            r#"#if V
+            __asm__(".data; {before} 1: {one} {other} .text");
+            #else
+            __asm__(".data; {before} 1: {other} {one} .text");
+            #endif
+            __asm__(".type f, @function; f: mov 1b-{offset}(,%rdi,4), %eax; ret; .size f, .-f");
+            void g() {{ __asm__("incl one(%rip); incl other(%rip); incl before(%rip)"); }}"#
+        )
+    }
+
+    #[test]
+    fn tables_that_changed_places_are_no_all_clear_even_if_both_are_used() {
+        // The first leads to the start of the table before them.
+        for offset in [32, 388, 7880] {
+            assert_has(report(&two_tables(offset), FIXED).warning("unsure-addresses"), &["such as f"]);
+        }
+    }
+
+    #[test]
+    fn an_address_far_before_a_section_of_an_object_is_shown_as_that() {
+        let source = r#"static int net[8]; void f() { __asm__("addl %1, %c0-7880(%%rdi)" :: "i"(net), "i"(V)); }"#;
+        let scratch = with_sources(&[("s.c", source)]);
+        changed_by_v(&scratch, "-O2 -fno-pie -c", &["s.c"]);
+        assert_has(&compare(&scratch, "0", "1", &[]).markdown, &["<.bss-0x1ec8>"]);
+    }
+
+    #[test]
     fn another_variable_is_no_matter_for_a_table_that_is_indexed_from_its_start() {
         let source = "const int net[8] = {1}; int f(long k) { return net[k]; }\n#if V\nint unused = 1;\n#endif";
         assert_eq!(report(source, FIXED).verdict().0, "no-diffs");

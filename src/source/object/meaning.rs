@@ -103,7 +103,7 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         let distance = |&(at, _): &(u64, NameId)| at.abs_diff(address);
         let nearest =
             ending_before(image, address).or_else(|| starting_after(image, address).filter(|it| distance(it) <= NEAR));
-        return nearest.map_or(Meaning::InSection(b"", address), named);
+        return nearest.map_or_else(|| outside_sections(image, address), named);
     };
     if let Some(found) = containing(image, section, address) {
         return named(found);
@@ -125,6 +125,16 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
             let nearest = ending_before(image, address);
             nearest.map_or(Meaning::InSection(section.name, address - section.address), named)
         }
+    }
+}
+
+/// An object counts such an address from a section, which is the nearest since they are laid out far apart.
+fn outside_sections<'a>(image: &Image<'a>, address: u64) -> Meaning<'a> {
+    let next = image.sections.partition_point(|section| section.address <= address);
+    let around = image.sections[next.saturating_sub(1)..].iter().take(2).filter(|_| !image.is_linked);
+    match around.min_by_key(|it| it.address.abs_diff(address).min(it.end().abs_diff(address))) {
+        Some(section) => Meaning::InSection(section.name, address.wrapping_sub(section.address)),
+        None => Meaning::InSection(b"", address),
     }
 }
 

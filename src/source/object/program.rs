@@ -113,10 +113,6 @@ impl<'a> Program<'a> {
         units.flat_map(|(at, unit)| joins::pieces(at, &unit.image, &unit.constants)).collect()
     }
 
-    pub(super) fn is_pointed_at(&self, address: u64) -> bool {
-        self.units.iter().any(|unit| unit.constants.is_referred_to(address))
-    }
-
     pub(super) fn tails<'p>(&self, pieces: &'p [Piece<'a>]) -> Vec<Tail<'p, 'a>> {
         let tail = |piece: &'p Piece<'a>| {
             let unit = Some(&self.units[piece.unit]).filter(|unit| !unit.is_mostly_rust)?;

@@ -1,12 +1,14 @@
 //! Finds tables that took another's place, where code reaches them from an address outside them.
 //!
 //! `net[year - 1970]` holds an address that says nothing about `net`. If `gross` is used instead and is put in the same
-//! place, the code is the same to the byte. The one trace is a variable that no code seems to use.
+//! place, the code is the same to the byte. The one trace is a variable that no code seems to use, or two variables that
+//! have changed places.
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::body::{Body, Usage};
+use super::image::{Image, Place, Symbol};
 use super::meaning::Meaning;
 use super::names::{NameId, Names};
 use super::pairing::Pairing;
@@ -15,89 +17,143 @@ use super::scope::Switches;
 use super::{ends, starts};
 use crate::model::{Pair, Side};
 
-/// A table is looked for so many elements after an address, among so many variables that no code seems to use.
-const FAR: u64 = 4096;
-const MOST_UNUSED: usize = 1024;
+/// A table is looked for so many elements after an address, among so many variables that left a trace.
+const FAR: u64 = 1 << 16;
+const MOST_SUSPECTS: usize = 1024;
+
+/// Where one starts, and its symbol.
+type Variable<'v> = (u64, &'v Symbol<'v>);
+
+/// An address that may be counted from something further on.
+#[derive(Clone, Copy)]
+struct Doubt {
+    address: u64,
+    /// The bytes of an element.
+    width: u8,
+    /// Something starts there, so only a static casts doubt on it. A compiler seldom keeps one that nothing uses.
+    is_a_start: bool,
+}
 
 /// The addresses in one function.
 #[derive(Default)]
 struct Seen {
     /// Where the variables start that it is sure to use.
     used: Vec<u64>,
-    /// Those that get an index and may be counted from something further on, with the bytes of an element.
-    doubtful: Vec<(u64, u8)>,
+    doubtful: Vec<Doubt>,
     /// For each address that it keeps, the start of the variable that ends there.
     ended: Vec<Option<u64>>,
 }
 
-/// The base's functions that may have gone to another table. This reads all the code again if any variable differs.
+/// The base's functions that may have gone to another table. This reads an image's code again if its variables differ.
 pub fn users(programs: Pair<&Program<'_>>, names: &Names<'_>, pairing: &Pairing) -> Vec<usize> {
-    let variables = programs.map(variables);
+    let mut by_images: HashMap<_, Vec<_>> = HashMap::default();
+    for &pair in &pairing.pairs {
+        let units = Pair::of(|side| programs[side].functions[pair[side]].unit);
+        by_images.entry((units.base, units.diff)).or_default().push(pair);
+    }
+    by_images.values().flat_map(|pairs| users_in_image(programs, names, pairs, pairing.keeps_order)).collect()
+}
+
+fn users_in_image(
+    programs: Pair<&Program<'_>>,
+    names: &Names<'_>,
+    pairs: &[Pair<usize>],
+    keeps_order: bool,
+) -> Vec<usize> {
+    let function = |side: Side, pair: Pair<usize>| &programs[side].functions[pair[side]];
+    let first = Pair::of(|side| programs[side].scope(names, function(side, pairs[0])));
+    let keeps_order = keeps_order || !first.base.image.is_linked;
+    let variables = first.map(|scope| variables(scope.image));
+    let is_kept = |name: NameId| names[name].is_on_both_sides;
     let is_replaced = |ids: Pair<NameId>| {
-        ids.map(|id| names[id].key).differs()
-            && (pairing.keeps_order || !names[ids.base].is_on_both_sides || !names[ids.diff].is_on_both_sides)
+        ids.map(|id| names[id].key).differs() && (keeps_order || !is_kept(ids.base) || !is_kept(ids.diff))
     };
-    if !variables.base.iter().zip(&variables.diff).any(|(base, diff)| is_replaced(Pair::new(base.1, diff.1))) {
+    let swapped = swapped(variables.as_ref().map(Vec::as_slice), names, keeps_order);
+    let mut in_order = variables.base.iter().zip(&variables.diff).map(Pair::from);
+    if swapped.base.is_empty() && !in_order.any(|both| is_replaced(both.map(|it| it.1.name))) {
         return Vec::new();
     }
-    let seen = programs.map(|it| it.functions.par_iter().map(|function| see(it, names, function)).collect::<Vec<_>>());
+    let seen =
+        Pair::of(|side| pairs.par_iter().map(|&it| see(programs[side], names, function(side, it))).collect::<Vec<_>>());
     let unused = Pair::of(|side| {
         let used: HashSet<_> = seen[side].iter().flat_map(|seen| &seen.used).collect();
-        let is_unused = |(at, _): &(u64, NameId)| !used.contains(at) && !programs[side].is_pointed_at(*at);
-        Vec::from_iter(variables[side].iter().copied().filter(is_unused))
+        let starts = variables[side].iter().map(|it| it.0);
+        HashSet::from_iter(starts.filter(|at| !used.contains(at) && !first[side].constants.is_referred_to(*at)))
     });
-    let by_address = variables.map(HashMap::from_iter);
-    let size = |side: Side, at: u64| starts::symbol_at(programs[side].images().next()?, at).map(|it| it.size);
-    // A new variable pushes another aside, which says little unless that is unused too, or is of the same size.
-    let is_telling = |side: Side, (at, name): (u64, NameId), there: u64| {
-        unused[side.other()].binary_search_by_key(&there, |&(at, _)| at).is_ok()
-            || !names[name].is_on_both_sides && (side == Side::Base || size(side, at) == size(side.other(), there))
+    let suspects = Pair::of(|side| {
+        Vec::from_iter(variables[side].iter().filter(|(at, _)| unused[side].contains(at) || swapped[side].contains(at)))
+    });
+    let by_address = variables.as_ref().map(|all| HashMap::from_iter(all.iter().copied()));
+    // A new global pushes another variable aside, which says little unless that is unused too, or is of the same size.
+    let is_telling = |side: Side, (at, own): Variable<'_>, (there, other): Variable<'_>| {
+        let is_new = !is_kept(own.name) && (side == Side::Base || own.size == other.size || !own.source.is_empty());
+        let ids = Pair::new(own.name, other.name);
+        unused[side].contains(&at) && is_replaced(ids) && (unused[side.other()].contains(&there) || is_new)
+            || swapped[side].contains(&at)
+                && swapped[side.other()].contains(&there)
+                && ids.map(|id| names[id].key).differs()
     };
-    let leads_to_another = |addresses: Pair<u64>, width: u64, side: Side| {
-        let own = addresses[side];
-        let after = &unused[side][unused[side].partition_point(|&(at, _)| at <= own)..];
-        let near = after.iter().take(MOST_UNUSED).take_while(|(at, _)| at - own <= FAR * width);
-        near.filter(|(at, _)| (at - own).is_multiple_of(width)).any(|&(at, name)| {
-            let there = addresses[side.other()].wrapping_add(at - own);
-            let other = by_address[side.other()].get(&there);
-            other.is_some_and(|&other| is_replaced(Pair::new(name, other)) && is_telling(side, (at, name), there))
+    let leads_to_another = |doubts: Pair<&Doubt>, side: Side| {
+        let (addresses, width) = (doubts.map(|it| it.address), u64::from(doubts.base.width));
+        let may_be_meant = |own: Variable<'_>| !doubts[side].is_a_start || !own.1.source.is_empty();
+        // An offset from the GOT may lead to before the program's first byte.
+        let after = suspects[side].partition_point(|(at, _)| *at as i64 <= addresses[side] as i64);
+        let distances = suspects[side][after..].iter().map(|&&it| (it.0.wrapping_sub(addresses[side]), it));
+        let near = distances.take(MOST_SUSPECTS).take_while(|&(distance, _)| distance <= FAR * width);
+        near.filter(|&(distance, own)| distance.is_multiple_of(width) && may_be_meant(own)).any(|(distance, own)| {
+            let there = addresses[side.other()].wrapping_add(distance);
+            by_address[side.other()].get(&there).is_some_and(|&other| is_telling(side, own, (there, other)))
         })
     };
-    let ends_another = |starts: Pair<Option<u64>>| {
-        let name =
-            |side: Side| Some(unused[side][unused[side].binary_search_by_key(&starts[side]?, |&(at, _)| at).ok()?].1);
-        Side::BOTH.into_iter().all(|side| name(side).is_some_and(|id| !names[id].is_on_both_sides))
+    let is_lone = |side: Side, at: u64| unused[side].contains(&at) && !is_kept(by_address[side][&at].name);
+    let may_differ = |seen: Pair<&Seen>| {
+        let mut ended = seen.base.ended.iter().zip(&seen.diff.ended).map(Pair::from);
+        let mut doubts = seen.base.doubtful.iter().zip(&seen.diff.doubtful).map(Pair::from);
+        ended.any(|starts| Side::BOTH.into_iter().all(|side| starts[side].is_some_and(|at| is_lone(side, at))))
+            || doubts.any(|doubts| Side::BOTH.into_iter().any(|side| leads_to_another(doubts, side)))
     };
-    let may_differ = |pair: &&Pair<usize>| {
-        let mut ended = seen.base[pair.base].ended.iter().zip(&seen.diff[pair.diff].ended).map(Pair::from);
-        let mut addresses = seen.base[pair.base].doubtful.iter().zip(&seen.diff[pair.diff].doubtful);
-        ended.any(|starts| ends_another(starts.map(|start| *start)))
-            || addresses.any(|(&(base, width), &(diff, _))| {
-                Side::BOTH.into_iter().any(|side| leads_to_another(Pair::new(base, diff), width.into(), side))
-            })
-    };
-    pairing.pairs.iter().filter(may_differ).map(|pair| pair.base).collect()
+    let seen = seen.base.iter().zip(&seen.diff).map(Pair::from);
+    pairs.iter().zip(seen).filter(|&(_, seen)| may_differ(seen)).map(|(pair, _)| pair.base).collect()
 }
 
 /// In order of address.
-fn variables(program: &Program<'_>) -> Vec<(u64, NameId)> {
-    let Some(image) = program.images().next().filter(|image| image.is_linked) else { return Vec::new() };
+fn variables<'v>(image: &'v Image<'v>) -> Vec<Variable<'v>> {
     let all = image.symbols_from(0).filter(|(at, symbol)| symbol.is_named() && symbol.size > 0 && !image.is_code(*at));
-    let mut all: Vec<_> = all.map(|(at, symbol)| (at, symbol.name)).collect();
+    let mut all = Vec::from_iter(all);
     all.dedup_by_key(|&mut (at, _)| at);
     all
+}
+
+/// Where the variables start that have another rank than on the other side. A compiler may lay statics out in the order
+/// of their use, and a linker keeps the order of one source file's.
+fn swapped(variables: Pair<&[Variable<'_>]>, names: &Names<'_>, keeps_order: bool) -> Pair<HashSet<u64>> {
+    let mut by_source: HashMap<_, Pair<Vec<_>>> = HashMap::default();
+    for side in Side::BOTH {
+        let kept = variables[side].iter().filter(|(_, it)| names[it.name].is_on_both_sides);
+        for (at, symbol) in kept.filter(|(_, it)| keeps_order || !it.source.is_empty()) {
+            by_source.entry(symbol.source).or_default()[side].push((*at, names[symbol.name].key));
+        }
+    }
+    let ranks = || by_source.values().flat_map(|all| all.base.iter().zip(&all.diff).map(Pair::from));
+    Pair::of(|side| ranks().filter(|rank| rank.map(|it| it.1).differs()).map(|rank| rank[side].0).collect())
 }
 
 fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
     let scope = program.scope(names, function);
     let (image, body) = (scope.image, Body::scan(scope.image, scope.extent));
-    let mut seen = Seen { doubtful: body.displacements.clone(), ..Seen::default() };
+    let doubtful = body.displacements.iter().map(|&(address, width)| Doubt { address, width, is_a_start: false });
+    let mut seen = Seen { doubtful: doubtful.collect(), ..Seen::default() };
     for reference in &body.references {
         let Some(address) = image.address_of(reference.place) else { continue };
+        if let Place::Symbol(index, _) = reference.place {
+            seen.used.extend(image.symbol(index).address);
+            continue;
+        }
         if reference.usage == Usage::Address {
             seen.ended.push(ends::array_ending_at(image, address).map(|array| address - array.size));
         }
-        let start = match scope.meaning(reference) {
+        let meaning = scope.meaning(reference);
+        let start = match meaning {
             Meaning::Named(_, offset @ 0.., _) => Some(address.wrapping_sub(offset as u64)),
             _ => None,
         };
@@ -106,15 +162,14 @@ fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
             starts::symbol_at(image, *start)
                 .is_some_and(|it| address.wrapping_sub(*start) <= it.size / 2 && it.size > reference.index_width.into())
         };
-        let is_a_start = || {
-            start.is_none() && starts::starts_something(image, address)
-                || scope.table(reference, Switches::of(&body)).is_some()
-                || reference.usage == Usage::Address && start.is_none()
-        };
-        match start.filter(|start| reference.index_width == 0 || is_near_start(start)) {
-            Some(start) => seen.used.push(start),
-            None if reference.index_width > 0 && !is_a_start() => seen.doubtful.push((address, reference.index_width)),
-            None => {}
+        let used = start.filter(|start| reference.index_width == 0 || is_near_start(start));
+        seen.used.extend(used);
+        let is_astray = reference.usage == Usage::Address && matches!(meaning, Meaning::InSection(..));
+        if (reference.index_width > 0 || is_astray) && scope.table(reference, Switches::of(&body)).is_none() {
+            let is_a_start = used.is_some_and(|start| address.wrapping_sub(start) <= ends::FIELDS)
+                || start.is_none() && starts::starts_something(image, address)
+                || reference.usage == Usage::Address && matches!(meaning, Meaning::Unnamed(..) | Meaning::Inside(_));
+            seen.doubtful.push(Doubt { address, width: reference.index_width.max(1), is_a_start });
         }
     }
     seen

@@ -5,8 +5,9 @@ use object::{BinaryFormat, File, Object, ObjectSection, SectionFlags, SectionKin
 use super::Fault;
 use crate::source::object::image::{Holds, Section, THREAD_LOCALS};
 
-/// Left free between an object's sections, so that an address just outside one is not inside another.
-const GAP: u64 = 1 << 12;
+/// The pages left free between an object's sections, so that the address in `net[year - 1970]` is not inside another.
+const GAP: u64 = 1 << 8;
+const PAGE: u64 = 1 << 12;
 
 pub struct Layout<'a> {
     pub sections: Vec<Section<'a>>,
@@ -15,7 +16,10 @@ pub struct Layout<'a> {
 }
 
 pub fn lay_out<'a>(file: &File<'a>, is_linked: bool) -> Result<Layout<'a>, Fault> {
-    let (mut sections, mut shifts, mut free) = (Vec::new(), Vec::new(), GAP);
+    // All the gaps of 32-bit code have to fit in a part of its addresses.
+    let room = if file.is_64() { GAP } else { (1 << 30) / PAGE / (file.sections().count() as u64 + 1) };
+    let gap = room.clamp(1, GAP) * PAGE;
+    let (mut sections, mut shifts, mut free) = (Vec::new(), Vec::new(), gap);
     for section in file.sections() {
         shifts.resize(section.index().0 + 1, None);
         let name = section.name_bytes()?;
@@ -28,8 +32,8 @@ pub fn lay_out<'a>(file: &File<'a>, is_linked: bool) -> Result<Layout<'a>, Fault
         let has_address = is_linked || file.format() == BinaryFormat::MachO;
         let address = if has_address { section.address() } else { free };
         let (bytes, size) = (section.data()?, section.size());
-        let end = address.checked_add(size).filter(|&end| end < u64::MAX - 4 * GAP).ok_or("a section is too large")?;
-        free = end.next_multiple_of(GAP) + GAP;
+        let end = address.checked_add(size).filter(|&end| end < u64::MAX - 4 * gap).ok_or("a section is too large")?;
+        free = end.next_multiple_of(PAGE) + gap;
         shifts[section.index().0] = Some(address.wrapping_sub(section.address()));
         // A file of debug information keeps the sizes of the code, and none of its bytes.
         if holds == Holds::Code && (bytes.len() as u64) < size {
