@@ -94,6 +94,7 @@ impl Between<'_> {
                 false => Likeness::Alike,
             },
             Some(addresses) if self.may_be_beside_one_thing(addresses) => Likeness::Unsure,
+            Some(addresses) if self.may_be_far_before_one_thing(addresses) => Likeness::Unsure,
             _ => Likeness::Different,
         }
     }
@@ -160,6 +161,18 @@ impl Between<'_> {
             }
             _ => false,
         }
+    }
+
+    /// The address in `net[year - 1970]` points into whatever the layout put there, so that is no name to show for it.
+    fn may_be_far_before_one_thing(&self, addresses: Pair<u64>) -> bool {
+        let Between { scopes, meanings, references, .. } = *self;
+        let is_in_one = matches!((meanings.base, meanings.diff), (Meaning::Named(one, 0.., _), Meaning::Named(other, 0.., _)) if one == other);
+        references.base.index_width > 0
+            && matches!(references.base.place, Place::Address(_))
+            && !scopes.base.is_rust
+            && !(is_in_one && self.keeps_order)
+            && !Side::BOTH.into_iter().all(|side| starts::starts_something(scopes[side].image, addresses[side]))
+            && indexed::moves_with_a_variable(scopes, addresses, references.base.index_width)
     }
 
     /// Another order of linking has put other things at an address that is the end of one thing, or is before one.

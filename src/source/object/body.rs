@@ -91,10 +91,21 @@ pub struct Body {
     pub compact_tables: Vec<CompactTable>,
     /// The addresses of tables whose entries the code adds to the table's own address.
     pub offset_tables: Vec<u64>,
-    /// Large numbers that point at nothing and that code adds to a register, with the bytes that it reads there.
-    pub displacements: Vec<(u64, u8)>,
+    pub displacements: Vec<Displacement>,
     /// Where the variables start that the code may mean, though not surely enough to name them.
     pub neighbours: Vec<u64>,
+}
+
+/// A large number that points at nothing, and that code adds to a register before it reads.
+#[derive(Clone, Copy)]
+pub struct Displacement {
+    pub address: u64,
+    /// The bytes that are read.
+    pub width: u8,
+    /// The instruction's address and length.
+    pub instruction: (u64, usize),
+    /// The address and length of the number in it.
+    pub field: (u64, usize),
 }
 
 impl Body {

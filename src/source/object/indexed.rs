@@ -14,6 +14,10 @@ use crate::model::{Pair, Side};
 
 /// An index is seldom off by more elements than this, unless it is a letter, as in `[c - 'a']`.
 const CLOSE: u64 = 16;
+/// It may be off by so many, as in `[year - 1970]`.
+pub const FAR: u64 = 1 << 16;
+/// What it is counted from is looked for among so many symbols.
+const MOST_SYMBOLS: usize = 4096;
 const FIRST_LETTERS: [u8; 4] = *b" 0Aa";
 
 /// What a reference is more likely to mean than the bytes at its address.
@@ -158,6 +162,19 @@ pub fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8)
             || Side::BOTH.into_iter().any(is_also_there)
             || distance <= CLOSE * u64::from(width) && windows().is_some_and(|windows| !windows.differs())
     })
+}
+
+/// Whether both addresses moved just as one variable after them did, however far that is.
+pub fn moves_with_a_variable(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8) -> bool {
+    let images = scopes.map(|scope| scope.image);
+    let after = images.base.symbols_from((addresses.base as i64).max(0) as u64).take(MOST_SYMBOLS);
+    let mut distances =
+        after.map(|(at, _)| at.wrapping_sub(addresses.base)).take_while(|&it| it <= FAR * u64::from(width));
+    let key = |side: Side, distance: u64| {
+        let found = symbol_at(images[side], addresses[side].wrapping_add(distance)).filter(|it| it.is_named())?;
+        Some(scopes[side].names[found.name].key)
+    };
+    distances.any(|distance| Pair::of(|side| key(side, distance)).both().is_some_and(|keys| !keys.differs()))
 }
 
 /// Whether two addresses in different variables may both come from what starts `distance` bytes after them. One

@@ -36,6 +36,7 @@ mod tails;
 #[cfg(test)]
 mod tests;
 mod text;
+mod traces;
 mod unclaimed;
 mod variables;
 mod x86;

@@ -1,11 +1,13 @@
 //! Numbers that only look like addresses. Which ones do depends on the layout, so it takes both sides to tell.
 
-use super::body::{self, Body, Reference};
+use foldhash::HashMap;
+
+use super::body::{self, Body, Displacement, Operand, Reference, Usage};
 use super::constants::{Constant, Kind};
 use super::image::{Image, Place, Relocation, Via};
 use super::meaning::Meaning;
 use super::scope::Scope;
-use super::strings;
+use super::{indexed, strings};
 use crate::model::{Pair, Side};
 
 /// A number that points at something on one side, and is the same number but no address on the other, is none on both.
@@ -26,6 +28,30 @@ pub fn forget_lone_guesses(scopes: Pair<Scope<'_>>, bodies: &mut Pair<Body>) {
         for number in numbers {
             let bytes = bytes_of(&scopes[side], &number);
             bodies[side].masked_from(scopes[side].extent, number.at)[..bytes.len()].copy_from_slice(bytes);
+        }
+    }
+}
+
+/// A displacement that points at nothing is an address after all, if it moved just as a variable after it did.
+pub fn adopt_displacements(scopes: Pair<Scope<'_>>, bodies: &mut Pair<Body>) {
+    let addresses = Pair::of(|side| {
+        let Scope { image, extent, .. } = scopes[side];
+        let indexed = bodies[side].references.iter().filter(|it| it.usage == Usage::Indexed);
+        let indexed = indexed.filter_map(|it| Some((extent.offset_of(it.at), image.address_of(it.place)?)));
+        let plain = bodies[side].displacements.iter().map(|it| (extent.offset_of(it.instruction.0), it.address));
+        if bodies[side.other()].displacements.is_empty() { HashMap::default() } else { indexed.chain(plain).collect() }
+    });
+    for side in Side::BOTH {
+        let (extent, body) = (scopes[side].extent, &mut bodies[side]);
+        for Displacement { address, width, instruction: (at, length), field } in body.displacements.clone() {
+            let Some(&other) = addresses[side.other()].get(&extent.offset_of(at)) else { continue };
+            let both = Pair::of(|it| if it == side { address } else { other });
+            if both.differs() && indexed::moves_with_a_variable(scopes, both, width) {
+                body.mask(extent, field.0, field.1);
+                let reference = Reference::new(at, length, Place::Address(address), Usage::Indexed);
+                let place = body.references.partition_point(|it| extent.offset_of(it.at) < extent.offset_of(at));
+                body.references.insert(place, Reference { operand: Operand::Memory, index_width: width, ..reference });
+            }
         }
     }
 }

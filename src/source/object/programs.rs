@@ -184,6 +184,7 @@ impl<'a> Programs<'a> {
         let scopes = Pair::of(|side| self.sides[side].scope(&self.names, functions[side]));
         let mut bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
         numbers::forget_lone_guesses(scopes, &mut bodies);
+        numbers::adopt_displacements(scopes, &mut bodies);
         let mut switched = switched.to_vec();
         let likeness = match (switched.is_empty(), have_one_print) {
             (false, _) => Likeness::Different,

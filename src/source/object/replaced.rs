@@ -1,28 +1,27 @@
 //! Finds tables that took another's place, where code reaches them from an address outside them.
 //!
 //! `net[year - 1970]` holds an address that says nothing about `net`. If `gross` is used instead and is put in the same
-//! place, the code is the same to the byte. The one trace is a variable that no code seems to use, or two variables that
-//! have changed places.
+//! place, the code is the same to the byte. Only the variables show a [trace](super::traces) of it.
 
-use foldhash::{HashMap, HashSet};
+use std::cell::LazyCell;
+
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::body::{Body, Usage};
-use super::image::{Image, Place, Symbol};
+use super::image::Place;
+use super::indexed::FAR;
 use super::meaning::Meaning;
-use super::names::{NameId, Names};
+use super::names::Names;
 use super::pairing::Pairing;
 use super::program::{Function, Program};
 use super::scope::Switches;
+use super::traces::{Traces, is_static};
 use super::{ends, starts};
 use crate::model::{Pair, Side};
 
-/// A table is looked for so many elements after an address, among so many variables that left a trace.
-const FAR: u64 = 1 << 16;
+/// A table is looked for among so many variables that left a trace.
 const MOST_SUSPECTS: usize = 1024;
-
-/// Where one starts, and its symbol.
-type Variable<'v> = (u64, &'v Symbol<'v>);
 
 /// An address that may be counted from something further on.
 #[derive(Clone, Copy)]
@@ -61,87 +60,48 @@ fn users_in_image(
     keeps_order: bool,
 ) -> Vec<usize> {
     let function = |side: Side, pair: Pair<usize>| &programs[side].functions[pair[side]];
-    let first = Pair::of(|side| programs[side].scope(names, function(side, pairs[0])));
-    let keeps_order = keeps_order || !first.base.image.is_linked;
-    let variables = first.map(|scope| variables(scope.image));
-    let is_kept = |name: NameId| names[name].is_on_both_sides;
-    let is_replaced = |ids: Pair<NameId>| {
-        ids.map(|id| names[id].key).differs() && (keeps_order || !is_kept(ids.base) || !is_kept(ids.diff))
+    let shift =
+        |pair| function(Side::Diff, pair).extent.start().wrapping_sub(function(Side::Base, pair).extent.start());
+    let see_all = |side: Side| pairs.par_iter().map(|&it| see(programs[side], names, function(side, it))).collect();
+    let seen: LazyCell<Pair<Vec<Seen>>, _> = LazyCell::new(|| Pair::of(see_all));
+    let users = |side: Side| {
+        let used = seen[side].iter().zip(pairs).map(|(seen, &pair)| seen.used.iter().map(move |&at| (at, shift(pair))));
+        used.flatten().collect()
     };
-    let swapped = swapped(variables.as_ref().map(Vec::as_slice), names, keeps_order);
-    let mut in_order = variables.base.iter().zip(&variables.diff).map(Pair::from);
-    if swapped.base.is_empty() && !in_order.any(|both| is_replaced(both.map(|it| it.1.name))) {
-        return Vec::new();
-    }
-    let seen =
-        Pair::of(|side| pairs.par_iter().map(|&it| see(programs[side], names, function(side, it))).collect::<Vec<_>>());
-    let unused = Pair::of(|side| {
-        let used: HashSet<_> = seen[side].iter().flat_map(|seen| &seen.used).collect();
-        let starts = variables[side].iter().map(|it| it.0);
-        HashSet::from_iter(starts.filter(|at| !used.contains(at) && !first[side].constants.is_referred_to(*at)))
-    });
-    let suspects = Pair::of(|side| {
-        Vec::from_iter(variables[side].iter().filter(|(at, _)| unused[side].contains(at) || swapped[side].contains(at)))
-    });
-    let by_address = variables.as_ref().map(|all| HashMap::from_iter(all.iter().copied()));
-    // A new global pushes another variable aside, which says little unless that is unused too, or is of the same size.
-    let is_telling = |side: Side, (at, own): Variable<'_>, (there, other): Variable<'_>| {
-        let is_new = !is_kept(own.name) && (side == Side::Base || own.size == other.size || !own.source.is_empty());
-        let ids = Pair::new(own.name, other.name);
-        unused[side].contains(&at) && is_replaced(ids) && (unused[side.other()].contains(&there) || is_new)
-            || swapped[side].contains(&at)
-                && swapped[side.other()].contains(&there)
-                && ids.map(|id| names[id].key).differs()
-    };
-    let leads_to_another = |doubts: Pair<&Doubt>, side: Side| {
-        let (addresses, width) = (doubts.map(|it| it.address), u64::from(doubts.base.width));
-        let may_be_meant = |own: Variable<'_>| !doubts[side].is_a_start || !own.1.source.is_empty();
+    let scopes = Pair::of(|side| programs[side].scope(names, function(side, pairs[0])));
+    let Some(traces) = Traces::find(scopes, keeps_order, users) else { return Vec::new() };
+    let suspects = Pair::of(|side| traces.suspects(side));
+    let leads_to_another = |doubts: Pair<&Doubt>, side: Side, shift: u64| {
+        let (Doubt { address, width, is_a_start }, all) = (*doubts[side], &suspects[side]);
         // An offset from the GOT may lead to before the program's first byte.
-        let after = suspects[side].partition_point(|(at, _)| *at as i64 <= addresses[side] as i64);
-        let distances = suspects[side][after..].iter().map(|&&it| (it.0.wrapping_sub(addresses[side]), it));
-        let near = distances.take(MOST_SUSPECTS).take_while(|&(distance, _)| distance <= FAR * width);
-        near.filter(|&(distance, own)| distance.is_multiple_of(width) && may_be_meant(own)).any(|(distance, own)| {
-            let there = addresses[side.other()].wrapping_add(distance);
-            by_address[side.other()].get(&there).is_some_and(|&other| is_telling(side, own, (there, other)))
+        let after = all[all.partition_point(|(at, _)| *at as i64 <= address as i64)..].iter().take(MOST_SUSPECTS);
+        let distances = after.filter(|(_, it)| is_static(it) || !is_a_start).map(|(at, _)| at.wrapping_sub(address));
+        let near = distances.take_while(|&distance| distance <= FAR * u64::from(width));
+        near.filter(|distance| distance.is_multiple_of(width.into())).any(|distance| {
+            let found = Pair::of(|side| traces.starting_at(side, doubts[side].address.wrapping_add(distance)));
+            found.both().is_some_and(|found| traces.is_telling(side, found, shift))
         })
     };
-    let is_lone = |side: Side, at: u64| unused[side].contains(&at) && !is_kept(by_address[side][&at].name);
-    let may_differ = |seen: Pair<&Seen>| {
-        let mut ended = seen.base.ended.iter().zip(&seen.diff.ended).map(Pair::from);
+    let ends_another = |starts: Pair<&Option<u64>>, shift: u64| {
+        Pair::of(|side| traces.starting_at(side, (*starts[side])?)).both().is_some_and(|ended| {
+            Side::BOTH.into_iter().all(|side| traces.is_lone(side, ended[side]))
+                || Side::BOTH.into_iter().any(|side| is_static(ended[side].1) && traces.is_telling(side, ended, shift))
+        })
+    };
+    let may_differ = |seen: Pair<&Seen>, shift: u64| {
         let mut doubts = seen.base.doubtful.iter().zip(&seen.diff.doubtful).map(Pair::from);
-        ended.any(|starts| Side::BOTH.into_iter().all(|side| starts[side].is_some_and(|at| is_lone(side, at))))
-            || doubts.any(|doubts| Side::BOTH.into_iter().any(|side| leads_to_another(doubts, side)))
+        seen.base.ended.iter().zip(&seen.diff.ended).any(|starts| ends_another(starts.into(), shift))
+            || doubts.any(|doubts| Side::BOTH.into_iter().any(|side| leads_to_another(doubts, side, shift)))
     };
     let seen = seen.base.iter().zip(&seen.diff).map(Pair::from);
-    pairs.iter().zip(seen).filter(|&(_, seen)| may_differ(seen)).map(|(pair, _)| pair.base).collect()
-}
-
-/// In order of address.
-fn variables<'v>(image: &'v Image<'v>) -> Vec<Variable<'v>> {
-    let all = image.symbols_from(0).filter(|(at, symbol)| symbol.is_named() && symbol.size > 0 && !image.is_code(*at));
-    let mut all = Vec::from_iter(all);
-    all.dedup_by_key(|&mut (at, _)| at);
-    all
-}
-
-/// Where the variables start that have another rank than on the other side. A compiler may lay statics out in the order
-/// of their use, and a linker keeps the order of one source file's.
-fn swapped(variables: Pair<&[Variable<'_>]>, names: &Names<'_>, keeps_order: bool) -> Pair<HashSet<u64>> {
-    let mut by_source: HashMap<_, Pair<Vec<_>>> = HashMap::default();
-    for side in Side::BOTH {
-        let kept = variables[side].iter().filter(|(_, it)| names[it.name].is_on_both_sides);
-        for (at, symbol) in kept.filter(|(_, it)| keeps_order || !it.source.is_empty()) {
-            by_source.entry(symbol.source).or_default()[side].push((*at, names[symbol.name].key));
-        }
-    }
-    let ranks = || by_source.values().flat_map(|all| all.base.iter().zip(&all.diff).map(Pair::from));
-    Pair::of(|side| ranks().filter(|rank| rank.map(|it| it.1).differs()).map(|rank| rank[side].0).collect())
+    pairs.iter().zip(seen).filter(|&(&pair, seen)| may_differ(seen, shift(pair))).map(|(pair, _)| pair.base).collect()
 }
 
 fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
     let scope = program.scope(names, function);
     let (image, body) = (scope.image, Body::scan(scope.image, scope.extent));
-    let doubtful = body.displacements.iter().map(|&(address, width)| Doubt { address, width, is_a_start: false });
+    let doubtful =
+        body.displacements.iter().map(|it| Doubt { address: it.address, width: it.width, is_a_start: false });
     let mut seen = Seen { doubtful: doubtful.collect(), ..Seen::default() };
     for reference in &body.references {
         let Some(address) = image.address_of(reference.place) else { continue };

@@ -7,7 +7,7 @@ use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, OpKind, Register};
 use super::bases::Bases;
 use super::indexes::Indexes;
 use super::{decode_next, decoder, is_branch};
-use crate::source::object::body::{self, Body, Operand, Reference, Usage};
+use crate::source::object::body::{self, Body, Displacement, Operand, Reference, Usage};
 use crate::source::object::ends::FIELDS;
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
@@ -182,7 +182,12 @@ impl Scan<'_> {
         if is_plain && (points(self, address, is_read) || is_near() || is_read && ends_section(address, FIELDS)) {
             self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
         } else if is_plain && is_read && !is_bare && address >= LEAST_ADDRESS {
-            self.body.displacements.push((address, instruction.memory_size().size().clamp(1, 64) as u8));
+            self.body.displacements.push(Displacement {
+                address,
+                width: instruction.memory_size().size().clamp(1, 64) as u8,
+                instruction: (instruction.ip(), instruction.len()),
+                field: (instruction.ip() + offsets.displacement_offset() as u64, offsets.displacement_size()),
+            });
         }
         if offsets.immediate_size() >= 4 && matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
             let Ok(address) = instruction.try_immediate(instruction.op_count() - 1) else { return };
