@@ -79,12 +79,12 @@ mod built {
     /// `f` reads at an offset from the first table, and `g` uses both, whichever comes first.
     fn two_tables(offset: i32) -> String {
         let table = |name| format!(r".type {name}, @object; .size {name}, 32; {name}: .zero 32;");
-        let (one, other, before) = (table("one"), table("other"), table("before"));
+        let [one, other, before, after] = ["one", "other", "before", "after"].map(table);
         format!(
             r#"#if V
-            __asm__(".data; {before} 1: {one} {other} .text");
+            __asm__(".data; {before} 1: {one} {other} {after} .text");
             #else
-            __asm__(".data; {before} 1: {other} {one} .text");
+            __asm__(".data; {before} 1: {other} {one} {after} .text");
             #endif
             __asm__(".type f, @function; f: mov 1b-{offset}(,%rdi,4), %eax; ret; .size f, .-f");
             void g() {{ __asm__("incl one(%rip); incl other(%rip); incl before(%rip)"); }}"#
@@ -97,6 +97,25 @@ mod built {
         for offset in [32, 388, 7880] {
             assert_has(report(&two_tables(offset), FIXED).warning("unsure-addresses"), &["such as f"]);
         }
+    }
+
+    #[test]
+    fn an_address_far_before_a_table_that_only_moved_is_no_diff() {
+        // These lead into another variable, into the program's own tables, and to nothing.
+        for offset in [300, 1970, 0x4e00] {
+            let source = format!(
+                r#"int before[V ? 1000 : 1200] = {{1}}, first[V ? 200 : 100] = {{1}}; int net[8];
+                void f() {{ __asm__("incl net-4*{offset}(,%rdi,4)"); }}"#
+            );
+            assert_eq!(changed(&report(&source, FIXED)), [""; 0], "{offset}");
+        }
+    }
+
+    #[test]
+    fn the_end_of_a_dropped_array_is_not_that_of_the_one_before_it() {
+        let source = r#"void use(); static int last[100] = {1}, kept[100] = {1};
+            void f() { use((V ? kept : last) + 100); } void g() { use(kept); }"#;
+        assert_ne!(report(source, "-O2").verdict().0, "no-diffs");
     }
 
     #[test]

@@ -113,9 +113,15 @@ impl Between<'_> {
                 false,
             )
         };
+        let sources = Pair::of(|side| Some(starts::symbol_at(self.scopes[side].image, addresses[side])?.source));
+        let are_of_one_source = sources.base.is_some_and(|source| !source.is_empty()) && !sources.differs();
         !self.references.base.is_compared
             && self.references.base.usage != Usage::ConditionalJump
-            && (self.keeps_order || !is_kept(base) || !is_kept(diff) || Side::BOTH.into_iter().any(is_within_object))
+            && (self.keeps_order
+                || are_of_one_source
+                || !is_kept(base)
+                || !is_kept(diff)
+                || Side::BOTH.into_iter().any(is_within_object))
     }
 
     /// The variable that `find` gives on both sides, and how far its start is from the address.
@@ -165,29 +171,22 @@ impl Between<'_> {
 
     /// The address in `net[year - 1970]` points into whatever the layout put there, so that is no name to show for it.
     fn may_be_far_before_one_thing(&self, addresses: Pair<u64>) -> bool {
-        let Between { scopes, meanings, references, .. } = *self;
-        let is_in_one = matches!((meanings.base, meanings.diff), (Meaning::Named(one, 0.., _), Meaning::Named(other, 0.., _)) if one == other);
+        let Between { scopes, references, .. } = *self;
+        let starts_table = |side: Side| {
+            let (image, address) = (scopes[side].image, addresses[side]);
+            starts::starts_something(image, address) && !variables::is_in_scalar(image, address)
+        };
         references.base.index_width > 0
             && matches!(references.base.place, Place::Address(_))
             && !scopes.base.is_rust
-            && !(is_in_one && self.keeps_order)
-            && !Side::BOTH.into_iter().all(|side| starts::starts_something(scopes[side].image, addresses[side]))
+            && !Side::BOTH.into_iter().all(starts_table)
             && indexed::moves_with_a_variable(scopes, addresses, references.base.index_width)
+            && self.are_kept()
     }
 
     /// Another order of linking has put other things at an address that is the end of one thing, or is before one.
     fn may_be_beside_one_thing(&self, addresses: Pair<u64>) -> bool {
         let Between { scopes, meanings, .. } = *self;
-        let is_kept = |side: Side| match meanings[side] {
-            Meaning::Named(name, ..) => scopes[side].names[name].is_on_both_sides,
-            Meaning::Unnamed(at, ..)
-                if vague_address(&scopes[side], self.references[side], meanings[side]).is_none() =>
-            {
-                let constant = scopes[side].constants.at(scopes[side].image, at, scopes[side].reading(Usage::Address));
-                constant.pointers.is_empty() && scopes[side.other()].image.has_constant(constant.bytes)
-            }
-            _ => true,
-        };
         let ends_array = || {
             ends::array_ending_at(scopes.base.image, addresses.base).is_some()
                 && self.agreed(addresses, meaning::ending_before).is_some()
@@ -219,6 +218,21 @@ impl Between<'_> {
             && !scopes.base.is_rust
             && matches!(self.references.base.usage, Usage::Address | Usage::Indexed)
             && (ends_array() || ends_string() || ends_constant() || is_before_one())
-            && Side::BOTH.into_iter().all(is_kept)
+            && self.are_kept()
+    }
+
+    /// Whether the other side also has what each address points at.
+    fn are_kept(&self) -> bool {
+        let Between { scopes, meanings, .. } = *self;
+        Side::BOTH.into_iter().all(|side| match meanings[side] {
+            Meaning::Named(name, ..) => scopes[side].names[name].is_on_both_sides,
+            Meaning::Unnamed(at, ..)
+                if vague_address(&scopes[side], self.references[side], meanings[side]).is_none() =>
+            {
+                let constant = scopes[side].constants.at(scopes[side].image, at, scopes[side].reading(Usage::Address));
+                constant.pointers.is_empty() && scopes[side.other()].image.has_constant(constant.bytes)
+            }
+            _ => true,
+        })
     }
 }

@@ -16,7 +16,7 @@ use super::names::Names;
 use super::pairing::Pairing;
 use super::program::{Function, Program};
 use super::scope::Switches;
-use super::traces::{Traces, is_static};
+use super::traces::Traces;
 use super::{ends, starts};
 use crate::model::{Pair, Side};
 
@@ -29,7 +29,7 @@ struct Doubt {
     address: u64,
     /// The bytes of an element.
     width: u8,
-    /// Something starts there, so only a static casts doubt on it. A compiler seldom keeps one that nothing uses.
+    /// Something starts there, which is likelier to be meant.
     is_a_start: bool,
 }
 
@@ -75,17 +75,17 @@ fn users_in_image(
         let (Doubt { address, width, is_a_start }, all) = (*doubts[side], &suspects[side]);
         // An offset from the GOT may lead to before the program's first byte.
         let after = all[all.partition_point(|(at, _)| *at as i64 <= address as i64)..].iter().take(MOST_SUSPECTS);
-        let distances = after.filter(|(_, it)| is_static(it) || !is_a_start).map(|(at, _)| at.wrapping_sub(address));
+        let distances = after.map(|(at, _)| at.wrapping_sub(address));
         let near = distances.take_while(|&distance| distance <= FAR * u64::from(width));
         near.filter(|distance| distance.is_multiple_of(width.into())).any(|distance| {
             let found = Pair::of(|side| traces.starting_at(side, doubts[side].address.wrapping_add(distance)));
-            found.both().is_some_and(|found| traces.is_telling(side, found, shift))
+            found.both().is_some_and(|found| traces.is_telling(side, found, shift, is_a_start))
         })
     };
     let ends_another = |starts: Pair<&Option<u64>>, shift: u64| {
         Pair::of(|side| traces.starting_at(side, (*starts[side])?)).both().is_some_and(|ended| {
             Side::BOTH.into_iter().all(|side| traces.is_lone(side, ended[side]))
-                || Side::BOTH.into_iter().any(|side| is_static(ended[side].1) && traces.is_telling(side, ended, shift))
+                || Side::BOTH.into_iter().any(|side| traces.is_telling(side, ended, shift, true))
         })
     };
     let may_differ = |seen: Pair<&Seen>, shift: u64| {
@@ -124,11 +124,15 @@ fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
         };
         let used = start.filter(|start| reference.index_width == 0 || is_near_start(start));
         seen.used.extend(used);
-        let is_astray = reference.usage == Usage::Address && matches!(meaning, Meaning::InSection(..));
-        if (reference.index_width > 0 || is_astray) && scope.table(reference, Switches::of(&body)).is_none() {
+        let is_doubtful = match (reference.usage, meaning) {
+            (Usage::Address, Meaning::InSection(..)) => true,
+            (Usage::Address, Meaning::Unnamed(..) | Meaning::Inside(_)) => false,
+            (Usage::Address, _) if used == Some(address) => false,
+            _ => reference.index_width > 0,
+        };
+        if is_doubtful && scope.table(reference, Switches::of(&body)).is_none() {
             let is_a_start = used.is_some_and(|start| address.wrapping_sub(start) <= ends::FIELDS)
-                || start.is_none() && starts::starts_something(image, address)
-                || reference.usage == Usage::Address && matches!(meaning, Meaning::Unnamed(..) | Meaning::Inside(_));
+                || start.is_none() && starts::starts_something(image, address);
             seen.doubtful.push(Doubt { address, width: reference.index_width.max(1), is_a_start });
         }
     }

@@ -65,8 +65,9 @@ impl<'v> Traces<'v> {
     }
 
     /// Whether the variable of `side` shows that a function may have gone from one of the two to the other. `shift` is
-    /// how far that function has moved.
-    pub fn is_telling(&self, side: Side, found: Pair<Variable<'_>>, shift: u64) -> bool {
+    /// how far that function has moved. If its address `is_a_start` of something else, it takes more to doubt it:
+    /// a compiler keeps an unused global, but seldom an unused static.
+    pub fn is_telling(&self, side: Side, found: Pair<Variable<'_>>, shift: u64, is_a_start: bool) -> bool {
         let both = |test: &dyn Fn(Side) -> bool| Side::BOTH.into_iter().all(test);
         let (own, other) = (found[side].1, found[side.other()].1);
         let is_unused = |side: Side| self.unused[side].contains(&found[side].0);
@@ -76,9 +77,11 @@ impl<'v> Traces<'v> {
         // Objects that were stripped of their file's name seem to be one source, which another order mixes.
         let is_swapped = |side: Side| {
             self.swapped[side].contains(&found[side].0)
-                && (self.keeps_order || is_unused(side) || self.users[side].contains(&(found[side].0, shift)))
+                && (self.keeps_order
+                    || is_unused(side) && !is_a_start
+                    || self.users[side].contains(&(found[side].0, shift)))
         };
-        (is_new || both(&is_unused)) && self.is_replaced(own, other)
+        (is_new || both(&is_unused)) && (is_static(own) || !is_a_start) && self.is_replaced(own, other)
             || both(&is_swapped) && self.names[own.name].key != self.names[other.name].key
     }
 
@@ -89,7 +92,7 @@ impl<'v> Traces<'v> {
     }
 }
 
-pub fn is_static(symbol: &Symbol<'_>) -> bool {
+fn is_static(symbol: &Symbol<'_>) -> bool {
     !symbol.source.is_empty()
 }
 

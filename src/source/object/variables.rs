@@ -11,7 +11,7 @@ pub const SCALAR: u64 = 8;
 
 /// The tables that an indexed address may be counted from, as in `next[i - 1]`, if what it points at is no table.
 pub fn tables_after_scalar(image: &Image<'_>, reference: &Reference) -> Vec<u64> {
-    let is_scalar = |&at: &u64| variable_at(image, at).is_some_and(|(start, end)| end - start <= SCALAR);
+    let is_scalar = |&at: &u64| is_in_scalar(image, at);
     let is_by_name = matches!(reference.place, Place::Symbol(index, _) if image.symbol(index).is_named());
     let address =
         image.address_of(reference.place).filter(|_| reference.index_width > 0 && !is_by_name).filter(is_scalar);
@@ -23,6 +23,10 @@ pub fn tables_after_scalar(image: &Image<'_>, reference: &Reference) -> Vec<u64>
 pub fn following(image: &Image<'_>, address: u64) -> impl Iterator<Item = u64> {
     let near = image.symbols_from(address.saturating_add(1)).take_while(move |(at, _)| at - address <= FIELDS);
     near.filter(|(_, it)| it.is_named() && it.size > 0).map(|(at, _)| at)
+}
+
+pub fn is_in_scalar(image: &Image<'_>, address: u64) -> bool {
+    variable_at(image, address).is_some_and(|(start, end)| end - start <= SCALAR)
 }
 
 pub fn starts_variable(image: &Image<'_>, address: u64) -> bool {

@@ -128,9 +128,9 @@ impl Step {
 /// into it.
 fn ends_array(image: &Image<'_>, address: u64, held: &[u64]) -> bool {
     let before = image.symbols_back_from(address).take(16).filter(|(_, it)| it.is_named() && it.size > 0);
-    let mut ended = before.filter_map(|(start, it)| Some((start, it.size, (address - start).checked_sub(it.size)?)));
-    ended.any(|(start, size, past)| {
-        let inside = &held[held.partition_point(|&at| at < start)..held.partition_point(|&at| at < start + size)];
+    let mut ended = before.filter_map(|(start, it)| Some((start, (address - start).checked_sub(it.size)?)));
+    ended.any(|(start, past)| {
+        let inside = &held[held.partition_point(|&at| at < start)..held.partition_point(|&at| at < address - past)];
         past == 0 && !inside.is_empty() || inside.binary_search(&(start + past)).is_ok()
     })
 }

@@ -228,6 +228,10 @@ impl Bases {
             Value::Base(base) => Some(base),
             _ => None,
         });
+        let element = || match self.now.registers[number(base)?] {
+            Value::Element(base) => Some(base).filter(|&base| is_data(image, base, offset)),
+            _ => None,
+        };
         // Little else is so far before a register, except the bias of a field of bits, such as 0xffff.
         let is_round = [0, 1].into_iter().any(|less| u32::wrapping_sub(less, offset).is_power_of_two());
         let is_stack = base == Register::ESP || base == Register::EBP && self.has_frame_pointer;
@@ -235,8 +239,10 @@ impl Bases {
         // gcc may load an offset from the GOT on its own, even before it has the GOT's address.
         let is_bare = base == Register::None && instruction.memory_index() == Register::None;
         let is_far = is_far || is_bare && instruction.code() == Code::Lea_r32_m && !image.is_fixed;
-        if let Some(base) =
-            thread.or(followed).or_else(|| (is_far && is_data(image, image.got, offset)).then_some(image.got))
+        if let Some(base) = thread
+            .or(followed)
+            .or_else(element)
+            .or_else(|| (is_far && is_data(image, image.got, offset)).then_some(image.got))
         {
             let is_exact = followed == Some(image.got) && instruction.memory_index() == Register::None;
             let reference = add(scan, decoded, Operand::Memory, base, offset);
