@@ -21,7 +21,7 @@ fn an_anchor_after_its_object_is_not_what_lies_there() {
 mod built {
     use super::*;
     use crate::native::compare;
-    use crate::native_builds::{changed_by_v, with_sources};
+    use crate::native_builds::{cc, changed_by_v, with_sources};
 
     const FIXED: &str = "-O2 -fno-pie -no-pie";
 
@@ -116,6 +116,15 @@ mod built {
         let source = r#"void use(); static int last[100] = {1}, kept[100] = {1};
             void f() { use((V ? kept : last) + 100); } void g() { use(kept); }"#;
         assert_ne!(report(source, "-O2").verdict().0, "no-diffs");
+    }
+
+    #[test]
+    fn a_table_that_changed_places_is_no_all_clear_in_another_order_either() {
+        let source = two_tables(388).replace(".data;", ".globl one, other; .data;").replace("incl", "#");
+        let scratch = with_sources(&[("s.c", &source), ("m.c", "void use() {} int main() {}")]);
+        cc(&scratch, FIXED, &["-DV=0", "s.c", "m.c", "-o", "0"]);
+        cc(&scratch, FIXED, &["-DV=1", "m.c", "s.c", "-o", "1"]);
+        assert_has(compare(&scratch, "0", "1", &[]).warning("unsure-addresses"), &["such as f"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@
 //! these and may replace the other, and so does an edit. What the two sides share tells which it was, or leaves it open.
 
 use super::body::{Body, Reference, Usage};
-use super::image::{Image, Place};
+use super::image::{Holds, Image, Place};
 use super::meaning::{self, Likeness, Meaning, NEAR};
 use super::names::NameId;
 use super::scope::Scope;
@@ -226,6 +226,9 @@ impl Between<'_> {
         let Between { scopes, meanings, .. } = *self;
         Side::BOTH.into_iter().all(|side| match meanings[side] {
             Meaning::Named(name, ..) => scopes[side].names[name].is_on_both_sides,
+            Meaning::Unnamed(at, ..) if scopes[side].image.section_at(at).is_some_and(|it| it.holds == Holds::Got) => {
+                true
+            }
             Meaning::Unnamed(at, ..)
                 if vague_address(&scopes[side], self.references[side], meanings[side]).is_none() =>
             {

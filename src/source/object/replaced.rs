@@ -17,7 +17,7 @@ use super::pairing::Pairing;
 use super::program::{Function, Program};
 use super::scope::Switches;
 use super::traces::Traces;
-use super::{ends, starts};
+use super::{ends, starts, variables};
 use crate::model::{Pair, Side};
 
 /// A table is looked for among so many variables that left a trace.
@@ -133,6 +133,7 @@ fn see(program: &Program<'_>, names: &Names<'_>, function: &Function) -> Seen {
         if is_doubtful && scope.table(reference, Switches::of(&body)).is_none() {
             let is_a_start = used.is_some_and(|start| address.wrapping_sub(start) <= ends::FIELDS)
                 || start.is_none() && starts::starts_something(image, address);
+            let is_a_start = is_a_start && !variables::is_in_scalar(image, address);
             seen.doubtful.push(Doubt { address, width: reference.index_width.max(1), is_a_start });
         }
     }

@@ -21,6 +21,8 @@ pub struct Traces<'v> {
     unused: Pair<HashSet<u64>>,
     /// A variable's start, and how far a function that uses it has moved. The functions of one object move together.
     users: Pair<HashSet<(u64, u64)>>,
+    /// By the key of a variable's name: how far it has moved.
+    moves: HashMap<u64, u64>,
 }
 
 impl<'v> Traces<'v> {
@@ -32,20 +34,20 @@ impl<'v> Traces<'v> {
     ) -> Option<Self> {
         let (names, keeps_order) = (scopes.base.names, keeps_order || !scopes.base.image.is_linked);
         let variables = scopes.map(|scope| variables(scope.image));
-        let swapped = swapped(variables.as_ref(), names, keeps_order);
-        let mut traces =
-            Traces { names, keeps_order, variables, swapped, unused: Pair::default(), users: Pair::default() };
-        let mut in_order = traces.variables.base.iter().zip(&traces.variables.diff);
-        if traces.swapped.base.is_empty() && !in_order.any(|(base, diff)| traces.is_replaced(base.1, diff.1)) {
+        let keyed = |side: Side| variables[side].iter().map(|(at, it)| (names[it.name].key, *at));
+        if keyed(Side::Base).map(|it| it.0).eq(keyed(Side::Diff).map(|it| it.0)) {
             return None;
         }
-        traces.users = Pair::of(users);
-        traces.unused = Pair::of(|side| {
-            let used = HashSet::from_iter(traces.users[side].iter().map(|&(start, _)| start));
-            let starts = traces.variables[side].iter().map(|&(start, _)| start);
+        let swapped = swapped(variables.as_ref(), names, keeps_order);
+        let starts = HashMap::from_iter(keyed(Side::Diff));
+        let moves = keyed(Side::Base).filter_map(|(key, at)| Some((key, starts.get(&key)?.wrapping_sub(at))));
+        let (moves, users) = (moves.collect(), Pair::of(users));
+        let unused = Pair::of(|side| {
+            let used = HashSet::from_iter(users[side].iter().map(|&(start, _)| start));
+            let starts = variables[side].iter().map(|&(start, _)| start);
             starts.filter(|at| !used.contains(at) && !scopes[side].constants.is_referred_to(*at)).collect()
         });
-        Some(traces)
+        Some(Traces { names, keeps_order, variables, swapped, unused, users, moves })
     }
 
     /// Those that left a trace, in order of address.
@@ -74,15 +76,15 @@ impl<'v> Traces<'v> {
         // A new global pushes another variable aside, which says little unless that is of the same size.
         let is_new =
             self.is_lone(side, found[side]) && (side == Side::Base || own.size == other.size || is_static(own));
+        let is_dropped =
+            (is_new || both(&is_unused)) && (is_static(own) || !is_a_start) && self.is_replaced(own, other);
         // Objects that were stripped of their file's name seem to be one source, which another order mixes.
-        let is_swapped = |side: Side| {
-            self.swapped[side].contains(&found[side].0)
-                && (self.keeps_order
-                    || is_unused(side) && !is_a_start
-                    || self.users[side].contains(&(found[side].0, shift)))
-        };
-        (is_new || both(&is_unused)) && (is_static(own) || !is_a_start) && self.is_replaced(own, other)
-            || both(&is_swapped) && self.names[own.name].key != self.names[other.name].key
+        let is_near_user = |side: Side| self.users[side].contains(&(found[side].0, shift));
+        let is_swapped = self.swapped[side].contains(&found[side].0) && (self.keeps_order || both(&is_near_user));
+        // Another order of linking may put one variable in another's place, but seldom one of the same object.
+        let moves = Pair::of(|side| self.moves.get(&self.names[found[side].1.name].key));
+        let is_passed_over = !is_a_start && is_unused(side) && (both(&is_unused) || !moves.differs());
+        is_dropped || (is_swapped || is_passed_over) && self.names[own.name].key != self.names[other.name].key
     }
 
     /// Whether they differ, and another order of linking cannot be why.

@@ -92,6 +92,7 @@ impl Step {
         let is_sure = is_exact
             || is_start
                 && found != own
+                && !(reach.has_index && target < anchor)
                 && !word.only_steps()
                 && !(may_end_loop && (reach.is_compared || reach.offset != 0));
         // A later anchor may be in another object, but the lowest address that is reached from it is not.
