@@ -129,10 +129,13 @@ mod built {
 
     #[test]
     fn an_address_far_before_a_section_of_an_object_is_shown_as_that() {
-        let source = r#"static int net[8]; void f() { __asm__("addl %1, %c0-7880(%%rdi)" :: "i"(net), "i"(V)); }"#;
+        let source = r#"static int net[8]; int other[8];
+            void f() { __asm__("addl %1, %c0-7880(%%rdi)" :: "i"(net), "i"(V)); }"#;
         let scratch = with_sources(&[("s.c", source)]);
-        changed_by_v(&scratch, "-O2 -fno-pie -c", &["s.c"]);
-        assert_has(&compare(&scratch, "0", "1", &[]).markdown, &["<.bss-0x1ec8>"]);
+        for (flags, shown) in [("-O2 -fno-pie -c", "<.bss-0x1e"), ("-O2 -fno-pie -fdata-sections -c", "<net-0x1ec8>")] {
+            changed_by_v(&scratch, flags, &["s.c"]);
+            assert_has(&compare(&scratch, "0", "1", &[]).markdown, &[shown]);
+        }
     }
 
     #[test]

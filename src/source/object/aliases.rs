@@ -34,17 +34,20 @@ pub fn likeness(scopes: Pair<Scope<'_>>, places: Pair<Place>, via: Via, keeps_or
     };
     let are_variables = via == Via::ThreadLocal || Side::BOTH.into_iter().all(is_variable);
     let are_starts = (found.base.1, found.diff.1) == (0, 0);
-    // gcc's start-up code is what one of the marks is there for.
-    let is_start_up = scopes.base.image.symbol(scopes.base.extent.symbol).spelling.ends_with(b"register_tm_clones");
     let each = shared(found.map(|(address, _)| address)).map(|mark| match mark.size {
         1.. => Likeness::Different,
-        _ if is_start_up || !are_variables => Likeness::Alike,
+        _ if is_start_up(&scopes.base) || !are_variables => Likeness::Alike,
         _ if are_starts && UNASKED.contains(&mark.spelling) => Likeness::Different,
         // Some code wants a mark such as `__start_tests`, but this may have wanted the variable there.
         _ if keeps_order => Likeness::Unsure,
         _ => Likeness::Alike,
     });
     each.max().unwrap_or(Likeness::Different)
+}
+
+/// gcc's start-up code is what one of the marks is there for, so it means no variable beside that mark.
+pub fn is_start_up(scope: &Scope<'_>) -> bool {
+    scope.image.symbol(scope.extent.symbol).spelling.ends_with(b"register_tm_clones")
 }
 
 fn named_at<'i, 'a>(image: &'i Image<'a>, address: u64) -> impl Iterator<Item = &'i Symbol<'a>> {

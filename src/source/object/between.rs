@@ -94,6 +94,7 @@ impl Between<'_> {
                 false => Likeness::Alike,
             },
             Some(addresses) if self.may_be_beside_one_thing(addresses) => Likeness::Unsure,
+            Some(addresses) if self.may_end_one_array(addresses) => Likeness::Unsure,
             Some(addresses) if self.may_be_far_before_one_thing(addresses) => Likeness::Unsure,
             _ => Likeness::Different,
         }
@@ -169,6 +170,17 @@ impl Between<'_> {
         }
     }
 
+    /// Both are at the end of one array, and the code compares with that, or on one side nothing follows it.
+    fn may_end_one_array(&self, addresses: Pair<u64>) -> bool {
+        let is_last = |side: Side| !starts::starts_something(self.scopes[side].image, addresses[side]);
+        self.references.base.usage == Usage::Address
+            && ends::array_ending_at(self.scopes.base.image, addresses.base)
+                .is_some_and(|it| it.size > variables::SCALAR)
+            && self.agreed(addresses, meaning::ending_before).is_some()
+            && (self.references.base.is_compared || Side::BOTH.into_iter().any(is_last))
+            && self.are_kept()
+    }
+
     /// The address in `net[year - 1970]` points into whatever the layout put there, so that is no name to show for it.
     fn may_be_far_before_one_thing(&self, addresses: Pair<u64>) -> bool {
         let Between { scopes, references, .. } = *self;
@@ -176,7 +188,9 @@ impl Between<'_> {
             let (image, address) = (scopes[side].image, addresses[side]);
             starts::starts_something(image, address) && !variables::is_in_scalar(image, address)
         };
-        references.base.index_width > 0
+        let is_astray = |side: Side| matches!(self.meanings[side], Meaning::InSection(..));
+        let has_index = references.base.index_width > 0 || references.base.usage == Usage::Indexed;
+        (has_index || references.base.usage == Usage::Address && Side::BOTH.into_iter().any(is_astray))
             && matches!(references.base.place, Place::Address(_))
             && !scopes.base.is_rust
             && !Side::BOTH.into_iter().all(starts_table)

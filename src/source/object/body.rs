@@ -96,14 +96,15 @@ pub struct Body {
     pub neighbours: Vec<u64>,
 }
 
-/// A large number that points at nothing, and that code adds to a register before it reads.
+/// A number that points at nothing, but may be the address of a table less an offset.
 #[derive(Clone, Copy)]
 pub struct Displacement {
     pub address: u64,
-    /// The bytes that are read.
+    /// The bytes that are read there, if any.
     pub width: u8,
     /// The instruction's address and length.
     pub instruction: (u64, usize),
+    pub operand: Operand,
     /// The address and length of the number in it.
     pub field: (u64, usize),
 }

@@ -49,8 +49,12 @@ impl Words<'_> {
                 self.constant(&self.scope.constants.at(self.scope.image, address, reading), reading);
                 (offset, via)
             }
+            (Meaning::InSection(b"", address), _) if !self.scope.constants.is_partial => {
+                let _ = write!(self.out, "address {address:#x}");
+                return;
+            }
             (Meaning::InSection(name, offset), _) => {
-                let _ = write!(self.out, "{}", if name.is_empty() { b"0" } else { name }.escape_ascii());
+                let _ = write!(self.out, "{}", if name.is_empty() { b"address" } else { name }.escape_ascii());
                 (if self.scope.constants.is_partial { 0 } else { offset as i64 }, Via::Direct)
             }
             _ => return self.out.push_str("..."),

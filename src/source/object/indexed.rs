@@ -15,7 +15,7 @@ use crate::model::{Pair, Side};
 /// An index is seldom off by more elements than this, unless it is a letter, as in `[c - 'a']`.
 const CLOSE: u64 = 16;
 /// It may be off by so many, as in `[year - 1970]`.
-pub const FAR: u64 = 1 << 16;
+const FAR: u64 = 1 << 16;
 /// What it is counted from is looked for among so many symbols.
 const MOST_SYMBOLS: usize = 4096;
 const FIRST_LETTERS: [u8; 4] = *b" 0Aa";
@@ -164,12 +164,16 @@ pub fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8)
     })
 }
 
+/// How many bytes before its table an address may be. A width of zero is unknown.
+pub fn reach(width: u8) -> u64 {
+    FAR * if width == 0 { 8 } else { width.into() }
+}
+
 /// Whether both addresses moved just as one variable after them did, however far that is.
 pub fn moves_with_a_variable(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8) -> bool {
     let images = scopes.map(|scope| scope.image);
     let after = images.base.symbols_from((addresses.base as i64).max(0) as u64).take(MOST_SYMBOLS);
-    let mut distances =
-        after.map(|(at, _)| at.wrapping_sub(addresses.base)).take_while(|&it| it <= FAR * u64::from(width));
+    let mut distances = after.map(|(at, _)| at.wrapping_sub(addresses.base)).take_while(|&it| it <= reach(width));
     let key = |side: Side, distance: u64| {
         let found = symbol_at(images[side], addresses[side].wrapping_add(distance)).filter(|it| it.is_named())?;
         Some(scopes[side].names[found.name].key)
@@ -190,7 +194,9 @@ pub fn may_be_beside(scopes: Pair<Scope<'_>>, meanings: Pair<Meaning<'_>>, dista
 
 /// What to show for a reference, unless its address is as likely to be that of a table.
 pub fn meaning<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Meaning<'s>> {
-    let (found, address) = (likely(scope, reference)?, indexed_address(scope, reference)?);
+    // Code seldom counts from a variable's last element, and often from one before the next variable's first.
+    let next_variable = || next(scope, reference).filter(|next| matches!(next.content, Content::Named(_)));
+    let (found, address) = (likely(scope, reference).or_else(next_variable)?, indexed_address(scope, reference)?);
     let (start, offset) = (address + found.distance, -(found.distance as i64));
     let is_last_word = found.distance <= 4 && start.is_multiple_of(4);
     let is_clear =

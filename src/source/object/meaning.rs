@@ -103,7 +103,7 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         let distance = |&(at, _): &(u64, NameId)| at.abs_diff(address);
         let nearest =
             ending_before(image, address).or_else(|| starting_after(image, address).filter(|it| distance(it) <= NEAR));
-        return nearest.map_or_else(|| outside_sections(image, address), named);
+        return nearest.map_or_else(|| outside_sections(image, address, via), named);
     };
     if let Some(found) = containing(image, section, address) {
         return named(found);
@@ -129,12 +129,17 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
 }
 
 /// An object counts such an address from a section, which is the nearest since they are laid out far apart.
-fn outside_sections<'a>(image: &Image<'a>, address: u64) -> Meaning<'a> {
+fn outside_sections<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
     let next = image.sections.partition_point(|section| section.address <= address);
     let around = image.sections[next.saturating_sub(1)..].iter().take(2).filter(|_| !image.is_linked);
-    match around.min_by_key(|it| it.address.abs_diff(address).min(it.end().abs_diff(address))) {
-        Some(section) => Meaning::InSection(section.name, address.wrapping_sub(section.address)),
-        None => Meaning::InSection(b"", address),
+    let Some(section) = around.min_by_key(|it| it.address.abs_diff(address).min(it.end().abs_diff(address))) else {
+        return Meaning::InSection(b"", address);
+    };
+    let offset = address.wrapping_sub(section.address);
+    match image.symbols_at(section.address).find(|symbol| symbol.size == section.size) {
+        Some(only) if only.is_named() => Meaning::Named(only.name, offset as i64, via),
+        Some(_) if section.holds == Holds::Constants => Meaning::Unnamed(section.address, offset as i64, via),
+        _ => Meaning::InSection(section.name, offset),
     }
 }
 

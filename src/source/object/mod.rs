@@ -11,6 +11,7 @@ mod body;
 mod callees;
 mod constants;
 mod describe;
+mod doubts;
 mod ends;
 mod extents;
 mod format;

@@ -100,6 +100,9 @@ impl Look<'_> {
         let unskewed = references.map(|reference| Reference { skew: 0, ..*reference });
         let references = if references.base.skew == references.diff.skew { references } else { unskewed.as_ref() };
         let meanings = Pair::of(|side| scopes[side].meaning(references[side]));
+        if self.name_other_places(references) {
+            return Likeness::Different;
+        }
         let places = references.map(|reference| reference.place.plus(reference.skew.into()));
         let between = Between { scopes, bodies, references, meanings, keeps_order };
         let reading = Some(scopes.base.reading(references.base.usage));
@@ -113,6 +116,18 @@ impl Look<'_> {
             }
             None => Likeness::Alike,
         }
+    }
+
+    /// A relocation that names a variable leaves no doubt about what its offset is counted from.
+    fn name_other_places(&self, references: Pair<&Reference>) -> bool {
+        let named = Pair::of(|side| {
+            let (Place::Symbol(index, offset), scope) = (references[side].place, self.scopes[side]) else {
+                return None;
+            };
+            let symbol = Some(scope.image.symbol(index)).filter(|symbol| symbol.is_named())?;
+            Some((scope.names[symbol.name].key, offset))
+        });
+        named.both().is_some_and(|named| named.differs() && (named.base.1, named.diff.1) != (0, 0))
     }
 
     fn meanings(&mut self, places: Pair<Place>, meanings: Pair<Meaning<'_>>, reading: Option<Reading>) -> bool {

@@ -43,10 +43,10 @@ pub fn adopt_displacements(scopes: Pair<Scope<'_>>, bodies: &mut Pair<Body>) {
     });
     for side in Side::BOTH {
         let (extent, body) = (scopes[side].extent, &mut bodies[side]);
-        for Displacement { address, width, instruction: (at, length), field } in body.displacements.clone() {
+        for Displacement { address, width, instruction: (at, length), operand, field } in body.displacements.clone() {
             let Some(&other) = addresses[side.other()].get(&extent.offset_of(at)) else { continue };
             let both = Pair::of(|it| if it == side { address } else { other });
-            if both.differs() && indexed::moves_with_a_variable(scopes, both, width) {
+            if operand == Operand::Memory && both.differs() && indexed::moves_with_a_variable(scopes, both, width) {
                 body.mask(extent, field.0, field.1);
                 let reference = Reference::new(at, length, Place::Address(address), Usage::Indexed);
                 let place = body.references.partition_point(|it| extent.offset_of(it.at) < extent.offset_of(at));

@@ -3,117 +3,168 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::image::{Image, Symbol};
-use super::names::Names;
+use super::doubts::{Addresses, Doubt};
+use super::image::{Holds, Image, Symbol};
+use super::names::{Name, Names};
 use super::scope::Scope;
+use super::variables::SCALAR;
 use crate::model::{Pair, Side};
 
-/// Where one starts, and its symbol.
-pub type Variable<'v> = (u64, &'v Symbol<'v>);
+#[derive(Clone, Copy)]
+pub struct Variable<'v> {
+    start: u64,
+    /// In a format without sizes, the distance to the next symbol.
+    size: u64,
+    symbol: &'v Symbol<'v>,
+    name: &'v Name<'v>,
+}
+
+/// A pair of functions that seem the same.
+pub struct User {
+    pub addresses: Pair<Addresses>,
+    /// How far it has moved. The functions of one object move together.
+    pub shift: u64,
+}
 
 pub struct Traces<'v> {
-    names: &'v Names<'v>,
     keeps_order: bool,
     /// In order of address.
     variables: Pair<Vec<Variable<'v>>>,
     /// The starts of those that have another rank on the other side.
     swapped: Pair<HashSet<u64>>,
     unused: Pair<HashSet<u64>>,
-    /// A variable's start, and how far a function that uses it has moved. The functions of one object move together.
+    scalars: Pair<HashSet<u64>>,
+    /// A variable's start, and the shift of a function that uses it.
     users: Pair<HashSet<(u64, u64)>>,
     /// By the key of a variable's name: how far it has moved.
     moves: HashMap<u64, u64>,
+    /// How far the doubtful addresses have moved.
+    doubtful_moves: HashSet<u64>,
+}
+
+impl Variable<'_> {
+    fn is_static(&self) -> bool {
+        !self.symbol.source.is_empty()
+    }
+}
+
+/// None if both sides have variables of the same names and sizes, in the same order.
+pub fn variables_if_changed(scopes: Pair<Scope<'_>>) -> Option<Pair<Vec<Variable<'_>>>> {
+    let all = scopes.map(|scope| variables(scope.image, scope.names));
+    let outline = |side: Side| all[side].iter().map(|it| (it.name.key, it.size));
+    outline(Side::Base).ne(outline(Side::Diff)).then_some(all)
+}
+
+fn variables<'v>(image: &'v Image<'v>, names: &'v Names<'v>) -> Vec<Variable<'v>> {
+    let has_sizes = image.symbols.iter().any(|symbol| symbol.size > 0);
+    let all = image.symbols_from(0).filter(|(_, symbol)| symbol.is_named() && (symbol.size > 0 || !has_sizes));
+    let sized = all.filter_map(|(start, symbol)| {
+        let section = image.section_at(start).filter(|section| section.holds != Holds::Code)?;
+        let end = || image.symbols_from(start + 1).next().map_or(section.end(), |(at, _)| at.min(section.end()));
+        let size = if has_sizes { symbol.size } else { end() - start };
+        Some(Variable { start, size, symbol, name: &names[symbol.name] })
+    });
+    let mut all = Vec::from_iter(sized);
+    all.dedup_by_key(|it| it.start);
+    all
 }
 
 impl<'v> Traces<'v> {
-    /// None if the variables are the same. `users` is not called then, since it reads all the code again.
-    pub fn find(
-        scopes: Pair<Scope<'v>>,
-        keeps_order: bool,
-        users: impl Fn(Side) -> HashSet<(u64, u64)>,
-    ) -> Option<Self> {
-        let (names, keeps_order) = (scopes.base.names, keeps_order || !scopes.base.image.is_linked);
-        let variables = scopes.map(|scope| variables(scope.image));
-        let keyed = |side: Side| variables[side].iter().map(|(at, it)| (names[it.name].key, *at));
-        if keyed(Side::Base).map(|it| it.0).eq(keyed(Side::Diff).map(|it| it.0)) {
-            return None;
-        }
-        let swapped = swapped(variables.as_ref(), names, keeps_order);
-        let starts = HashMap::from_iter(keyed(Side::Diff));
-        let moves = keyed(Side::Base).filter_map(|(key, at)| Some((key, starts.get(&key)?.wrapping_sub(at))));
-        let (moves, users) = (moves.collect(), Pair::of(users));
+    pub fn new(scopes: Pair<Scope<'v>>, variables: Pair<Vec<Variable<'v>>>, all: &[User], keeps_order: bool) -> Self {
+        let keeps_order = keeps_order || !scopes.base.image.is_linked;
+        let starts = HashMap::from_iter(variables.diff.iter().map(|it| (it.name.key, it.start)));
+        let moved = |it: &Variable<'_>| Some((it.name.key, starts.get(&it.name.key)?.wrapping_sub(it.start)));
+        let doubts = all
+            .iter()
+            .flat_map(|it| Addresses::paired(it.addresses.as_ref()))
+            .filter(|it| it.base.doubt != Doubt::None);
+        let users = Pair::of(|side| {
+            HashSet::from_iter(all.iter().flat_map(|it| it.addresses[side].used.iter().map(|&at| (at, it.shift))))
+        });
         let unused = Pair::of(|side| {
             let used = HashSet::from_iter(users[side].iter().map(|&(start, _)| start));
-            let starts = variables[side].iter().map(|&(start, _)| start);
+            let starts = variables[side].iter().map(|it| it.start);
             starts.filter(|at| !used.contains(at) && !scopes[side].constants.is_referred_to(*at)).collect()
         });
-        Some(Traces { names, keeps_order, variables, swapped, unused, users, moves })
+        Traces {
+            swapped: swapped(variables.as_ref(), keeps_order),
+            scalars: Pair::of(|side| all.iter().flat_map(|it| &it.addresses[side].scalars).copied().collect()),
+            moves: variables.base.iter().filter_map(moved).collect(),
+            doubtful_moves: doubts.map(|it| it.diff.address.wrapping_sub(it.base.address)).collect(),
+            keeps_order,
+            variables,
+            unused,
+            users,
+        }
     }
 
-    /// Those that left a trace, in order of address.
-    pub fn suspects(&self, side: Side) -> Vec<Variable<'v>> {
-        let is_suspect = |(at, _): &Variable<'_>| self.unused[side].contains(at) || self.swapped[side].contains(at);
-        self.variables[side].iter().copied().filter(is_suspect).collect()
+    /// The starts of the tables that left a trace, in order.
+    pub fn suspects(&self, side: Side) -> Vec<u64> {
+        let starts = self.variables[side].iter().map(|it| it.start).filter(|at| !self.scalars[side].contains(at));
+        starts.filter(|at| self.unused[side].contains(at) || self.swapped[side].contains(at)).collect()
     }
 
     pub fn starting_at(&self, side: Side, address: u64) -> Option<Variable<'v>> {
         let all = &self.variables[side];
-        Some(all[all.binary_search_by_key(&address, |&(start, _)| start).ok()?])
+        Some(all[all.binary_search_by_key(&address, |it| it.start).ok()?])
     }
 
-    /// Whether it is unused, and the other side lacks it.
-    pub fn is_lone(&self, side: Side, (start, symbol): Variable<'_>) -> bool {
-        self.unused[side].contains(&start) && !self.names[symbol.name].is_on_both_sides
+    /// Whether two addresses are at the ends of different arrays, or of one whose size has changed.
+    pub fn ends_another(&self, addresses: Pair<u64>, shift: u64) -> bool {
+        let ended = Pair::of(|side| {
+            let all = &self.variables[side];
+            let last = *all[..all.partition_point(|it| it.start < addresses[side])].last()?;
+            (addresses[side] - last.start == last.size && !self.scalars[side].contains(&last.start)).then_some(last)
+        });
+        ended.both().is_some_and(|ended| match ended.map(|it| it.name.key).differs() {
+            true if Side::BOTH.into_iter().all(|side| self.is_lone(side, ended[side])) => true,
+            true => Side::BOTH.into_iter().any(|side| self.is_telling(side, ended, shift, true)),
+            // A size that is only a distance includes padding, which depends on the order.
+            false => ended.map(|it| it.size).differs() && (self.keeps_order || ended.base.symbol.size > 0),
+        })
+    }
+
+    /// Whether it is a static that only a doubtful address can be using, though none has moved with it.
+    pub fn is_forsaken(&self, side: Side, variable: Variable<'_>) -> bool {
+        let has_moved_alone = self.moves.get(&variable.name.key).is_some_and(|by| !self.doubtful_moves.contains(by));
+        self.keeps_order && variable.is_static() && self.unused[side].contains(&variable.start) && has_moved_alone
     }
 
     /// Whether the variable of `side` shows that a function may have gone from one of the two to the other. `shift` is
-    /// how far that function has moved. If its address `is_a_start` of something else, it takes more to doubt it:
-    /// a compiler keeps an unused global, but seldom an unused static.
-    pub fn is_telling(&self, side: Side, found: Pair<Variable<'_>>, shift: u64, is_a_start: bool) -> bool {
+    /// that function's. A slight doubt takes more to confirm.
+    pub fn is_telling(&self, side: Side, found: Pair<Variable<'_>>, shift: u64, is_slight: bool) -> bool {
         let both = |test: &dyn Fn(Side) -> bool| Side::BOTH.into_iter().all(test);
-        let (own, other) = (found[side].1, found[side.other()].1);
-        let is_unused = |side: Side| self.unused[side].contains(&found[side].0);
-        // A new global pushes another variable aside, which says little unless that is of the same size.
-        let is_new =
-            self.is_lone(side, found[side]) && (side == Side::Base || own.size == other.size || is_static(own));
-        let is_dropped =
-            (is_new || both(&is_unused)) && (is_static(own) || !is_a_start) && self.is_replaced(own, other);
-        // Objects that were stripped of their file's name seem to be one source, which another order mixes.
-        let is_near_user = |side: Side| self.users[side].contains(&(found[side].0, shift));
-        let is_swapped = self.swapped[side].contains(&found[side].0) && (self.keeps_order || both(&is_near_user));
-        // Another order of linking may put one variable in another's place, but seldom one of the same object.
-        let moves = Pair::of(|side| self.moves.get(&self.names[found[side].1.name].key));
-        let is_passed_over = !is_a_start && is_unused(side) && (both(&is_unused) || !moves.differs());
-        is_dropped || (is_swapped || is_passed_over) && self.names[own.name].key != self.names[other.name].key
+        let (own, other) = (found[side], found[side.other()]);
+        let is_unused = |side: Side| self.unused[side].contains(&found[side].start);
+        // Unused globals come and go. A new one pushes another aside, which says little unless that is like it.
+        let is_like = side == Side::Base || own.size == other.size || both(&is_unused);
+        let is_table = own.size > SCALAR || self.is_lone(side.other(), other);
+        let is_dropped = self.is_lone(side, own) && (own.is_static() || !is_slight && is_like && is_table);
+        // Another order of linking moves the variables of one object together. It mixes those of objects that were
+        // stripped of their file's name, and so seem to be one source.
+        let are_of_one_object = !found.map(|it| self.moves.get(&it.name.key)).differs();
+        let is_near_user = |side: Side| self.users[side].contains(&(found[side].start, shift));
+        let is_swapped =
+            self.swapped[side].contains(&own.start) && (self.keeps_order || !are_of_one_object && both(&is_near_user));
+        let is_passed_over =
+            !self.keeps_order && !is_slight && is_unused(side) && (both(&is_unused) || are_of_one_object);
+        own.name.key != other.name.key && (is_dropped || is_swapped || is_passed_over)
     }
 
-    /// Whether they differ, and another order of linking cannot be why.
-    fn is_replaced(&self, one: &Symbol<'_>, other: &Symbol<'_>) -> bool {
-        let (one, other) = (&self.names[one.name], &self.names[other.name]);
-        one.key != other.key && (self.keeps_order || !one.is_on_both_sides || !other.is_on_both_sides)
+    /// Whether it is unused, and the other side lacks it.
+    fn is_lone(&self, side: Side, variable: Variable<'_>) -> bool {
+        self.unused[side].contains(&variable.start) && !self.moves.contains_key(&variable.name.key)
     }
-}
-
-fn is_static(symbol: &Symbol<'_>) -> bool {
-    !symbol.source.is_empty()
-}
-
-fn variables<'v>(image: &'v Image<'v>) -> Vec<Variable<'v>> {
-    let all = image.symbols_from(0).filter(|(at, symbol)| symbol.is_named() && symbol.size > 0 && !image.is_code(*at));
-    let mut all = Vec::from_iter(all);
-    all.dedup_by_key(|&mut (at, _)| at);
-    all
 }
 
 /// In any order of linking, the statics of one source file keep their own.
-fn swapped(variables: Pair<&Vec<Variable<'_>>>, names: &Names<'_>, keeps_order: bool) -> Pair<HashSet<u64>> {
+fn swapped(variables: Pair<&Vec<Variable<'_>>>, keeps_order: bool) -> Pair<HashSet<u64>> {
     let mut by_source: HashMap<_, Pair<Vec<_>>> = HashMap::default();
     for side in Side::BOTH {
-        let kept = variables[side].iter().filter(|(_, it)| names[it.name].is_on_both_sides);
-        for (at, symbol) in kept.filter(|(_, it)| keeps_order || is_static(it)) {
-            by_source.entry(symbol.source).or_default()[side].push((*at, names[symbol.name].key));
+        for it in variables[side].iter().filter(|it| it.name.is_on_both_sides && (keeps_order || it.is_static())) {
+            by_source.entry((!keeps_order).then_some(it.symbol.source)).or_default()[side].push(it);
         }
     }
     let ranks = || by_source.values().flat_map(|all| all.base.iter().zip(&all.diff).map(Pair::from));
-    Pair::of(|side| ranks().filter(|rank| rank.map(|it| it.1).differs()).map(|rank| rank[side].0).collect())
+    Pair::of(|side| ranks().filter(|rank| rank.map(|it| it.name.key).differs()).map(|rank| rank[side].start).collect())
 }

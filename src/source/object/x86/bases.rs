@@ -267,10 +267,15 @@ fn add<'s>(
     offset: u32,
 ) -> Option<&'s mut Reference> {
     let address = base.wrapping_add_signed(signed(offset.into(), 32));
-    (base < THREAD_LOCALS || scan.image.section_at(address).is_some()).then(|| {
-        let reference = scan.add(decoded, operand, address);
-        reference.is_guess = true;
-        reference.via = if base >= THREAD_LOCALS { Via::ThreadLocal } else { Via::Direct };
-        reference
-    })
+    if base >= THREAD_LOCALS && scan.image.section_at(address).is_none() {
+        // What follows the thread pointer is the runtime's own.
+        if address < THREAD_LOCALS {
+            scan.add_displacement(decoded, operand, address);
+        }
+        return None;
+    }
+    let reference = scan.add(decoded, operand, address);
+    reference.is_guess = true;
+    reference.via = if base >= THREAD_LOCALS { Via::ThreadLocal } else { Via::Direct };
+    Some(reference)
 }

@@ -55,6 +55,17 @@ pub(super) struct Decoded {
     pub offsets: ConstantOffsets,
 }
 
+impl Decoded {
+    /// The address and length of an operand's number.
+    fn field(&self, operand: Operand) -> (u64, usize) {
+        let (offset, length) = match operand {
+            Operand::Memory => (self.offsets.displacement_offset(), self.offsets.displacement_size()),
+            Operand::Immediate => (self.offsets.immediate_offset(), self.offsets.immediate_size()),
+        };
+        (self.instruction.ip() + offset as u64, length)
+    }
+}
+
 impl Scan<'_> {
     fn part(&mut self, part: &Range<u64>, bases: &mut Bases) {
         let image = self.image;
@@ -113,15 +124,22 @@ impl Scan<'_> {
     }
 
     pub fn add(&mut self, decoded: &Decoded, operand: Operand, address: u64) -> &mut Reference {
-        let Decoded { instruction, offsets } = decoded;
-        let (offset, width) = match operand {
-            Operand::Memory => (offsets.displacement_offset(), offsets.displacement_size()),
-            Operand::Immediate => (offsets.immediate_offset(), offsets.immediate_size()),
-        };
-        self.body.mask(self.extent, instruction.ip() + offset as u64, width);
+        let (instruction, (at, width)) = (&decoded.instruction, decoded.field(operand));
+        self.body.mask(self.extent, at, width);
         let reference =
             Reference::new(instruction.ip(), instruction.len(), Place::Address(address), usage(instruction, operand));
         self.body.references.push_mut(Reference { operand, ..reference })
+    }
+
+    pub fn add_displacement(&mut self, decoded: &Decoded, operand: Operand, address: u64) {
+        let instruction = &decoded.instruction;
+        self.body.displacements.push(Displacement {
+            address,
+            width: if operand == Operand::Memory { instruction.memory_size().size().min(64) as u8 } else { 0 },
+            instruction: (instruction.ip(), instruction.len()),
+            operand,
+            field: decoded.field(operand),
+        });
     }
 
     fn relocated(&mut self, decoded: &Decoded, relocation: &Relocation) {
@@ -181,13 +199,8 @@ impl Scan<'_> {
         let is_read = instruction.memory_size().size() > 0 || instruction.memory_index() != Register::None;
         if is_plain && (points(self, address, is_read) || is_near() || is_read && ends_section(address, FIELDS)) {
             self.add(decoded, Operand::Memory, address).is_guess = !is_bare;
-        } else if is_plain && is_read && !is_bare && address >= LEAST_ADDRESS {
-            self.body.displacements.push(Displacement {
-                address,
-                width: instruction.memory_size().size().clamp(1, 64) as u8,
-                instruction: (instruction.ip(), instruction.len()),
-                field: (instruction.ip() + offsets.displacement_offset() as u64, offsets.displacement_size()),
-            });
+        } else if is_plain && !is_bare && address >= LEAST_ADDRESS {
+            self.add_displacement(decoded, Operand::Memory, address);
         }
         if offsets.immediate_size() >= 4 && matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
             let Ok(address) = instruction.try_immediate(instruction.op_count() - 1) else { return };
@@ -198,8 +211,15 @@ impl Scan<'_> {
                 || (LEAST_ADDRESS..THREAD_LOCALS).contains(&address) && (is_end() || is_marked())
             {
                 self.add(decoded, Operand::Immediate, address).is_guess = true;
+            } else if matches!(instruction.mnemonic(), Add | Mov) && self.is_before_program_end(address) {
+                self.add_displacement(decoded, Operand::Immediate, address);
             }
         }
+    }
+
+    fn is_before_program_end(&self, address: u64) -> bool {
+        let last = self.image.sections.iter().rfind(|section| section.address < THREAD_LOCALS);
+        last.is_some_and(|last| (LEAST_ADDRESS..last.end()).contains(&address))
     }
 
     fn is_anothers_jump_table(&self, address: u64) -> bool {
