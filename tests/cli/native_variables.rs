@@ -17,6 +17,12 @@ fn an_anchor_after_its_object_is_not_what_lies_there() {
     assert_eq!(compare_fixtures("other/far-first", "other/far-last").verdict().0, "no-diffs");
 }
 
+#[test]
+fn an_array_that_grew_under_its_end_is_seen_in_a_format_without_sizes() {
+    assert_has(&compare_fixtures("other/stack-4.o", "other/stack-8.o").markdown, &["<stack+0x10>", "<stack+0x20>"]);
+    assert_has(compare_fixtures("other/stack-4", "other/stack-8").warning("unsure-addresses"), &["such as push"]);
+}
+
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod built {
     use super::*;
@@ -56,7 +62,7 @@ mod built {
     #[test]
     fn a_table_that_is_indexed_from_far_before_it_is_no_all_clear_when_replaced() {
         let tables = "static const int net[8] = {1, 2, 3, 4}, gross[8] = {9, 8, 7, 6};";
-        for offset in [97, 1970] {
+        for offset in [97, 1970, 20_240_101] {
             let report =
                 report(&format!("{tables} int f(long k) {{ return (V ? net : gross)[k - {offset}]; }}"), FIXED);
             assert_eq!(report.verdict().0, "incomplete", "{offset}");
@@ -125,6 +131,65 @@ mod built {
         cc(&scratch, FIXED, &["-DV=0", "s.c", "m.c", "-o", "0"]);
         cc(&scratch, FIXED, &["-DV=1", "m.c", "s.c", "-o", "1"]);
         assert_has(compare(&scratch, "0", "1", &[]).warning("unsure-addresses"), &["such as f"]);
+    }
+
+    #[test]
+    fn an_array_that_grew_under_its_end_is_no_all_clear() {
+        for variables in ["errors, stack[N]", "stack[N], errors"] {
+            let source = format!(
+                "#define N (V ? 256 : 1024)\nstatic int {variables}, *top = stack; int count() {{ return errors; }}
+                void push(int it) {{ if (top == stack + N) errors++; else *top++ = it; }}"
+            );
+            assert_ne!(report(&source, "-O2").verdict().0, "no-diffs", "{variables}");
+        }
+    }
+
+    #[test]
+    fn the_end_of_an_array_is_no_diff_when_another_variable_follows_it() {
+        let source = "#if V\nstatic int errors, stack[256];\n#else\nstatic int stack[256], errors;\n#endif
+            static int *top = stack; int count() { return errors; }
+            void push(int it) { if (top == stack + 256) errors++; else *top++ = it; }";
+        assert_eq!(changed(&report(source, "-O2")), [""; 0]);
+    }
+
+    #[test]
+    fn a_replaced_table_is_no_all_clear_where_code_takes_an_elements_address() {
+        let source = "static const struct { int a, b, c, d; } net[8] = {{1}}, gross[8] = {{5}};
+            const void *f(long year) { return &(V ? net : gross)[year - 100]; }";
+        assert_has(report(source, FIXED).warning("unsure-addresses"), &["such as f"]);
+    }
+
+    #[test]
+    fn a_replaced_thread_local_table_is_no_all_clear() {
+        let source = r#"#define DEFINE(name) static __thread int name[16] __attribute__((used)); \
+                void f() { __asm__("incl %fs:" #name "@tpoff-388(,%rdi,4)"); }
+            #if V
+            DEFINE(one)
+            #else
+            DEFINE(other)
+            #endif"#;
+        assert_has(report(source, "-O2").warning("unsure-addresses"), &["such as f"]);
+    }
+
+    #[test]
+    fn a_table_that_moved_away_from_its_address_is_no_all_clear() {
+        let source = "static const int net[V ? 16 : 8] = {1, 2, 3}, other[V ? 16 : 8] = {4, 5, 6};
+            int f(long year) { return net[year - (V ? 1978 : 1970)]; } int g(long at) { return other[at]; }";
+        assert_ne!(report(source, FIXED).verdict().0, "no-diffs");
+    }
+
+    #[test]
+    fn an_index_from_the_last_element_is_shown_as_one_before_the_next_table() {
+        let report = report(&two_tables(-28), FIXED);
+        assert_has(&report.markdown, &["<one-0x4>", "<other-0x4>"]);
+    }
+
+    #[test]
+    fn globals_that_changed_places_or_were_added_leave_the_all_clear() {
+        for globals in ["int hi = 2, lo = 1;\n#else\nint lo = 1, hi = 2;", "int unused = 1;"] {
+            let source = format!("#if V\n{globals}\n#endif\nint seen[26]; void f(char *it) {{ seen[*it - 'a']++; }}");
+            assert_eq!(report(&source, FIXED).verdict().0, "no-diffs", "{globals}");
+        }
     }
 
     #[test]

@@ -189,13 +189,15 @@ impl Between<'_> {
             starts::starts_something(image, address) && !variables::is_in_scalar(image, address)
         };
         let is_astray = |side: Side| matches!(self.meanings[side], Meaning::InSection(..));
+        // A new variable may have come to lie there, but one that took another's place is likelier to be meant.
+        let is_new = |side: Side| matches!(self.meanings[side], Meaning::Named(..)) && self.is_kept(side.other());
         let has_index = references.base.index_width > 0 || references.base.usage == Usage::Indexed;
         (has_index || references.base.usage == Usage::Address && Side::BOTH.into_iter().any(is_astray))
             && matches!(references.base.place, Place::Address(_))
             && !scopes.base.is_rust
             && !Side::BOTH.into_iter().all(starts_table)
             && indexed::moves_with_a_variable(scopes, addresses, references.base.index_width)
-            && self.are_kept()
+            && Side::BOTH.into_iter().all(|side| self.is_kept(side) || is_new(side))
     }
 
     /// Another order of linking has put other things at an address that is the end of one thing, or is before one.
@@ -235,10 +237,14 @@ impl Between<'_> {
             && self.are_kept()
     }
 
-    /// Whether the other side also has what each address points at.
     fn are_kept(&self) -> bool {
+        Side::BOTH.into_iter().all(|side| self.is_kept(side))
+    }
+
+    /// Whether the other side also has what an address points at.
+    fn is_kept(&self, side: Side) -> bool {
         let Between { scopes, meanings, .. } = *self;
-        Side::BOTH.into_iter().all(|side| match meanings[side] {
+        match meanings[side] {
             Meaning::Named(name, ..) => scopes[side].names[name].is_on_both_sides,
             Meaning::Unnamed(at, ..) if scopes[side].image.section_at(at).is_some_and(|it| it.holds == Holds::Got) => {
                 true
@@ -250,6 +256,6 @@ impl Between<'_> {
                 constant.pointers.is_empty() && scopes[side.other()].image.has_constant(constant.bytes)
             }
             _ => true,
-        })
+        }
     }
 }

@@ -1,11 +1,14 @@
 //! Sorts a function's addresses into those that surely use a variable, and those that may be counted from another.
 
 use super::body::{Body, Displacement, Reference, Usage};
-use super::image::Place;
+use super::image::{Place, signed};
 use super::meaning::Meaning;
 use super::scope::{Scope, Switches};
 use super::{ends, starts, variables};
 use crate::model::Pair;
+
+/// A negative number down to this is taken for an offset into the stack's frame.
+const FRAME: i64 = 1 << 16;
 
 /// An address that is kept or gets an index. It may be the end of an array, or be counted from something further on.
 #[derive(Clone, Copy)]
@@ -25,6 +28,8 @@ pub enum Doubt {
     /// It is likelier to mean what it points at.
     Slight,
     Strong,
+    /// It is outside the program, so its table may be anywhere.
+    Boundless,
 }
 
 #[derive(Default)]
@@ -42,7 +47,9 @@ impl Addresses {
         let (mut found, body) = (Addresses::default(), Body::scan(scope.image, scope.extent));
         for &Displacement { address, width, instruction, operand, .. } in &body.displacements {
             let spot = (scope.extent.offset_of(instruction.0), operand as u8);
-            found.open.push(Open { spot, address, width, doubt: Doubt::Strong });
+            let address = if scope.image.pointer_width == 4 { signed(address, 32) as u64 } else { address };
+            let is_of_frame = (-FRAME..0).contains(&(address as i64));
+            found.open.extend((!is_of_frame).then_some(Open { spot, address, width, doubt: Doubt::Boundless }));
         }
         for reference in &body.references {
             match reference.place {
@@ -82,7 +89,7 @@ impl Addresses {
         let doubt = match meaning {
             Meaning::Inside(_) if is_kept => Doubt::None,
             _ if is_kept && is_a_start => Doubt::None,
-            Meaning::InSection(..) => Doubt::Strong,
+            Meaning::InSection(..) => Doubt::Boundless,
             _ if image.is_code(address) => Doubt::Strong,
             Meaning::Unnamed(..) if is_kept => Doubt::Slight,
             _ if !has_index || is_in_first && !variables::is_in_scalar(image, address) => Doubt::Slight,

@@ -47,9 +47,10 @@ fn users_in_image(
     let leads_to_another = |open: Pair<Open>, side: Side, shift: u64| {
         let (Open { address, width, .. }, all) = (open[side], &suspects[side]);
         let is_slight = open[side].doubt == Doubt::Slight;
+        let reach = if open[side].doubt == Doubt::Boundless { u64::MAX } else { indexed::reach(width) };
         // An offset from the GOT may lead to before the program's first byte.
         let after = all[all.partition_point(|&at| at as i64 <= address as i64)..].iter().take(MOST_SUSPECTS);
-        let near = after.map(|at| at.wrapping_sub(address)).take_while(|&distance| distance <= indexed::reach(width));
+        let near = after.map(|at| at.wrapping_sub(address)).take_while(|&distance| distance <= reach);
         near.filter(|distance| distance.is_multiple_of(width.max(1).into())).any(|distance| {
             let found = Pair::of(|side| traces.starting_at(side, open[side].address.wrapping_add(distance)));
             !is_slight && found[side].is_some_and(|own| traces.is_forsaken(side, own))
