@@ -157,6 +157,8 @@ pub struct Image<'a> {
     pub is_linked: bool,
     /// Linked for one address, so that its code holds addresses as plain numbers.
     pub is_fixed: bool,
+    /// Otherwise a variable's size is the distance to the next, which includes padding, and no other symbol has one.
+    pub states_sizes: bool,
     pub is_big_endian: bool,
     pub pointer_width: u8,
     /// The address that 32-bit x86 code counts from.

@@ -47,7 +47,8 @@ fn users_in_image(
     let leads_to_another = |open: Pair<Open>, side: Side, shift: u64| {
         let (Open { address, width, .. }, all) = (open[side], &suspects[side]);
         let is_slight = open[side].doubt == Doubt::Slight;
-        let reach = if open[side].doubt == Doubt::Boundless { u64::MAX } else { indexed::reach(width) };
+        // In another order, so long a search finds something by chance.
+        let reach = if open[side].doubt == Doubt::Boundless && keeps_order { u64::MAX } else { indexed::reach(width) };
         // An offset from the GOT may lead to before the program's first byte.
         let after = all[all.partition_point(|&at| at as i64 <= address as i64)..].iter().take(MOST_SUSPECTS);
         let near = after.map(|at| at.wrapping_sub(address)).take_while(|&distance| distance <= reach);

@@ -28,6 +28,7 @@ pub struct User {
 
 pub struct Traces<'v> {
     keeps_order: bool,
+    states_sizes: bool,
     /// In order of address.
     variables: Pair<Vec<Variable<'v>>>,
     /// The starts of those that have another rank on the other side.
@@ -56,12 +57,11 @@ pub fn variables_if_changed(scopes: Pair<Scope<'_>>) -> Option<Pair<Vec<Variable
 }
 
 fn variables<'v>(image: &'v Image<'v>, names: &'v Names<'v>) -> Vec<Variable<'v>> {
-    let has_sizes = image.symbols.iter().any(|symbol| symbol.size > 0);
-    let all = image.symbols_from(0).filter(|(_, symbol)| symbol.is_named() && (symbol.size > 0 || !has_sizes));
+    let all = image.symbols_from(0).filter(|(_, symbol)| symbol.is_named() && (symbol.size > 0 || !image.states_sizes));
     let sized = all.filter_map(|(start, symbol)| {
         let section = image.section_at(start).filter(|section| section.holds != Holds::Code)?;
         let end = || image.symbols_from(start + 1).next().map_or(section.end(), |(at, _)| at.min(section.end()));
-        let size = if has_sizes { symbol.size } else { end() - start };
+        let size = if image.states_sizes { symbol.size } else { end() - start };
         Some(Variable { start, size, symbol, name: &names[symbol.name] })
     });
     let mut all = Vec::from_iter(sized);
@@ -92,6 +92,7 @@ impl<'v> Traces<'v> {
             moves: variables.base.iter().filter_map(moved).collect(),
             doubtful_moves: doubts.map(|it| it.diff.address.wrapping_sub(it.base.address)).collect(),
             keeps_order,
+            states_sizes: scopes.base.image.states_sizes,
             variables,
             unused,
             users,
@@ -118,9 +119,10 @@ impl<'v> Traces<'v> {
         });
         ended.both().is_some_and(|ended| match ended.map(|it| it.name.key).differs() {
             true if Side::BOTH.into_iter().all(|side| self.is_lone(side, ended[side])) => true,
+            true if self.changed_places_near(ended, shift) => true,
             true => Side::BOTH.into_iter().any(|side| self.is_telling(side, ended, shift, true)),
             // A size that is only a distance includes padding, which depends on the order.
-            false => ended.map(|it| it.size).differs() && (self.keeps_order || ended.base.symbol.size > 0),
+            false => ended.map(|it| it.size).differs() && (self.keeps_order || self.states_sizes),
         })
     }
 
@@ -140,15 +142,24 @@ impl<'v> Traces<'v> {
         let is_like = side == Side::Base || own.size == other.size || both(&is_unused);
         let is_table = own.size > SCALAR || self.is_lone(side.other(), other);
         let is_dropped = self.is_lone(side, own) && (own.is_static() || !is_slight && is_like && is_table);
-        // Another order of linking moves the variables of one object together. It mixes those of objects that were
-        // stripped of their file's name, and so seem to be one source.
-        let are_of_one_object = !found.map(|it| self.moves.get(&it.name.key)).differs();
-        let is_near_user = |side: Side| self.users[side].contains(&(found[side].start, shift));
+        // Objects that were stripped of their file's name seem to be one source, which another order mixes.
         let is_swapped =
-            self.swapped[side].contains(&own.start) && (self.keeps_order || !are_of_one_object && both(&is_near_user));
+            self.swapped[side].contains(&own.start) && (self.keeps_order || self.changed_places_near(found, shift));
         let is_passed_over =
-            !self.keeps_order && !is_slight && is_unused(side) && (both(&is_unused) || are_of_one_object);
+            !self.keeps_order && !is_slight && is_unused(side) && (both(&is_unused) || self.moved_together(found));
         own.name.key != other.name.key && (is_dropped || is_swapped || is_passed_over)
+    }
+
+    /// Whether both belong to the object of a function with this shift, though they have not moved together.
+    fn changed_places_near(&self, found: Pair<Variable<'_>>, shift: u64) -> bool {
+        Side::BOTH.into_iter().all(|side| self.users[side].contains(&(found[side].start, shift)))
+            && !self.keeps_order
+            && !self.moved_together(found)
+    }
+
+    /// As the variables of one object do in another order of linking.
+    fn moved_together(&self, found: Pair<Variable<'_>>) -> bool {
+        !found.map(|it| self.moves.get(&it.name.key)).differs()
     }
 
     /// Whether it is unused, and the other side lacks it.

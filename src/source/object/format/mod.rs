@@ -40,6 +40,7 @@ fn read_image<'a>(file: &File<'a>, member: String) -> Result<Image<'a>, Fault> {
         compiler: compiler(file),
         is_linked,
         is_fixed: file.format() == BinaryFormat::Elf && file.kind() == ObjectKind::Executable,
+        states_sizes: file.format() == BinaryFormat::Elf,
         is_big_endian: !file.is_little_endian(),
         pointer_width: file.architecture().address_size().map_or(8, |size| size.bytes()),
         got: 0,

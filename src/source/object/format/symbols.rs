@@ -75,7 +75,7 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
         // Where the other symbols are gone, one without a size would seem to cover their code.
         let is_misleading =
             is_stripped && symbol.size() == 0 || kind == SymbolKind::DataInCode && is_astray(file, &symbol);
-        let has_size = file.format() == BinaryFormat::Elf && symbol.kind() != object::SymbolKind::Section;
+        let has_size = image.states_sizes && symbol.kind() != object::SymbolKind::Section;
         // Without a size, it would seem to cover the unnamed data after it.
         let size = if spelling == b"__dso_handle" { image.pointer_width.into() } else { symbol.size() };
         indexes.resize(symbol.index().0 + 1, None);
@@ -88,7 +88,24 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
             ..Symbol::imported(spelling)
         });
     }
+    if !image.states_sizes {
+        infer_sizes(image);
+    }
     Ok(indexes)
+}
+
+/// A variable reaches to the next symbol. A constant may not, since unnamed ones can follow it.
+fn infer_sizes(image: &mut Image<'_>) {
+    let mut starts: Vec<_> = image.symbols.iter().filter_map(|symbol| symbol.address).collect();
+    starts.sort_unstable();
+    for index in 0..image.symbols.len() {
+        let Symbol { address: Some(start), kind: SymbolKind::Other, .. } = image.symbols[index] else { continue };
+        let Some(section) = image.section_at(start).filter(|section| section.holds == Holds::Variables) else {
+            continue;
+        };
+        let next = starts.get(starts.partition_point(|&at| at <= start)).copied();
+        image.symbols[index].size = next.unwrap_or(u64::MAX).min(section.end()) - start;
+    }
 }
 
 /// When ld drops a part of `.eh_frame`, the mark at its start is left pointing into another section.
