@@ -89,7 +89,7 @@ impl Between<'_> {
     /// For references that seem to mean different things.
     pub fn explain(&self) -> Likeness {
         match self.addresses() {
-            Some(addresses) if self.are_beside_one_thing(addresses) => match self.may_be_another_variable(addresses) {
+            Some(addresses) if self.are_beside_one_thing(addresses) => match self.may_be_another_variable() {
                 true => Likeness::Unsure,
                 false => Likeness::Alike,
             },
@@ -100,29 +100,12 @@ impl Between<'_> {
         }
     }
 
-    /// A variable starts at each address, and more than the order of linking has put another there.
-    fn may_be_another_variable(&self, addresses: Pair<u64>) -> bool {
-        let (Meaning::Named(base, 0, _), Meaning::Named(diff, 0, _)) = (self.meanings.base, self.meanings.diff) else {
-            return false;
-        };
-        let is_kept = |name| self.scopes.base.names[name].is_on_both_sides;
-        let is_within_object = |side: Side| {
-            variables::is_of_one_object(
-                self.scopes[side].image,
-                addresses[side].wrapping_sub(1),
-                addresses[side],
-                false,
-            )
-        };
-        let sources = Pair::of(|side| Some(starts::symbol_at(self.scopes[side].image, addresses[side])?.source));
-        let are_of_one_source = sources.base.is_some_and(|source| !source.is_empty()) && !sources.differs();
-        !self.references.base.is_compared
-            && self.references.base.usage != Usage::ConditionalJump
-            && (self.keeps_order
-                || are_of_one_source
-                || !is_kept(base)
-                || !is_kept(diff)
-                || Side::BOTH.into_iter().any(is_within_object))
+    /// A variable starts at each address, and nothing says that the code takes it for an end.
+    fn may_be_another_variable(&self) -> bool {
+        let reference = self.references.base;
+        matches!((self.meanings.base, self.meanings.diff), (Meaning::Named(_, 0, _), Meaning::Named(_, 0, _)))
+            && !reference.is_compared
+            && reference.usage != Usage::ConditionalJump
     }
 
     /// The variable that `find` gives on both sides, and how far its start is from the address.
@@ -170,13 +153,18 @@ impl Between<'_> {
         }
     }
 
+    /// The size of the variable that both addresses are at the end of.
+    fn ended_array(&self, addresses: Pair<u64>) -> Option<u64> {
+        let is_exact = |side: Side| ends::array_ending_at(self.scopes[side].image, addresses[side]).is_some();
+        let (_, size) = self.agreed(addresses, meaning::ending_before)?;
+        Side::BOTH.into_iter().any(is_exact).then_some(size)
+    }
+
     /// Both are at the end of one array, and the code compares with that, or on one side nothing follows it.
     fn may_end_one_array(&self, addresses: Pair<u64>) -> bool {
         let is_last = |side: Side| !starts::starts_something(self.scopes[side].image, addresses[side]);
         self.references.base.usage == Usage::Address
-            && ends::array_ending_at(self.scopes.base.image, addresses.base)
-                .is_some_and(|it| it.size > variables::SCALAR)
-            && self.agreed(addresses, meaning::ending_before).is_some()
+            && self.ended_array(addresses).is_some_and(|size| size > variables::SCALAR)
             && (self.references.base.is_compared || Side::BOTH.into_iter().any(is_last))
             && self.are_kept()
     }
@@ -203,10 +191,6 @@ impl Between<'_> {
     /// Another order of linking has put other things at an address that is the end of one thing, or is before one.
     fn may_be_beside_one_thing(&self, addresses: Pair<u64>) -> bool {
         let Between { scopes, meanings, .. } = *self;
-        let ends_array = || {
-            ends::array_ending_at(scopes.base.image, addresses.base).is_some()
-                && self.agreed(addresses, meaning::ending_before).is_some()
-        };
         let ends_string = || {
             let hosts = Pair::of(|side| string_ending_at(&scopes[side], addresses[side].wrapping_sub(1)));
             hosts.base.is_some() && !hosts.differs()
@@ -233,7 +217,7 @@ impl Between<'_> {
             && scopes.base.image.is_linked
             && !scopes.base.is_rust
             && matches!(self.references.base.usage, Usage::Address | Usage::Indexed)
-            && (ends_array() || ends_string() || ends_constant() || is_before_one())
+            && (self.ended_array(addresses).is_some() || ends_string() || ends_constant() || is_before_one())
             && self.are_kept()
     }
 

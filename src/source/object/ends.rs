@@ -33,7 +33,9 @@ pub fn note(image: &Image<'_>, references: &mut [Reference], made: usize, sign: 
         (Sign::IsCompared, Place::Address(end)) => {
             start_of_loop(image, references, end).map(|start| start.wrapping_sub(end) as i64)
         }
-        (Sign::IsStored, Place::Address(end)) => vtable_ending_at(image, end).map(|vtable| -(vtable.size as i64)),
+        (Sign::IsStored, Place::Address(end)) => {
+            vtable_ending_at(image, end).map(|start| start.wrapping_sub(end) as i64)
+        }
         _ => None,
     };
     if let Some(skew) = skew.and_then(|skew| i32::try_from(skew).ok()) {
@@ -47,7 +49,7 @@ fn start_of_loop(image: &Image<'_>, references: &[Reference], end: u64) -> Optio
     let mut firsts = earlier.filter_map(|other| image.address_of(other.place));
     let by_field = firsts.find_map(|first| start_of_array(image, first, end).filter(|&start| start < first));
     by_field.or_else(|| {
-        let start = end - array_ending_at(image, end)?.size;
+        let start = array_ending_at(image, end)?.0;
         let is_inside = |other: &Reference| image.address_of(other.place).is_some_and(|at| (start..end).contains(&at));
         // A list's head is compared too.
         let is_free = image.symbols_at(end).all(|next| next.size == 0);
@@ -58,8 +60,9 @@ fn start_of_loop(image: &Image<'_>, references: &[Reference], end: u64) -> Optio
 /// A loop over a field of each element ends as far after the array as the field is into its element.
 fn start_of_array(image: &Image<'_>, first: u64, end: u64) -> Option<u64> {
     let (start, array) = image.symbols_back_from(first).next().filter(|(_, array)| array.is_named())?;
-    let is_field = first - start < array.size / 2 && !image.is_code(start);
-    (is_field && end.wrapping_sub(first) == array.size).then_some(start)
+    let size = image.room_of(start, array);
+    let is_field = first - start < size / 2 && !image.is_code(start);
+    (is_field && end.wrapping_sub(first) == size).then_some(start)
 }
 
 /// gcc may load the end of an array, or the final zero of a string, and subtract the length.
@@ -77,19 +80,21 @@ fn leads_to_start(image: &Image<'_>, end: Place, skew: i32) -> bool {
         || strings::narrow_at_start(image.bytes_from(start)).is_some_and(|text| text.letters as u64 == length)
 }
 
-pub fn array_ending_at<'i, 'a>(image: &'i Image<'a>, end: u64) -> Option<&'i Symbol<'a>> {
+/// Its start and its symbol.
+pub fn array_ending_at<'i, 'a>(image: &'i Image<'a>, end: u64) -> Option<(u64, &'i Symbol<'a>)> {
     let (start, array) = image.symbols_back_from(end.checked_sub(1)?).next()?;
-    (array.is_named() && array.size == end - start && !image.is_code(start)).then_some(array)
+    (array.is_named() && image.room_of(start, array) == end - start && !image.is_code(start)).then_some((start, array))
 }
 
 /// An object points at the first function in its vtable. With a virtual base and no such function, that is the end.
-pub fn vtable_ending_at<'i, 'a>(image: &'i Image<'a>, end: u64) -> Option<&'i Symbol<'a>> {
-    let vtable = array_ending_at(image, end).filter(|it| it.spelling.starts_with(b"_ZTV"))?;
+/// This gives the vtable's start.
+pub fn vtable_ending_at(image: &Image<'_>, end: u64) -> Option<u64> {
+    let (start, _) = array_ending_at(image, end).filter(|(_, it)| it.spelling.starts_with(b"_ZTV"))?;
     let last = image.relocation_at(end.checked_sub(image.pointer_width.into())?)?;
     let is_typeinfo = |symbol: &Symbol<'_>| symbol.spelling.starts_with(b"_ZTI");
     match last.place {
         Place::Symbol(index, _) => is_typeinfo(image.symbol(index)),
         Place::Address(address) => image.symbols_at(address).any(is_typeinfo),
     }
-    .then_some(vtable)
+    .then_some(start)
 }

@@ -53,7 +53,8 @@ impl<'a> Section<'a> {
     /// The tables that the loader and the unwinder read.
     pub fn is_for_the_runtime(&self) -> bool {
         let names = [".eh_frame", ".gcc_except_table", ".dyn", ".rela.", ".rel.", ".gnu.", ".hash", ".note", ".interp"];
-        names.iter().any(|it| self.name.starts_with(it.as_bytes()))
+        let on_macos = ["__unwind_info", "__eh_frame", "__gcc_except_tab"];
+        names.iter().chain(&on_macos).any(|it| self.name.starts_with(it.as_bytes()))
     }
 
     pub fn bytes_from(&self, address: u64) -> &'a [u8] {
@@ -83,13 +84,22 @@ pub struct Symbol<'a> {
     /// Zero if unknown.
     pub size: u64,
     pub kind: SymbolKind,
+    pub is_local: bool,
     /// The source file of a static.
     pub source: &'a [u8],
 }
 
 impl<'a> Symbol<'a> {
     pub fn imported(spelling: &'a [u8]) -> Self {
-        Symbol { spelling, name: NameId::default(), address: None, size: 0, kind: SymbolKind::Other, source: b"" }
+        Symbol {
+            spelling,
+            name: NameId::default(),
+            address: None,
+            size: 0,
+            kind: SymbolKind::Other,
+            is_local: false,
+            source: b"",
+        }
     }
 
     pub fn is_named(&self) -> bool {
@@ -229,6 +239,14 @@ impl<'a> Image<'a> {
     pub fn symbols_back_from(&self, address: u64) -> impl Iterator<Item = (u64, &Symbol<'a>)> {
         let after = self.by_address.position(address.saturating_add(1));
         self.by_address[..after].chunk_by(|a, b| a.0 == b.0).rev().map(|same| (same[0].0, self.symbol(same[0].1)))
+    }
+
+    /// The most bytes that a symbol can have. That is its size, in a format that states it.
+    pub fn room_of(&self, start: u64, symbol: &Symbol<'_>) -> u64 {
+        let Some(section) = self.section_at(start).filter(|it| !self.states_sizes && it.holds != Holds::Code) else {
+            return symbol.size;
+        };
+        self.symbols_from(start + 1).next().map_or(section.end(), |(at, _)| at.min(section.end())) - start
     }
 
     pub fn address_of(&self, place: Place) -> Option<u64> {

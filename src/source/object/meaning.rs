@@ -168,7 +168,9 @@ fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<
 /// The variable that ends at an address, or in the padding before it.
 pub fn ending_before(image: &Image<'_>, address: u64) -> Option<(u64, NameId)> {
     let (at, symbol) = image.symbols_back_from(address.checked_sub(1)?).take(8).find(|(_, it)| it.is_named())?;
-    let past_end = (address - at).checked_sub(symbol.size)?;
+    let left = image.room_of(at, symbol).checked_sub(address - at);
+    let may_be_padding = !image.states_sizes && left.is_some_and(|left| left < 16);
+    let past_end = if may_be_padding { 0 } else { (address - at).checked_sub(symbol.size)? };
     (past_end < 64 || symbol.size == 0 && !image.is_linked && past_end < NEAR).then_some((at, symbol.name))
 }
 

@@ -46,7 +46,10 @@ pub fn window<'a>(image: &Image<'a>, address: u64) -> Option<&'a [u8]> {
 }
 
 pub fn symbol_at<'i, 'a>(image: &'i Image<'a>, address: u64) -> Option<&'i Symbol<'a>> {
-    image.symbols_at(address).find(|symbol| symbol.size > 0).filter(|_| !image.is_code(address))
+    image
+        .symbols_at(address)
+        .find(|symbol| symbol.size > 0 || symbol.is_named() && !image.states_sizes)
+        .filter(|_| !image.is_code(address))
 }
 
 pub fn is_named(image: &Image<'_>, address: u64) -> bool {

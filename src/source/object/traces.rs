@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::doubts::{Addresses, Doubt};
-use super::image::{Holds, Image, Symbol};
+use super::image::Image;
 use super::names::{Name, Names};
 use super::scope::Scope;
 use super::variables::SCALAR;
@@ -15,7 +15,8 @@ pub struct Variable<'v> {
     start: u64,
     /// In a format without sizes, the distance to the next symbol.
     size: u64,
-    symbol: &'v Symbol<'v>,
+    is_static: bool,
+    source: &'v [u8],
     name: &'v Name<'v>,
 }
 
@@ -43,12 +44,6 @@ pub struct Traces<'v> {
     doubtful_moves: HashSet<u64>,
 }
 
-impl Variable<'_> {
-    fn is_static(&self) -> bool {
-        !self.symbol.source.is_empty()
-    }
-}
-
 /// None if both sides have variables of the same names and sizes, in the same order.
 pub fn variables_if_changed(scopes: Pair<Scope<'_>>) -> Option<Pair<Vec<Variable<'_>>>> {
     let all = scopes.map(|scope| variables(scope.image, scope.names));
@@ -57,12 +52,16 @@ pub fn variables_if_changed(scopes: Pair<Scope<'_>>) -> Option<Pair<Vec<Variable
 }
 
 fn variables<'v>(image: &'v Image<'v>, names: &'v Names<'v>) -> Vec<Variable<'v>> {
-    let all = image.symbols_from(0).filter(|(_, symbol)| symbol.is_named() && (symbol.size > 0 || !image.states_sizes));
+    let all = image.symbols_from(0).filter(|(_, symbol)| symbol.is_named());
     let sized = all.filter_map(|(start, symbol)| {
-        let section = image.section_at(start).filter(|section| section.holds != Holds::Code)?;
-        let end = || image.symbols_from(start + 1).next().map_or(section.end(), |(at, _)| at.min(section.end()));
-        let size = if image.states_sizes { symbol.size } else { end() - start };
-        Some(Variable { start, size, symbol, name: &names[symbol.name] })
+        let size = image.room_of(start, symbol);
+        (size > 0 && !image.is_code(start)).then(|| Variable {
+            start,
+            size,
+            is_static: symbol.is_local,
+            source: symbol.source,
+            name: &names[symbol.name],
+        })
     });
     let mut all = Vec::from_iter(sized);
     all.dedup_by_key(|it| it.start);
@@ -115,21 +114,27 @@ impl<'v> Traces<'v> {
         let ended = Pair::of(|side| {
             let all = &self.variables[side];
             let last = *all[..all.partition_point(|it| it.start < addresses[side])].last()?;
-            (addresses[side] - last.start == last.size && !self.scalars[side].contains(&last.start)).then_some(last)
+            // Without its size, an address within a constant does not count by that constant's name either.
+            let is_in = addresses[side] - last.start < last.size && !self.states_sizes;
+            let is_end = addresses[side] - last.start == last.size;
+            ((is_end || is_in) && !self.scalars[side].contains(&last.start)).then_some(last)
         });
         ended.both().is_some_and(|ended| match ended.map(|it| it.name.key).differs() {
             true if Side::BOTH.into_iter().all(|side| self.is_lone(side, ended[side])) => true,
-            true if self.changed_places_near(ended, shift) => true,
+            true if self.changed_places_near(ended, shift) || self.are_exchanged(ended) => true,
             true => Side::BOTH.into_iter().any(|side| self.is_telling(side, ended, shift, true)),
-            // A size that is only a distance includes padding, which depends on the order.
-            false => ended.map(|it| it.size).differs() && (self.keeps_order || self.states_sizes),
+            // Without a size, the address may be that of a constant after it, where the order decides the distance.
+            false => {
+                Pair::of(|side| addresses[side] - ended[side].start).differs()
+                    && (self.keeps_order || self.states_sizes)
+            }
         })
     }
 
     /// Whether it is a static that only a doubtful address can be using, though none has moved with it.
     pub fn is_forsaken(&self, side: Side, variable: Variable<'_>) -> bool {
         let has_moved_alone = self.moves.get(&variable.name.key).is_some_and(|by| !self.doubtful_moves.contains(by));
-        self.keeps_order && variable.is_static() && self.unused[side].contains(&variable.start) && has_moved_alone
+        self.keeps_order && variable.is_static && self.unused[side].contains(&variable.start) && has_moved_alone
     }
 
     /// Whether the variable of `side` shows that a function may have gone from one of the two to the other. `shift` is
@@ -141,7 +146,7 @@ impl<'v> Traces<'v> {
         // Unused globals come and go. A new one pushes another aside, which says little unless that is like it.
         let is_like = side == Side::Base || own.size == other.size || both(&is_unused);
         let is_table = own.size > SCALAR || self.is_lone(side.other(), other);
-        let is_dropped = self.is_lone(side, own) && (own.is_static() || !is_slight && is_like && is_table);
+        let is_dropped = self.is_lone(side, own) && (own.is_static || !is_slight && is_like && is_table);
         // Objects that were stripped of their file's name seem to be one source, which another order mixes.
         let is_swapped =
             self.swapped[side].contains(&own.start) && (self.keeps_order || self.changed_places_near(found, shift));
@@ -155,6 +160,15 @@ impl<'v> Traces<'v> {
         Side::BOTH.into_iter().all(|side| self.users[side].contains(&(found[side].start, shift)))
             && !self.keeps_order
             && !self.moved_together(found)
+    }
+
+    /// Whether each lies exactly where the other did, which another order of linking seldom brings about.
+    fn are_exchanged(&self, found: Pair<Variable<'_>>) -> bool {
+        let shift = found.diff.start.wrapping_sub(found.base.start);
+        let moves = found.map(|it| self.moves.get(&it.name.key)).both();
+        moves.is_some_and(|by| {
+            by.base.wrapping_add(*by.diff) == shift.wrapping_mul(2) && found.base.size == found.diff.size
+        })
     }
 
     /// As the variables of one object do in another order of linking.
@@ -172,8 +186,8 @@ impl<'v> Traces<'v> {
 fn swapped(variables: Pair<&Vec<Variable<'_>>>, keeps_order: bool) -> Pair<HashSet<u64>> {
     let mut by_source: HashMap<_, Pair<Vec<_>>> = HashMap::default();
     for side in Side::BOTH {
-        for it in variables[side].iter().filter(|it| it.name.is_on_both_sides && (keeps_order || it.is_static())) {
-            by_source.entry((!keeps_order).then_some(it.symbol.source)).or_default()[side].push(it);
+        for it in variables[side].iter().filter(|it| it.name.is_on_both_sides && (keeps_order || it.is_static)) {
+            by_source.entry((!keeps_order).then_some(it.source)).or_default()[side].push(it);
         }
     }
     let ranks = || by_source.values().flat_map(|all| all.base.iter().zip(&all.diff).map(Pair::from));

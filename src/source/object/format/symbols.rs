@@ -84,6 +84,7 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
             address: address.filter(|_| !is_misleading),
             size: if has_size { size } else { 0 },
             kind,
+            is_local: symbol.is_local(),
             source: if symbol.is_local() { source } else { b"" },
             ..Symbol::imported(spelling)
         });
