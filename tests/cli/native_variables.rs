@@ -193,6 +193,16 @@ mod built {
     }
 
     #[test]
+    fn the_end_of_another_array_is_no_all_clear_in_another_order() {
+        let source = "void use(); const int one[26] = {1}, other[26] = {2}, last[8] = {3};
+            void f() { use((V ? one : other) + 26); } void g() { use(one, other, last); }";
+        let scratch = with_sources(&[("s.c", source), ("m.c", "const int more[8] = {4}; void use() {} int main() {}")]);
+        cc(&scratch, "-O2", &["-DV=0", "s.c", "m.c", "-o", "0"]);
+        cc(&scratch, "-O2", &["-DV=1", "m.c", "s.c", "-o", "1"]);
+        assert_ne!(compare(&scratch, "0", "1", &[]).verdict().0, "no-diffs");
+    }
+
+    #[test]
     fn an_address_far_before_a_section_of_an_object_is_shown_as_that() {
         let source = r#"static int net[8]; int other[8];
             void f() { __asm__("addl %1, %c0-7880(%%rdi)" :: "i"(net), "i"(V)); }"#;

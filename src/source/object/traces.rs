@@ -121,6 +121,8 @@ impl<'v> Traces<'v> {
         });
         ended.both().is_some_and(|ended| match ended.map(|it| it.name.key).differs() {
             true if Side::BOTH.into_iter().all(|side| self.is_lone(side, ended[side])) => true,
+            // Only one of an object's variables can be its last, which another object's first may follow.
+            true if !self.keeps_order && self.moved_together(ended) => true,
             true if self.changed_places_near(ended, shift) || self.are_exchanged(ended) => true,
             true => Side::BOTH.into_iter().any(|side| self.is_telling(side, ended, shift, true)),
             // Without a size, the address may be that of a constant after it, where the order decides the distance.

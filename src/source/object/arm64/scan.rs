@@ -12,6 +12,7 @@ use crate::source::object::body::{self, Body, CompactTable, Reference, Usage};
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, SymbolKind, THREAD_LOCALS, Via};
 use crate::source::object::meaning::{self, Meaning};
+use crate::source::object::strings;
 
 /// A function's instructions, through all its parts.
 struct Code {
@@ -195,11 +196,15 @@ impl Code {
         // A loop keeps the start of an array and works out its end, where another object's constants may start.
         let adds = self.words[at].0 >> 24 == 0x91;
         let starts_section = || image.symbols_at(address).any(|symbol| symbol.kind == SymbolKind::DataInCode);
+        let is_padding = || {
+            let next = image.symbols_from(address).next().map_or(section.end(), |(next, _)| next.min(section.end()));
+            let bytes = section.bytes_from(address).get(..(next - address) as usize);
+            bytes.is_some_and(|bytes| (1..32).contains(&bytes.len()) && strings::is_blank(bytes))
+        };
         let may_be_end = image.is_linked
             && Some(address) == end
             && adds
-            && self.words[at].target() != self.words[at].base()
-            && starts_section();
+            && (self.words[at].target() != self.words[at].base() && starts_section() || is_padding());
         let is_another = match end {
             Some(end) => address >= end || start > Some(anchor),
             // Only the anchor itself says that a constant without a symbol is not the first.
