@@ -7,9 +7,11 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::doubts::{Addresses, Doubt, Open};
+use super::image::THREAD_LOCALS;
 use super::names::Names;
 use super::pairing::Pairing;
 use super::program::Program;
+use super::scope::Scope;
 use super::traces::{self, Traces, User};
 use super::{aliases, indexed};
 use crate::model::{Pair, Side};
@@ -35,14 +37,15 @@ fn users_in_image(
 ) -> Vec<usize> {
     let scopes =
         |pair: Pair<usize>| Pair::of(|side| programs[side].scope(names, &programs[side].functions[pair[side]]));
-    let Some(variables) = traces::variables_if_changed(scopes(pairs[0])) else { return Vec::new() };
+    let first = scopes(pairs[0]);
+    let Some(variables) = traces::variables_if_changed(first) else { return Vec::new() };
     let user = |&pair: &Pair<usize>| {
         let scopes = scopes(pair);
         let shift = scopes.diff.extent.start().wrapping_sub(scopes.base.extent.start());
         User { addresses: scopes.map(Addresses::of), shift }
     };
     let users: Vec<_> = pairs.par_iter().map(user).collect();
-    let traces = Traces::new(scopes(pairs[0]), variables, &users, keeps_order);
+    let traces = Traces::new(first, variables, &users, keeps_order);
     let suspects = Pair::of(|side| traces.suspects(side));
     let leads_to_another = |open: Pair<Open>, side: Side, shift: u64| {
         let (Open { address, width, .. }, all) = (open[side], &suspects[side]);
@@ -60,7 +63,8 @@ fn users_in_image(
     };
     let may_differ = |User { addresses, shift }: &User| {
         Addresses::paired(addresses.as_ref()).any(|open| {
-            traces.ends_another(open.map(|it| it.address), *shift)
+            is_left_behind(first, open)
+                || traces.ends_another(open.map(|it| it.address), *shift)
                 || Side::BOTH
                     .into_iter()
                     .any(|side| open[side].doubt != Doubt::None && leads_to_another(open, side, *shift))
@@ -68,4 +72,17 @@ fn users_in_image(
     };
     let found = pairs.par_iter().zip(&users).filter(|(_, user)| may_differ(user));
     found.filter(|&(&pair, _)| !aliases::is_start_up(&scopes(pair).base)).map(|(pair, _)| pair.base).collect()
+}
+
+/// No table lies between a program's sections or among the loader's, so such an address moves with one further on.
+fn is_left_behind(scopes: Pair<Scope<'_>>, open: Pair<Open>) -> bool {
+    let (image, Open { address, width, doubt, .. }) = (scopes.base.image, open.base);
+    let next = image.sections.partition_point(|section| section.address <= address);
+    let is_in_program =
+        image.is_linked && next > 0 && image.sections.get(next).is_some_and(|it| it.address < THREAD_LOCALS);
+    width > 0
+        && matches!(doubt, Doubt::Strong | Doubt::Boundless)
+        && is_in_program
+        && image.section_at(address).is_none_or(|section| section.is_for_the_runtime())
+        && !indexed::moves_with_a_variable(scopes, open.map(|it| it.address), width)
 }

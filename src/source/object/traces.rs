@@ -121,8 +121,8 @@ impl<'v> Traces<'v> {
         });
         ended.both().is_some_and(|ended| match ended.map(|it| it.name.key).differs() {
             true if Side::BOTH.into_iter().all(|side| self.is_lone(side, ended[side])) => true,
-            // Only one of an object's variables can be its last, which another object's first may follow.
-            true if !self.keeps_order && self.moved_together(ended) => true,
+            // Only an object's last array is followed by what another object starts with.
+            true if !self.keeps_order && self.are_arrays_of_one_object(ended) => true,
             true if self.changed_places_near(ended, shift) || self.are_exchanged(ended) => true,
             true => Side::BOTH.into_iter().any(|side| self.is_telling(side, ended, shift, true)),
             // Without a size, the address may be that of a constant after it, where the order decides the distance.
@@ -171,6 +171,18 @@ impl<'v> Traces<'v> {
         moves.is_some_and(|by| {
             by.base.wrapping_add(*by.diff) == shift.wrapping_mul(2) && found.base.size == found.diff.size
         })
+    }
+
+    /// Two objects may move equally far by chance, but then not with what lies between them.
+    fn are_arrays_of_one_object(&self, found: Pair<Variable<'_>>) -> bool {
+        let moved_with_next = |side: Side| {
+            let all = &self.variables[side];
+            let next = all.get(all.partition_point(|it| it.start <= found[side].start));
+            next.is_some_and(|&next| self.moved_together(Pair::new(found[side], next)))
+        };
+        found.base.size.min(found.diff.size) > SCALAR
+            && self.moved_together(found)
+            && Side::BOTH.into_iter().any(moved_with_next)
     }
 
     /// As the variables of one object do in another order of linking.
