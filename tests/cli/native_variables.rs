@@ -203,6 +203,15 @@ mod built {
     }
 
     #[test]
+    fn the_padding_after_one_array_of_an_object_is_not_that_after_another() {
+        let source = "void use(); static const int one[26] = {1}, other[26] = {2}, last[8] = {3};
+            void f() { use((V ? one : other) + 26); } void g() { use(one, other, last); }";
+        let scratch = with_sources(&[("s.c", source)]);
+        changed_by_v(&scratch, "-O0 -c", &["s.c"]);
+        assert_ne!(compare(&scratch, "0", "1", &[]).verdict().0, "no-diffs");
+    }
+
+    #[test]
     fn an_address_far_before_a_section_of_an_object_is_shown_as_that() {
         let source = r#"static int net[8]; int other[8];
             void f() { __asm__("addl %1, %c0-7880(%%rdi)" :: "i"(net), "i"(V)); }"#;

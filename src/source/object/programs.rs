@@ -123,8 +123,8 @@ impl<'a> Programs<'a> {
 
     /// The names of the functions that seem the same, but may use a table that took another's place.
     pub fn users_of_replaced_tables(&self) -> Vec<&str> {
-        let users = replaced::users(self.sides.as_ref(), &self.names, &self.pairing);
-        users.into_iter().map(|at| self.name(Side::Base, &self.sides.base.functions[at])).collect()
+        let users = self.is_compared.then(|| replaced::users(self.sides.as_ref(), &self.names, &self.pairing));
+        users.into_iter().flatten().map(|at| self.name(Side::Base, &self.sides.base.functions[at])).collect()
     }
 
     pub fn pair(&self) -> Paired<'_> {

@@ -12,14 +12,14 @@ use super::names::Names;
 use super::pairing::Pairing;
 use super::program::Program;
 use super::scope::Scope;
-use super::traces::{self, Traces, User};
+use super::traces::{Traces, User};
 use super::{aliases, indexed};
 use crate::model::{Pair, Side};
 
 /// A table is looked for among so many variables that left a trace.
 const MOST_SUSPECTS: usize = 1024;
 
-/// The base's functions that may have gone to another table. This reads an image's code again if its variables differ.
+/// The base's functions that may have gone to another table. This reads all the code again.
 pub fn users(programs: Pair<&Program<'_>>, names: &Names<'_>, pairing: &Pairing) -> Vec<usize> {
     let mut by_images: HashMap<_, Vec<_>> = HashMap::default();
     for &pair in &pairing.pairs {
@@ -38,14 +38,13 @@ fn users_in_image(
     let scopes =
         |pair: Pair<usize>| Pair::of(|side| programs[side].scope(names, &programs[side].functions[pair[side]]));
     let first = scopes(pairs[0]);
-    let Some(variables) = traces::variables_if_changed(first) else { return Vec::new() };
     let user = |&pair: &Pair<usize>| {
         let scopes = scopes(pair);
         let shift = scopes.diff.extent.start().wrapping_sub(scopes.base.extent.start());
         User { addresses: scopes.map(Addresses::of), shift }
     };
     let users: Vec<_> = pairs.par_iter().map(user).collect();
-    let traces = Traces::new(first, variables, &users, keeps_order);
+    let traces = Traces::new(first, &users, keeps_order);
     let suspects = Pair::of(|side| traces.suspects(side));
     let leads_to_another = |open: Pair<Open>, side: Side, shift: u64| {
         let (Open { address, width, .. }, all) = (open[side], &suspects[side]);

@@ -44,13 +44,6 @@ pub struct Traces<'v> {
     doubtful_moves: HashSet<u64>,
 }
 
-/// None if both sides have variables of the same names and sizes, in the same order.
-pub fn variables_if_changed(scopes: Pair<Scope<'_>>) -> Option<Pair<Vec<Variable<'_>>>> {
-    let all = scopes.map(|scope| variables(scope.image, scope.names));
-    let outline = |side: Side| all[side].iter().map(|it| (it.name.key, it.size));
-    outline(Side::Base).ne(outline(Side::Diff)).then_some(all)
-}
-
 fn variables<'v>(image: &'v Image<'v>, names: &'v Names<'v>) -> Vec<Variable<'v>> {
     let all = image.symbols_from(0).filter(|(_, symbol)| symbol.is_named());
     let sized = all.filter_map(|(start, symbol)| {
@@ -69,7 +62,8 @@ fn variables<'v>(image: &'v Image<'v>, names: &'v Names<'v>) -> Vec<Variable<'v>
 }
 
 impl<'v> Traces<'v> {
-    pub fn new(scopes: Pair<Scope<'v>>, variables: Pair<Vec<Variable<'v>>>, all: &[User], keeps_order: bool) -> Self {
+    pub fn new(scopes: Pair<Scope<'v>>, all: &[User], keeps_order: bool) -> Self {
+        let variables = scopes.map(|scope| variables(scope.image, scope.names));
         let keeps_order = keeps_order || !scopes.base.image.is_linked;
         let starts = HashMap::from_iter(variables.diff.iter().map(|it| (it.name.key, it.start)));
         let moved = |it: &Variable<'_>| Some((it.name.key, starts.get(&it.name.key)?.wrapping_sub(it.start)));
@@ -122,7 +116,7 @@ impl<'v> Traces<'v> {
         ended.both().is_some_and(|ended| match ended.map(|it| it.name.key).differs() {
             true if Side::BOTH.into_iter().all(|side| self.is_lone(side, ended[side])) => true,
             // Only an object's last array is followed by what another object starts with.
-            true if !self.keeps_order && self.are_arrays_of_one_object(ended) => true,
+            true if self.are_arrays_of_one_object(ended) => true,
             true if self.changed_places_near(ended, shift) || self.are_exchanged(ended) => true,
             true => Side::BOTH.into_iter().any(|side| self.is_telling(side, ended, shift, true)),
             // Without a size, the address may be that of a constant after it, where the order decides the distance.
@@ -180,7 +174,7 @@ impl<'v> Traces<'v> {
             let next = all.get(all.partition_point(|it| it.start <= found[side].start));
             next.is_some_and(|&next| self.moved_together(Pair::new(found[side], next)))
         };
-        found.base.size.min(found.diff.size) > SCALAR
+        (self.keeps_order || found.base.size.min(found.diff.size) > SCALAR)
             && self.moved_together(found)
             && Side::BOTH.into_iter().any(moved_with_next)
     }
