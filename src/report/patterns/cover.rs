@@ -78,15 +78,16 @@ impl<'a, 'c> Cover<'a, 'c> {
         let mut queue: BinaryHeap<_> = allowed.map(|&feature| (score(self, feature), Reverse(feature))).collect();
         let mut groups = Vec::new();
         while let Some((claimed, Reverse(mut seed))) = queue.pop() {
+            // Scores only fall, so one that is still right when it comes up is the largest.
+            let now = score(self, seed);
+            if now < claimed {
+                queue.push((now, Reverse(seed)));
+                continue;
+            }
             let [mut members, mut opposed] =
                 [seed, seed.opposite()].map(|feature| self.open(feature).map(|(at, _)| at).collect::<Vec<_>>());
             let [count, opposed_count] = [&members, &opposed].map(|own| methods(classes, own.iter().copied()));
-            // Scores only fall, so one that is still right when it comes up is the largest.
-            if score(self, seed) < claimed {
-                queue.push((score(self, seed), Reverse(seed)));
-            } else if count >= least.max(1)
-                && ![seed, seed.opposite()].iter().any(|feature| self.named.contains(feature))
-            {
+            if count >= least.max(1) && ![seed, seed.opposite()].iter().any(|feature| self.named.contains(feature)) {
                 if let Some(wider) = self.wider(seed, &members) {
                     (seed, members) = (wider, self.open(wider).map(|(at, _)| at).collect());
                     opposed.clear();

@@ -60,21 +60,26 @@ impl<'a> PatternKind<'a> {
         edits.iter().filter(|edit| edit.is_more == is_more).filter_map(|edit| edit.text()).collect()
     }
 
-    /// The lines of a method that show it, and how many of the named edits the method lacks.
-    fn focus(&self, method: &Method) -> (Focus, usize) {
+    /// How many of the named edits a method lacks.
+    fn lacking(&self, method: &Method) -> usize {
+        let (PatternKind::Named { edits, .. }, Some(signature)) = (self, &method.signature) else { return 0 };
+        edits.iter().filter(|named| !signature.edits.iter().any(|edit| named.is_instance(edit))).count()
+    }
+
+    /// The lines of a method that show it.
+    fn focus(&self, method: &Method) -> Focus {
         let (PatternKind::Named { seed, edits, .. }, Some(signature)) = (self, &method.signature) else {
             return Default::default();
         };
         let places = |feature: Feature<'a>| {
             (0..).zip(&signature.edits).filter(move |(_, edit)| feature.is_instance(edit)).map(|(at, _)| at)
         };
-        let lacking = edits.iter().filter(|&&edit| places(edit).next().is_none()).count();
         let shown = if seed.text().is_some() {
             places(edits.first().copied().unwrap_or(*seed)).chain(places(*seed)).collect()
         } else {
             Vec::new()
         };
-        (Focus { edits: shown, effects: seed.effects(), is_added: seed.is_more }, lacking)
+        Focus { edits: shown, effects: seed.effects(), is_added: seed.is_more }
     }
 }
 
@@ -94,7 +99,7 @@ pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option
     let best = |(kind, group): &(PatternKind<'a>, Group<'a>)| {
         let typical = group.methods[..group.methods.len() - group.opposed].iter().copied();
         let with_diffs =
-            typical.filter(|&at| changed[at].method.diff.is_some()).map(|at| (kind.focus(changed[at].method).1, at));
+            typical.filter(|&at| changed[at].method.diff.is_some()).map(|at| (kind.lacking(changed[at].method), at));
         with_diffs
             .min_by(|a, b| a.0.cmp(&b.0).then_with(|| changed[a.1].by_size(&changed[b.1])).then(a.1.cmp(&b.1)))
             .map(|(_, at)| at)
@@ -107,7 +112,7 @@ pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option
         let platforms: BTreeSet<&str> = methods.iter().map(|&at| changed[at].platform()).collect();
         let example = examples.next_if(|example| pattern_of[example.index] == Some(place));
         Pattern {
-            example: example.map(|example| Sample { focus: kind.focus(example.changed.method).0, ..example }),
+            example: example.map(|example| Sample { focus: kind.focus(example.changed.method), ..example }),
             kind,
             also,
             split: Split::of(methods.iter().map(|&at| changed[at].method)),
