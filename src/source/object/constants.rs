@@ -149,7 +149,7 @@ impl Constants {
     pub fn limit(&self, image: &Image<'_>, address: u64) -> u64 {
         let Some(section) = image.section_at(address) else { return address };
         let referred = self.starts.from(address + 1).first();
-        let symbol = image.symbols_from(address + 1).next().map(|(at, _)| at);
+        let symbol = image.next_start(address + 1);
         referred.copied().into_iter().chain(symbol).fold(section.end(), u64::min)
     }
 
@@ -219,7 +219,7 @@ impl<'i> Constant<'i> {
             let rest = bytes.get(reached..).unwrap_or_default();
             let length = match pointer {
                 Some(pointer) => ((pointer.at - address) as usize).saturating_sub(reached).min(rest.len()),
-                None if kind == Kind::Open => rest.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1),
+                None if kind == Kind::Open => strings::length_without_zeros(rest),
                 None => rest.len(),
             };
             reached += length + pointer.map_or(0, |pointer| pointer.width.into());

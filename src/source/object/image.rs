@@ -231,6 +231,16 @@ impl<'a> Image<'a> {
         self.by_address.from(address).iter().map(|&(at, index)| (at, self.symbol(index)))
     }
 
+    /// The address of the first symbol at this address or after it.
+    pub fn next_start(&self, address: u64) -> Option<u64> {
+        self.symbols_from(address).next().map(|(at, _)| at)
+    }
+
+    /// The same, or the section's end if that comes first.
+    pub fn next_start_in(&self, section: &Section<'_>, address: u64) -> u64 {
+        self.next_start(address).map_or(section.end(), |at| at.min(section.end()))
+    }
+
     pub fn symbols_at(&self, address: u64) -> impl Iterator<Item = &Symbol<'a>> {
         self.symbols_from(address).take_while(move |&(at, _)| at == address).map(|(_, symbol)| symbol)
     }
@@ -246,7 +256,7 @@ impl<'a> Image<'a> {
         let Some(section) = self.section_at(start).filter(|it| !self.states_sizes && it.holds != Holds::Code) else {
             return symbol.size;
         };
-        self.symbols_from(start + 1).next().map_or(section.end(), |(at, _)| at.min(section.end())) - start
+        self.next_start_in(section, start + 1) - start
     }
 
     pub fn address_of(&self, place: Place) -> Option<u64> {

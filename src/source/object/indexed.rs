@@ -23,7 +23,7 @@ const FIRST_LETTERS: [u8; 4] = *b" 0Aa";
 /// What a reference is more likely to mean than the bytes at its address.
 pub fn likely<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<'s>> {
     let (image, width) = (scope.image, u64::from(reference.index_width));
-    let address = indexed_address(scope, reference).filter(|&address| !starts_something(image, address))?;
+    let address = doubtful_address(scope, reference)?;
     let is_unclaimed = |found: &Candidate<'_>| {
         let (start, Content::Unnamed(bytes)) = (address + found.distance, found.content) else { return false };
         let is_string = || string_at(image, start).is_some_and(|text| text.width as u64 == width);
@@ -50,13 +50,17 @@ pub fn likely<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<
 
 /// What starts next, if the address is in the padding before it or one element before it.
 pub fn next<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candidate<'s>> {
-    let address = indexed_address(scope, reference).filter(|&address| !starts_something(scope.image, address))?;
+    let address = doubtful_address(scope, reference)?;
     after_padding(scope, reference).or_else(|| candidate(scope, address, reference.index_width.into()))
 }
 
 /// Whether a reference may mean something else than what is at its address.
 pub fn is_doubtful(scope: &Scope<'_>, reference: &Reference) -> bool {
-    indexed_address(scope, reference).is_some_and(|address| !starts_something(scope.image, address))
+    doubtful_address(scope, reference).is_some()
+}
+
+fn doubtful_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
+    indexed_address(scope, reference).filter(|&address| !starts_something(scope.image, address))
 }
 
 /// Whether two references index the same thing. None if that says nothing, and their plain meanings decide.
@@ -73,7 +77,9 @@ pub fn likeness(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_ord
     let next = Pair::of(|side| next(&scopes[side], references[side])).both();
     let is_replaced = |found: &Pair<Candidate<'_>>| found.base.distance == found.diff.distance && found.differs();
     let is_edited = likely.both().filter(is_replaced).is_some_and(|likely| {
-        !both(&|side| !matches!(likely[side].content, Content::Unnamed(bytes) if !is_kept(side, bytes)))
+        Side::BOTH
+            .into_iter()
+            .any(|side| matches!(likely[side].content, Content::Unnamed(bytes) if !is_kept(side, bytes)))
     });
     // Nothing but the code's own choice puts another variable after the address, unless all was linked anew.
     let is_switched = keeps_order
@@ -94,8 +100,12 @@ pub fn likeness(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_ord
     let is_likely = |side: Side| likely[side].is_some_and(|likely| likely.distance == distance);
     let is_a_table = !both(&is_likely)
         && leads.both().is_some_and(|leads| keeps_order || !leads.differs() && !strings::is_blank(leads.base));
-    let is_accounted_for = Side::BOTH.into_iter().any(is_likely)
-        || both(&|side| leads[side].is_none_or(|lead| strings::pieces(lead).all(|piece| is_kept(side, &lead[piece]))));
+    let is_accounted_for = || {
+        Side::BOTH.into_iter().any(is_likely)
+            || both(&|side| {
+                leads[side].is_none_or(|lead| strings::pieces(lead).all(|piece| is_kept(side, &lead[piece])))
+            })
+    };
     // Among many things, one is as far from both addresses by chance, unless nothing else refers to it.
     let is_sure = || Side::BOTH.into_iter().any(is_likely) || !is_replaced_within(scopes, references, distance);
     // A new variable may have come before the table, or the code may have gone to the last elements of that variable.
@@ -105,7 +115,7 @@ pub fn likeness(scopes: Pair<Scope<'_>>, references: Pair<&Reference>, keeps_ord
         }
         _ => false,
     };
-    match !is_a_table && is_accounted_for {
+    match !is_a_table && is_accounted_for() {
         true if may_be_beside(scopes, meanings, distance) => {
             Some(if is_sure() { Likeness::Alike } else { Likeness::Unsure })
         }

@@ -145,7 +145,7 @@ fn outside_sections<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a
 
 /// gcc keeps the first value of a local table among the variables if it holds pointers, and gives it no symbol.
 pub fn is_initializer(image: &Image<'_>, section: &Section<'_>, address: u64) -> bool {
-    let end = image.symbols_from(address + 1).next().map_or(section.end(), |(at, _)| at.min(section.end()));
+    let end = image.next_start_in(section, address + 1);
     let has_pointer = image.relocations.from(address).first().is_some_and(|pointer| pointer.at < end);
     has_pointer && section.name.starts_with(b".data")
 }

@@ -64,7 +64,7 @@ impl<'s> Scope<'s> {
             None if tables::is_self_evident(self.image, self.extent, address) => {
                 let own = switches.references.iter().filter_map(|other| self.image.address_of(other.place));
                 let next = own.filter(|&at| at > address && tables::starts_at(self.image, self.extent, at));
-                let symbol = self.image.symbols_from(address + 1).next().map(|(at, _)| at);
+                let symbol = self.image.next_start(address + 1);
                 tables::read(self.image, self.extent, address, next.chain(symbol).min().unwrap_or(u64::MAX))
             }
             None if tables::starts_at(self.image, self.extent, address) => {

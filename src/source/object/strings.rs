@@ -89,6 +89,11 @@ pub fn is_blank(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte == 0)
 }
 
+/// Up to the last byte that is not zero.
+pub fn length_without_zeros(bytes: &[u8]) -> usize {
+    bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)
+}
+
 /// Cuts bytes where a linker could have joined them: into strings, and what lies between those, without padding.
 pub fn pieces(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;

@@ -71,7 +71,7 @@ pub fn first_moved<'p, 'a>(
 /// A piece of the diff that follows the same string as in the base, but after more or fewer zeros.
 fn first_shifted<'p, 'a>(tails: Pair<&[Tail<'p, 'a>]>) -> Option<&'p Piece<'a>> {
     let key = |tail: &Tail<'p, 'a>| {
-        let end = tail.head.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let end = strings::length_without_zeros(tail.head);
         (&tail.head[..end], &*tail.piece.bytes)
     };
     let keys: HashSet<_> = tails.base.iter().map(key).collect();

@@ -197,7 +197,7 @@ impl Code {
         let adds = self.words[at].0 >> 24 == 0x91;
         let starts_section = || image.symbols_at(address).any(|symbol| symbol.kind == SymbolKind::DataInCode);
         let is_padding = || {
-            let next = image.symbols_from(address).next().map_or(section.end(), |(next, _)| next.min(section.end()));
+            let next = image.next_start_in(section, address);
             let bytes = section.bytes_from(address).get(..(next - address) as usize);
             bytes.is_some_and(|bytes| (1..32).contains(&bytes.len()) && strings::is_blank(bytes))
         };

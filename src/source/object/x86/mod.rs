@@ -8,6 +8,7 @@ mod text;
 use iced_x86::{DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
 use super::image::Decoder;
+use super::strings;
 
 pub use scan::scan;
 pub use text::Printer;
@@ -71,7 +72,7 @@ pub fn is_padding(kind: Decoder, bytes: &[u8]) -> bool {
 
 pub fn length_without_padding(kind: Decoder, bytes: &[u8]) -> usize {
     let (mut decoder, mut instruction) = (decoder(kind, bytes, 0), Instruction::default());
-    let zeros_from = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let zeros_from = strings::length_without_zeros(bytes);
     let mut length = 0;
     while decoder.position() < zeros_from {
         decode_next(&mut decoder, &mut instruction);
