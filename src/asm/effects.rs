@@ -171,9 +171,7 @@ fn frame_bytes(function: &Function) -> Option<i32> {
             Operation::Subtract if on_stack_pointer() && !is_negative() => amount()?,
             Operation::Add | Operation::LoadAddress if on_stack_pointer() && is_negative() => amount()?,
             Operation::Store
-                if is_negative()
-                    && line.numbers[0].place == Place::StackOffset
-                    && line.text[line.code.clone()].ends_with('!') =>
+                if is_negative() && line.numbers[0].place == Place::StackOffset && line.code().ends_with('!') =>
             {
                 amount()?
             }

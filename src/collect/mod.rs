@@ -107,7 +107,7 @@ pub fn collect(source: &Source, options: &Options) -> Result<Job> {
     }
     job.metrics.sort();
     job.metrics.dedup();
-    let host = options.host.as_deref().map(|host| host.trim().to_lowercase());
+    let host = options.host.as_deref().map(platform::normalize_host);
     job.version = job.least_version();
     Ok(Job { host, shard: options.shard, attempt: options.attempt, provenance: options.provenance.clone(), ..job })
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
-use super::describe::{Description, describe_decoded};
+use super::describe::{Description, decode, describe_decoded};
 use super::pairing::{Fold, Pairing, hash_of, pair_by};
 use super::{Damage, Entry, Noise, Rules, Source};
 use crate::asm::Line;
@@ -173,7 +173,7 @@ impl<S: Source> Comparison<S> {
         if !(have_one_size || self.describes || S::may_be_damaged(entries.base) || S::may_be_damaged(entries.diff)) {
             return Finding::Decided(Change::Changed(None));
         }
-        let decoded = Pair::of(|side| S::decode(entries[side], Some(entries[side.other()]), self.rules));
+        let decoded = decode(entries, self.rules);
         let functions = decoded.as_ref();
         if have_one_size && functions.base.is_same_as(functions.diff) {
             return Finding::Decided(Change::SameCode);

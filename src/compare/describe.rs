@@ -23,7 +23,7 @@ impl Description {
     }
 }
 
-fn decode<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules) -> Pair<Function> {
+pub(super) fn decode<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules) -> Pair<Function> {
     Pair::of(|side| S::decode(entries[side], Some(entries[side.other()]), rules))
 }
 

@@ -110,6 +110,11 @@ pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
+/// A relative path with `/` between its parts, on every system.
+pub fn with_slashes(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
 /// `text` less a suffix in any letter case.
 pub fn strip_suffix<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
     let (stem, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;

@@ -91,8 +91,7 @@ impl Search {
     fn list(&mut self, folder: &Found, prefix: &str, exceptions: &Exceptions) -> Vec<Found> {
         let within = |path: &Path| {
             let inner = path.strip_prefix(&folder.path).unwrap_or(Path::new(""));
-            let parts: Vec<_> = inner.iter().map(|part| part.to_string_lossy()).collect();
-            let label = format!("{prefix}{}", parts.join("/"));
+            let label = format!("{prefix}{}", files::with_slashes(inner));
             Found { path: path.to_owned(), shown: folder.shown.join(inner), label, is_named: false }
         };
         let mut found = Vec::new();

@@ -107,9 +107,7 @@ fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair
     let mut pairs = BTreeMap::<String, Pair<Vec<PathBuf>>>::new();
     for side in Side::BOTH {
         for path in found[side].drain(..).filter(|path| matcher.matches(&files::name_of(path))) {
-            let parts: Vec<_> =
-                path.strip_prefix(roots[side]).unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
-            let name = parts.join("/");
+            let name = files::with_slashes(path.strip_prefix(roots[side]).unwrap_or(&path));
             pairs.entry(if search.concatenate { files::name_of(roots.base) } else { name }).or_default()[side]
                 .push(path);
         }

@@ -102,6 +102,6 @@ pub(super) fn parse(path: &Path, text: &[u8]) -> Result<Job> {
     if job.measurements.is_empty() {
         return Err(Error::in_file(path, "the job has no results"));
     }
-    job.host = job.host.map(|host| host.trim().to_lowercase());
+    job.host = job.host.as_deref().map(platform::normalize_host);
     Ok(job)
 }

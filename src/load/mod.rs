@@ -145,24 +145,27 @@ fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Erro
     }
     let name = names::original(path);
     let ends = |suffix| files::strip_suffix(&name, suffix).is_some();
-    let advice = match () {
-        () if !found.is_named && job_file::is_candidate(path)? => None,
-        () if !found.is_named => {
-            let is_raw = csv_files::is_candidate(path) && !csv_files::is_other_table(path)?;
-            return Ok(if is_raw {
-                Loaded::Raw(vec![csv_files::collection_name(&name).to_owned()])
-            } else {
-                Loaded::Unrelated
-            });
+    if !found.is_named {
+        if job_file::is_candidate(path)? {
+            return job_file::load(found, &pipeline.sidecars);
         }
-        () if ends(".csv") || ends(".dasm") => {
-            Some("summarize reads job files: run `jit-report collect` on this file first")
-        }
-        () if ends(".log") => Some("a log is no result: pass it with --log"),
-        () if search::is_zip(path) => Some("this zip holds no job file and no summary"),
-        () => None,
+        let is_raw = csv_files::is_candidate(path) && !csv_files::is_other_table(path)?;
+        return Ok(if is_raw {
+            Loaded::Raw(vec![csv_files::collection_name(&name).to_owned()])
+        } else {
+            Loaded::Unrelated
+        });
+    }
+    let advice = if ends(".csv") || ends(".dasm") {
+        "summarize reads job files: run `jit-report collect` on this file first"
+    } else if ends(".log") {
+        "a log is no result: pass it with --log"
+    } else if search::is_zip(path) {
+        "this zip holds no job file and no summary"
+    } else {
+        return job_file::load(found, &pipeline.sidecars);
     };
-    advice.map_or_else(|| job_file::load(found, &pipeline.sidecars), |advice| Err(Error::in_file(path, advice)))
+    Err(Error::in_file(path, advice))
 }
 
 fn unreadable(found: &Found, error: &Error) -> Problem {

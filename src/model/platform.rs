@@ -11,6 +11,11 @@ const BUILDS: [&str; 3] = ["checked", "release", "debug"];
 /// Other toolchains' words for the same systems and architectures.
 const ALIASES: [(&str, &str); 3] = [("win", "windows"), ("amd64", "x64"), ("aarch64", "arm64")];
 
+/// Jobs are merged by their hosts, so every job must spell a host alike.
+pub fn normalize_host(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
 /// `Linux_X64`, `linux.x64` and `linux-x86_64` are all `linux-x64`, and `win-x64` is `windows-x64`.
 pub fn normalize(name: &str) -> String {
     let name = name.trim().to_lowercase();

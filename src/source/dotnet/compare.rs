@@ -42,11 +42,8 @@ pub fn compare_files(
         (Comparison::new(options.rules, options.describes), Pair::of(|_| Chooser::new(options.tier)));
     let (mut ledger, mut overloads, mut last) = (Ledger::default(), Overloads::default(), Pair::new(None, None));
     let mut deliver = |mut matches: Vec<Match<'_, Layout>>, ledger: &mut Ledger| {
-        for damaged in matches.extract_if(.., |found| matches!(found, Match::Damaged(_))) {
-            if let Match::Damaged(listings) = damaged {
-                ledger.add_listings(&listings);
-            }
-        }
+        ledger.add_damaged(&matches);
+        matches.retain(|found| !matches!(found, Match::Damaged(_)));
         sink(matches);
     };
     while !(files.base.is_done() && files.diff.is_done()) {
@@ -95,11 +92,7 @@ pub fn compare_files(
     let by_stem = |side, listing: &Listing<'_>| overloads.by_stem(side, listing);
     let all: [Fold<'_, Layout>; 5] = [&by_hand, &folds::by_types, &folds::by_spelling, &folds::by_tier_class, &by_stem];
     let excuse = |damaged: &[Match<'static, Layout>], unpaired: &mut _| {
-        for found in damaged {
-            if let Match::Damaged(listings) = found {
-                ledger.add_listings(listings);
-            }
-        }
+        ledger.add_damaged(damaged);
         ledger.excuse(unpaired);
     };
     let rest = comparison.finish(excuse, if options.rules.fold_names { &all } else { &all[..1] });

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::PlacedFault;
-use super::listing::Listing;
+use super::listing::{Layout, Listing};
 use super::split::FaultKind;
 use super::{names, splices};
-use crate::compare::Damage;
+use crate::compare::{Damage, Match};
 use crate::error::{Error, Result};
 use crate::io::tree::FilePair;
 use crate::model::{Caveat, Failure, Pair, Side, Tier, Tiers};
@@ -78,8 +78,16 @@ impl Ledger {
         }
     }
 
-    /// A listing whose damage showed only when it was decoded.
-    pub fn add_listings(&mut self, listings: &Pair<Option<(Listing<'_>, Option<Damage>)>>) {
+    /// The listings whose damage showed only when they were decoded.
+    pub fn add_damaged(&mut self, matches: &[Match<'_, Layout>]) {
+        for found in matches {
+            if let Match::Damaged(listings) = found {
+                self.add_listings(listings);
+            }
+        }
+    }
+
+    fn add_listings(&mut self, listings: &Pair<Option<(Listing<'_>, Option<Damage>)>>) {
         for side in Side::BOTH {
             let Some((listing, Some(damage))) = &listings[side] else { continue };
             let partner_bytes = listings[side.other()].as_ref().map(|(partner, _)| partner.bytes);

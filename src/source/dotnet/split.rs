@@ -9,6 +9,7 @@ use memchr::memmem::{self, Finder};
 
 use super::listing::{Layout, Listing, NAME_IN_TRAILER, NAMES, TRAILER};
 use crate::io::lines::end_of_last_line;
+use crate::io::table::whole_number;
 
 const HEADER: &str = "; Assembly listing for method ";
 const ASSERT: &str = "Assertion failed '";
@@ -214,5 +215,5 @@ fn is_quoted(text: &[u8], at: usize) -> bool {
 fn size(text: &[u8]) -> Option<u32> {
     let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let is_whole = text.get(digits).is_none_or(|next| *next == b',' || next.is_ascii_whitespace());
-    std::str::from_utf8(&text[..digits]).ok()?.parse().ok().filter(|_| is_whole)
+    u32::try_from(whole_number(&text[..digits])?).ok().filter(|_| is_whole)
 }
