@@ -46,6 +46,8 @@ pub struct Reference {
     pub skew: i32,
     /// With another address, as the end of an array is in a loop.
     pub is_compared: bool,
+    /// It is an `adrp` in a linked program, and another instruction adds the rest of the address.
+    pub is_page: bool,
 }
 
 impl Reference {
@@ -61,11 +63,12 @@ impl Reference {
             index_width: 0,
             skew: 0,
             is_compared: false,
+            is_page: false,
         }
     }
 }
 
-/// An arm64 jump table, whose entries count instructions from a label.
+/// A jump table whose entries count from a label.
 #[derive(Debug, Clone, Copy)]
 pub struct CompactTable {
     pub address: u64,
@@ -77,7 +80,7 @@ pub struct CompactTable {
     pub entries: u16,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Body {
     /// The parts end to end, with zeros in the fields that references fill.
     pub masked: Vec<u8>,

@@ -93,11 +93,22 @@ fn starts(image: &Image<'_>, section: &Section<'_>) -> Vec<Start> {
         if size > 0 {
             covered = covered.max(address.saturating_add(size));
             starts.push(Start { address, symbol, stated_end: Some(covered) });
-        } else if address >= covered && all().any(|symbol| symbol.is_named() || symbol.kind == SymbolKind::Function) {
+        } else if address >= covered
+            && all().any(|symbol| symbol.is_named() || symbol.kind == SymbolKind::Function)
+            && !starts.last().is_some_and(|last: &Start| all().any(|it| is_handler_of(image, it, last.address)))
+        {
             starts.push(Start { address, symbol, stated_end: None });
         }
     }
     starts
+}
+
+/// Such a handler has a symbol of its own, but its method's constants may follow it.
+fn is_handler_of(image: &Image<'_>, symbol: &Symbol<'_>, method: u64) -> bool {
+    names::owner_of_handler(symbol.spelling).is_some_and(|owner| {
+        // Mach-O's underscore is then in the middle of the name.
+        image.symbols_at(method).any(|it| it.spelling == owner || owner.strip_prefix(b"_") == Some(it.spelling))
+    })
 }
 
 fn is_padding(decoder: Decoder, bytes: &[u8]) -> bool {

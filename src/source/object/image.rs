@@ -266,6 +266,10 @@ impl<'a> Image<'a> {
         }
     }
 
+    pub fn is_apples(&self) -> bool {
+        self.system == "osx"
+    }
+
     pub fn platform(&self) -> String {
         format!("{}-{}", self.system, self.architecture)
     }

@@ -118,6 +118,13 @@ pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
     spelling[..numbered.unwrap_or(spelling.len())].strip_suffix(b".cold")
 }
 
+/// The name of the method that one of NativeAOT's exception handlers is in: `Run` for `_fram1_Run`.
+pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
+    let numbered = spelling.strip_prefix(b"_").unwrap_or(spelling).strip_prefix(b"fram")?;
+    let digits = numbered.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (digits > 0).then(|| &numbered[digits..])
+}
+
 /// Splits `parse.isra.0` into `parse` and `.isra.0`. Rust's older mangling has dots of its own, before its hash.
 fn split_suffixes(spelling: &[u8]) -> (&[u8], &[u8]) {
     let Some(first_dot) = memchr::memchr(b'.', spelling) else { return (spelling, b"") };
@@ -140,13 +147,25 @@ fn kept(suffixes: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// MSVC puts a hash of the source's path into the names of anonymous namespaces and lambdas. This zeroes its digits.
+fn without_msvc_hashes(spelling: &[u8]) -> Cow<'_, [u8]> {
+    let mut name = Cow::Borrowed(spelling);
+    for (mark, length) in [(&b"?A0x"[..], 8), (b"<lambda_", 32)] {
+        for start in memchr::memmem::find_iter(spelling, mark).map(|at| at + mark.len()) {
+            if spelling.get(start..start + length).is_some_and(|hash| hash.iter().all(u8::is_ascii_hexdigit)) {
+                name.to_mut()[start..start + length].fill(b'0');
+            }
+        }
+    }
+    name
+}
+
 /// Only Rust's newer mangling has to be demangled for this, since its hashes are all through it.
 fn key(spelling: &[u8]) -> u64 {
     let (stem, suffixes) = split_suffixes(spelling);
     let stem = match stem {
-        [b'_', b'R', ..] | [b'?', ..] if stem[0] == b'_' || memchr::memmem::find(stem, b"?A0x").is_some() => {
-            demangle(stem).map_or(Cow::Borrowed(stem), |name| Cow::Owned(name.into_bytes()))
-        }
+        [b'_', b'R', ..] => demangle(stem).map_or(Cow::Borrowed(stem), |name| Cow::Owned(name.into_bytes())),
+        _ if stem.contains(&b'?') => without_msvc_hashes(stem),
         _ => Cow::Borrowed(without_rust_hash(stem).unwrap_or(stem)),
     };
     kept(suffixes).fold(digest(&*stem), |key, word| digest((key, word)))
@@ -154,7 +173,11 @@ fn key(spelling: &[u8]) -> u64 {
 
 fn show(spelling: &[u8]) -> String {
     let (stem, suffixes) = split_suffixes(spelling);
-    let mut name = demangle(stem).unwrap_or_else(|| String::from_utf8_lossy(stem).into_owned());
+    let plain = if stem.contains(&b'?') { without_msvc_hashes(stem) } else { Cow::Borrowed(stem) };
+    let mut name = demangle(&plain).unwrap_or_else(|| String::from_utf8_lossy(&plain).into_owned());
+    if *plain != *stem {
+        name = name.replace(&format!("<lambda_{:032}>", 0), "<lambda>").replace("?A0x00000000", "?A");
+    }
     for word in kept(suffixes) {
         name.push('.');
         name.push_str(&String::from_utf8_lossy(word));
@@ -186,8 +209,8 @@ fn demangle(stem: &[u8]) -> Option<String> {
         if text.ends_with("D0Ev") && name.0.contains('~') {
             name.0.push_str(" [deleting]");
         }
-    } else if text.starts_with('?') && text.len() <= 4096 && !text.contains("?_C") {
-        // `?_C` marks a string constant. The demangler overflows on a damaged one.
+    } else if text.starts_with('?') && text.len() <= 4096 && !text.contains("?_C") && !text.starts_with("?$TSS") {
+        // `?_C` marks a string constant. The demangler overflows on a damaged one, and drops the name of a `$TSS` guard.
         use msvc_demangler::DemangleFlags as Flags;
         let terse = Flags::NO_ACCESS_SPECIFIERS | Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS;
         let flags = Flags::llvm() | terse | Flags::NO_MEMBER_TYPE | Flags::NO_CLASS_TYPE;
@@ -210,6 +233,17 @@ mod tests {
             ("ns::f(int).part", ["_ZN2ns1fEi.part.0", "_ZN2ns1fEi.part.3"]),
             ("a::b::f", ["_ZN4a..b1f17h0123456789abcdefE", "_ZN4a..b1f17hfedcba9876543210E.llvm.77"]),
             ("demo::run", ["_RNvCs1234_4demo3run", "_RNvCsabcdefg_4demo3run.llvm.5"]),
+            (
+                "?$TSS0@?1??f@?A@@YAHH@Z@4HA",
+                ["?$TSS0@?1??f@?A0x1234abcd@@YAHH@Z@4HA", "?$TSS0@?1??f@?A0x99999999@@YAHH@Z@4HA"],
+            ),
+            (
+                "<lambda>::operator()(int) const",
+                [
+                    "??R<lambda_0123456789abcdef0123456789abcdef>@@QEBAHH@Z",
+                    "??R<lambda_fedcba9876543210fedcba9876543210>@@QEBAHH@Z",
+                ],
+            ),
             ("`anonymous namespace'::f(int)", ["?f@?A0x1234abcd@@YAHH@Z", "?f@?A0x99999999@@YAHH@Z"]),
         ];
         let mut keys = HashSet::default();

@@ -34,7 +34,8 @@ pub struct Use {
 impl Use {
     pub fn of(scope: &Scope<'_>, reference: &Reference, meaning: Meaning<'_>) -> Option<Use> {
         let Meaning::Named(name, offset @ 0.., via) = meaning else { return None };
-        if !scope.names[name].has_namesakes {
+        // A linker may have dropped the page on one side.
+        if !scope.names[name].has_namesakes || reference.is_page {
             return None;
         }
         let place = meaning::through_linker(scope.image, reference.place, via).0;

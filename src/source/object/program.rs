@@ -6,7 +6,7 @@ use super::body::{Body, CompactTable, Reference, Usage};
 use super::constants::Constants;
 use super::extents::{self, Extent};
 use super::format::{Contents, Unreadable};
-use super::image::{Decoder, Image, Symbol};
+use super::image::{Decoder, Holds, Image, Symbol};
 use super::listing::Native;
 use super::meaning::Meaning;
 use super::names::Names;
@@ -17,6 +17,7 @@ use super::unclaimed::{self, Claim, Piece};
 use super::{between, digest, joins};
 
 const STRIPPED: &str = "no symbol covers it: compare files that have not been stripped";
+const UNKNOWN_STUBS: &str = "its imports are called through stubs of an unknown form: compare the object files";
 
 pub struct Function {
     /// An index into its program's units.
@@ -48,6 +49,8 @@ struct Unit<'a> {
     image: Image<'a>,
     constants: Constants,
     uncovered: u64,
+    /// The bytes of the linker's stubs, if code calls one that could not be followed.
+    unknown_stubs: u64,
     is_mostly_rust: bool,
     is_managed: bool,
 }
@@ -141,7 +144,9 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn uncovered(&self, names: &Names<'_>) -> Uncovered {
-        let partial = || self.units.iter().filter(|unit| unit.uncovered > 0);
+        let partial = || self.units.iter().filter(|unit| unit.uncovered + unit.unknown_stubs > 0);
+        let reason = |unit: &Unit<'_>| if unit.uncovered > 0 { STRIPPED } else { UNKNOWN_STUBS };
+        let unreadable: u64 = self.unreadable.iter().map(|found| found.bytes).sum();
         let whole = |image: &Image<'_>| {
             let sections = image.sections.iter().filter(|section| !section.name.starts_with(b".note"));
             let symbols = image.symbols.iter().map(|symbol| digest((names[symbol.name].key, symbol.address)));
@@ -150,8 +155,8 @@ impl<'a> Program<'a> {
             all.fold(0, |sum, more| digest((sum, more)))
         };
         Uncovered {
-            bytes: partial().map(|unit| unit.uncovered).chain(self.unreadable.iter().map(|found| found.bytes)).sum(),
-            reason: self.unreadable.first().map(|found| found.reason).or(partial().next().map(|_| STRIPPED)),
+            bytes: unreadable + partial().map(|unit| unit.uncovered + unit.unknown_stubs).sum::<u64>(),
+            reason: self.unreadable.first().map(|found| found.reason).or(partial().next().map(reason)),
             digest: self
                 .unreadable
                 .is_empty()
@@ -167,6 +172,7 @@ struct Draft {
     waiting: Vec<Reference>,
     starts: Vec<u64>,
     has_switches: bool,
+    calls_unknown_stub: bool,
     compact_tables: Vec<CompactTable>,
     offset_tables: Vec<u64>,
 }
@@ -181,7 +187,7 @@ impl<'a> Unit<'a> {
             false => image.compiler.as_ref().map_or(in_rust > 0, |compiler| compiler.contains("rustc")),
         };
         let is_managed = image.symbols.iter().any(|symbol| symbol.spelling.starts_with(b"Rhp"));
-        (Unit { image, constants, uncovered, is_mostly_rust, is_managed }, extents)
+        (Unit { image, constants, uncovered, unknown_stubs: 0, is_mostly_rust, is_managed }, extents)
     }
 
     fn scope<'s>(&'s self, names: &'s Names<'_>, extent: &'s Extent) -> Scope<'s> {
@@ -192,6 +198,10 @@ impl<'a> Unit<'a> {
 
     fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<(Fingerprint, Box<[Use]>)> {
         let drafts: Vec<Draft> = extents.par_iter().with_min_len(32).map(|extent| self.draft(names, extent)).collect();
+        if drafts.iter().any(|draft| draft.calls_unknown_stub) {
+            let stubs = self.image.sections.iter().filter(|section| section.holds == Holds::Stubs);
+            self.unknown_stubs = stubs.map(|section| section.size).sum();
+        }
         self.constants.learn_starts(&self.image, drafts.iter().flat_map(|draft| draft.starts.iter().copied()));
         self.constants
             .learn_offsets(&mut self.image, drafts.iter().flat_map(|draft| draft.offset_tables.iter().copied()));
@@ -225,12 +235,15 @@ impl<'a> Unit<'a> {
         let (scope, body) = (self.scope(names, extent), Body::scan(&self.image, extent));
         let instructions = digest(&body.masked);
         let (mut sum, mut named, mut waiting, mut starts) = (instructions, 0_u64, Vec::new(), Vec::new());
-        let (switches, mut uses) = (Switches::of(&body), Vec::new());
+        let (switches, mut uses, mut calls_unknown_stub) = (Switches::of(&body), Vec::new(), false);
         for reference in &body.references {
             let meaning = scope.meaning(reference);
             if let Meaning::Named(name, ..) = meaning {
                 named = named.wrapping_add(names[name].key);
                 uses.extend(Use::of(&scope, reference, meaning));
+            } else if matches!(meaning, Meaning::InSection(..)) && !reference.is_guess && reference.index_width == 0 {
+                let section = self.image.address_of(reference.place).and_then(|to| self.image.section_at(to));
+                calls_unknown_stub |= section.is_some_and(|section| section.holds == Holds::Stubs);
             }
             match (meaning, switches.may_use(reference) || reference.index_width > 0) {
                 (Meaning::Unnamed(address, ..), _) => starts.push(address),
@@ -249,6 +262,7 @@ impl<'a> Unit<'a> {
             waiting,
             starts,
             has_switches: body.has_indirect_jump,
+            calls_unknown_stub,
             compact_tables: body.compact_tables,
             offset_tables: body.offset_tables,
         }

@@ -6,7 +6,6 @@ use foldhash::HashSet;
 
 use super::body::{self, Body};
 use super::format::{self, Contents};
-use super::image::Decoder;
 use super::listing::Listing;
 use super::meaning::Likeness;
 use super::names::Names;
@@ -185,16 +184,21 @@ impl<'a> Programs<'a> {
         let mut bodies = scopes.map(|scope| Body::scan(scope.image, scope.extent));
         numbers::forget_lone_guesses(scopes, &mut bodies);
         numbers::adopt_displacements(scopes, &mut bodies);
-        let mut switched = switched.to_vec();
+        let (mut switched, evened) = (switched.to_vec(), arm64::evened(scopes, bodies.as_ref()));
+        let compared = evened.as_ref().unwrap_or(&bodies).as_ref();
         let likeness = match (switched.is_empty(), have_one_print) {
             (false, _) => Likeness::Different,
             (true, true) => Likeness::Alike,
-            (true, false) => moved::likeness(scopes, bodies.as_ref(), self.pairing.keeps_order),
+            (true, false) => moved::likeness(scopes, compared, self.pairing.keeps_order),
         };
         if likeness != Likeness::Different {
-            switched.extend(may_be_repointed.then(|| moved::repointed(scopes, bodies.as_ref())).into_iter().flatten());
+            switched.extend(may_be_repointed.then(|| moved::repointed(scopes, compared)).into_iter().flatten());
             if switched.is_empty() {
-                return if likeness == Likeness::Alike { Outcome::Same } else { Outcome::Unsure };
+                return match likeness {
+                    Likeness::Alike if evened.is_some() => Outcome::Moved,
+                    Likeness::Alike => Outcome::Same,
+                    _ => Outcome::Unsure,
+                };
             }
         }
         let numbers = Pair::new(1, 2);
@@ -204,12 +208,6 @@ impl<'a> Programs<'a> {
         let may_be_padding =
             bodies.base.masked != bodies.diff.masked && moved::are_placed_differently(scopes, bodies.as_ref());
         if may_be_padding && text::without_padding(&texts.base).eq(text::without_padding(&texts.diff)) {
-            return Outcome::Moved;
-        }
-        let image = scopes.base.image;
-        let may_be_shortened =
-            image.is_linked && image.decoder == Decoder::Arm64 && functions.base.bytes() == functions.diff.bytes();
-        if may_be_shortened && texts.differs() && arm64::shortened(&texts.base) == arm64::shortened(&texts.diff) {
             return Outcome::Moved;
         }
         let texts = if texts.differs() { texts } else { write(Detail::Encoded) };

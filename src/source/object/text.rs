@@ -10,7 +10,7 @@ use super::scope::{Scope, Switches};
 use super::tables::Table;
 use super::{arm64, describe, indexed, x86};
 
-pub const INDENT: &str = "         ";
+const INDENT: &str = "         ";
 pub const MNEMONIC_WIDTH: usize = 9;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

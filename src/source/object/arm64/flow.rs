@@ -10,6 +10,9 @@ use super::anchors::Reach;
 use super::word::{Form, Word};
 use crate::source::object::body::Usage;
 
+/// How many instructions are searched for the use of one page.
+const MOST_STEPS: usize = 4096;
+
 /// What a register holds. Each number is the index of the instruction that made it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 enum Value {
@@ -111,6 +114,21 @@ pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool
     }
     walk.found.pairs.sort_unstable();
     walk.found
+}
+
+/// Whether some path from an `adrp` adds an offset to its page. [`follow`] may have come to that use by another path.
+pub(super) fn gets_offset(words: &[Word], branches: &[Option<u32>], adrp: usize) -> bool {
+    let (register, mut waiting, mut seen) = (words[adrp].target(), vec![adrp + 1], HashSet::default());
+    while let Some(at) = waiting.pop() {
+        let Some(word) = words.get(at).filter(|_| seen.insert(at)) else { continue };
+        if matches!(word.form(), Form::Offset(..)) && word.base() == register || seen.len() > MOST_STEPS {
+            return true;
+        } else if word.written() >> register & 1 == 0 {
+            waiting.extend(branches[at].map(|target| target as usize));
+            waiting.extend((!word.ends_flow()).then_some(at + 1));
+        }
+    }
+    false
 }
 
 impl Walk<'_> {

@@ -2,15 +2,19 @@
 
 mod anchors;
 mod flow;
+mod pools;
 mod scan;
+mod shortened;
 mod text;
 pub mod word;
 
+use super::body::Usage;
 use super::image::Symbol;
 use word::{Form, NOP, Word};
 
 pub use scan::scan;
-pub use text::{print, shortened};
+pub use shortened::evened;
+pub use text::print;
 
 fn words(bytes: &[u8]) -> impl DoubleEndedIterator<Item = Word> + ExactSizeIterator {
     bytes.as_chunks().0.iter().map(|bytes| Word(u32::from_le_bytes(*bytes)))
@@ -36,8 +40,10 @@ pub fn slot_of_stub(bytes: &[u8], address: u64) -> Option<u64> {
         match word.form() {
             Form::Page(offset) => page = Some((at & !0xfff).wrapping_add_signed(offset)),
             Form::Offset(offset, _) => return Some(page?.wrapping_add(offset)),
-            // `bti c`
-            _ if word == Word(0xd503_245f) => {}
+            // Apple's linker needs no page for a slot that is near.
+            Form::Relative(offset, Usage::Access(8)) => return Some(at.wrapping_add_signed(offset)),
+            // The second is `bti c`.
+            _ if word == NOP || word == Word(0xd503_245f) => {}
             _ => return None,
         }
     }

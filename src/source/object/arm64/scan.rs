@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::anchors::{self, Reach, Step};
 use super::flow::{self, Switch};
-use super::word::{Form, Word};
-use super::{is_erratum_patch, words};
+use super::word::{Form, NOP, Word};
+use super::{is_erratum_patch, pools, words};
 use crate::source::object::body::{self, Body, CompactTable, Reference, Usage};
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, SymbolKind, THREAD_LOCALS, Via};
@@ -35,6 +35,9 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         let found = flow::follow(&code.words, &branches, code.is_data.clone());
         if image.is_linked {
             found.pairs.iter().for_each(|&(high, low)| code.join(image, high, low));
+        }
+        if image.is_linked && image.is_apples() {
+            code.note_whole_pages(&branches);
         }
         let mut direct = HashSet::from_iter(found.direct.iter().filter_map(|&at| Some(code.references[at]?.place)));
         if !found.further.is_empty() {
@@ -88,7 +91,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
 
 /// The instruction as the compiler wrote it. Near the end of a page, a linker may have changed it for the Cortex-A53.
 pub(super) fn original(image: &Image<'_>, address: u64, word: Word) -> Word {
-    if !image.is_linked || !matches!(address & 0xfff, 0xff8.. | ..=0x8) {
+    if !image.is_linked || !matches!(address & 0xfff, 0xff8.. | ..=0x8) || image.is_apples() {
         return word;
     }
     let Form::Relative(offset, usage) = word.form() else { return word };
@@ -119,6 +122,12 @@ impl Code {
                 all.push(if in_data { word } else { original(image, address, word) });
                 is_data.push(in_data);
             }
+        }
+        if extent.parts.len() == 1
+            && !is_data.contains(&true)
+            && let Some(start) = pools::start(&all)
+        {
+            is_data[start..].fill(true);
         }
         Code { references: vec![None; all.len()], addresses, words: all, is_data }
     }
@@ -180,7 +189,22 @@ impl Code {
         let via = if address >= THREAD_LOCALS { Via::ThreadLocal } else { Via::Direct };
         for at in [high, low].into_iter().filter(|&at| !self.words[at].starts_thread_offset()) {
             let reference = Reference::new(self.addresses[at], 4, Place::Address(address), usage);
-            self.references[at].get_or_insert(Reference { via, ..reference });
+            let is_page = matches!(self.words[at].form(), Form::Page(_));
+            self.references[at].get_or_insert(Reference { via, is_page, ..reference });
+        }
+    }
+
+    /// For an address that starts a page, Apple's linker keeps the `adrp` and makes the `add` a `nop`.
+    fn note_whole_pages(&mut self, branches: &[Option<u32>]) {
+        for (at, word) in self.words.iter().enumerate() {
+            let (Form::Page(pages), None) = (word.form(), &self.references[at]) else { continue };
+            let mut block = (at + 1..self.words.len())
+                .take_while(|&next| branches[next].is_none() && !self.words[next].ends_flow())
+                .take_while(|&next| self.words[next].written() >> word.target() & 1 == 0);
+            if block.any(|next| self.words[next] == NOP) && !flow::gets_offset(&self.words, branches, at) {
+                let page = Place::Address((self.addresses[at] & !0xfff).wrapping_add_signed(pages));
+                self.references[at] = Some(Reference::new(self.addresses[at], 4, page, Usage::Address));
+            }
         }
     }
 
@@ -246,6 +270,10 @@ impl Code {
         }
         for reference in self.references.iter_mut().flatten() {
             reference.skew = skews.get(&reference.place).copied().flatten().unwrap_or(reference.skew);
+        }
+        // Apple's linker may part any two symbols, so code there never reaches one variable from another.
+        if image.is_apples() {
+            return Vec::new();
         }
         for (reach, step) in steps {
             let reached = step.reached(image, reach, self.words[reach.at], self.addresses[reach.at], &held);

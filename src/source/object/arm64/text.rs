@@ -10,7 +10,7 @@ use super::scan::original;
 use super::word::{Form, Word};
 use super::words;
 use crate::source::object::body::{self, Operand};
-use crate::source::object::text::{INDENT, MNEMONIC_WIDTH, Page};
+use crate::source::object::text::{MNEMONIC_WIDTH, Page};
 
 pub fn print(page: &mut Page<'_>, code: Range<u64>) {
     let image = page.scope.image;
@@ -52,23 +52,6 @@ pub fn print(page: &mut Page<'_>, code: Range<u64>) {
         }
         page.end_line(&(at..at + 4));
     }
-}
-
-/// The text as it would be had lld shortened every `adrp` and `add`, which it does only for targets within 1 MiB.
-pub fn shortened(text: &str) -> String {
-    let (mut out, mut lines) = (String::with_capacity(text.len()), text.lines().peekable());
-    while let Some(line) = lines.next() {
-        let operands = line.trim_start().strip_prefix("adrp").map(str::trim_start).unwrap_or_default();
-        let completes = |next: &&str| {
-            let rest = next.trim_start().strip_prefix("add").and_then(|rest| rest.trim_start().split_once(", "));
-            rest.is_some_and(|(register, rest)| rest == operands && operands.split(',').next() == Some(register))
-        };
-        let _ = match lines.next_if(completes) {
-            Some(_) => writeln!(out, "{INDENT}nop\n{INDENT}{:MNEMONIC_WIDTH$}{operands}", "adr"),
-            None => writeln!(out, "{line}"),
-        };
-    }
-    out
 }
 
 fn spell(word: Word, text: &mut String) {

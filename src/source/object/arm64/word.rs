@@ -134,6 +134,21 @@ impl Word {
         })
     }
 
+    /// A load or a store without its base and offset, in one form whether or not it counts from its own address.
+    pub fn without_address(self) -> Option<Word> {
+        let opcode = match (self.form(), self.0 >> 24) {
+            (Form::Offset(_, Usage::Access(_)), _) => self.0 >> 20 & !3,
+            (_, 0x18) => 0xb94,
+            (_, 0x58) => 0xf94,
+            (_, 0x98) => 0xb98,
+            (_, 0x1c) => 0xbd4,
+            (_, 0x5c) => 0xfd4,
+            (_, 0x9c) => 0x3dc,
+            _ => return None,
+        };
+        Some(Word(opcode << 20 | self.bits(0, 5)))
+    }
+
     /// COFF keeps a relocation's addend in the instruction, always in bytes.
     pub fn stored_addend(self) -> i64 {
         match self.form() {
