@@ -188,8 +188,9 @@ fn as_match(
 ) -> Match<'static, Native> {
     let blank = || Pair::of(|side| programs.blank_listing(side, functions[side]));
     match outcome {
-        Outcome::Same => Match::Paired(blank(), Change::Identical),
-        Outcome::Moved | Outcome::Unsure => Match::Paired(blank(), Change::Noise),
+        // An unsure one has its warning, and must not also be called noise.
+        Outcome::Same | Outcome::Unsure => Match::Paired(blank(), Change::Identical),
+        Outcome::Moved => Match::Paired(blank(), Change::Noise),
         Outcome::Changed(listings) => {
             let description = compare::describe(listings.as_ref(), options.rules, Vec::new());
             Match::Paired(listings, Change::Changed(Some(Box::new(description))))

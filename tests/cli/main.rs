@@ -20,6 +20,7 @@ mod native;
 mod native_builds;
 mod native_constants;
 mod native_layouts;
+mod native_toolchains;
 mod native_variables;
 mod noise;
 mod outputs;

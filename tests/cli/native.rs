@@ -33,7 +33,7 @@ fn native(name: &str) -> String {
     fixture(&format!("native/{name}"))
 }
 
-fn bytes(name: &str) -> Vec<u8> {
+pub fn bytes(name: &str) -> Vec<u8> {
     fs::read(native(name)).unwrap()
 }
 
@@ -58,10 +58,13 @@ pub fn changed(report: &Report) -> Vec<&str> {
 }
 
 /// The diff of one function, with single spaces.
-fn shown(target: &str, function: &str) -> String {
-    let sides = ["base", "edited"].map(|side| native(&format!("{target}/{side}")));
-    let out = Scratch::new().run(&["diff", &sides[0], &sides[1], "--method", function]).out;
+pub fn shown(base: &str, diff: &str, function: &str) -> String {
+    let out = Scratch::new().run(&["diff", &native(base), &native(diff), "--method", function]).out;
     out.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
+fn edit_of(target: &str, function: &str) -> String {
+    shown(&format!("{target}/base"), &format!("{target}/edited"), function)
 }
 
 #[test]
@@ -80,24 +83,27 @@ fn another_order_is_no_diff_and_hides_no_edit() {
 
 #[test]
 fn references_are_shown_as_what_they_mean() {
-    assert_has(&shown("elf-x64", "greet"), &["- lea rdi, [<\"good morning\">]", "+ lea rdi, [<\"good evening\">]"]);
-    assert_has(&shown("elf-x64", "release"), &["- jmp <free>", "+ jmp <puts>"]);
+    assert_has(&edit_of("elf-x64", "greet"), &["- lea rdi, [<\"good morning\">]", "+ lea rdi, [<\"good evening\">]"]);
+    assert_has(&edit_of("elf-x64", "release"), &["- jmp <free>", "+ jmp <puts>"]);
     assert_has(
-        &shown("elf-x64", "with_tax"),
+        &edit_of("elf-x64", "with_tax"),
         &[&format!("- mulsd xmm0, qword ptr [<const {:#x}>]", 1.21_f64.to_bits())],
     );
-    assert_has(&shown("elf-x64", "describe"), &["lea rdx, [T0]", "T0 dd L"]);
-    assert_has(&shown("elf-x64", "shop::count"), &["fs:[<shop::sales@tls>]", "fs:[<shop::visits@tls>]"]);
-    assert_has(&shown("elf-x86", "greet"), &["+<\"good morning\">]", "call <puts>"]);
-    assert_has(&shown("elf-arm64", "restock"), &[", <sold@got>\n", ", <sold@got>]", "bl <report>"]);
-    assert_has(&shown("macho-arm64", "greet"), &["- adrp x0, <\"good morning\">", "+ add x0, x0, <\"good evening\">"]);
-    assert_has(&shown("elf-riscv64", "release"), &["- dd 0x00000317, <free@reloc"]);
+    assert_has(&edit_of("elf-x64", "describe"), &["lea rdx, [T0]", "T0 dd L"]);
+    assert_has(&edit_of("elf-x64", "shop::count"), &["fs:[<shop::sales@tls>]", "fs:[<shop::visits@tls>]"]);
+    assert_has(&edit_of("elf-x86", "greet"), &["+<\"good morning\">]", "call <puts>"]);
+    assert_has(&edit_of("elf-arm64", "restock"), &[", <sold@got>\n", ", <sold@got>]", "bl <report>"]);
+    assert_has(
+        &edit_of("macho-arm64", "greet"),
+        &["- adrp x0, <\"good morning\">", "+ add x0, x0, <\"good evening\">"],
+    );
+    assert_has(&edit_of("elf-riscv64", "release"), &["- dd 0x00000317, <free@reloc"]);
 }
 
 #[test]
 fn cold_parts_and_catch_blocks_belong_to_their_function() {
     for target in ["elf-x64", "coff-x64"] {
-        assert_has(&shown(target, "checkout"), &["@@ shop::checkout(", "<\"sorry.\">", "::take("]);
+        assert_has(&edit_of(target, "checkout"), &["@@ shop::checkout(", "<\"sorry.\">", "::take("]);
     }
 }
 
@@ -125,7 +131,7 @@ fn rust_hashes_are_no_diff() {
         assert_eq!(changed(&report), ["ledger::total"]);
         let effects = report.json["effects"].as_array().unwrap();
         assert!(effects.iter().any(|it| it["name"] == "bounds-checks" && it["net"].as_i64() > Some(0)), "{effects:?}");
-        assert_has(&shown(target, "total"), &["<at src/ledger.rs:25:"]);
+        assert_has(&edit_of(target, "total"), &["<at src/ledger.rs:25:"]);
     }
 }
 

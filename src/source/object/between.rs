@@ -12,6 +12,9 @@ use super::unclaimed::Claimed;
 use super::{ends, indexed, starts, strings, variables};
 use crate::model::{Pair, Side};
 
+/// Where Mach-O has code and variables, unless the source names another section.
+const USUAL_SECTIONS: [&[u8]; 4] = [b"__text", b"__data", b"__bss", b"__common"];
+
 /// Two references at the same place in the same instructions.
 pub struct Between<'b> {
     pub scopes: Pair<Scope<'b>>,
@@ -96,8 +99,24 @@ impl Between<'_> {
             Some(addresses) if self.may_be_beside_one_thing(addresses) => Likeness::Unsure,
             Some(addresses) if self.may_end_one_array(addresses) => Likeness::Unsure,
             Some(addresses) if self.may_be_far_before_one_thing(addresses) => Likeness::Unsure,
+            Some(addresses) if self.may_bound_one_section(addresses) => Likeness::Unsure,
             _ => Likeness::Different,
         }
+    }
+
+    /// Code may ask where a section of its own starts or ends. Apple's linker leaves no symbol to show for that.
+    fn may_bound_one_section(&self, addresses: Pair<u64>) -> bool {
+        let bounds = |side: Side| {
+            let (image, address) = (self.scopes[side].image, addresses[side]);
+            let slot = image.section_at(address).filter(|it| it.holds == Holds::Got).and(image.relocation_at(address));
+            let address = slot.and_then(|slot| image.address_of(slot.place)).unwrap_or(address);
+            let own = image.sections.iter().filter(|it| it.holds == Holds::Code || it.holds == Holds::Variables);
+            let own = own.filter(|it| !USUAL_SECTIONS.contains(&it.name) && !it.name.starts_with(b"__thread"));
+            own.filter(move |it| address == it.address || address == it.end())
+                .map(move |it| (it.name, address == it.end()))
+        };
+        let image = self.scopes.base.image;
+        image.is_linked && image.is_apples() && bounds(Side::Base).any(|bound| bounds(Side::Diff).any(|it| it == bound))
     }
 
     /// A variable starts at each address, and nothing says that the code takes it for an end.

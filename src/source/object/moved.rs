@@ -43,15 +43,23 @@ pub fn likeness(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>, keeps_order: bool)
     least.map_or(Likeness::Different, |least| if look.is_unsure { Likeness::Unsure } else { least })
 }
 
-/// The references of two functions with the same instructions that lead to different places among unnamed constants.
+/// The references of two functions with the same instructions that lead to different places among the constants,
+/// of which at least one has no name.
 pub fn repointed(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> Vec<Pair<u64>> {
-    let address = |side: Side, reference: &Reference| match scopes[side].meaning(reference) {
-        Meaning::Unnamed(at, ..) if scopes[side].image.section_at(at)?.has_plain_constants() => Some(at),
-        _ => None,
+    let address = |side: Side, reference: &Reference| {
+        let image = scopes[side].image;
+        let (at, is_named) = match scopes[side].meaning(reference) {
+            Meaning::Unnamed(at, ..) => (at, false),
+            Meaning::Named(..) => (image.address_of(reference.place)?, true),
+            _ => return None,
+        };
+        image.section_at(at)?.has_plain_constants().then_some((at, is_named))
     };
     let references = bodies.base.references.iter().zip(&bodies.diff.references).map(Pair::from);
-    let is_repointed =
-        |pair: &Pair<&Reference>| Pair::of(|side| address(side, pair[side])).both().is_some_and(|it| it.differs());
+    let is_repointed = |pair: &Pair<&Reference>| {
+        let places = Pair::of(|side| address(side, pair[side])).both();
+        places.is_some_and(|it| it.base.0 != it.diff.0 && !(it.base.1 && it.diff.1))
+    };
     references.filter(is_repointed).map(|pair| pair.map(|reference| reference.at)).collect()
 }
 

@@ -8,19 +8,22 @@ use crate::compare::{self, Rules};
 use crate::model::{Pair, Side};
 
 const FIXTURES: &[&str] = &[
-    "elf-x64",
-    "elf-x86",
-    "elf-arm64",
-    "macho-x64",
-    "macho-arm64",
-    "coff-x64",
-    "elf-riscv64",
-    "rust-v0",
-    "macho-chained",
+    "elf-x64/base",
+    "elf-x86/base",
+    "elf-arm64/base",
+    "macho-x64/base",
+    "macho-arm64/base",
+    "coff-x64/base",
+    "elf-riscv64/base",
+    "rust-v0/base",
+    "macho-chained/base",
+    "hints/near-0",
+    "managed/arm64-base",
+    "managed/x86_64-base",
 ];
 
 fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/fixtures/native/{name}/base", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!("{}/fixtures/native/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 /// Whether anything was found to differ, or was refused.

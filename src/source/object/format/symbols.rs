@@ -5,8 +5,8 @@ use object::{Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymb
 use super::Fault;
 use crate::source::object::image::{Decoder, Holds, Image, Symbol, SymbolKind};
 
-/// Names that compilers give to constants. Each is followed by a number, a hash or the content itself.
-const MADE_UP: [&str; 22] = [
+/// Names that compilers give to constants. Each is followed by a number, a hash, the content itself or its function.
+const MADE_UP: [&str; 23] = [
     ".L",
     ".str",
     "str.",
@@ -29,6 +29,7 @@ const MADE_UP: [&str; 22] = [
     "__xmm@",
     "__ymm@",
     "??_C@",
+    "__readonlydata_",
 ];
 
 /// Returns the place in `image.symbols` of each of the file's own indexes.

@@ -5,6 +5,8 @@ mod indexes;
 mod scan;
 mod text;
 
+use std::collections::BTreeSet;
+
 use iced_x86::{DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
 use super::image::Decoder;
@@ -70,12 +72,29 @@ pub fn is_padding(kind: Decoder, bytes: &[u8]) -> bool {
     true
 }
 
+/// How many offsets lead back into a function from a jump table after its code. They would not decode as instructions.
+fn entries(function: &[u8], table: usize) -> usize {
+    let offsets = function.get(table..).unwrap_or_default().as_chunks().0.iter().map(|it| i32::from_le_bytes(*it));
+    offsets.take_while(|&offset| offset < 0 && offset.unsigned_abs() as usize <= table).count()
+}
+
 pub fn length_without_padding(kind: Decoder, bytes: &[u8]) -> usize {
     let (mut decoder, mut instruction) = (decoder(kind, bytes, 0), Instruction::default());
     let zeros_from = strings::length_without_zeros(bytes);
-    let mut length = 0;
+    let (mut length, mut tables) = (0, BTreeSet::new());
     while decoder.position() < zeros_from {
+        if let Some(&table) = tables.first().filter(|&&table| table <= decoder.position()) {
+            tables.pop_first();
+            length = length.max(table + 4 * entries(bytes, table));
+            let _ = decoder.set_position(length);
+            decoder.set_ip(length as u64);
+            continue;
+        }
         decode_next(&mut decoder, &mut instruction);
+        let target = instruction.ip_rel_memory_address() as usize;
+        if instruction.is_ip_rel_memory_operand() && target >= decoder.position() && entries(bytes, target) > 0 {
+            tables.insert(target);
+        }
         if !does_nothing(&instruction) && instruction.mnemonic() != Mnemonic::Int3 {
             length = decoder.position();
         }
@@ -96,6 +115,15 @@ pub fn slot_of_stub(kind: Decoder, bytes: &[u8], address: u64, got: u64) -> Opti
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_jump_table_is_not_decoded_into_the_padding_after_it() {
+        // `lea rcx, [table]` and `jmp rcx`. Read as code, the table's last byte would take in the first of the padding.
+        let (code, table) = ([0x48, 0x8d, 0x0d, 2, 0, 0, 0, 0xff, 0xe1], [0xfe, 0xff, 0xff, 0xff]);
+        for padding in [&[][..], &[0x90], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x66, 0x66, 0x90]] {
+            assert_eq!(length_without_padding(Decoder::X64, &[&code[..], &table, padding].concat()), 13);
+        }
+    }
 
     #[test]
     fn padding_may_jump_over_itself_but_not_elsewhere() {

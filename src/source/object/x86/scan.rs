@@ -7,7 +7,7 @@ use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, OpKind, Register};
 use super::bases::Bases;
 use super::indexes::Indexes;
 use super::{decode_next, decoder, is_branch};
-use crate::source::object::body::{self, Body, Displacement, Operand, Reference, Usage};
+use crate::source::object::body::{self, Body, CompactTable, Displacement, Operand, Reference, Usage};
 use crate::source::object::ends::FIELDS;
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
@@ -26,6 +26,7 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         indexes: Indexes::default(),
         has_got: false,
         entry: None,
+        unsigned_entry: None,
     };
     let mut bases = Bases::default();
     for part in &extent.parts {
@@ -46,6 +47,8 @@ pub(super) struct Scan<'s> {
     has_got: bool,
     /// The last load of a 32-bit number, which may be an offset from a table.
     entry: Option<Instruction>,
+    /// The last indexed load of an unsigned one: its register, and the address that the index was added to.
+    unsigned_entry: Option<(Register, u64)>,
 }
 
 /// An instruction, and where in it its numbers are.
@@ -118,6 +121,7 @@ impl Scan<'_> {
                 self.note_data(reference, part);
             }
             self.note_offset_table(&instruction, reference);
+            self.note_compact_table(&instruction);
             self.indexes.follow(image, &instruction, &mut self.body.references, known);
         }
         self.data_ahead.clear();
@@ -248,6 +252,26 @@ impl Scan<'_> {
                 if let Some(table) = tables.find(is_added) {
                     self.body.offset_tables.push(self.addresses[table.number()]);
                     self.entry = None;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The entries of NativeAOT's jump tables count from the end of the prolog: `mov ecx, [table + index * 4]`,
+    /// `lea rdx, [label]`, `add rcx, rdx`.
+    fn note_compact_table(&mut self, instruction: &Instruction) {
+        let (base, target) = (instruction.memory_base(), instruction.op0_register());
+        match (instruction.code(), self.unsigned_entry.take()) {
+            (Code::Mov_r32_rm32, _) if base.is_gpr64() && instruction.memory_index_scale() == 4 => {
+                self.unsigned_entry = Some((target, self.addresses[base.number()]));
+            }
+            (Code::Lea_r64_m, entry) if instruction.is_ip_rel_memory_operand() => self.unsigned_entry = entry,
+            (Code::Add_r64_rm64 | Code::Add_rm64_r64, Some((entry, address))) if entry.number() == target.number() => {
+                let label = self.addresses[instruction.op1_register().number()];
+                if self.extent.contains(label) {
+                    let table = CompactTable { address, label, width: 4, shift: 0, is_signed: false, entries: 0 };
+                    self.body.compact_tables.push(table);
                 }
             }
             _ => {}

@@ -1,0 +1,80 @@
+//! What is particular to Apple's linker and to NativeAOT.
+
+use crate::native::{bytes, changed, compare, compare_fixtures, shown};
+use crate::support::*;
+
+const HINTED: [&str; 6] = ["address", "field", "import", "load", "one_page_twice", "start_of_page"];
+
+#[test]
+fn a_shortened_address_is_no_diff_and_hides_no_other_target() {
+    let layouts = ["hints/ignored-0", "hints/near-0", "hints/far-0"];
+    for base in layouts {
+        for diff in layouts {
+            assert_eq!(compare_fixtures(base, diff).verdict(), ("no-diffs", 0), "{base} {diff}");
+        }
+        for edited in ["hints/near-1", "hints/far-1"] {
+            assert_eq!(changed(&compare_fixtures(base, edited)), HINTED, "{base} {edited}");
+        }
+    }
+}
+
+#[test]
+fn a_shortened_address_in_another_register_is_a_diff() {
+    let (scratch, mut moved) = (Scratch::new(), bytes("hints/near-0"));
+    // `adr` comes just before `mov x1, #1`.
+    let at = memchr::memmem::find(&moved, &0xd280_0021_u32.to_le_bytes()).unwrap();
+    moved[at - 4] ^= 2;
+    let report = compare(&scratch, &fixture("native/hints/far-0"), scratch.write("moved", moved), &[]);
+    assert_eq!(changed(&report), ["address"]);
+}
+
+/// The library with other words for the `adrp` and `ldr` of its one stub. They are made from the distance to its slot.
+fn with_stub(name: &str, words: impl Fn(u32) -> [u32; 2]) -> Vec<u8> {
+    let mut library = bytes(name);
+    let at = memchr::memmem::find(&library, &0xd61f_0200_u32.to_le_bytes()).unwrap() - 8;
+    let word = |at: usize| u32::from_le_bytes(library[at..at + 4].try_into().unwrap());
+    let slot = ((word(at) >> 5 & 0x7ffff) << 2 | word(at) >> 29 & 3) * 4096 + (word(at + 4) >> 10 & 0xfff) * 8;
+    library[at..at + 8].copy_from_slice(words(slot - at as u32 - 4).map(u32::to_le_bytes).as_flattened());
+    library
+}
+
+#[test]
+fn a_stub_without_a_page_is_followed_to_its_import() {
+    let (scratch, short) = (Scratch::new(), |distance: u32| [0xd503_201f, 0x5800_0010 | distance << 3]);
+    let (base, diff) = (with_stub("hints/near-0", short), with_stub("hints/near-1", short));
+    let out = scratch.run(&["diff", scratch.write("0", base), scratch.write("1", diff), "--method", "import"]).out;
+    assert_has(&out, &["-         b        <free>", "+         b        <puts>"]);
+}
+
+#[test]
+fn a_stub_that_cannot_be_followed_is_never_an_all_clear() {
+    let (scratch, base) = (Scratch::new(), with_stub("hints/near-0", |_| [0; 2]));
+    let mut diff = base.clone();
+    for at in memchr::memmem::find_iter(&base, b"_free") {
+        diff[at..at + 5].copy_from_slice(b"_puts");
+    }
+    let report = compare(&scratch, scratch.write("0", base), scratch.write("1", diff), &[]);
+    assert_eq!(report.verdict().0, "incomplete");
+    assert_has(report.warning("uncovered-code"), &["stubs of an unknown form"]);
+}
+
+#[test]
+fn a_managed_methods_constants_and_handlers_are_part_of_it() {
+    for architecture in ["x86_64", "arm64"] {
+        let [base, more, edited] = ["base", "more", "edited"].map(|side| format!("managed/{architecture}-{side}"));
+        let report = compare_fixtures(&base, &more);
+        assert_eq!((changed(&report).len(), report.counts(["only_in_base", "only_in_diff"])), (0, [0, 1]));
+
+        assert_eq!(changed(&compare_fixtures(&base, &edited)), ["Shop__Pick", "Shop__Scale"]);
+        assert_has(&shown(&base, &edited, "Shop__Scale"), &["54442d18", "3ff80000", "<RhpRethrow>"]);
+        let pick = shown(&base, &edited, "Shop__Pick");
+        assert_has(&pick, &["ret\n-T0 dd L1\n+T0 dd L2\n"]);
+    }
+}
+
+#[test]
+fn the_start_of_a_section_is_not_the_method_that_comes_first() {
+    let report = compare_fixtures("managed/x86_64-base", "managed/x86_64-more");
+    assert_has(report.warning("unsure-addresses"), &["Runtime__Start"]);
+    assert!(!report.markdown.contains("noise"), "{}", report.markdown);
+}
