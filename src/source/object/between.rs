@@ -34,7 +34,8 @@ pub fn vague_address(scope: &Scope<'_>, reference: &Reference, meaning: Meaning<
         _ => false,
     };
     let may_be = image.is_linked && matches!(reference.usage, Usage::Address | Usage::Indexed);
-    (may_be && !scope.is_rust && !constants.is_partial && is_vague() && !has_symbol(image, address)).then_some(address)
+    (may_be && !scope.has_slices && !constants.is_partial && is_vague() && !has_symbol(image, address))
+        .then_some(address)
 }
 
 fn is_blank(scope: &Scope<'_>, address: u64) -> bool {
@@ -201,7 +202,7 @@ impl Between<'_> {
         let has_index = references.base.index_width > 0 || references.base.usage == Usage::Indexed;
         (has_index || references.base.usage == Usage::Address && Side::BOTH.into_iter().any(is_astray))
             && matches!(references.base.place, Place::Address(_))
-            && !scopes.base.is_rust
+            && !scopes.base.has_slices
             && !Side::BOTH.into_iter().all(starts_table)
             && indexed::moves_with_a_variable(scopes, addresses, references.base.index_width)
             && Side::BOTH.into_iter().all(|side| self.is_kept(side) || is_new(side))
@@ -234,7 +235,7 @@ impl Between<'_> {
         };
         !self.keeps_order
             && scopes.base.image.is_linked
-            && !scopes.base.is_rust
+            && !scopes.base.has_slices
             && matches!(self.references.base.usage, Usage::Address | Usage::Indexed)
             && (self.ended_array(addresses).is_some() || ends_string() || ends_constant() || is_before_one())
             && self.are_kept()

@@ -32,8 +32,8 @@ pub struct Constants {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Reading {
     pub usage: Usage,
-    /// Rust's strings have no zero at their end.
-    pub is_rust: bool,
+    /// Strings come with a length, as in Rust, and have no zero at their end.
+    pub has_slices: bool,
     /// How many pointers in a row are still to be followed.
     pub depth: u8,
 }
@@ -170,7 +170,7 @@ impl Constants {
         let stated = image.symbols_back_from(address).next().map(|(at, symbol)| at.saturating_add(symbol.size));
         let stated = stated.filter(|&end| end > address);
         let open = constant((stated.unwrap_or_else(|| self.limit(image, address)) - address) as usize, Kind::Open);
-        if !reading.is_rust && stated.is_none() && open.pointers.first().is_none_or(|it| it.at > address) {
+        if !reading.has_slices && stated.is_none() && open.pointers.first().is_none_or(|it| it.at > address) {
             // One letter and its zero may lie just before a wide string.
             let text = strings::at_start(rest)
                 .filter(|text| open.bytes.len() > text.width)

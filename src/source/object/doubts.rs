@@ -81,7 +81,7 @@ impl Addresses {
         let used = start.filter(|&start| !has_index || is_kept && start == address || is_near_start(start));
         self.used.extend(used);
         self.scalars.extend(used.filter(|_| matches!(reference.usage, Usage::Access(read) if u64::from(read) == size)));
-        if !is_kept && !has_index || scope.is_rust || scope.table(reference, Switches::of(body)).is_some() {
+        if !is_kept && !has_index || scope.has_slices || scope.table(reference, Switches::of(body)).is_some() {
             return;
         }
         let is_a_start = used == Some(address) || start.is_none() && starts::starts_something(image, address);

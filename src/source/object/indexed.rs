@@ -246,7 +246,7 @@ fn after_padding<'s>(scope: &Scope<'s>, reference: &Reference) -> Option<Candida
 fn indexed_address(scope: &Scope<'_>, reference: &Reference) -> Option<u64> {
     let Place::Address(address) = reference.place else { return None };
     let may_be_guessed =
-        reference.index_width > 0 && reference.skew == 0 && !scope.is_rust && !scope.constants.is_partial;
+        reference.index_width > 0 && reference.skew == 0 && !scope.has_slices && !scope.constants.is_partial;
     // Which register holds which address is a guess, and a table is aligned for its elements.
     let is_a_string = || {
         scope.constants.is_short_string(address)

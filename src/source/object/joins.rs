@@ -13,7 +13,7 @@ use super::unclaimed::{Claimed, Piece};
 /// Each such constant, together with the one after it.
 pub fn pieces<'a>(unit: usize, image: &Image<'a>, constants: &Constants) -> Vec<Piece<'a>> {
     let may_be_text = |address: u64| {
-        let found = constants.at(image, address, Reading { usage: Usage::Address, is_rust: false, depth: 0 });
+        let found = constants.at(image, address, Reading { usage: Usage::Address, has_slices: false, depth: 0 });
         let is_plain = found.pointers.is_empty()
             && image.section_at(address).is_some_and(|section| section.has_plain_constants())
             && matches!(meaning::of_place(image, Place::Address(address), Via::Direct), Meaning::Unnamed(..))

@@ -178,13 +178,13 @@ impl Look<'_> {
         let length = found.base.bytes.len().min(found.diff.bytes.len());
         for side in Side::BOTH {
             if found[side.other()].kind == Kind::Open && found[side.other()].bytes.len() == length {
-                if !reading.is_rust && !may_be_another(scopes[side.other()].image, &found[side], length) {
+                if !reading.has_slices && !may_be_another(scopes[side.other()].image, &found[side], length) {
                     return false;
                 }
                 // In one order of linking, a constant that runs on into other bytes than before has more likely grown.
                 let (own, rest) = found[side].bytes.split_at(length);
                 let runs_on = own.last() != Some(&0) && rest.first().is_some_and(|&byte| byte != 0);
-                self.is_unsure |= self.keeps_order && runs_on && !reading.is_rust && found[side].pointers.is_empty();
+                self.is_unsure |= self.keeps_order && runs_on && !reading.has_slices && found[side].pointers.is_empty();
                 found[side].bytes = &found[side].bytes[..length];
                 found[side].pointers = scopes[side].image.relocations_in(addresses[side], length as u64);
             }

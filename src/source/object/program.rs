@@ -51,7 +51,7 @@ struct Unit<'a> {
     uncovered: u64,
     /// The bytes of the linker's stubs, if code calls one that could not be followed.
     unknown_stubs: u64,
-    is_mostly_rust: bool,
+    has_slices: bool,
     is_managed: bool,
 }
 
@@ -106,19 +106,19 @@ impl<'a> Program<'a> {
 
     pub(super) fn unclaimed(&self, names: &Names<'_>) -> Vec<Piece<'a>> {
         let of_unit = |(at, unit): (usize, &Unit<'a>)| {
-            unclaimed::pieces(at, &unit.image, &unit.constants, names, unit.is_mostly_rust)
+            unclaimed::pieces(at, &unit.image, &unit.constants, names, unit.has_slices)
         };
         self.units.par_iter().enumerate().flat_map_iter(of_unit).collect()
     }
 
     pub(super) fn joins(&self) -> Vec<Piece<'a>> {
-        let units = self.units.iter().enumerate().filter(|(_, unit)| !unit.is_mostly_rust);
+        let units = self.units.iter().enumerate().filter(|(_, unit)| !unit.has_slices);
         units.flat_map(|(at, unit)| joins::pieces(at, &unit.image, &unit.constants)).collect()
     }
 
     pub(super) fn tails<'p>(&self, pieces: &'p [Piece<'a>]) -> Vec<Tail<'p, 'a>> {
         let tail = |piece: &'p Piece<'a>| {
-            let unit = Some(&self.units[piece.unit]).filter(|unit| !unit.is_mostly_rust)?;
+            let unit = Some(&self.units[piece.unit]).filter(|unit| !unit.has_slices)?;
             Tail::of(piece, &unit.image, &unit.constants)
         };
         pieces.iter().filter_map(tail).collect()
@@ -182,18 +182,18 @@ impl<'a> Unit<'a> {
         let (extents, uncovered) = extents::find(&image);
         let constants = Constants::new(image.is_linked && uncovered > 0);
         let in_rust = extents.iter().filter(|extent| names[image.symbol(extent.symbol).name].is_rust()).count();
-        let is_mostly_rust = match image.is_linked {
+        let has_slices = match image.is_linked {
             true => in_rust * 2 > extents.len(),
             false => image.compiler.as_ref().map_or(in_rust > 0, |compiler| compiler.contains("rustc")),
         };
         let is_managed = image.symbols.iter().any(|symbol| symbol.spelling.starts_with(b"Rhp"));
-        (Unit { image, constants, uncovered, unknown_stubs: 0, is_mostly_rust, is_managed }, extents)
+        (Unit { image, constants, uncovered, unknown_stubs: 0, has_slices, is_managed }, extents)
     }
 
     fn scope<'s>(&'s self, names: &'s Names<'_>, extent: &'s Extent) -> Scope<'s> {
         let name = &names[self.image.symbol(extent.symbol).name];
-        let is_rust = if name.is_mangled() { name.is_rust() } else { self.is_mostly_rust };
-        Scope { image: &self.image, names, constants: &self.constants, extent, is_rust }
+        let has_slices = if name.is_mangled() { name.is_rust() } else { self.has_slices };
+        Scope { image: &self.image, names, constants: &self.constants, extent, has_slices }
     }
 
     fn fingerprints(&mut self, names: &Names<'_>, extents: &[Extent]) -> Vec<(Fingerprint, Box<[Use]>)> {

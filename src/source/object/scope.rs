@@ -20,7 +20,7 @@ pub struct Scope<'s> {
     pub names: &'s Names<'s>,
     pub constants: &'s Constants,
     pub extent: &'s Extent,
-    pub is_rust: bool,
+    pub has_slices: bool,
 }
 
 /// What a function's code says about its jump tables.
@@ -52,7 +52,7 @@ impl<'s> Scope<'s> {
     }
 
     pub fn reading(&self, usage: Usage) -> Reading {
-        Reading { usage, is_rust: self.is_rust, depth: DEPTH }
+        Reading { usage, has_slices: self.has_slices, depth: DEPTH }
     }
 
     pub fn table(&self, reference: &Reference, switches: Switches<'_>) -> Option<Table> {

@@ -32,7 +32,7 @@ impl<'p, 'a> Tail<'p, 'a> {
         let (start, end) = (piece.address, piece.address + piece.bytes.len() as u64 + 1);
         let bytes = |from: u64, to: u64| image.bytes_from(from).get(..to.checked_sub(from)? as usize);
         let end_of_string = |at: u64| {
-            let found = constants.at(image, at, Reading { usage: Usage::Address, is_rust: false, depth: 0 });
+            let found = constants.at(image, at, Reading { usage: Usage::Address, has_slices: false, depth: 0 });
             matches!(found.kind, Kind::String(_)).then_some(at + found.bytes.len() as u64)
         };
         strings::at_start(image.bytes_from(start))

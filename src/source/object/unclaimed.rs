@@ -76,13 +76,13 @@ fn stands_alone(bytes: &[u8], range: Range<usize>) -> bool {
         && bytes.get(range.end).is_none_or(|&after| after == 0)
 }
 
-/// In order of address. `is_rust` is how to read what data points at.
+/// In order of address. `has_slices` is how to read what data points at.
 pub fn pieces<'a>(
     unit: usize,
     image: &Image<'a>,
     constants: &Constants,
     names: &Names<'_>,
-    is_rust: bool,
+    has_slices: bool,
 ) -> Vec<Piece<'a>> {
     if constants.is_partial || !image.sections.iter().any(may_hold_constants) {
         return Vec::new();
@@ -98,7 +98,7 @@ pub fn pieces<'a>(
     let pointed = pointers
         .filter_map(|it| image.address_of(it.place))
         .filter(|&it| !image.is_code(it) && !constants.is_indexed_before(it));
-    let reading = Reading { usage: Usage::Address, is_rust, depth: 0 };
+    let reading = Reading { usage: Usage::Address, has_slices, depth: 0 };
     let pointed = pointed.map(|address| address..address + constants.at(image, address, reading).bytes.len() as u64);
     let mut found = Vec::new();
     for (section, free) in free_ranges(image, constants, claims.iter().map(sure_part).chain(pointed)) {
