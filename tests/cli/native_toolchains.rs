@@ -1,4 +1,4 @@
-//! What is particular to Apple's linker and to NativeAOT.
+//! What is particular to Apple's linker, NativeAOT, Zig, OCaml and Go.
 
 use crate::native::{bytes, changed, compare, compare_fixtures, shown};
 use crate::support::*;
@@ -77,4 +77,35 @@ fn the_start_of_a_section_is_not_the_method_that_comes_first() {
     let report = compare_fixtures("managed/x86_64-base", "managed/x86_64-more");
     assert_has(report.warning("unsure-addresses"), &["Runtime__Start"]);
     assert!(!report.markdown.contains("noise"), "{}", report.markdown);
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod built {
+    use crate::native_builds::{changed_by_v, with_sources};
+
+    /// `greet` uses the first text, which `V` changes, and `part` uses the one before it.
+    fn texts(section: &str, labels: [&str; 2], directive: &str) -> String {
+        let [first, second] = labels;
+        format!(
+            "#if V\n#define TEXT \"good evening\"\n#else\n#define TEXT \"good morning\"\n#endif
+            .text\n.globl main\nmain: ret\ngreet: lea {first}(%rip), %rax\nret\npart: lea {second}(%rip), %rax\nret
+            .section {section}\nnamed: .quad 0\n{second}: {directive} \"farewell\"\n{first}: {directive} TEXT\n"
+        )
+    }
+
+    #[test]
+    fn the_numbered_literals_of_zig_and_ocaml_count_by_their_content() {
+        for (section, labels) in [(".rodata", ["__anon_7", "__anon_8"]), (".data", ["camlShop__1", "camlShop__2"])] {
+            let scratch = with_sources(&[("s.S", &texts(section, labels, ".asciz"))]);
+            for flags in ["-c", "-pie"] {
+                assert_eq!(changed_by_v(&scratch, flags, &["s.S"]), ["greet"], "{section} {flags}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_string_of_go_ends_where_the_next_starts() {
+        let source = texts(".rodata", [".L1", ".L2"], ".ascii") + ".byte 0\n.section .gopclntab, \"a\"\n.quad 0\n";
+        assert_eq!(changed_by_v(&with_sources(&[("s.S", &source.replace("named:", ""))]), "-pie", &["s.S"]), ["greet"]);
+    }
 }

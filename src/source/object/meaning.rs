@@ -3,7 +3,7 @@
 use super::body::{Reference, Usage};
 use super::extents::Extent;
 use super::image::{Decoder, Holds, Image, Place, Section, Symbol, SymbolKind, Via};
-use super::names::NameId;
+use super::names::{self, NameId};
 use super::{arm64, x86};
 
 /// How far outside a variable an address may be, and still be taken to come from it.
@@ -114,8 +114,7 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => {
             Meaning::Unnamed(address, 0, via)
         }
-        // RISC-V keeps small constants among its variables.
-        Holds::Variables if image.symbols_at(address).any(|it| it.spelling.starts_with(b".LC")) => {
+        Holds::Variables if image.symbols_at(address).any(|it| names::labels_literal(it.spelling)) => {
             Meaning::Unnamed(address, 0, via)
         }
         Holds::Variables if is_initializer(image, section, address) => Meaning::Unnamed(address, 0, via),
@@ -156,7 +155,8 @@ fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<
     let sized = sized.filter(|(at, symbol)| address - at < symbol.size);
     let without_size = || {
         let is_constant = !matches!(section.holds, Holds::Code | Holds::Variables);
-        let (at, symbol) = nearby().find(|(_, symbol)| symbol.is_named() || is_constant)?;
+        let (at, symbol) =
+            nearby().find(|(_, it)| it.is_named() || is_constant || names::labels_literal(it.spelling))?;
         // What follows a constant may be other constants, whose names were dropped. A C++ vtable is used at an offset.
         let is_in_vtable = symbol.spelling.starts_with(b"_ZTV") && image.relocation_at(address).is_some();
         let reaches = at == address || !is_constant || is_in_vtable;

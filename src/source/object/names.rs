@@ -125,6 +125,13 @@ pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
     (digits > 0).then(|| &numbered[digits..])
 }
 
+/// Whether a symbol among the variables is only a literal's number: gcc's `.LC3` on RISC-V, or OCaml's `camlShop__3`.
+pub fn labels_literal(spelling: &[u8]) -> bool {
+    let stem = &spelling[..spelling.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
+    let is_ocamls = matches!(stem.strip_prefix(b"caml"), Some([b'A'..=b'Z', .., b'_', b'_'] | [b'A'..=b'Z', .., b'.']));
+    spelling.starts_with(b".LC") || is_ocamls && stem != spelling
+}
+
 /// Splits `parse.isra.0` into `parse` and `.isra.0`. Rust's older mangling has dots of its own, before its hash.
 fn split_suffixes(spelling: &[u8]) -> (&[u8], &[u8]) {
     let Some(first_dot) = memchr::memchr(b'.', spelling) else { return (spelling, b"") };

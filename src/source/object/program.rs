@@ -182,8 +182,9 @@ impl<'a> Unit<'a> {
         let (extents, uncovered) = extents::find(&image);
         let constants = Constants::new(image.is_linked && uncovered > 0);
         let in_rust = extents.iter().filter(|extent| names[image.symbol(extent.symbol).name].is_rust()).count();
+        let is_go = || image.sections.iter().any(|section| section.name.ends_with(b"gopclntab"));
         let has_slices = match image.is_linked {
-            true => in_rust * 2 > extents.len(),
+            true => in_rust * 2 > extents.len() || is_go(),
             false => image.compiler.as_ref().map_or(in_rust > 0, |compiler| compiler.contains("rustc")),
         };
         let is_managed = image.symbols.iter().any(|symbol| symbol.spelling.starts_with(b"Rhp"));

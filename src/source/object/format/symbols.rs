@@ -4,13 +4,15 @@ use object::{Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymb
 
 use super::Fault;
 use crate::source::object::image::{Decoder, Holds, Image, Symbol, SymbolKind};
+use crate::source::object::names;
 
 /// Names that compilers give to constants. Each is followed by a number, a hash, the content itself or its function.
-const MADE_UP: [&str; 23] = [
+const MADE_UP: [&str; 24] = [
     ".L",
     ".str",
     "str.",
     "anon.",
+    "__anon_",
     "._anon_",
     "alloc_",
     "vtable.",
@@ -57,7 +59,7 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
             _ if spelling.starts_with(b".LANCHOR") => true,
             Some(Holds::Constants | Holds::Strings) => is_made_up(spelling),
             Some(Holds::Code) => spelling.starts_with(b".L"),
-            _ => spelling.starts_with(b".LC"),
+            _ => names::labels_literal(spelling),
         };
         let is_temporary = match written {
             [b'l' | b'L', ..] => file.format() == BinaryFormat::MachO && holds != Some(Holds::Variables),
