@@ -104,6 +104,15 @@ mod built {
     }
 
     #[test]
+    fn a_literal_that_is_reached_through_the_got_counts_whole() {
+        let source = texts(".rodata", ["__anon_7", "__anon_8"], ".asciz").replace("\"good", "\"a very good");
+        let scratch = with_sources(&[("s.S", &source.replace("lea __anon_7", "mov __anon_7@GOTPCREL"))]);
+        for flags in ["-c", "-pie -Wl,--no-relax"] {
+            assert_eq!(changed_by_v(&scratch, flags, &["s.S"]), ["greet"], "{flags}");
+        }
+    }
+
+    #[test]
     fn a_string_of_go_ends_where_the_next_starts() {
         let source = texts(".rodata", [".L1", ".L2"], ".ascii") + ".byte 0\n.section .gopclntab, \"a\"\n.quad 0\n";
         assert_eq!(changed_by_v(&with_sources(&[("s.S", &source.replace("named:", ""))]), "-pie", &["s.S"]), ["greet"]);

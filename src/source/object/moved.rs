@@ -113,7 +113,7 @@ impl Look<'_> {
         }
         let places = references.map(|reference| reference.place.plus(reference.skew.into()));
         let between = Between { scopes, bodies, references, meanings, keeps_order };
-        let reading = Some(scopes.base.reading(references.base.usage));
+        let reading = Some(scopes.base.reading_of(references.base, meanings.base));
         match indexed::likeness(scopes, references, keeps_order) {
             Some(likeness) => likeness,
             None if self.meanings(places, meanings, reading) => between.confirm(),

@@ -53,9 +53,12 @@ impl Use {
     }
 
     /// Those of the pointers that a reference reaches through unnamed constants, such as the entries of Rust's vtables.
-    pub fn through(scope: &Scope<'_>, reference: &Reference, address: u64, uses: &mut Vec<Use>) {
+    pub fn through(scope: &Scope<'_>, reference: &Reference, meaning: Meaning<'_>, uses: &mut Vec<Use>) {
+        let (Meaning::Unnamed(address, ..), usage) = (meaning, scope.reading_of(reference, meaning).usage) else {
+            return;
+        };
         let pointers = |address, usage| scope.constants.at(scope.image, address, scope.reading(usage)).pointers;
-        let (mut waiting, mut seen) = (VecDeque::from_iter(pointers(address, reference.usage)), HashSet::default());
+        let (mut waiting, mut seen) = (VecDeque::from_iter(pointers(address, usage)), HashSet::default());
         for _ in 0..MOST_POINTERS {
             let Some(pointer) = waiting.pop_front() else { return };
             match scope.pointee(pointer) {

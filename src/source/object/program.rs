@@ -220,9 +220,7 @@ impl<'a> Unit<'a> {
                 draft.fingerprint.vague = draft.fingerprint.vague.wrapping_add(vague);
                 claims
                     .extend((!self.constants.is_partial).then(|| scope.claim(reference, meaning, switches)).flatten());
-                if let Meaning::Unnamed(address, ..) = meaning {
-                    Use::through(&scope, reference, address, &mut draft.uses);
-                }
+                Use::through(&scope, reference, meaning, &mut draft.uses);
             }
             ((draft.fingerprint, draft.uses.into()), claims)
         };

@@ -4,7 +4,7 @@ use super::body::{Body, CompactTable, Reference, Usage};
 use super::constants::{Constants, Reading};
 use super::digest;
 use super::extents::Extent;
-use super::image::{Image, Relocation};
+use super::image::{Image, Relocation, Via};
 use super::indexed;
 use super::meaning::{self, Meaning};
 use super::names::Names;
@@ -55,6 +55,11 @@ impl<'s> Scope<'s> {
         Reading { usage, has_slices: self.has_slices, depth: DEPTH }
     }
 
+    /// A load from the GOT reads a constant's address, and says nothing of its length.
+    pub fn reading_of(&self, reference: &Reference, meaning: Meaning<'_>) -> Reading {
+        self.reading(if matches!(meaning, Meaning::Unnamed(_, _, Via::Got)) { Usage::Address } else { reference.usage })
+    }
+
     pub fn table(&self, reference: &Reference, switches: Switches<'_>) -> Option<Table> {
         let address = self.image.address_of(reference.place).filter(|_| switches.may_use(reference))?;
         let limit = || self.constants.limit(self.image, address);
@@ -94,8 +99,9 @@ impl<'s> Scope<'s> {
         let (range, kind) = match (self.table(reference, switches), meaning) {
             (Some(table), _) => (table.address..table.end, Claimed::JumpTable),
             (None, Meaning::Unnamed(address, ..)) => {
-                let length = self.constants.at(self.image, address, self.reading(reference.usage)).bytes.len();
-                let kind = match reference.usage {
+                let reading = self.reading_of(reference, meaning);
+                let length = self.constants.at(self.image, address, reading).bytes.len();
+                let kind = match reading.usage {
                     _ if indexed::is_doubtful(self, reference) => Claimed::Perhaps,
                     Usage::Access(_) => Claimed::Number,
                     _ => Claimed::Surely,
@@ -112,11 +118,11 @@ impl<'s> Scope<'s> {
         let meant = match self.table(reference, switches) {
             Some(table) => digest(self.offsets(&table)),
             None if reference.index_width > 0 => digest((
-                self.digest(meaning, Some(self.reading(reference.usage))),
+                self.digest(meaning, Some(self.reading_of(reference, meaning))),
                 indexed::likely(self, reference),
                 indexed::next(self, reference),
             )),
-            None => self.digest(meaning, Some(self.reading(reference.usage))),
+            None => self.digest(meaning, Some(self.reading_of(reference, meaning))),
         };
         digest((self.extent.offset_of(reference.at), reference.operand as u8, meant))
     }

@@ -214,7 +214,7 @@ impl<'s> Page<'s> {
             Meaning::Inside(address) if self.write_label(address) => {}
             meaning => {
                 self.out.push('<');
-                describe::write(&self.scope, meaning, self.scope.reading(reference.usage), &mut self.out);
+                describe::write(&self.scope, meaning, self.scope.reading_of(reference, meaning), &mut self.out);
                 if let Some((_, number)) = self.marks.iter().find(|(at, _)| *at == reference.at) {
                     let _ = write!(self.out, " #{number}");
                 }
