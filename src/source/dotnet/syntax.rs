@@ -9,7 +9,7 @@ use super::{helpers, names};
 use crate::asm::{LineKind, Syntax, Written};
 
 /// Names are compared as they are spelled.
-pub static AS_SPELLED: Syntax = Syntax { fold: |name| Cow::Borrowed(name), ..CODE };
+pub static AS_SPELLED: Syntax = CODE;
 /// For two JITs that spell types differently.
 pub static FOLDING_TYPES: Syntax = Syntax { fold: |name| names::fold_types(name).into(), ..CODE };
 /// Unwind codes and exception clauses.

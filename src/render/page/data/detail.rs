@@ -58,20 +58,21 @@ struct Lines {
 impl Detail {
     pub fn new(entry: &Entry<'_>) -> Detail {
         let sentence = |text: Text| text.runs(" ").into_iter().map(|(run, tone)| (run, tone.is_none())).collect();
+        let too_long = entry.diff.filter(|diff| diff.text.lines().count() > LONGEST.max_lines);
+        let narrowed = too_long.map(|diff| diff.narrowed(LONGEST));
+        let diff = narrowed.as_ref().or(entry.diff);
+        let is_whole = diff.is_some_and(Diff::is_whole);
         let mut detail = Detail {
             loops: entry.method.into_iter().flat_map(content::loop_changes).map(sentence).collect(),
             callees: sentence(entry.method.map(content::callees).into()),
-            command: Some(content::whole_method_command(entry.name).plain()),
+            command: (!is_whole).then(|| content::whole_method_command(entry.name).plain()),
             ..Detail::default()
         };
-        let Some(diff) = entry.diff else { return detail };
-        let narrowed = (diff.text.lines().count() > LONGEST.max_lines).then(|| diff.narrowed(LONGEST));
-        let diff = narrowed.as_ref().unwrap_or(diff);
+        let Some(diff) = diff else { return detail };
         let has_one_numbering = entry.method.is_some_and(|method| method.has_mixed_labels(diff));
         let notes = [content::basis_note(diff.basis), if has_one_numbering { ONE_NUMBERING } else { "" }];
         detail.notes = notes.into_iter().filter(|note| !note.is_empty()).collect();
         detail.can_split = !has_one_numbering && entry.only_in.is_none();
-        detail.command.take_if(|_| diff.is_whole());
         Detail { omitted: diff.omitted, lines: Lines::new(diff), registers: registers(diff), ..detail }
     }
 }

@@ -38,9 +38,7 @@ impl Moves {
         let (lines, mut joined_until) = (methods.as_ref().map(|method| &method.function.lines), 0);
         for at in partners {
             let (base, diff) = (&lines.base[at.base], &lines.diff[at.diff]);
-            let begins_wide = base.operation != Operation::Piece
-                && at.base + 1 < lines.base.len()
-                && continues(lines.base, at.base + 1);
+            let begins_wide = base.operation != Operation::Piece && continues(lines.base, at.base + 1);
             let is_plain = || {
                 base.numbers
                     .iter()

@@ -45,7 +45,7 @@ pub struct Method<'a> {
 
 /// Whether a line goes on with the number that the line before it began.
 pub fn continues(lines: &[std::rc::Rc<Line>], at: usize) -> bool {
-    let (line, Some(before)) = (&lines[at], at.checked_sub(1).map(|before| &lines[before])) else { return false };
+    let Some([before, line]) = at.checked_sub(1).and_then(|before| lines.get(before..=at)) else { return false };
     line.operation == Operation::Piece
         && matches!(before.operation, Operation::Move | Operation::FirstPiece | Operation::Piece)
         && before.uses.writes == line.uses.writes
@@ -68,7 +68,7 @@ impl Method<'_> {
     /// The numbers of a line. One that arm or arm64 builds in pieces is joined, and belongs to its first line.
     pub fn values(&self, at: usize) -> impl Iterator<Item = Value> {
         let lines = &self.function.lines;
-        let joined = (at + 1 < lines.len() && continues(lines, at + 1)).then(|| self.joined(at)).flatten();
+        let joined = continues(lines, at + 1).then(|| self.joined(at)).flatten();
         let numbers = if joined.is_some() { &[] } else { &*lines[at].numbers };
         joined.into_iter().chain(numbers.iter().map(move |number| Value {
             line: at,
@@ -84,7 +84,7 @@ impl Method<'_> {
         let number = if lines[first].mnemonic() == "movn" { !(bits << shift) } else { bits << shift };
         let (mut value, mut written) =
             (Value { line: first, last_line: first, number, place: Place::Immediate }, 0xFFFF_u64 << shift);
-        while value.last_line + 1 < lines.len() && continues(lines, value.last_line + 1) {
+        while continues(lines, value.last_line + 1) {
             let (bits, shift) = piece(&lines[value.last_line + 1])?;
             // A piece that overwrote an earlier one would hide a change to it.
             if written & 0xFFFF << shift != 0 {
