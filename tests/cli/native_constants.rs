@@ -165,3 +165,11 @@ fn a_table_of_pointers_that_nothing_is_seen_to_use_is_no_all_clear() {
         assert_has(report.warning("unclaimed-constants"), &["\"g\""]);
     }
 }
+
+#[test]
+fn a_table_that_starts_with_a_null_pointer_is_no_empty_string() {
+    let entries = "a, b, ".repeat(20);
+    let source =
+        format!("int a(), b(); int f(int i) {{ int (*t[])() = {{ 0, {entries} V ? a : b }}; return t[i](); }}");
+    assert_eq!(changed_by_v(&with_sources(&[("s.c", &source)]), "-O2 -fPIC -c", &["s.c"]), ["f"]);
+}

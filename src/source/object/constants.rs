@@ -192,6 +192,11 @@ impl Constants {
     /// Whether a constant that starts like a string is one. A linker lets one string be the end of another, and may keep
     /// strings that nothing uses.
     fn is_string(&self, image: &Image<'_>, open: &Constant<'_>, text: strings::Text) -> bool {
+        // A pointer that is yet to be filled in is zeros, so a table may pass for a short string and its padding.
+        let is_among_strings = || image.section_at(open.address).is_some_and(|it| it.has_plain_constants());
+        if !open.pointers.is_empty() && !image.is_fixed && (text.letters < 2 || !is_among_strings()) {
+            return false;
+        }
         let after = open.bytes.get(text.letters * text.width..).unwrap_or_default();
         let is_text_after = || after.iter().all(|&byte| byte == 0 || is_text(byte));
         // A table of small numbers may start with a zero, or with one that is a letter.

@@ -3,6 +3,7 @@
 //! A compiler sees to it that every path to such a use brings the same page, so one visit to each instruction is enough.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,6 +13,8 @@ use crate::source::object::body::Usage;
 
 /// How many instructions are searched for the use of one page.
 const MOST_STEPS: usize = 4096;
+/// So many slots of the stack are followed, since each branch may copy them.
+const MOST_SLOTS: usize = 512;
 
 /// What a register holds. Each number is the index of the instruction that made it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -37,6 +40,8 @@ enum Value {
 }
 
 type Registers = [Value; 32];
+/// What one path has stored on the stack, by base register and offset. Paths share it until one of them stores more.
+type Stack = Rc<HashMap<(usize, i64), Value>>;
 
 /// The indexes of the instructions that make up a jump through a table.
 pub(super) struct Switch {
@@ -68,9 +73,10 @@ struct Walk<'w> {
     branches: &'w [Option<u32>],
     is_seen: Vec<bool>,
     is_target: Vec<bool>,
-    waiting: VecDeque<(usize, Registers)>,
-    /// By base register and offset.
-    stack: HashMap<(usize, i64), Value>,
+    waiting: VecDeque<(usize, Registers, Stack)>,
+    stack: Stack,
+    /// What any path stored last. Code that no branch leads to starts with this.
+    last_stored: Stack,
     at_indirect_jumps: Vec<(usize, Registers)>,
     at_calls: Registers,
     used: HashSet<(u32, u64)>,
@@ -88,7 +94,8 @@ pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool
         is_seen: is_data,
         is_target,
         waiting: VecDeque::new(),
-        stack: HashMap::default(),
+        stack: Stack::default(),
+        last_stored: Stack::default(),
         at_indirect_jumps: Vec::new(),
         at_calls: Registers::default(),
         used: HashSet::default(),
@@ -106,8 +113,9 @@ pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool
             {
                 *value = earlier;
             }
-            walk.waiting.push_front((start, registers));
-            while let Some((start, registers)) = walk.waiting.pop_front() {
+            walk.waiting.push_front((start, registers, walk.last_stored.clone()));
+            while let Some((start, registers, stack)) = walk.waiting.pop_front() {
+                walk.stack = stack;
                 walk.run(start, registers);
             }
         }
@@ -140,7 +148,7 @@ impl Walk<'_> {
             let word = self.words[at];
             self.step(at, word, &mut registers);
             if let Some(target) = self.branches[at].filter(|&target| !self.is_seen[target as usize]) {
-                self.waiting.push_front((target as usize, registers));
+                self.waiting.push_front((target as usize, registers, self.stack.clone()));
             }
             if word.is_indirect_jump() {
                 self.at_indirect_jumps.push((at, registers));
@@ -155,7 +163,7 @@ impl Walk<'_> {
                 let next =
                     (at + 1..self.words.len()).find(|&next| self.is_target[next] || self.words[next] != super::NOP);
                 if next.is_some_and(|next| self.is_target[next]) {
-                    return self.waiting.push_back((at + 1, registers));
+                    return self.waiting.push_back((at + 1, registers, self.stack.clone()));
                 }
             } else if word.ends_flow() {
                 return;
@@ -281,8 +289,14 @@ impl Walk<'_> {
             for (slot, (register, value)) in (offset..).step_by(8).zip(&mut made[..count]) {
                 match (word.bits(22, 1) == 1, registers[*register]) {
                     (true, _) => *value = self.stack.get(&(word.base(), slot)).copied().unwrap_or_default(),
-                    (false, Value::Unknown) if self.stack.is_empty() => {}
-                    (false, stored) => _ = self.stack.insert((word.base(), slot), stored),
+                    (false, stored) => {
+                        for stack in [&mut self.stack, &mut self.last_stored] {
+                            let (key, is_full) = ((word.base(), slot), stack.len() >= MOST_SLOTS);
+                            if stack.get(&key).map_or(stored != Value::Unknown && !is_full, |&old| old != stored) {
+                                Rc::make_mut(stack).insert(key, stored);
+                            }
+                        }
+                    }
                 }
             }
         }
@@ -316,6 +330,16 @@ fn stack_access(word: Word) -> Option<(i64, usize)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_page_on_the_stack_is_not_lost_to_what_another_path_stores_there() {
+        let (adrp_x0, store_x0, store_x1, load_x2) = (0x9000_0000, 0xf900_03e0, 0xf900_03e1, 0xf940_03e2);
+        let (cbz_to_load, add_to_x2, ret) = (0xb400_0063, 0x9100_4042, 0xd65f_03c0);
+        let code = [adrp_x0, store_x0, cbz_to_load, store_x1, ret, load_x2, add_to_x2, ret];
+        let mut branches = [None; 8];
+        branches[2] = Some(5);
+        assert_eq!(follow(&code.map(Word), &branches, vec![false; 8]).pairs, [(0, 6)]);
+    }
 
     #[test]
     fn a_handler_of_exceptions_gets_the_page_that_its_offset_was_used_with() {
