@@ -173,3 +173,16 @@ fn a_table_that_starts_with_a_null_pointer_is_no_empty_string() {
         format!("int a(), b(); int f(int i) {{ int (*t[])() = {{ 0, {entries} V ? a : b }}; return t[i](); }}");
     assert_eq!(changed_by_v(&with_sources(&[("s.c", &source)]), "-O2 -fPIC -c", &["s.c"]), ["f"]);
 }
+
+#[test]
+fn a_constant_is_cut_only_where_much_code_is_uncovered_and_then_says_so() {
+    for (uncovered, is_cut) in [(4, false), (4000, true)] {
+        let f = format!(
+            r#"int f() {{ use(V ? "\1\2\3\4\5\6\1\2\3\4\5\6\1\2\3\4\5\6" : "\2\2\3\4\5\6\1\2\3\4\5\6\1\2\3\4\5\6"); }}
+            asm(".section .text.loose, \"ax\"\n.type g, %function\ng: ret\n.size g, . - g\n.fill {uncovered}, 1, 7\n.text");"#
+        );
+        let report = with_use(&f, "-O2 -fPIE -pie");
+        assert_has(report.warning("uncovered-code"), &["no symbol covers it"]);
+        assert_has(&report.markdown, &[if is_cut { "01020304...>" } else { "01020304 0506" }]);
+    }
+}

@@ -22,7 +22,7 @@ pub struct Constants {
     short_strings: Sorted<u64>,
     /// In order of address.
     pub claims: Vec<Claim>,
-    /// A linked program has code that is in no function.
+    /// A linked program lacks symbols for much of its code, or was stripped.
     pub is_partial: bool,
     /// Those of large constants, which many functions may share.
     pub digests: Mutex<HashMap<(u64, Reading), u64>>,
@@ -187,6 +187,11 @@ impl Constants {
             }
         }
         if self.is_partial { constant(open.bytes.len().min(LONGEST_IF_PARTIAL as usize), Kind::Open) } else { open }
+    }
+
+    /// Whether only the start of a constant is known.
+    pub fn is_cut(&self, constant: &Constant<'_>) -> bool {
+        self.is_partial && constant.kind == Kind::Open && constant.bytes.len() == LONGEST_IF_PARTIAL as usize
     }
 
     /// Whether a constant that starts like a string is one. A linker lets one string be the end of another, and may keep

@@ -46,7 +46,9 @@ impl Words<'_> {
                 (offset, via)
             }
             (Meaning::Unnamed(address, offset, via), Some(reading)) => {
-                self.constant(&self.scope.constants.at(self.scope.image, address, reading), reading);
+                let constant = self.scope.constants.at(self.scope.image, address, reading);
+                self.constant(&constant, reading);
+                self.out.push_str(if self.scope.constants.is_cut(&constant) { "..." } else { "" });
                 (offset, via)
             }
             (Meaning::InSection(b"", address), _) if !self.scope.constants.is_partial => {

@@ -180,7 +180,10 @@ struct Draft {
 impl<'a> Unit<'a> {
     fn new(image: Image<'a>, names: &Names<'_>) -> (Self, Vec<Extent>) {
         let (extents, uncovered) = extents::find(&image);
-        let constants = Constants::new(image.is_linked && uncovered > 0);
+        // Hand-written assembly leaves some bytes uncovered in many programs that have all their symbols.
+        let has_statics = extents.iter().any(|extent| image.symbol(extent.symbol).is_local);
+        let excused = if has_statics { extents.iter().map(Extent::size).sum::<u64>() / 16 } else { 0 };
+        let constants = Constants::new(image.is_linked && uncovered > excused);
         let in_rust = extents.iter().filter(|extent| names[image.symbol(extent.symbol).name].is_rust()).count();
         let is_go = || image.sections.iter().any(|section| section.name.ends_with(b"gopclntab"));
         let has_slices = match image.is_linked {
