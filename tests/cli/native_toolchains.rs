@@ -1,4 +1,4 @@
-//! What is particular to Apple's linker, NativeAOT, Zig, OCaml and Go.
+//! What is particular to Apple's linker, NativeAOT, MSVC, Zig, OCaml and Go.
 
 use crate::native::{bytes, changed, compare, compare_fixtures, shown};
 use crate::support::*;
@@ -47,6 +47,20 @@ fn a_stub_without_a_page_is_followed_to_its_import() {
 }
 
 #[test]
+fn an_import_that_is_only_bound_weakly_has_its_name() {
+    let weakly = |name: &str| {
+        let mut library = bytes(name);
+        // In `LC_DYLD_INFO_ONLY`, the place of the weak binds comes just before that of the lazy ones.
+        let command = memchr::memmem::find(&library, &[0x22, 0, 0, 0x80, 48, 0, 0, 0]).unwrap();
+        library[command + 24..command + 40].rotate_left(8);
+        library
+    };
+    let scratch = Scratch::new();
+    let (base, diff) = (scratch.write("0", weakly("hints/near-0")), scratch.write("1", weakly("hints/near-1")));
+    assert_has(&scratch.run(&["diff", base, diff, "--method", "import"]).out, &["<free>", "<puts>"]);
+}
+
+#[test]
 fn a_stub_that_cannot_be_followed_is_never_an_all_clear() {
     let (scratch, base) = (Scratch::new(), with_stub("hints/near-0", |_| [0; 2]));
     let mut diff = base.clone();
@@ -81,6 +95,7 @@ fn the_start_of_a_section_is_not_the_method_that_comes_first() {
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod built {
+    use crate::native::compare;
     use crate::native_builds::{changed_by_v, with_sources};
 
     /// `greet` uses the first text, which `V` changes, and `part` uses the one before it.
@@ -110,6 +125,43 @@ mod built {
         for flags in ["-c", "-pie -Wl,--no-relax"] {
             assert_eq!(changed_by_v(&scratch, flags, &["s.S"]), ["greet"], "{flags}");
         }
+    }
+
+    #[test]
+    fn a_string_that_msvc_keeps_among_the_variables_counts_by_its_content() {
+        let source = texts(".data", ["\"$SG1\"", "\"$SG2\""], ".asciz");
+        assert_eq!(changed_by_v(&with_sources(&[("s.S", &source)]), "-c", &["s.S"]), ["greet"]);
+    }
+
+    /// A function with a switch. Its table comes in the `middle`, or after the `end` that its size gives it.
+    fn switch(middle: &str, end: &str) -> String {
+        format!(
+            "#if V\n#define CALLEE puts\n#else\n#define CALLEE free\n#endif
+            #define TABLE .Ltable: .long .Lone - .Ltable, .Ltwo - .Ltable
+            .text\n.globl main\n.type main, @function
+            main: lea .Ltable(%rip), %rdx\nmovslq (%rdx,%rdi,4), %rax\nadd %rdx, %rax\njmp *%rax\n{middle}
+            .Lone: call CALLEE@PLT\n.Ltwo: ret\n.size main, . - main\n{end}\n"
+        )
+    }
+
+    #[test]
+    fn code_goes_on_after_a_jump_table_and_a_table_after_the_code_is_covered() {
+        for source in [switch("TABLE", ""), switch("", "TABLE")] {
+            let scratch = with_sources(&[("s.S", &source)]);
+            assert_eq!(changed_by_v(&scratch, "-pie", &["s.S"]), ["main"]);
+            let report = compare(&scratch, "0", "1", &[]);
+            assert_eq!(report.verdict().0, "diffs");
+            assert!(report.markdown.contains("+         call     <puts>"), "{}", report.markdown);
+        }
+    }
+
+    #[test]
+    fn a_twin_that_calls_another_namesake_is_a_diff_though_those_differ_only_in_their_callees() {
+        let source = ".text
+            #if V\n#define CHOSEN middle.2\n#else\n#define CHOSEN middle.1\n#endif
+            leaf.1: inc %eax\nret\nleaf.2: dec %eax\nret\nmiddle.1: call leaf.1\nret\nmiddle.2: call leaf.2\nret
+            top.1: call CHOSEN\nret\ntop.2: call middle.2\nret\n";
+        assert_eq!(changed_by_v(&with_sources(&[("s.S", source)]), "-c", &["s.S"]), ["top"]);
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! Constants that have no name. Nothing says how long one is, so it runs up to the next thing that is referred to.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::body::Usage;
+use super::body::{self, Usage};
+use super::extents;
 use super::image::{Holds, Image, Place, Relocation, signed};
 use super::sorted::Sorted;
 use super::strings::{self, is_text};
@@ -143,6 +145,13 @@ impl Constants {
     pub fn is_in_jump_table(&self, address: u64, margin: u64) -> bool {
         let before = self.claims[..self.claims.partition_point(|claim| claim.range.start <= address)].iter().rev();
         before.take(8).any(|claim| claim.kind == Claimed::JumpTable && claim.range.end + margin > address)
+    }
+
+    /// Whether some bytes are nothing but jump tables and padding.
+    pub fn are_jump_tables(&self, image: &Image<'_>, range: &Range<u64>) -> bool {
+        let table_at = |at: &u64| self.claims_at(*at).find(|it| it.kind == Claimed::JumpTable).map(|it| it.range.end);
+        let end = std::iter::successors(Some(range.start), table_at).last().unwrap_or(range.start).min(range.end);
+        extents::is_padding(image.decoder, body::bytes_of(image, &(end..range.end)))
     }
 
     /// Where the next thing after an address starts.

@@ -45,15 +45,15 @@ impl Extent {
     }
 }
 
-/// The functions, and the number of bytes of code that are in none.
-pub fn find(image: &Image<'_>) -> (Vec<Extent>, u64) {
-    let (mut extents, mut uncovered) = (Vec::new(), 0);
+/// The functions, and the code that is in none.
+pub fn find(image: &Image<'_>) -> (Vec<Extent>, Vec<Range<u64>>) {
+    let (mut extents, mut uncovered) = (Vec::new(), Vec::new());
     for section in image.sections.iter().filter(|section| section.holds == Holds::Code) {
         let bytes = |range: Range<u64>| &section.bytes_from(range.start)[..(range.end - range.start) as usize];
         let starts = starts(image, section);
         let mut reached = section.address;
         let mut leave_out = |range: Range<u64>| {
-            uncovered += if is_padding(image.decoder, bytes(range.clone())) { 0 } else { range.end - range.start };
+            uncovered.extend(Some(range).filter(|range| !is_padding(image.decoder, bytes(range.clone()))));
         };
         for (at, start) in starts.iter().enumerate() {
             let symbol = image.symbol(start.symbol);
@@ -111,7 +111,7 @@ fn is_handler_of(image: &Image<'_>, symbol: &Symbol<'_>, method: u64) -> bool {
     })
 }
 
-fn is_padding(decoder: Decoder, bytes: &[u8]) -> bool {
+pub fn is_padding(decoder: Decoder, bytes: &[u8]) -> bool {
     match decoder {
         Decoder::X86 | Decoder::X64 => x86::is_padding(decoder, bytes),
         Decoder::Arm64 => arm64::length_without_padding(bytes) == 0,
@@ -146,8 +146,9 @@ fn join_cold_parts(image: &Image<'_>, extents: Vec<Extent>) -> Vec<Extent> {
             owners.entry(alias.spelling).and_modify(|found| found.push((alias.source, at)));
         }
     }
+    let is_numbered = |name: &[u8]| memchr::memmem::find(name, b".cold").is_some();
     // A linker may reorder the numbered parts, but never the `catch` blocks.
-    cold.sort_by_key(|extent| Some(image.symbol(extent.symbol).spelling).filter(|name| !name.starts_with(b"?")));
+    cold.sort_by_key(|extent| Some(image.symbol(extent.symbol).spelling).filter(|name| is_numbered(name)));
     for part in cold {
         let named = owner_of(&part).map_or(&[][..], |owner| &owners[owner]);
         // A cold part is always a static, even where its function is not. One object's symbols are listed together.

@@ -114,6 +114,10 @@ pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
     if spelling.starts_with(b"?catch$") || spelling.starts_with(b"?dtor$") {
         return spelling[memchr::memchr(b'@', spelling)?..].strip_prefix(b"@?0?")?.strip_suffix(b"@4HA");
     }
+    // MSVC gives the body of a `catch` block a second name. In 32-bit code, these have lost an underscore by now.
+    if let Some(rest) = spelling.strip_prefix(b"__catch$").or_else(|| spelling.strip_prefix(b"_catch$")) {
+        return Some(&rest[..memchr::memrchr(b'$', rest)?]);
+    }
     let numbered = memchr::memrchr(b'.', spelling).filter(|&dot| spelling[dot + 1..].iter().all(u8::is_ascii_digit));
     spelling[..numbered.unwrap_or(spelling.len())].strip_suffix(b".cold")
 }
@@ -125,11 +129,12 @@ pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
     (digits > 0).then(|| &numbered[digits..])
 }
 
-/// Whether a symbol among the variables is only a literal's number: gcc's `.LC3` on RISC-V, or OCaml's `camlShop__3`.
+/// Whether a symbol among the variables is only a literal's number: gcc's `.LC3` on RISC-V, MSVC's `$SG3`
+/// or OCaml's `camlShop__3`.
 pub fn labels_literal(spelling: &[u8]) -> bool {
     let stem = &spelling[..spelling.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
     let is_ocamls = matches!(stem.strip_prefix(b"caml"), Some([b'A'..=b'Z', .., b'_', b'_'] | [b'A'..=b'Z', .., b'.']));
-    spelling.starts_with(b".LC") || is_ocamls && stem != spelling
+    spelling.starts_with(b".LC") || spelling.starts_with(b"$SG") || is_ocamls && stem != spelling
 }
 
 /// Splits `parse.isra.0` into `parse` and `.isra.0`. Rust's older mangling has dots of its own, before its hash.
@@ -221,7 +226,8 @@ fn demangle(stem: &[u8]) -> Option<String> {
         use msvc_demangler::DemangleFlags as Flags;
         let terse = Flags::NO_ACCESS_SPECIFIERS | Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS;
         let flags = Flags::llvm() | terse | Flags::NO_MEMBER_TYPE | Flags::NO_CLASS_TYPE;
-        name.write_str(msvc_demangler::demangle(text, flags).ok()?.trim()).ok()?;
+        let demangled = msvc_demangler::demangle(text, flags).ok()?;
+        name.write_str(&demangled.trim().replace("__int64const", "__int64 const")).ok()?;
     } else {
         return None;
     }
@@ -271,6 +277,7 @@ mod tests {
         assert_eq!(owner_of_cold_part(b"f.isra.0.cold"), Some(&b"f.isra.0"[..]));
         assert_eq!(owner_of_cold_part(b"f.cold.2"), Some(&b"f"[..]));
         assert_eq!(owner_of_cold_part(b"?catch$4@?0??f@@YAXXZ@4HA"), Some(&b"?f@@YAXXZ"[..]));
+        assert_eq!(owner_of_cold_part(b"__catch$??$f@H@@YAXXZ$0"), Some(&b"??$f@H@@YAXXZ"[..]));
         assert_eq!(owner_of_cold_part(b"f.colder"), None);
     }
 }

@@ -16,7 +16,7 @@ use super::scope::Scope;
 use crate::model::{Pair, Side};
 
 /// Through how many calls two functions are told apart, when they differ only in the namesakes that they call.
-const DEPTH: usize = 3;
+pub const DEPTH: usize = 3;
 /// How many pointers are followed from one instruction.
 const MOST_POINTERS: usize = 4096;
 
@@ -94,7 +94,7 @@ impl Contents {
         let shared = functions.iter().enumerate().filter(|(_, function)| name(function).has_namesakes);
         let starts: HashMap<_, _> = shared.map(|(at, it)| ((it.unit, it.extent.start()), at)).collect();
         let mut digests = vec![Vec::from_iter(functions.iter().map(|it| digest((name(it).key, it.fingerprint.whole))))];
-        for depth in 0..DEPTH {
+        for depth in 0..=DEPTH {
             let deeper = functions.iter().zip(&digests[0]).map(|(function, &own)| {
                 let callees = function.uses.iter().filter_map(|it| starts.get(&(function.unit, it.target?)));
                 callees.fold(own, |sum, &callee| digest((sum, digests[depth][callee])))
@@ -108,9 +108,9 @@ impl Contents {
         Contents { starts, digests, counts }
     }
 
-    /// Of a function's name and code, and the code of the namesakes that it calls.
-    pub fn with_callees(&self, function: usize) -> u64 {
-        self.digests[1][function]
+    /// Of a function's name and code, and the namesakes that it calls, each with those that it reaches in so many steps.
+    pub fn with_callees(&self, function: usize, depth: usize) -> u64 {
+        self.digests[depth + 1][function]
     }
 
     fn count(&self, depth: usize, digest: u64) -> u32 {
@@ -138,18 +138,23 @@ pub fn switched(
         let has_twin = |side: Side| contents[side].count(0, contents[side].digests[0][pair[side]]) > 1;
         let is_sure = !Side::BOTH.into_iter().any(has_twin)
             || is_one_instance(names, Pair::of(|side| programs[side].symbol(functions[side]).name));
+        let callees = |uses: Pair<&Use>| {
+            Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied()).both()
+        };
+        // Twins pair first by all that they reach. If none of that was edited, only the function itself can have changed.
+        let is_edited = |callees| digests(contents, callees, DEPTH).differs() && kept(contents, callees, DEPTH) < 2;
+        let is_left_over =
+            !digests(contents, *pair, 0).differs() && !all.iter().copied().filter_map(callees).any(is_edited);
         let is_another = |callees, depth| match kept(contents, callees, depth) {
             0 => false,
             1 => is_sure && depth == 0,
-            _ => is_sure || depth == 0,
+            _ => is_sure || depth == 0 || is_left_over,
         };
         let is_alike = functions.base.fingerprint.instructions == functions.diff.fingerprint.instructions;
         let is_paired_by_guess =
             names[programs.base.symbol(functions.base).name].has_namesakes && digests(contents, *pair, 0).differs();
         for uses in all {
-            let callees =
-                Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied());
-            match callees.both() {
+            match callees(uses) {
                 Some(_) if is_one_instance(names, uses.map(|it| it.name)) => {}
                 Some(callees) if is_another(callees, 0) || is_another(callees, DEPTH) => {
                     switched.entry(pair.base).or_default().push(uses.map(|it| it.at));

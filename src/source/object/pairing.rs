@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::digest;
 use super::names::Names;
-use super::namesakes::Contents;
+use super::namesakes::{Contents, DEPTH};
 use super::program::{Function, Program};
 use crate::model::{Pair, Side};
 
@@ -28,11 +28,13 @@ pub fn pair(programs: Pair<&Program<'_>>, contents: Pair<&Contents>, names: &Nam
         true => 0,
         false => digest((&programs[side].image(function).member, programs[side].symbol(function).source)),
     };
-    let with_callees = |side: Side, function: &Function| {
-        programs[side].functions.element_offset(function).map(|at| contents[side].with_callees(at))
-    };
-    pairing.by(programs, |side, it| digest((name(side, it).spelling, with_callees(side, it), origin(side, it))));
-    pairing.by(programs, |side, it| digest((with_callees(side, it), origin(side, it))));
+    for depth in [DEPTH, 0] {
+        let with_callees = |side: Side, function: &Function| {
+            programs[side].functions.element_offset(function).map(|at| contents[side].with_callees(at, depth))
+        };
+        pairing.by(programs, |side, it| digest((name(side, it).spelling, with_callees(side, it), origin(side, it))));
+        pairing.by(programs, |side, it| digest((with_callees(side, it), origin(side, it))));
+    }
     pairing.by(programs, |side, it| digest((name(side, it).spelling, origin(side, it), it.fingerprint.whole)));
     pairing.by(programs, |side, it| digest((name(side, it).key, origin(side, it), it.fingerprint.whole)));
     pairing.by(programs, |side, it| digest((name(side, it).spelling, origin(side, it))));

@@ -1,5 +1,7 @@
 //! One side's file: its functions with their fingerprints, and the code that is in none of them.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::body::{Body, CompactTable, Reference, Usage};
@@ -48,7 +50,7 @@ impl Function {
 struct Unit<'a> {
     image: Image<'a>,
     constants: Constants,
-    uncovered: u64,
+    uncovered: Vec<Range<u64>>,
     /// The bytes of the linker's stubs, if code calls one that could not be followed.
     unknown_stubs: u64,
     has_slices: bool,
@@ -144,8 +146,8 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn uncovered(&self, names: &Names<'_>) -> Uncovered {
-        let partial = || self.units.iter().filter(|unit| unit.uncovered + unit.unknown_stubs > 0);
-        let reason = |unit: &Unit<'_>| if unit.uncovered > 0 { STRIPPED } else { UNKNOWN_STUBS };
+        let partial = || self.units.iter().filter(|unit| unit.unread_bytes() > 0);
+        let reason = |unit: &Unit<'_>| if unit.uncovered.is_empty() { UNKNOWN_STUBS } else { STRIPPED };
         let unreadable: u64 = self.unreadable.iter().map(|found| found.bytes).sum();
         let whole = |image: &Image<'_>| {
             let sections = image.sections.iter().filter(|section| !section.name.starts_with(b".note"));
@@ -155,7 +157,7 @@ impl<'a> Program<'a> {
             all.fold(0, |sum, more| digest((sum, more)))
         };
         Uncovered {
-            bytes: unreadable + partial().map(|unit| unit.uncovered + unit.unknown_stubs).sum::<u64>(),
+            bytes: unreadable + partial().map(Unit::unread_bytes).sum::<u64>(),
             reason: self.unreadable.first().map(|found| found.reason).or(partial().next().map(reason)),
             digest: self
                 .unreadable
@@ -163,6 +165,10 @@ impl<'a> Program<'a> {
                 .then(|| partial().map(|unit| whole(&unit.image)).fold(0, u64::wrapping_add)),
         }
     }
+}
+
+fn bytes_in(ranges: &[Range<u64>]) -> u64 {
+    ranges.iter().map(|range| range.end - range.start).sum()
 }
 
 /// A fingerprint that still lacks the references to constants, whose ends are known only when all the code was seen.
@@ -183,7 +189,7 @@ impl<'a> Unit<'a> {
         // Hand-written assembly leaves some bytes uncovered in many programs that have all their symbols.
         let has_statics = extents.iter().any(|extent| image.symbol(extent.symbol).is_local);
         let excused = if has_statics { extents.iter().map(Extent::size).sum::<u64>() / 16 } else { 0 };
-        let constants = Constants::new(image.is_linked && uncovered > excused);
+        let constants = Constants::new(image.is_linked && bytes_in(&uncovered) > excused);
         let in_rust = extents.iter().filter(|extent| names[image.symbol(extent.symbol).name].is_rust()).count();
         let is_go = || image.sections.iter().any(|section| section.name.ends_with(b"gopclntab"));
         let has_slices = match image.is_linked {
@@ -192,6 +198,10 @@ impl<'a> Unit<'a> {
         };
         let is_managed = image.symbols.iter().any(|symbol| symbol.spelling.starts_with(b"Rhp"));
         (Unit { image, constants, uncovered, unknown_stubs: 0, has_slices, is_managed }, extents)
+    }
+
+    fn unread_bytes(&self) -> u64 {
+        bytes_in(&self.uncovered) + self.unknown_stubs
     }
 
     fn scope<'s>(&'s self, names: &'s Names<'_>, extent: &'s Extent) -> Scope<'s> {
@@ -230,6 +240,8 @@ impl<'a> Unit<'a> {
         let (found, claims): (_, Vec<_>) = drafts.into_par_iter().zip(extents).with_min_len(32).map(finish).unzip();
         self.constants.claims = claims.into_iter().flatten().collect();
         self.constants.claims.sort_by_key(|claim| claim.range.start);
+        // Apple's linker lists a jump table after a function as another function, without a name.
+        self.uncovered.retain(|range| !self.constants.are_jump_tables(&self.image, range));
         found
     }
 

@@ -29,7 +29,8 @@ fn entry(image: &Image<'_>, extent: &Extent, table: u64, at: u64) -> Option<(u64
     let is_from_got = image.decoder == Decoder::X86 && image.is_linked && image.is_code(from_got);
     let target = if is_from_got { from_got } else { table.wrapping_add_signed(offset) };
     // With `-mcmodel=large`, the offsets have eight bytes. The first one tells, since anything may follow the last.
-    let is_wide = image.number_at(table, 8).is_some_and(|first| first >> 31 == u64::MAX >> 31);
+    // Just after the code, a second offset of -1 would look the same.
+    let is_wide = image.number_at(table, 8).is_some_and(|first| first >> 31 == u64::MAX >> 31) && !image.is_code(table);
     leads_in(&target).then_some((target, if is_wide { 8 } else { 4 }))
 }
 

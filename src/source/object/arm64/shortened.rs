@@ -26,12 +26,13 @@ pub fn evened(scopes: Pair<Scope<'_>>, bodies: Pair<&Body>) -> Option<Pair<Body>
             let count = rest.iter().take_while(|reference| (at..at + 4).contains(&reference.at)).count();
             let own = rest.split_off(..count).unwrap_or_default();
             // The instructions that use a page say all that it does.
-            Step { at, word, references: if own.first().is_some_and(|it| it.is_page) { &[] } else { own } }
+            let is_used_page = own.first().is_some_and(|it| it.is_page);
+            Step { at, word, references: if is_used_page { &[] } else { own }, is_idle: is_used_page || word == NOP }
         })
     };
     let mut evening = Evening::default();
     steps(Side::Base).zip(steps(Side::Diff)).try_for_each(|steps| evening.add(steps.into()))?;
-    let Evening { masked, mut references, waiting } = evening;
+    let Evening { masked, mut references, waiting, .. } = evening;
     let is_settled = waiting.base.is_empty() && waiting.diff.is_empty();
     is_settled.then(|| {
         Pair::of(|side| Body {
@@ -47,6 +48,8 @@ struct Step<'s> {
     at: u64,
     word: Word,
     references: &'s [Reference],
+    /// It is a `nop`, or an `adrp` that could become one.
+    is_idle: bool,
 }
 
 impl Step<'_> {
@@ -58,10 +61,10 @@ impl Step<'_> {
         );
         self.references.first().copied().filter(|_| makes)
     }
+}
 
-    fn is_idle(&self) -> bool {
-        self.references.is_empty() && (self.word == NOP || matches!(self.word.form(), Form::Page(_)))
-    }
+fn page_register(word: Word) -> u32 {
+    u32::from(matches!(word.form(), Form::Page(_))) << word.target()
 }
 
 #[derive(Default)]
@@ -70,6 +73,8 @@ struct Evening {
     references: Pair<Vec<Reference>>,
     /// The registers that hold an address on this side, which the other side has yet to make or to read from.
     waiting: Pair<Vec<(usize, Reference)>>,
+    /// One bit for each register that an `adrp` wrote last.
+    pages: Pair<u32>,
 }
 
 impl Evening {
@@ -77,7 +82,8 @@ impl Evening {
     fn add(&mut self, steps: Pair<Step<'_>>) -> Option<()> {
         let (words, made) = (steps.map(|step| step.word), steps.map(|step| step.made()));
         let is_same = !words.differs() && steps.base.references.len() == steps.diff.references.len();
-        let is_address = |side: Side| steps[side].is_idle() || made[side].is_some();
+        let repeats_page = |side: Side| page_register(words[side]) & self.pages[side.other()] != 0;
+        let is_address = |side: Side| steps[side].is_idle || made[side].is_some() || repeats_page(side);
         let word = if is_same {
             Side::BOTH.into_iter().for_each(|side| self.references[side].extend(steps[side].references));
             words.base
@@ -117,7 +123,7 @@ impl Evening {
         let bare = steps.map(|step| step.word.without_address()).both().filter(|bare| !bare.differs())?;
         let mut is_shortened = false;
         let reached = Pair::of(|side| {
-            let Step { word, references, at } = steps[side];
+            let Step { word, references, at, .. } = steps[side];
             let Form::Offset(offset, usage) = word.form() else {
                 is_shortened = true;
                 return references.first().copied();
@@ -144,6 +150,7 @@ impl Evening {
     /// None if an address is lost before the other side has come to it.
     fn push(&mut self, word: Word, originals: Pair<Word>) -> Option<()> {
         self.masked.extend(word.0.to_le_bytes());
+        self.pages = Pair::of(|side| self.pages[side] & !originals[side].written() | page_register(originals[side]));
         let is_kept = |side: Side| {
             let (written, goes_on) = (originals[side].written(), !originals[side].ends_flow());
             self.waiting[side].iter().all(|&(register, _)| goes_on && written >> register & 1 == 0)

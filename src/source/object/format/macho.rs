@@ -20,7 +20,8 @@ pub fn read_linked<'a, Mach: MachHeader>(
     while let Some(command) = commands.next()? {
         if let Some(info) = command.dyld_info()? {
             // These come first, since an import's slot is also listed as a pointer into the stubs.
-            for binds in [info.binds(endian, data, width)?, info.lazy_binds(endian, data, width)?] {
+            let (lazy, weak) = (info.lazy_binds(endian, data, width)?, info.weak_binds(endian, data, width)?);
+            for binds in [info.binds(endian, data, width)?, lazy, weak] {
                 for bind in binds {
                     let bind = bind?;
                     let at = segment(bind.segment_index.into())?.address().wrapping_add(bind.segment_offset);

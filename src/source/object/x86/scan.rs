@@ -284,7 +284,13 @@ impl Scan<'_> {
         let Some(address) = self.image.address_of(reference.place).filter(|to| ahead.contains(to)) else { return };
         let end = match reference.usage {
             Usage::Access(length) => part.end.min(address + u64::from(length)),
-            Usage::Address | Usage::Indexed if tables::starts_at(self.image, self.extent, address) => part.end,
+            Usage::Address | Usage::Indexed if tables::starts_at(self.image, self.extent, address) => {
+                // gcc for macOS puts one in the middle, and the code goes on after it.
+                let table = tables::read(self.image, self.extent, address, part.end);
+                let (end, cases) = table.map_or((part.end, Vec::new()), |table| (table.end, table.targets));
+                let later = self.body.targets.iter().chain(&cases).filter(|&it| (address + 1..part.end).contains(it));
+                later.min().map_or(part.end, |&code| code.min(end))
+            }
             _ => return,
         };
         let at = self.data_ahead.partition_point(|data| data.start > address);
