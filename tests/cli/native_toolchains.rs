@@ -1,4 +1,4 @@
-//! What is particular to Apple's linker, NativeAOT, MSVC, Zig, OCaml and Go.
+//! What is particular to one linker or compiler, such as Apple's, NativeAOT or MSVC.
 
 use crate::native::{bytes, changed, compare, compare_fixtures, shown};
 use crate::support::*;
@@ -162,6 +162,14 @@ mod built {
             leaf.1: inc %eax\nret\nleaf.2: dec %eax\nret\nmiddle.1: call leaf.1\nret\nmiddle.2: call leaf.2\nret
             top.1: call CHOSEN\nret\ntop.2: call middle.2\nret\n";
         assert_eq!(changed_by_v(&with_sources(&[("s.S", source)]), "-c", &["s.S"]), ["top"]);
+    }
+
+    #[test]
+    fn a_thread_local_that_nothing_defines_is_no_diff_when_the_others_move() {
+        let source = r#"extern __thread int absent __attribute__((weak, visibility("hidden"))); __thread int present = 1;
+            const char filler[4096 + 8000 * V] = { 1 }; int main() { return absent + present; }"#;
+        let changed = changed_by_v(&with_sources(&[("s.c", source)]), "-O2 -fno-pie -no-pie", &["s.c"]);
+        assert!(changed.is_empty(), "{changed:?}");
     }
 
     #[test]

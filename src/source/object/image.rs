@@ -175,6 +175,8 @@ pub struct Image<'a> {
     pub got: u64,
     /// What to add to an offset from the thread pointer to get an address among [`THREAD_LOCALS`].
     pub thread_pointer: Option<u64>,
+    /// Where the offset of a weak thread-local variable leads if nothing defines it, and a symbol that stands for it.
+    pub absent_thread_local: Option<(u64, u32)>,
     /// In order of address.
     pub sections: Vec<Section<'a>>,
     pub relocations: Sorted<Relocation>,

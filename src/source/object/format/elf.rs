@@ -46,6 +46,9 @@ fn add_thread_locals<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut I
         Decoder::Arm64 => THREAD_LOCALS - align.max(16),
         _ => THREAD_LOCALS + size.next_multiple_of(align),
     });
+    // ld takes such a variable to be at address zero.
+    image.absent_thread_local = Some((THREAD_LOCALS.wrapping_sub(first.address()), image.symbols.len() as u32));
+    image.symbols.push(Symbol::imported(b"(undefined)"));
     let at = image.sections.partition_point(|section| section.address < THREAD_LOCALS);
     let section = Section { name: b".tls", address: THREAD_LOCALS, size, bytes: &[], holds: Holds::Variables };
     image.sections.insert(at, section);

@@ -45,6 +45,7 @@ fn read_image<'a>(file: &File<'a>, member: String) -> Result<Image<'a>, Fault> {
         pointer_width: file.architecture().address_size().map_or(8, |size| size.bytes()),
         got: 0,
         thread_pointer: None,
+        absent_thread_local: None,
         sections: layout.sections,
         relocations: Sorted::default(),
         symbols: Vec::new(),

@@ -267,7 +267,11 @@ fn add<'s>(
     offset: u32,
 ) -> Option<&'s mut Reference> {
     let address = base.wrapping_add_signed(signed(offset.into(), 32));
-    if base >= THREAD_LOCALS && scan.image.section_at(address).is_none() {
+    if let Some((_, absent)) = scan.image.absent_thread_local.filter(|it| it.0 == address) {
+        let reference = scan.add(decoded, operand, address);
+        (reference.place, reference.via) = (Place::Symbol(absent, 0), Via::ThreadLocal);
+        return Some(reference);
+    } else if base >= THREAD_LOCALS && scan.image.section_at(address).is_none() {
         // What follows the thread pointer is the runtime's own.
         if address < THREAD_LOCALS {
             scan.add_displacement(decoded, operand, address);
