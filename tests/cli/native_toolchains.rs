@@ -93,10 +93,18 @@ fn the_start_of_a_section_is_not_the_method_that_comes_first() {
     assert!(!report.markdown.contains("noise"), "{}", report.markdown);
 }
 
+#[test]
+fn the_first_values_of_an_array_count_where_gcc_for_windows_keeps_them_after_a_variable() {
+    assert_eq!(changed(&compare_fixtures("other/mingw-5", "other/mingw-6")), ["second"]);
+    assert_eq!(compare_fixtures("other/mingw-5", "other/mingw-posix").verdict(), ("no-diffs", 0));
+}
+
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod built {
-    use crate::native::compare;
-    use crate::native_builds::{changed_by_v, with_sources};
+    use std::process::Command;
+
+    use crate::native::{changed, compare};
+    use crate::native_builds::{cc, changed_by_v, with_sources};
 
     /// `greet` uses the first text, which `V` changes, and `part` uses the one before it.
     fn texts(section: &str, labels: [&str; 2], directive: &str) -> String {
@@ -109,8 +117,13 @@ mod built {
     }
 
     #[test]
-    fn the_numbered_literals_of_zig_and_ocaml_count_by_their_content() {
-        for (section, labels) in [(".rodata", ["__anon_7", "__anon_8"]), (".data", ["camlShop__1", "camlShop__2"])] {
+    fn the_numbered_literals_of_zig_gfortran_and_ocaml_count_by_their_content() {
+        for (section, labels) in [
+            (".rodata", ["__anon_7", "__anon_8"]),
+            (".rodata", ["A.1.0", "A.2.1"]),
+            (".data", ["jumptable.1.0", "A.2.1"]),
+            (".data", ["camlShop__1", "camlShop__2"]),
+        ] {
             let scratch = with_sources(&[("s.S", &texts(section, labels, ".asciz"))]);
             for flags in ["-c", "-pie"] {
                 assert_eq!(changed_by_v(&scratch, flags, &["s.S"]), ["greet"], "{section} {flags}");
@@ -170,6 +183,31 @@ mod built {
             const char filler[4096 + 8000 * V] = { 1 }; int main() { return absent + present; }"#;
         let changed = changed_by_v(&with_sources(&[("s.c", source)]), "-O2 -fno-pie -no-pie", &["s.c"]);
         assert!(changed.is_empty(), "{changed:?}");
+    }
+
+    #[test]
+    fn a_call_to_an_instance_in_another_member_is_told_from_one_to_its_namesake() {
+        let [one, two] = ['1', '2'].map(|hash| format!("_ZN4shop4show17h{hash}000000000000000E"));
+        let scratch = with_sources(&[
+            ("one.s", &format!(".globl {one}\n{one}: inc %eax\nret\n")),
+            ("two.s", &format!(".globl {two}\n{two}: dec %eax\nret\n")),
+            ("user.S", &format!("user:\n#if V\njmp {two}\n#else\njmp {one}\n#endif\n")),
+        ]);
+        for v in ["0", "1"] {
+            cc(&scratch, "-c", &[&format!("-DV={v}"), "one.s", "two.s", "user.S"]);
+            let ar =
+                Command::new("ar").current_dir(scratch.path("")).args(["rc", v, "one.o", "two.o", "user.o"]).status();
+            assert!(ar.unwrap().success());
+        }
+        assert_eq!(changed(&compare(&scratch, "0", "1", &[])), ["user"]);
+    }
+
+    #[test]
+    fn a_static_program_may_call_a_weak_function_that_nothing_defines() {
+        let source = "void absent() __attribute__((weak)); int main() { if (absent) absent(); return V; }";
+        let scratch = with_sources(&[("s.c", source)]);
+        assert_eq!(changed_by_v(&scratch, "-O2 -static-pie", &["s.c"]), ["main"]);
+        assert_eq!(compare(&scratch, "0", "1", &[]).verdict().0, "diffs");
     }
 
     #[test]

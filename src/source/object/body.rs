@@ -48,6 +48,8 @@ pub struct Reference {
     pub is_compared: bool,
     /// It is an `adrp` in a linked program, and another instruction adds the rest of the address.
     pub is_page: bool,
+    /// The code copies a block from there, in a format whose variables have no sizes to say what that belongs to.
+    pub is_copied: bool,
 }
 
 impl Reference {
@@ -64,6 +66,7 @@ impl Reference {
             skew: 0,
             is_compared: false,
             is_page: false,
+            is_copied: false,
         }
     }
 }

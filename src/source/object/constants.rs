@@ -177,7 +177,7 @@ impl Constants {
         }
         // A symbol's size is better than a guess, since code may also refer to the middle of a constant.
         let stated = image.symbols_back_from(address).next().map(|(at, symbol)| at.saturating_add(symbol.size));
-        let stated = stated.filter(|&end| end > address);
+        let stated = stated.filter(|&end| end > address && image.states_sizes);
         let open = constant((stated.unwrap_or_else(|| self.limit(image, address)) - address) as usize, Kind::Open);
         if !reading.has_slices && stated.is_none() && open.pointers.first().is_none_or(|it| it.at > address) {
             // One letter and its zero may lie just before a wide string.

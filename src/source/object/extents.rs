@@ -146,9 +146,10 @@ fn join_cold_parts(image: &Image<'_>, extents: Vec<Extent>) -> Vec<Extent> {
             owners.entry(alias.spelling).and_modify(|found| found.push((alias.source, at)));
         }
     }
-    let is_numbered = |name: &[u8]| memchr::memmem::find(name, b".cold").is_some();
     // A linker may reorder the numbered parts, but never the `catch` blocks.
-    cold.sort_by_key(|extent| Some(image.symbol(extent.symbol).spelling).filter(|name| is_numbered(name)));
+    cold.sort_by_key(|extent| {
+        Some(image.symbol(extent.symbol).spelling).filter(|_| image.system != "windows").map(|name| (name.len(), name))
+    });
     for part in cold {
         let named = owner_of(&part).map_or(&[][..], |owner| &owners[owner]);
         // A cold part is always a static, even where its function is not. One object's symbols are listed together.

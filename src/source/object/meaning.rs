@@ -48,6 +48,9 @@ pub fn of_reference<'a>(image: &Image<'a>, extent: &Extent, reference: &Referenc
         if is_inside {
             return Meaning::Inside(address);
         }
+        if reference.is_copied && !image.symbols_at(address).any(|found| found.is_named()) {
+            return Meaning::Unnamed(address, 0, reference.via);
+        }
         // What one instruction reads is exactly at its address, whichever label that is counted from.
         if let (Usage::Access(_), Place::Symbol(index, _)) = (reference.usage, reference.place)
             && image.symbol(index).kind == SymbolKind::Unnamed
@@ -94,6 +97,8 @@ pub fn through_linker(image: &Image<'_>, place: Place, via: Via) -> (Place, Via)
         }
         _ => (None, via),
     };
+    // In a static program, ld leaves a flag in the lowest bit of the stub for an undefined weak function.
+    let slot = slot.map(|slot| if section.holds == Holds::Stubs { slot & !1 } else { slot });
     slot.and_then(|slot| image.relocation_at(slot)).map_or((place, via), |pointer| (pointer.place, through))
 }
 
@@ -114,14 +119,13 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         Holds::Constants | Holds::Strings | Holds::Got if !section.bytes.is_empty() => {
             Meaning::Unnamed(address, 0, via)
         }
-        Holds::Variables if image.symbols_at(address).any(|it| names::labels_literal(it.spelling)) => {
-            Meaning::Unnamed(address, 0, via)
-        }
+        Holds::Variables if is_in_literal(image, address) => Meaning::Unnamed(address, 0, via),
         Holds::Variables if is_initializer(image, section, address) => Meaning::Unnamed(address, 0, via),
         // Such code is reported as uncovered, or is the linker's own.
         Holds::Code | Holds::Stubs => Meaning::InSection(section.name, 0),
         _ => {
-            let nearest = ending_before(image, address);
+            let nearest =
+                ending_before(image, address).filter(|&(at, _)| at >= section.address || address == section.address);
             nearest.map_or(Meaning::InSection(section.name, address - section.address), named)
         }
     }
@@ -140,6 +144,11 @@ fn outside_sections<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a
         Some(_) if section.holds == Holds::Constants => Meaning::Unnamed(section.address, offset as i64, via),
         _ => Meaning::InSection(section.name, offset),
     }
+}
+
+fn is_in_literal(image: &Image<'_>, address: u64) -> bool {
+    let Some((start, _)) = image.symbols_back_from(address).next() else { return false };
+    image.symbols_at(start).any(|it| names::labels_literal(it.spelling) && address - start < it.size.max(1))
 }
 
 /// gcc keeps the first value of a local table among the variables if it holds pointers, and gives it no symbol.

@@ -14,6 +14,7 @@ use crate::model::{Pair, Side};
 
 /// A name that would demangle to more than this stays mangled.
 const LONGEST: usize = 1 << 14;
+const OUTLINED: &[u8] = b"OUTLINED_FUNCTION_";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct NameId(u32);
@@ -22,7 +23,7 @@ pub struct Name<'a> {
     pub spelling: &'a [u8],
     /// Equal for the spellings of one name.
     pub key: u64,
-    /// In some object or program, its key stands for several things.
+    /// In some object, archive or program, its key stands for several things.
     pub has_namesakes: bool,
     pub is_on_both_sides: bool,
     /// Demangling is slow, and most names are never shown.
@@ -68,7 +69,8 @@ impl<'a> Names<'a> {
             images[side].iter().flat_map(|image| &image.symbols).map(|symbol| names[symbol.name].key).collect()
         });
         let all = images.base.par_iter().chain(images.diff.par_iter());
-        let shared: HashSet<u64> = all.flat_map_iter(|image| names.shared_keys(image)).collect();
+        let mut shared: HashSet<u64> = all.flat_map_iter(|image| names.shared_keys(image)).collect();
+        shared.extend(Side::BOTH.into_iter().flat_map(|side| names.keys_shared_by_members(images[side])));
         for name in &mut names.0 {
             name.has_namesakes = shared.contains(&name.key);
             name.is_on_both_sides = keys.base.contains(&name.key) && keys.diff.contains(&name.key);
@@ -82,6 +84,15 @@ impl<'a> Names<'a> {
         let named = image.symbols.iter().filter(|symbol| symbol.is_named());
         let targets = named.map(|symbol| (self[symbol.name].key, symbol.address.ok_or(symbol.name)));
         targets.filter(|&(key, target)| *first.entry(key).or_insert(target) != target).map(|(key, _)| key).collect()
+    }
+
+    /// rustc spreads the instances of one generic over the members of an archive.
+    fn keys_shared_by_members(&self, images: &[Image<'_>]) -> Vec<u64> {
+        let mut first = HashMap::default();
+        let symbols = images.iter().filter(|_| images.len() > 1).flat_map(|image| &image.symbols);
+        let exported = symbols.filter(|it| !it.is_local && it.address.is_some() && self[it.name].is_rust());
+        let names = exported.map(|symbol| (self[symbol.name].key, symbol.name));
+        names.filter(|&(key, name)| *first.entry(key).or_insert(name) != name).map(|(key, _)| key).collect()
     }
 
     /// Both sides must choose the same name for a function that has several, whatever their order in the file.
@@ -119,7 +130,9 @@ pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
         return Some(&rest[..memchr::memrchr(b'$', rest)?]);
     }
     let numbered = memchr::memrchr(b'.', spelling).filter(|&dot| spelling[dot + 1..].iter().all(u8::is_ascii_digit));
-    spelling[..numbered.unwrap_or(spelling.len())].strip_suffix(b".cold")
+    let stem = &spelling[..numbered.unwrap_or(spelling.len())];
+    // The other two are from clang's `-fbasic-block-sections`.
+    [&b".cold"[..], b".__part", b".eh"].into_iter().find_map(|suffix| stem.strip_suffix(suffix))
 }
 
 /// The name of the method that one of NativeAOT's exception handlers is in: `Run` for `_fram1_Run`.
@@ -129,16 +142,23 @@ pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
     (digits > 0).then(|| &numbered[digits..])
 }
 
-/// Whether a symbol among the variables is only a literal's number: gcc's `.LC3` on RISC-V, MSVC's `$SG3`
-/// or OCaml's `camlShop__3`.
+/// Whether a name is only a literal's number. Some compilers keep literals among the variables: gcc's `.LC3` on RISC-V,
+/// MSVC's `$SG3`, gfortran's `A.3.1` and OCaml's `camlShop__3`.
 pub fn labels_literal(spelling: &[u8]) -> bool {
     let stem = &spelling[..spelling.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
-    let is_ocamls = matches!(stem.strip_prefix(b"caml"), Some([b'A'..=b'Z', .., b'_', b'_'] | [b'A'..=b'Z', .., b'.']));
-    spelling.starts_with(b".LC") || spelling.starts_with(b"$SG") || is_ocamls && stem != spelling
+    // A static of C's that is called `A` has only one number.
+    let gfortrans = stem.strip_prefix(b"A.").or_else(|| stem.strip_prefix(b"jumptable."));
+    let is_numbered = matches!(gfortrans, Some([b'0'..=b'9', .., b'.']))
+        || matches!(stem.strip_prefix(b"caml"), Some([b'A'..=b'Z', .., b'_', b'_'] | [b'A'..=b'Z', .., b'.']));
+    spelling.starts_with(b".LC") || spelling.starts_with(b"$SG") || is_numbered && stem != spelling
 }
 
 /// Splits `parse.isra.0` into `parse` and `.isra.0`. Rust's older mangling has dots of its own, before its hash.
 fn split_suffixes(spelling: &[u8]) -> (&[u8], &[u8]) {
+    // LLVM numbers the pieces that it takes out of several functions.
+    if spelling.starts_with(OUTLINED) {
+        return (&spelling[..OUTLINED.len() - 1], b"");
+    }
     let Some(first_dot) = memchr::memchr(b'.', spelling) else { return (spelling, b"") };
     let mut ends = memchr::memchr_iter(b'.', spelling).chain([spelling.len()]);
     let end = ends.find(|&end| without_rust_hash(&spelling[..end]).is_some());
@@ -242,6 +262,7 @@ mod tests {
     fn spellings_of_one_name_share_a_key_and_are_shown_alike() {
         let names = [
             ("parse.isra", ["parse.isra.0", "parse.isra.12"]),
+            ("OUTLINED_FUNCTION", ["OUTLINED_FUNCTION_0", "OUTLINED_FUNCTION_12"]),
             ("parse", ["parse.llvm.8421", "parse.lto_priv.0"]),
             ("ns::f(int).part", ["_ZN2ns1fEi.part.0", "_ZN2ns1fEi.part.3"]),
             ("a::b::f", ["_ZN4a..b1f17h0123456789abcdefE", "_ZN4a..b1f17hfedcba9876543210E.llvm.77"]),
@@ -278,6 +299,7 @@ mod tests {
         assert_eq!(owner_of_cold_part(b"f.cold.2"), Some(&b"f"[..]));
         assert_eq!(owner_of_cold_part(b"?catch$4@?0??f@@YAXXZ@4HA"), Some(&b"?f@@YAXXZ"[..]));
         assert_eq!(owner_of_cold_part(b"__catch$??$f@H@@YAXXZ$0"), Some(&b"??$f@H@@YAXXZ"[..]));
+        assert_eq!(owner_of_cold_part(b"f.__part.3"), Some(&b"f"[..]));
         assert_eq!(owner_of_cold_part(b"f.colder"), None);
     }
 }

@@ -82,6 +82,8 @@ impl Use {
 pub struct Contents {
     /// By unit and address, the index of each function that has namesakes.
     starts: HashMap<(usize, u64), usize>,
+    /// The same by name, for the other members of an archive.
+    exported: HashMap<NameId, usize>,
     /// By depth and function: a digest of its name and code, and of the namesakes that it reaches in so many steps.
     digests: Vec<Vec<u64>>,
     /// By depth and digest: how many functions with namesakes have it.
@@ -93,19 +95,30 @@ impl Contents {
         let (functions, name) = (&program.functions, |function| &names[program.symbol(function).name]);
         let shared = functions.iter().enumerate().filter(|(_, function)| name(function).has_namesakes);
         let starts: HashMap<_, _> = shared.map(|(at, it)| ((it.unit, it.extent.start()), at)).collect();
+        let mut exported = HashMap::default();
+        for (at, function) in functions.iter().enumerate().filter(|(_, it)| !program.image(it).is_linked) {
+            let aliases = program.image(function).symbols_at(function.extent.start());
+            exported.extend(aliases.filter(|it| !it.is_local && names[it.name].has_namesakes).map(|it| (it.name, at)));
+        }
+        let mut contents = Contents { starts, exported, digests: Vec::new(), counts: HashMap::default() };
         let mut digests = vec![Vec::from_iter(functions.iter().map(|it| digest((name(it).key, it.fingerprint.whole))))];
         for depth in 0..=DEPTH {
             let deeper = functions.iter().zip(&digests[0]).map(|(function, &own)| {
-                let callees = function.uses.iter().filter_map(|it| starts.get(&(function.unit, it.target?)));
-                callees.fold(own, |sum, &callee| digest((sum, digests[depth][callee])))
+                let callees = function.uses.iter().filter_map(|it| contents.callee(function.unit, it));
+                callees.fold(own, |sum, callee| digest((sum, digests[depth][callee])))
             });
             digests.push(deeper.collect());
         }
-        let mut counts = HashMap::default();
         for depth in [0, DEPTH] {
-            starts.values().for_each(|&at| *counts.entry((depth, digests[depth][at])).or_default() += 1);
+            for &at in contents.starts.values() {
+                *contents.counts.entry((depth, digests[depth][at])).or_default() += 1;
+            }
         }
-        Contents { starts, digests, counts }
+        Contents { digests, ..contents }
+    }
+
+    fn callee(&self, unit: usize, found: &Use) -> Option<usize> {
+        found.target.map_or_else(|| self.exported.get(&found.name), |target| self.starts.get(&(unit, target))).copied()
     }
 
     /// Of a function's name and code, and the namesakes that it calls, each with those that it reaches in so many steps.
@@ -138,9 +151,8 @@ pub fn switched(
         let has_twin = |side: Side| contents[side].count(0, contents[side].digests[0][pair[side]]) > 1;
         let is_sure = !Side::BOTH.into_iter().any(has_twin)
             || is_one_instance(names, Pair::of(|side| programs[side].symbol(functions[side]).name));
-        let callees = |uses: Pair<&Use>| {
-            Pair::of(|side| contents[side].starts.get(&(functions[side].unit, uses[side].target?)).copied()).both()
-        };
+        let callees =
+            |uses: Pair<&Use>| Pair::of(|side| contents[side].callee(functions[side].unit, uses[side])).both();
         // Twins pair first by all that they reach. If none of that was edited, only the function itself can have changed.
         let is_edited = |callees| digests(contents, callees, DEPTH).differs() && kept(contents, callees, DEPTH) < 2;
         let is_left_over =

@@ -15,7 +15,9 @@ pub fn read_linked<'a, Elf: FileHeader>(
     if let Some(symbol) = image.symbols.iter().find(|symbol| symbol.spelling == b"_GLOBAL_OFFSET_TABLE_") {
         image.got = symbol.address.unwrap_or(image.got);
     }
-    add_thread_locals(file, image);
+    let undefined = image.symbols.len() as u32;
+    image.symbols.push(Symbol::imported(b"(undefined)"));
+    add_thread_locals(file, image, undefined);
     let mut found = dynamic_relocations(file, image)?;
     for header in file.elf_section_table().iter() {
         for at in header.relr(file.endian(), file.data())?.into_iter().flatten() {
@@ -26,6 +28,12 @@ pub fn read_linked<'a, Elf: FileHeader>(
     if image.is_fixed {
         found.extend(plain_pointers::find(image, &found));
     }
+    // The slot of a weak symbol that nothing defines stays zero.
+    let filled: foldhash::HashSet<u64> = found.iter().map(|relocation| relocation.at).collect();
+    let got = image.sections.iter().filter(|section| section.name == b".got");
+    let slots = got.flat_map(|it| (it.address..it.address + it.bytes.len() as u64).step_by(image.pointer_width.into()));
+    let empty = slots.filter(|at| !filled.contains(at) && image.number_at(*at, image.pointer_width) == Some(0));
+    found.extend(empty.map(|at| pointer(image, at, Place::Symbol(undefined, 0))));
     Ok(found)
 }
 
@@ -37,7 +45,7 @@ fn stored_pointer(image: &Image<'_>, at: u64) -> Option<Relocation> {
     Some(pointer(image, at, Place::Address(image.number_at(at, image.pointer_width)?)))
 }
 
-fn add_thread_locals<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) {
+fn add_thread_locals<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>, undefined: u32) {
     let all: Vec<_> = file.sections().filter(|section| sections::is_thread_local(section.kind())).collect();
     let (Some(first), Some(last)) = (all.first(), all.last()) else { return };
     let size = u64::from(last.address().wrapping_add(last.size()).wrapping_sub(first.address()) as u32);
@@ -46,9 +54,8 @@ fn add_thread_locals<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut I
         Decoder::Arm64 => THREAD_LOCALS - align.max(16),
         _ => THREAD_LOCALS + size.next_multiple_of(align),
     });
-    // ld takes such a variable to be at address zero.
-    image.absent_thread_local = Some((THREAD_LOCALS.wrapping_sub(first.address()), image.symbols.len() as u32));
-    image.symbols.push(Symbol::imported(b"(undefined)"));
+    // ld takes one that nothing defines to be at address zero.
+    image.absent_thread_local = Some((THREAD_LOCALS.wrapping_sub(first.address()), undefined));
     let at = image.sections.partition_point(|section| section.address < THREAD_LOCALS);
     let section = Section { name: b".tls", address: THREAD_LOCALS, size, bytes: &[], holds: Holds::Variables };
     image.sections.insert(at, section);

@@ -74,7 +74,8 @@ fn holds(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> Opt
     };
     // No code refers to these, and they have many relocations.
     let describes_frames = matches!(name, b".eh_frame" | b"__eh_frame" | b"__compact_unwind" | b".pdata");
-    if !is_code && (!is_loaded || describes_frames && !is_linked) || !is_loaded && is_linked {
+    let names_compiler = name == b".rdata$zzz";
+    if !is_code && (!is_loaded || describes_frames && !is_linked || names_compiler) || !is_loaded && is_linked {
         return None;
     }
     Some(match name {

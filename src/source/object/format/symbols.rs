@@ -57,7 +57,7 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
         let is_made_up = || match holds {
             // gcc reaches several variables from one such label.
             _ if spelling.starts_with(b".LANCHOR") => true,
-            Some(Holds::Constants | Holds::Strings) => is_made_up(spelling),
+            Some(Holds::Constants | Holds::Strings) => is_made_up(spelling) || names::labels_literal(spelling),
             Some(Holds::Code) => spelling.starts_with(b".L"),
             _ => names::labels_literal(spelling),
         };

@@ -235,7 +235,9 @@ impl Bases {
         // Little else is so far before a register, except the bias of a field of bits, such as 0xffff.
         let is_round = [0, 1].into_iter().any(|less| u32::wrapping_sub(less, offset).is_power_of_two());
         let is_stack = base == Register::ESP || base == Register::EBP && self.has_frame_pointer;
-        let is_far = (offset as i32) < -0x400 && !is_stack && !is_round && self.has_got;
+        // While the GOT is known to be in another register, `lea` is more likely to be plain arithmetic.
+        let is_sum = instruction.mnemonic() == Mnemonic::Lea && self.now.registers.contains(&Value::Base(image.got));
+        let is_far = (offset as i32) < -0x400 && !is_stack && !is_round && !is_sum && self.has_got;
         // gcc may load an offset from the GOT on its own, even before it has the GOT's address.
         let is_bare = base == Register::None && instruction.memory_index() == Register::None;
         let is_far = is_far || is_bare && instruction.code() == Code::Lea_r32_m && !image.is_fixed;

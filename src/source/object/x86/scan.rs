@@ -15,6 +15,8 @@ use crate::source::object::tables;
 
 /// No system loads a program below this.
 const LEAST_ADDRESS: u64 = 0x10000;
+/// The most bytes of code between loading the address of a block and copying it.
+const COPY_SETUP: u64 = 64;
 
 pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
     let mut scan = Scan {
@@ -122,6 +124,9 @@ impl Scan<'_> {
             }
             self.note_offset_table(&instruction, reference);
             self.note_compact_table(&instruction);
+            if !image.states_sizes && !image.is_linked {
+                self.note_copy(&instruction, reference);
+            }
             self.indexes.follow(image, &instruction, &mut self.body.references, known);
         }
         self.data_ahead.clear();
@@ -275,6 +280,22 @@ impl Scan<'_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// gcc for Windows keeps the first value of a local array among the variables, and gives it no symbol.
+    fn note_copy(&mut self, instruction: &Instruction, callee: Option<Reference>) {
+        let image = self.image;
+        let calls_memcpy = matches!(callee.map(|it| it.place), Some(Place::Symbol(index, _)) if image.symbol(index).spelling == b"memcpy");
+        if !calls_memcpy && !(instruction.has_rep_prefix() && instruction.op1_kind() != OpKind::Register) {
+            return;
+        }
+        let before = self.body.references.iter_mut().rev().skip(calls_memcpy.into());
+        let source =
+            before.take(1).find(|it| it.usage == Usage::Address && instruction.ip().wrapping_sub(it.at) <= COPY_SETUP);
+        if let Some(source @ &mut Reference { place: Place::Address(address), .. }) = source {
+            source.is_copied =
+                image.section_at(address).is_some_and(|it| it.holds == Holds::Variables && !it.bytes.is_empty());
         }
     }
 
