@@ -4,11 +4,9 @@ use foldhash::HashSet;
 
 use super::image::{Image, Place, Symbol, Via};
 use super::meaning::{self, Likeness, Meaning};
+use super::names::UNASKED;
 use super::scope::Scope;
 use crate::model::{Pair, Side};
-
-/// Linkers set these whether or not any code wants them, on whichever variable comes first in its section.
-const UNASKED: [&[u8]; 5] = [b"__bss_start", b"__bss_start__", b"_edata", b"__TMC_END__", b"_TLS_MODULE_BASE_"];
 
 pub fn likeness(scopes: Pair<Scope<'_>>, places: Pair<Place>, via: Via, keeps_order: bool) -> Likeness {
     let found = Pair::of(|side| {

@@ -3,7 +3,7 @@
 use super::body::{Reference, Usage};
 use super::extents::Extent;
 use super::image::{Decoder, Holds, Image, Place, Section, Symbol, SymbolKind, Via};
-use super::names::{self, NameId};
+use super::names::{self, NameId, UNASKED};
 use super::{arm64, x86};
 
 /// How far outside a variable an address may be, and still be taken to come from it.
@@ -124,8 +124,9 @@ fn of_address<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a> {
         // Such code is reported as uncovered, or is the linker's own.
         Holds::Code | Holds::Stubs => Meaning::InSection(section.name, 0),
         _ => {
-            let nearest =
-                ending_before(image, address).filter(|&(at, _)| at >= section.address || address == section.address);
+            // A linker's mark has no size, and is no name for what follows it.
+            let has_size = |&(at, _): &(u64, NameId)| !image.is_linked || image.symbols_at(at).any(|it| it.size > 0);
+            let nearest = ending_before(image, address).filter(has_size);
             nearest.map_or(Meaning::InSection(section.name, address - section.address), named)
         }
     }
@@ -168,7 +169,7 @@ fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<
             nearby().find(|(_, it)| it.is_named() || is_constant || names::labels_literal(it.spelling))?;
         // What follows a constant may be other constants, whose names were dropped. A C++ vtable is used at an offset.
         let is_in_vtable = symbol.spelling.starts_with(b"_ZTV") && image.relocation_at(address).is_some();
-        let reaches = at == address || !is_constant || is_in_vtable;
+        let reaches = at == address || !is_constant && !UNASKED.contains(&symbol.spelling) || is_in_vtable;
         (symbol.is_named() && symbol.size == 0 && reaches).then_some((at, symbol))
     };
     sized.or_else(without_size).map(|(at, symbol)| (at, symbol.name))

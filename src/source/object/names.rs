@@ -16,6 +16,9 @@ use crate::model::{Pair, Side};
 const LONGEST: usize = 1 << 14;
 const OUTLINED: &[u8] = b"OUTLINED_FUNCTION_";
 
+/// Linkers set these whether or not any code wants them, on whichever variable comes first in its section.
+pub const UNASKED: [&[u8]; 5] = [b"__bss_start", b"__bss_start__", b"_edata", b"__TMC_END__", b"_TLS_MODULE_BASE_"];
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct NameId(u32);
 
