@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::image::{Image, Place, Symbol, Via};
+use super::made_up::UNASKED;
 use super::meaning::{self, Likeness, Meaning};
-use super::names::UNASKED;
 use super::scope::Scope;
 use crate::model::{Pair, Side};
 

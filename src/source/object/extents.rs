@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::image::{Decoder, Holds, Image, Section, Symbol, SymbolKind};
-use super::{arm64, names, x86};
+use super::{arm64, made_up, x86};
 
 /// Where a function's code is.
 pub struct Extent {
@@ -105,7 +105,7 @@ fn starts(image: &Image<'_>, section: &Section<'_>) -> Vec<Start> {
 
 /// Such a handler has a symbol of its own, but its method's constants may follow it.
 fn is_handler_of(image: &Image<'_>, symbol: &Symbol<'_>, method: u64) -> bool {
-    names::owner_of_handler(symbol.spelling).is_some_and(|owner| {
+    made_up::owner_of_handler(symbol.spelling).is_some_and(|owner| {
         // Mach-O's underscore is then in the middle of the name.
         image.symbols_at(method).any(|it| it.spelling == owner || owner.strip_prefix(b"_") == Some(it.spelling))
     })
@@ -134,7 +134,7 @@ fn length_without_padding(image: &Image<'_>, symbol: &Symbol<'_>, address: u64, 
 }
 
 fn join_cold_parts(image: &Image<'_>, extents: Vec<Extent>) -> Vec<Extent> {
-    let owner_of = |extent: &Extent| names::owner_of_cold_part(image.symbol(extent.symbol).spelling);
+    let owner_of = |extent: &Extent| made_up::owner_of_cold_part(image.symbol(extent.symbol).spelling);
     let (mut cold, mut whole): (Vec<_>, Vec<_>) = extents.into_iter().partition(|extent| owner_of(extent).is_some());
     if cold.is_empty() {
         return whole;

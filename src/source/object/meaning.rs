@@ -3,7 +3,8 @@
 use super::body::{Reference, Usage};
 use super::extents::Extent;
 use super::image::{Decoder, Holds, Image, Place, Section, Symbol, SymbolKind, Via};
-use super::names::{self, NameId, UNASKED};
+use super::made_up::{UNASKED, labels_literal};
+use super::names::NameId;
 use super::{arm64, x86};
 
 /// How far outside a variable an address may be, and still be taken to come from it.
@@ -149,7 +150,7 @@ fn outside_sections<'a>(image: &Image<'a>, address: u64, via: Via) -> Meaning<'a
 
 fn is_in_literal(image: &Image<'_>, address: u64) -> bool {
     let Some((start, _)) = image.symbols_back_from(address).next() else { return false };
-    image.symbols_at(start).any(|it| names::labels_literal(it.spelling) && address - start < it.size.max(1))
+    image.symbols_at(start).any(|it| labels_literal(it.spelling) && address - start < it.size.max(1))
 }
 
 /// gcc keeps the first value of a local table among the variables if it holds pointers, and gives it no symbol.
@@ -165,8 +166,7 @@ fn containing(image: &Image<'_>, section: &Section<'_>, address: u64) -> Option<
     let sized = sized.filter(|(at, symbol)| address - at < symbol.size);
     let without_size = || {
         let is_constant = !matches!(section.holds, Holds::Code | Holds::Variables);
-        let (at, symbol) =
-            nearby().find(|(_, it)| it.is_named() || is_constant || names::labels_literal(it.spelling))?;
+        let (at, symbol) = nearby().find(|(_, it)| it.is_named() || is_constant || labels_literal(it.spelling))?;
         // What follows a constant may be other constants, whose names were dropped. A C++ vtable is used at an offset.
         let is_in_vtable = symbol.spelling.starts_with(b"_ZTV") && image.relocation_at(address).is_some();
         let reaches = at == address || !is_constant && !UNASKED.contains(&symbol.spelling) || is_in_vtable;

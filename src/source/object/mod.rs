@@ -19,6 +19,7 @@ mod image;
 mod indexed;
 mod joins;
 mod listing;
+mod made_up;
 mod meaning;
 mod moved;
 mod names;

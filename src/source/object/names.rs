@@ -16,9 +16,6 @@ use crate::model::{Pair, Side};
 const LONGEST: usize = 1 << 14;
 const OUTLINED: &[u8] = b"OUTLINED_FUNCTION_";
 
-/// Linkers set these whether or not any code wants them, on whichever variable comes first in its section.
-pub const UNASKED: [&[u8]; 5] = [b"__bss_start", b"__bss_start__", b"_edata", b"__TMC_END__", b"_TLS_MODULE_BASE_"];
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct NameId(u32);
 
@@ -121,39 +118,6 @@ impl<'a> std::ops::Index<NameId> for Names<'a> {
     fn index(&self, id: NameId) -> &Name<'a> {
         &self.0[id.0 as usize]
     }
-}
-
-/// The name of the function that a part was split from: one such as `parse.cold.1`, or on Windows a `catch` block.
-pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
-    if spelling.starts_with(b"?catch$") || spelling.starts_with(b"?dtor$") {
-        return spelling[memchr::memchr(b'@', spelling)?..].strip_prefix(b"@?0?")?.strip_suffix(b"@4HA");
-    }
-    // MSVC gives the body of a `catch` block a second name. In 32-bit code, these have lost an underscore by now.
-    if let Some(rest) = spelling.strip_prefix(b"__catch$").or_else(|| spelling.strip_prefix(b"_catch$")) {
-        return Some(&rest[..memchr::memrchr(b'$', rest)?]);
-    }
-    let numbered = memchr::memrchr(b'.', spelling).filter(|&dot| spelling[dot + 1..].iter().all(u8::is_ascii_digit));
-    let stem = &spelling[..numbered.unwrap_or(spelling.len())];
-    // The other two are from clang's `-fbasic-block-sections`.
-    [&b".cold"[..], b".__part", b".eh"].into_iter().find_map(|suffix| stem.strip_suffix(suffix))
-}
-
-/// The name of the method that one of NativeAOT's exception handlers is in: `Run` for `_fram1_Run`.
-pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
-    let numbered = spelling.strip_prefix(b"_").unwrap_or(spelling).strip_prefix(b"fram")?;
-    let digits = numbered.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    (digits > 0).then(|| &numbered[digits..])
-}
-
-/// Whether a name is only a literal's number. Some compilers keep literals among the variables: gcc's `.LC3` on RISC-V,
-/// MSVC's `$SG3`, gfortran's `A.3.1` and OCaml's `camlShop__3`.
-pub fn labels_literal(spelling: &[u8]) -> bool {
-    let stem = &spelling[..spelling.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
-    // A static of C's that is called `A` has only one number.
-    let gfortrans = stem.strip_prefix(b"A.").or_else(|| stem.strip_prefix(b"jumptable."));
-    let is_numbered = matches!(gfortrans, Some([b'0'..=b'9', .., b'.']))
-        || matches!(stem.strip_prefix(b"caml"), Some([b'A'..=b'Z', .., b'_', b'_'] | [b'A'..=b'Z', .., b'.']));
-    spelling.starts_with(b".LC") || spelling.starts_with(b"$SG") || is_numbered && stem != spelling
 }
 
 /// Splits `parse.isra.0` into `parse` and `.isra.0`. Rust's older mangling has dots of its own, before its hash.
@@ -294,15 +258,5 @@ mod tests {
     #[test]
     fn a_damaged_name_is_shown_as_it_is() {
         assert_eq!(show(b"??_C@_03ABCD@a?$00@"), "??_C@_03ABCD@a?$00@");
-    }
-
-    #[test]
-    fn cold_parts_name_their_function() {
-        assert_eq!(owner_of_cold_part(b"f.isra.0.cold"), Some(&b"f.isra.0"[..]));
-        assert_eq!(owner_of_cold_part(b"f.cold.2"), Some(&b"f"[..]));
-        assert_eq!(owner_of_cold_part(b"?catch$4@?0??f@@YAXXZ@4HA"), Some(&b"?f@@YAXXZ"[..]));
-        assert_eq!(owner_of_cold_part(b"__catch$??$f@H@@YAXXZ$0"), Some(&b"??$f@H@@YAXXZ"[..]));
-        assert_eq!(owner_of_cold_part(b"f.__part.3"), Some(&b"f"[..]));
-        assert_eq!(owner_of_cold_part(b"f.colder"), None);
     }
 }

@@ -4,35 +4,7 @@ use object::{Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymb
 
 use super::Fault;
 use crate::source::object::image::{Decoder, Holds, Image, Symbol, SymbolKind};
-use crate::source::object::names;
-
-/// Names that compilers give to constants. Each is followed by a number, a hash, the content itself or its function.
-const MADE_UP: [&str; 24] = [
-    ".L",
-    ".str",
-    "str.",
-    "anon.",
-    "__anon_",
-    "._anon_",
-    "alloc_",
-    "vtable.",
-    "__unnamed_",
-    "CSWTCH.",
-    "switch.table.",
-    "reltable.",
-    "__const.",
-    "C.",
-    "__compound_literal.",
-    ".compoundliteral",
-    "__func__.",
-    "__FUNCTION__.",
-    "__PRETTY_FUNCTION__.",
-    "__real@",
-    "__xmm@",
-    "__ymm@",
-    "??_C@",
-    "__readonlydata_",
-];
+use crate::source::object::made_up::{is_made_up, labels_literal};
 
 /// Returns the place in `image.symbols` of each of the file's own indexes.
 pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) -> Result<Vec<Option<u32>>, Fault> {
@@ -57,9 +29,9 @@ pub fn read<'a>(file: &File<'a>, shifts: &[Option<u64>], image: &mut Image<'a>) 
         let is_made_up = || match holds {
             // gcc reaches several variables from one such label.
             _ if spelling.starts_with(b".LANCHOR") => true,
-            Some(Holds::Constants | Holds::Strings) => is_made_up(spelling) || names::labels_literal(spelling),
+            Some(Holds::Constants | Holds::Strings) => is_made_up(spelling) || labels_literal(spelling),
             Some(Holds::Code) => spelling.starts_with(b".L"),
-            _ => names::labels_literal(spelling),
+            _ => labels_literal(spelling),
         };
         let is_temporary = match written {
             [b'l' | b'L', ..] => file.format() == BinaryFormat::MachO && holds != Some(Holds::Variables),
@@ -116,12 +88,6 @@ fn infer_sizes(image: &mut Image<'_>) {
 fn is_astray(file: &File<'_>, mark: &object::Symbol<'_, '_>) -> bool {
     let section = mark.section_index().and_then(|index| file.section_by_index(index).ok());
     section.is_some_and(|section| mark.address().wrapping_sub(section.address()) > section.size())
-}
-
-fn is_made_up(spelling: &[u8]) -> bool {
-    let rest = MADE_UP.iter().find_map(|start| spelling.strip_prefix(start.as_bytes()));
-    // `alloc_table` is a name that a person gave.
-    rest.is_some_and(|rest| !spelling.starts_with(b"alloc_") || rest.len() >= 32)
 }
 
 pub fn spelling(written: &[u8], format: BinaryFormat, decoder: Decoder) -> &[u8] {

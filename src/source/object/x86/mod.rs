@@ -2,6 +2,7 @@
 
 mod bases;
 mod indexes;
+mod offsets;
 mod scan;
 mod text;
 

@@ -6,8 +6,9 @@ use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, OpKind, Register};
 
 use super::bases::Bases;
 use super::indexes::Indexes;
+use super::offsets::Offsets;
 use super::{decode_next, decoder, is_branch};
-use crate::source::object::body::{self, Body, CompactTable, Displacement, Operand, Reference, Usage};
+use crate::source::object::body::{self, Body, Displacement, Operand, Reference, Usage};
 use crate::source::object::ends::FIELDS;
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
@@ -24,11 +25,9 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
         extent,
         body,
         data_ahead: Vec::new(),
-        addresses: [0; 16],
+        offsets: Offsets::default(),
         indexes: Indexes::default(),
         has_got: false,
-        entry: None,
-        unsigned_entry: None,
     };
     let mut bases = Bases::default();
     for part in &extent.parts {
@@ -43,14 +42,9 @@ pub(super) struct Scan<'s> {
     pub body: &'s mut Body,
     /// Data further on in this part, the nearest last.
     data_ahead: Vec<Range<u64>>,
-    /// By register: the address that `lea` last gave it.
-    addresses: [u64; 16],
+    offsets: Offsets,
     indexes: Indexes,
     has_got: bool,
-    /// The last load of a 32-bit number, which may be an offset from a table.
-    entry: Option<Instruction>,
-    /// The last indexed load of an unsigned one: its register, and the address that the index was added to.
-    unsigned_entry: Option<(Register, u64)>,
 }
 
 /// An instruction, and where in it its numbers are.
@@ -122,8 +116,8 @@ impl Scan<'_> {
             if let Some(reference) = &reference {
                 self.note_data(reference, part);
             }
-            self.note_offset_table(&instruction, reference);
-            self.note_compact_table(&instruction);
+            self.offsets.note_offset_table(&instruction, image, reference, self.body);
+            self.offsets.note_compact_table(&instruction, self.extent, self.body);
             if !image.states_sizes && !image.is_linked {
                 self.note_copy(&instruction, reference);
             }
@@ -239,48 +233,6 @@ impl Scan<'_> {
         let at = address - address % width;
         label(at).is_some_and(|target| self.extent.offset_of(target).is_none())
             && label(at + width).or(label(at.wrapping_sub(width))).is_some()
-    }
-
-    fn note_offset_table(&mut self, instruction: &Instruction, reference: Option<Reference>) {
-        let registers = [instruction.op0_register(), instruction.op1_register()];
-        match (instruction.code(), reference, self.entry) {
-            (Code::Lea_r64_m, Some(reference), _) => {
-                self.addresses[registers[0].number()] = self.image.address_of(reference.place).unwrap_or(0);
-            }
-            (Code::Movsxd_r64_rm32, None, _) if instruction.memory_base().is_gpr64() => {
-                self.entry = Some(*instruction);
-            }
-            (Code::Add_rm64_r64 | Code::Add_r64_rm64, _, Some(load)) => {
-                let entry = load.op0_register();
-                let is_added = |table: &Register| registers == [entry, *table] || registers == [*table, entry];
-                let mut tables = [load.memory_base(), load.memory_index()].into_iter().filter(|it| it.is_gpr64());
-                if let Some(table) = tables.find(is_added) {
-                    self.body.offset_tables.push(self.addresses[table.number()]);
-                    self.entry = None;
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// The entries of NativeAOT's jump tables count from the end of the prolog: `mov ecx, [table + index * 4]`,
-    /// `lea rdx, [label]`, `add rcx, rdx`.
-    fn note_compact_table(&mut self, instruction: &Instruction) {
-        let (base, target) = (instruction.memory_base(), instruction.op0_register());
-        match (instruction.code(), self.unsigned_entry.take()) {
-            (Code::Mov_r32_rm32, _) if base.is_gpr64() && instruction.memory_index_scale() == 4 => {
-                self.unsigned_entry = Some((target, self.addresses[base.number()]));
-            }
-            (Code::Lea_r64_m, entry) if instruction.is_ip_rel_memory_operand() => self.unsigned_entry = entry,
-            (Code::Add_r64_rm64 | Code::Add_rm64_r64, Some((entry, address))) if entry.number() == target.number() => {
-                let label = self.addresses[instruction.op1_register().number()];
-                if self.extent.contains(label) {
-                    let table = CompactTable { address, label, width: 4, shift: 0, is_signed: false, entries: 0 };
-                    self.body.compact_tables.push(table);
-                }
-            }
-            _ => {}
-        }
     }
 
     /// gcc for Windows keeps the first value of a local array among the variables, and gives it no symbol.
