@@ -53,6 +53,7 @@ struct Unit<'a> {
     uncovered: Vec<Range<u64>>,
     /// The bytes of the linker's stubs, if code calls one that could not be followed.
     unknown_stubs: u64,
+    /// Most of it is in a language whose strings come with a length: Rust or Go.
     has_slices: bool,
     is_managed: bool,
 }

@@ -237,14 +237,18 @@ impl Scan<'_> {
 
     /// gcc for Windows keeps the first value of a local array among the variables, and gives it no symbol.
     fn note_copy(&mut self, instruction: &Instruction, callee: Option<Reference>) {
+        use Mnemonic::{Movsb, Movsd, Movsq};
         let image = self.image;
-        let calls_memcpy = matches!(callee.map(|it| it.place), Some(Place::Symbol(index, _)) if image.symbol(index).spelling == b"memcpy");
-        if !calls_memcpy && !(instruction.has_rep_prefix() && instruction.op1_kind() != OpKind::Register) {
+        let calls_memcpy = match callee.map(|callee| callee.place) {
+            Some(Place::Symbol(index, _)) => image.symbol(index).spelling == b"memcpy",
+            _ => false,
+        };
+        let repeats_move = instruction.has_rep_prefix() && matches!(instruction.mnemonic(), Movsb | Movsd | Movsq);
+        if !calls_memcpy && !repeats_move {
             return;
         }
-        let before = self.body.references.iter_mut().rev().skip(calls_memcpy.into());
-        let source =
-            before.take(1).find(|it| it.usage == Usage::Address && instruction.ip().wrapping_sub(it.at) <= COPY_SETUP);
+        let last = self.body.references.iter_mut().nth_back(calls_memcpy.into());
+        let source = last.filter(|it| it.usage == Usage::Address && instruction.ip().wrapping_sub(it.at) <= COPY_SETUP);
         if let Some(source @ &mut Reference { place: Place::Address(address), .. }) = source {
             source.is_copied =
                 image.section_at(address).is_some_and(|it| it.holds == Holds::Variables && !it.bytes.is_empty());
