@@ -231,7 +231,12 @@ fn an_address_whose_comment_names_another_handle_is_a_change() {
 
 #[test]
 fn a_large_constant_is_a_change_before_every_kind_of_use() {
-    const USES: [&str; 16] = [
+    const USES: [&str; 21] = [
+        "add qword ptr [rdi], rcx\ncall A:G(System.String)",
+        "mov qword ptr [rdi], rcx\ncall CORINFO_HELP_GET_NONGCSTATIC_BASE",
+        "cmp rax, rcx\nmov rdi, rbx\ncall CORINFO_HELP_NEWSFAST",
+        "jne SHORT G_M000_IG01\ncall A:G(int)",
+        "sub qword ptr [rdi], rcx\ncall A:G()",
         "bt rcx, rax",
         "test rdi, rcx",
         "andn rax, rdi, rcx",
@@ -258,7 +263,8 @@ fn a_large_constant_is_a_change_before_every_kind_of_use() {
     ] {
         let using = |number: u64| {
             let method = |(at, code)| {
-                listing(&format!("A:Use{at}()"), 14, &[&format!("mov rcx, 0x{:X}", number + (at << 33)), code, "ret"])
+                let code = format!("mov rcx, 0x{:X}\n{code}\nret", number + (at << 33));
+                listing(&format!("A:Use{at}()"), 14, &Vec::from_iter(code.lines()))
             };
             (0_u64..).zip(USES).map(method).collect::<String>()
         };
@@ -281,10 +287,34 @@ fn a_number_that_is_only_passed_on_needs_proof_from_its_file() {
         (&["call A:G(A.Thing)"][..], 1),
         (&["call A:G(System.String,int)"], 0),
         (&["call A:G(A.Thing)", "mov eax, dword ptr [rdi]"], 0),
+        (&["add dword ptr [rdi], eax"], 0),
+        (&["add eax, dword ptr [rdi]"], 0),
+        (&["cmp qword ptr [rsi], rdi\nje SHORT G_M000_IG01\ncall CORINFO_HELP_CHKCASTCLASS_SPECIAL"], 0),
         (&["xor rax, rdi", "call CORINFO_HELP_NEWSFAST"], 0),
     ] {
         assert_eq!(changed("X64", &code(uses, 0x7F9A_D0A6_CD20), &code(uses, 0x7F51_347E_5510)), wanted, "{uses:?}");
     }
+}
+
+#[test]
+fn a_few_related_constants_are_no_region_that_moved() {
+    let ids = |first: u64| Vec::from_iter((0..4).map(|at| format!("mov rax, 0x{:X}\ncmp rdi, rax", first + at * 8)));
+    assert_eq!(changed("X64", &ids(5_000_000_000), &ids(6_000_000_000)), 1);
+    assert_eq!(changed("X64", &ids(0x1_2A05_F200), &ids(0x1_65A0_B200)), 0);
+}
+
+#[test]
+fn an_edit_that_uses_an_address_twice_does_not_outvote_the_method_that_was_left_alone() {
+    let side = |yes: u64, edited: u64| {
+        let using = |name: &str, numbers: [u64; 2]| {
+            let [one, two] = numbers.map(|number| format!("mov rdi, 0x{number:X}"));
+            listing(name, 30, &[&one, "call A:Say(System.String)", &two, "call A:Say(System.String)"])
+        };
+        using("A:Both()", [yes, yes + 32]) + &using("A:Edited()", [yes + edited; 2])
+    };
+    let report = report_of_pair(&side(0x7F9A_D0A6_CD20, 0), &side(0x7F51_347E_5D20, 32), &[]);
+    assert_has(&report.markdown, &["A:Edited()"]);
+    assert_eq!(report.counts(["noise_only"]), [0]);
 }
 
 #[test]

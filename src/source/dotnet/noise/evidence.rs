@@ -1,10 +1,11 @@
 //! What a whole file, and so one process on each side, shows about where things were. In doubt, a number changed.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::moves::{Move, Moves};
+use super::moves::{Move, Moves, USUAL_ADDRESSES};
 use super::values::Usage;
 use crate::model::Pair;
 
@@ -36,9 +37,11 @@ impl Evidence {
         let stayed = moves.stayed.iter().filter(|&&(number, usage)| moves.looks_like_address(number, usage));
         let moved = moves.moved.iter().filter(|found| !found.is_cookie && moves.could_have_moved(found));
         let moved = moved.map(|found| (found.numbers, found.usage));
-        for (numbers, usage) in stayed.map(|&(number, usage)| (Pair::new(number, number), usage)).chain(moved) {
-            self.vote(numbers, usage);
-        }
+        let mut all = Vec::from_iter(stayed.map(|&(number, usage)| (Pair::new(number, number), usage)).chain(moved));
+        // A method has one vote, or an edit that uses an address twice would outvote the method that was left alone.
+        all.sort_unstable_by_key(|&(numbers, usage)| (numbers, Reverse(usage)));
+        all.dedup_by_key(|(numbers, _)| *numbers);
+        all.into_iter().for_each(|(numbers, usage)| self.vote(numbers, usage));
         for found in moves.moved.iter().filter(|found| found.is_cookie) {
             self.cookies.insert(found.numbers);
             self.vote(found.numbers, Usage::Data);
@@ -124,9 +127,12 @@ impl Evidence {
             _ if base.abs_diff(diff).is_multiple_of(region) => false,
             _ => {
                 let is_aligned = |numbers: &Pair<u64>| (numbers.base | numbers.diff).is_multiple_of(8);
+                let together = || within(close).map(|(other, _)| other).filter(|other| is_aligned(other));
+                // Outside the usual addresses, only a move by whole pages tells a region from a few related constants.
+                let is_by_pages = |numbers: &Pair<u64>| numbers.base.abs_diff(numbers.diff).is_multiple_of(PAGE);
+                let is_region = || USUAL_ADDRESSES.contains(&base) || together().chain([&numbers]).any(is_by_pages);
                 moved_with((distance.abs() / 4).min(region.into()), MAPPINGS)
-                    || (is_aligned(&numbers)
-                        && within(close).filter(|(other, _)| is_aligned(other)).nth(PROOF - 2).is_some())
+                    || (is_aligned(&numbers) && together().nth(PROOF - 2).is_some() && is_region())
             }
         }
     }

@@ -131,13 +131,17 @@ impl Method<'_> {
         let table = self.function.dialect.isa.table();
         // The registers that hold a sum with it, which may be an address with an offset or an offset to an address.
         let (mut summed, mut was_summed, mut is_last_loaded) = (0, false, true);
-        // A number that was stored or compared has had its use, and may only be left over in its register at a call.
-        let mut is_spent = false;
+        // After a store, a comparison or a branch, a number may only be left over in its register at a call.
+        let (mut is_spent, mut was_stored, mut other_writes) = (false, false, 0);
         for line in self.function.lines[value.last_line + 1..].iter().take(LOOK_AHEAD) {
             let (uses, is_read) = (line.uses, line.uses.reads & held != 0);
             let leaves = matches!(line.operation, Operation::Call | Operation::TailCall | Operation::Jump);
-            let is_sum = matches!(line.operation, Operation::Add | Operation::LoadAddress)
-                && (uses.reads | uses.in_address) & held != 0;
+            let is_sum = match line.operation {
+                Operation::LoadAddress => (uses.reads | uses.in_address) & held != 0,
+                // An addition to memory or from it reads through its address like any other instruction.
+                Operation::Add => is_read && uses.writes != 0 && uses.in_address & held == 0,
+                _ => false,
+            };
             if is_sum {
                 (summed, was_summed, held) = (summed | uses.writes, true, held & !uses.writes);
                 continue;
@@ -148,9 +152,12 @@ impl Method<'_> {
             }
             match line.operation {
                 Operation::Call | Operation::TailCall => {
+                    // A cast compares its handle before the call. Which register comes first depends on the system.
+                    let is_left_over = was_stored || is_spent && other_writes & table.first_arguments != 0;
+                    let is_first = held & table.first_arguments != 0 && !is_left_over;
                     match line.symbol().or_else(|| self.named_before(value)).filter(|_| held & !table.preserved != 0) {
                         Some(callee) if is_last_loaded && helpers::takes_probe(callee) => return Usage::Probe,
-                        Some(callee) if held & table.first_arguments != 0 && helpers::takes_handle(callee) => {
+                        Some(callee) if is_first && helpers::takes_handle(callee) => {
                             return Usage::Pointer;
                         }
                         Some(_) if !is_spent && line.callee.effect == Some(Effect::WriteBarriers) => {
@@ -172,7 +179,9 @@ impl Method<'_> {
                 _ if is_read => return Usage::Computed,
                 _ => (held, summed) = (held & !uses.writes, summed & !uses.writes),
             }
-            is_spent |= is_read && uses.writes == 0;
+            is_spent |= is_read && uses.writes == 0 || line.operation == Operation::Branch;
+            was_stored |= is_read && uses.writes == 0 && line.operation != Operation::Compare;
+            other_writes |= uses.writes & !held;
             is_last_loaded &=
                 !line.numbers.iter().any(|number| number.place == Place::Immediate && number.value >> 32 != 0);
             if held | summed == 0 {
