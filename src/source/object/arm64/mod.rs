@@ -36,14 +36,17 @@ pub fn is_erratum_patch(symbol: &Symbol<'_>) -> bool {
 /// The slot whose content a linker's stub jumps to.
 pub fn slot_of_stub(bytes: &[u8], address: u64) -> Option<u64> {
     let mut page = None;
+    // Apple's linker needs no page for a slot that is near.
+    if let (Some(NOP), Some(load)) = (words(bytes).next(), words(bytes).nth(1)) {
+        let Form::Relative(offset, Usage::Access(8)) = load.form() else { return None };
+        return Some(address.wrapping_add_signed(offset + 4));
+    }
     for (at, word) in (address..).step_by(4).zip(words(bytes).take(3)) {
         match word.form() {
             Form::Page(offset) => page = Some((at & !0xfff).wrapping_add_signed(offset)),
             Form::Offset(offset, _) => return Some(page?.wrapping_add(offset)),
-            // Apple's linker needs no page for a slot that is near.
-            Form::Relative(offset, Usage::Access(8)) => return Some(at.wrapping_add_signed(offset)),
-            // The second is `bti c`.
-            _ if word == NOP || word == Word(0xd503_245f) => {}
+            // `bti c`
+            _ if word == Word(0xd503_245f) => {}
             _ => return None,
         }
     }
