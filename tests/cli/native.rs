@@ -120,6 +120,7 @@ fn statics_of_one_name_are_told_apart() {
 #[test]
 fn constants_that_are_reached_from_another_count_too() {
     assert_eq!(changed(&compare_fixtures("other/anchor-53", "other/anchor-59")), ["second"]);
+    assert_eq!(changed(&compare_fixtures("other/loads-53", "other/loads-59")), ["third"]);
 }
 
 #[test]

@@ -45,9 +45,14 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
                 code.references.iter().flatten().filter(|it| matches!(it.usage, Usage::Access(_))).map(|it| it.place),
             );
         }
+        let is_gccs = image.compiler.as_ref().is_some_and(|compiler| compiler.contains("GCC"));
+        let loads = found.reaches.iter().filter(|reach| is_gccs && !reach.has_index).map(|reach| reach.at);
+        let loads =
+            HashSet::from_iter(loads.filter(|&at| code.words[at].reach().is_some_and(|(_, length)| length > 0)));
         let mut skews = HashMap::default();
         for &(anchor, at) in &found.further {
-            skews.extend(code.reach_from_anchor(image, anchor, at).filter(|(place, _)| !direct.contains(place)));
+            let reached = code.reach_from_anchor(image, anchor, at, loads.contains(&at));
+            skews.extend(reached.filter(|(place, _)| !direct.contains(place)));
         }
         if !skews.is_empty() {
             code.references.iter_mut().flatten().for_each(|it| it.skew = skews.get(&it.place).copied().unwrap_or(0));
@@ -210,7 +215,13 @@ impl Code {
 
     /// gcc reaches all of an object's constants from one address. Those without a name must still count by content.
     /// Returns that address, and how far from it the constant is.
-    fn reach_from_anchor(&mut self, image: &Image<'_>, anchor: usize, at: usize) -> Option<(Place, i32)> {
+    fn reach_from_anchor(
+        &mut self,
+        image: &Image<'_>,
+        anchor: usize,
+        at: usize,
+        is_load: bool,
+    ) -> Option<(Place, i32)> {
         let (place, added) = (self.references[anchor]?.place, self.words[at].added()?);
         let (anchor, address) = (image.address_of(place)?, image.address_of(place.plus(added))?);
         let section = image.section_at(anchor).filter(|it| it.holds != Holds::Code && address < it.end())?;
@@ -231,8 +242,11 @@ impl Code {
             && (self.words[at].target() != self.words[at].base() && starts_section() || is_padding());
         let is_another = match end {
             Some(end) => address >= end || start > Some(anchor),
-            // Only the anchor itself says that a constant without a symbol is not the first.
-            None => adds && self.words[at].target() == self.words[at].base(),
+            // Only the anchor itself, or a load from it, says that a constant without a symbol is not the first.
+            None => {
+                adds && self.words[at].target() == self.words[at].base()
+                    || is_load && matches!(place, Place::Address(_))
+            }
         };
         let is_unnamed = matches!(meaning::of_place(image, Place::Address(address), Via::Direct), Meaning::Unnamed(..));
         if !is_another || !is_unnamed || may_be_end || section.bytes.is_empty() {
