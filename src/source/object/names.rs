@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::digest;
-use super::image::{Image, SymbolKind};
+use super::image::{Image, Symbol, SymbolKind};
 use super::sorted::Sorted;
 use crate::model::{Pair, Side};
 
@@ -36,7 +36,12 @@ impl Name<'_> {
     }
 
     pub fn is_rust(&self) -> bool {
-        self.spelling.starts_with(b"_R") || without_rust_hash(split_suffixes(self.spelling).0).is_some()
+        self.spelling.starts_with(b"_R") || without_rust_hash(self.stem()).is_some()
+    }
+
+    /// With its hash, but without the suffixes that an optimizer added.
+    pub fn stem(&self) -> &[u8] {
+        split_suffixes(self.spelling).0
     }
 
     pub fn is_mangled(&self) -> bool {
@@ -71,6 +76,7 @@ impl<'a> Names<'a> {
         let all = images.base.par_iter().chain(images.diff.par_iter());
         let mut shared: HashSet<u64> = all.flat_map_iter(|image| names.shared_keys(image)).collect();
         shared.extend(Side::BOTH.into_iter().flat_map(|side| names.keys_shared_by_members(images[side])));
+        shared.extend(names.keys_of_respelled_imports(&images));
         for name in &mut names.0 {
             name.has_namesakes = shared.contains(&name.key);
             name.is_on_both_sides = keys.base.contains(&name.key) && keys.diff.contains(&name.key);
@@ -88,10 +94,19 @@ impl<'a> Names<'a> {
 
     /// rustc spreads the instances of one generic over the members of an archive.
     fn keys_shared_by_members(&self, images: &[Image<'_>]) -> Vec<u64> {
-        let mut first = HashMap::default();
         let symbols = images.iter().filter(|_| images.len() > 1).flat_map(|image| &image.symbols);
-        let exported = symbols.filter(|it| !it.is_local && it.address.is_some() && self[it.name].is_rust());
-        let names = exported.map(|symbol| (self[symbol.name].key, symbol.name));
+        self.shared_rust_keys(symbols.filter(|symbol| !symbol.is_local && symbol.address.is_some()))
+    }
+
+    /// Only its hash tells which instance an imported Rust function is.
+    fn keys_of_respelled_imports(&self, images: &Pair<&mut [Image<'_>]>) -> Vec<u64> {
+        let symbols = images.base.iter().chain(&*images.diff).flat_map(|image| &image.symbols);
+        self.shared_rust_keys(symbols.filter(|symbol| symbol.address.is_none()))
+    }
+
+    fn shared_rust_keys<'s>(&self, symbols: impl Iterator<Item = &'s Symbol<'s>>) -> Vec<u64> {
+        let mut first = HashMap::default();
+        let names = symbols.filter(|it| self[it.name].is_rust()).map(|symbol| (self[symbol.name].key, symbol.name));
         names.filter(|&(key, name)| *first.entry(key).or_insert(name) != name).map(|(key, _)| key).collect()
     }
 
@@ -126,7 +141,11 @@ fn split_suffixes(spelling: &[u8]) -> (&[u8], &[u8]) {
     if spelling.starts_with(OUTLINED) {
         return (&spelling[..OUTLINED.len() - 1], b"");
     }
-    let Some(first_dot) = memchr::memchr(b'.', spelling) else { return (spelling, b"") };
+    // gcc has dots in the names that it gives to unnamed types and to the frames of coroutines.
+    let is_in_name = |dot: &usize| spelling[*dot..].starts_with(b"._anon_") || spelling[*dot..].starts_with(b".Frame");
+    let Some(first_dot) = memchr::memchr_iter(b'.', spelling).find(|dot| !is_in_name(dot)) else {
+        return (spelling, b"");
+    };
     let mut ends = memchr::memchr_iter(b'.', spelling).chain([spelling.len()]);
     let end = ends.find(|&end| without_rust_hash(&spelling[..end]).is_some());
     spelling.split_at(end.unwrap_or(if spelling.starts_with(b"?") { spelling.len() } else { first_dot }))
@@ -159,20 +178,49 @@ fn without_msvc_hashes(spelling: &[u8]) -> Cow<'_, [u8]> {
     name
 }
 
+/// clang numbers its lambdas through a whole file, as `$_2`, and gcc its unnamed types, as `._anon_75`.
+fn without_type_numbers(spelling: &[u8]) -> Cow<'_, [u8]> {
+    let (mut name, mut copied) = (Vec::new(), 0);
+    for at in memchr::memchr2_iter(b'$', b'.', spelling) {
+        let Some(mark) = ["$_", "._anon_"].into_iter().find(|mark| spelling[at..].starts_with(mark.as_bytes())) else {
+            continue;
+        };
+        // Each word of a mangled name follows its length.
+        let digits = spelling[at + mark.len()..].iter().take(6).take_while(|byte| byte.is_ascii_digit()).count();
+        let mut lengths = (mark.len() + 1..=mark.len() + digits).map(|length| (length, length.to_string()));
+        let before = spelling.get(copied..at).unwrap_or_default();
+        if let Some((length, kept)) =
+            lengths.find_map(|(length, text)| Some((length, before.strip_suffix(text.as_bytes())?)))
+        {
+            name.extend([kept, format!("{}{mark}", mark.len()).as_bytes()].concat());
+            copied = at + length;
+        }
+    }
+    if copied == 0 { Cow::Borrowed(spelling) } else { Cow::Owned([&name, &spelling[copied..]].concat()) }
+}
+
+/// A C++ name without what an edit elsewhere, or another folder, would change in it.
+fn steady(stem: &[u8]) -> Cow<'_, [u8]> {
+    match stem {
+        [b'_', b'Z', ..] => without_type_numbers(stem),
+        _ if stem.contains(&b'?') => without_msvc_hashes(stem),
+        _ => Cow::Borrowed(stem),
+    }
+}
+
 /// Only Rust's newer mangling has to be demangled for this, since its hashes are all through it.
 fn key(spelling: &[u8]) -> u64 {
     let (stem, suffixes) = split_suffixes(spelling);
     let stem = match stem {
         [b'_', b'R', ..] => demangle(stem).map_or(Cow::Borrowed(stem), |name| Cow::Owned(name.into_bytes())),
-        _ if stem.contains(&b'?') => without_msvc_hashes(stem),
-        _ => Cow::Borrowed(without_rust_hash(stem).unwrap_or(stem)),
+        _ => without_rust_hash(stem).map_or_else(|| steady(stem), Cow::Borrowed),
     };
     kept(suffixes).fold(digest(&*stem), |key, word| digest((key, word)))
 }
 
 fn show(spelling: &[u8]) -> String {
     let (stem, suffixes) = split_suffixes(spelling);
-    let plain = if stem.contains(&b'?') { without_msvc_hashes(stem) } else { Cow::Borrowed(stem) };
+    let plain = steady(stem);
     let mut name = demangle(&plain).unwrap_or_else(|| String::from_utf8_lossy(&plain).into_owned());
     if *plain != *stem {
         name = name.replace(&format!("<lambda_{:032}>", 0), "<lambda>").replace("?A0x00000000", "?A");
@@ -230,6 +278,8 @@ mod tests {
         let names = [
             ("parse.isra", ["parse.isra.0", "parse.isra.12"]),
             ("OUTLINED_FUNCTION", ["OUTLINED_FUNCTION_0", "OUTLINED_FUNCTION_12"]),
+            ("run<f1()::$_>(f1()::$_)", ["_Z3runIZ2f1vE3$_2EvT_", "_Z3runIZ2f1vE4$_12EvT_"]),
+            ("show<._anon_>(._anon_)", ["_Z4showI9._anon_75EvT_", "_Z4showI10._anon_100EvT_"]),
             ("parse", ["parse.llvm.8421", "parse.lto_priv.0"]),
             ("ns::f(int).part", ["_ZN2ns1fEi.part.0", "_ZN2ns1fEi.part.3"]),
             ("a::b::f", ["_ZN4a..b1f17h0123456789abcdefE", "_ZN4a..b1f17hfedcba9876543210E.llvm.77"]),

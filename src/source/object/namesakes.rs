@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::body::{Reference, Usage};
 use super::digest;
 use super::meaning::{self, Meaning};
-use super::names::{NameId, Names};
+use super::names::{Name, NameId, Names};
 use super::program::Program;
 use super::scope::Scope;
 use crate::model::{Pair, Side};
@@ -149,8 +149,8 @@ pub fn switched(
         }
         // A function with a twin may have been paired with the twin's partner, so less is concluded from its uses.
         let has_twin = |side: Side| contents[side].count(0, contents[side].digests[0][pair[side]]) > 1;
-        let is_sure = !Side::BOTH.into_iter().any(has_twin)
-            || is_one_instance(names, Pair::of(|side| programs[side].symbol(functions[side]).name));
+        let is_same_build = is_one_instance(names, Pair::of(|side| programs[side].symbol(functions[side]).name));
+        let is_sure = !Side::BOTH.into_iter().any(has_twin) || is_same_build;
         let callees =
             |uses: Pair<&Use>| Pair::of(|side| contents[side].callee(functions[side].unit, uses[side])).both();
         // Twins pair first by all that they reach. If none of that was edited, only the function itself can have changed.
@@ -174,6 +174,10 @@ pub fn switched(
                 // Where both callees were edited, their code does not tell which is which, but their callers may.
                 Some(callees) if kept(contents, callees, 0) > 0 || !digests(contents, callees, 0).differs() => {}
                 Some(_) if is_paired_by_guess => {}
+                // A function that kept its hash was built as before, so an import with another hash is another function.
+                None if is_same_build && is_another_import(names, uses) => {
+                    switched.entry(pair.base).or_default().push(uses.map(|it| it.at));
+                }
                 _ if is_sure && is_alike => {
                     others.push(Vote { function: pair.base, units: functions.map(|it| it.unit), uses })
                 }
@@ -203,6 +207,12 @@ fn counterparts<'u>(uses: Pair<&'u [Use]>, names: &Names<'_>) -> Vec<Pair<&'u Us
 /// Rust's hash says which instance of a generic a function is.
 fn is_one_instance(names: &Names<'_>, ids: Pair<NameId>) -> bool {
     ids.base == ids.diff && names[ids.base].is_rust()
+}
+
+fn is_another_import(names: &Names<'_>, uses: Pair<&Use>) -> bool {
+    let stems =
+        uses.map(|it| Some(&names[it.name]).filter(|name| it.target.is_none() && name.is_rust()).map(Name::stem));
+    stems.both().is_some_and(|stems| stems.differs())
 }
 
 fn digests(contents: Pair<&Contents>, functions: Pair<usize>, depth: usize) -> Pair<u64> {
