@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::body::{self, Usage};
 use super::extents;
-use super::image::{Holds, Image, Place, Relocation, signed};
+use super::image::{Holds, Image, Place, Relocation, Section, signed};
 use super::sorted::Sorted;
 use super::strings::{self, is_text};
 use super::unclaimed::{CLOSE, Claim, Claimed};
@@ -59,6 +59,8 @@ pub enum Kind {
     Number,
     /// With its final zero. The number is the bytes of one letter.
     String(usize),
+    /// A section to itself, so that even the zeros at its end are its own.
+    Whole,
     /// Its end may be padding, or something that nothing refers to.
     Open,
 }
@@ -194,6 +196,14 @@ impl Constants {
             {
                 return constant(length, Kind::Open);
             }
+        }
+        let is_section = |it: &Section<'_>| it.bytes.len() == open.bytes.len();
+        if reading.has_slices
+            && !image.is_linked
+            && image.states_sizes
+            && image.section_at(address).is_some_and(is_section)
+        {
+            return Constant { kind: Kind::Whole, ..open };
         }
         if self.is_partial { constant(open.bytes.len().min(LONGEST_IF_PARTIAL as usize), Kind::Open) } else { open }
     }

@@ -98,8 +98,8 @@ impl Words<'_> {
                 let letters: Vec<u8> = bytes.iter().step_by(width).copied().collect();
                 self.string(letters.strip_suffix(&[0]).unwrap_or(&letters));
             }
-            Kind::Open if is_mostly_text() => self.string(bytes),
-            Kind::Open => {
+            Kind::Open | Kind::Whole if is_mostly_text() => self.string(bytes),
+            Kind::Open | Kind::Whole => {
                 self.out.push_str("bytes");
                 for group in bytes.chunks(4) {
                     if self.is_full() {
