@@ -48,7 +48,7 @@ pub struct Reference {
     pub is_compared: bool,
     /// It is an `adrp` in a linked program, and another instruction adds the rest of the address.
     pub is_page: bool,
-    /// The code copies a block from there, in a format whose variables have no sizes to say what that belongs to.
+    /// The code copies a block from there, among the variables, and no symbol is known to cover it.
     pub is_copied: bool,
 }
 

@@ -1,7 +1,7 @@
 //! The names that compilers and linkers make up: for constants, for pieces of functions, and for places in a program.
 
 /// Names that compilers give to constants. Each is followed by a number, a hash, the content itself or its function.
-const MADE_UP: [&str; 24] = [
+const MADE_UP: [&str; 26] = [
     ".L",
     ".str",
     "str.",
@@ -26,6 +26,8 @@ const MADE_UP: [&str; 24] = [
     "__ymm@",
     "??_C@",
     "__readonlydata_",
+    "OBJC_SELECTOR_REFERENCES_",
+    "OBJC_CLASSLIST_REFERENCES_",
 ];
 
 /// Linkers set these whether or not any code wants them, on whichever variable comes first in its section.
@@ -60,14 +62,15 @@ pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
 }
 
 /// Whether a name is only a literal's number. Some compilers keep literals among the variables: gcc's `.LC3` on RISC-V,
-/// MSVC's `$SG3`, gfortran's `A.3.1` and OCaml's `camlShop__3`.
+/// clang's `constinit.3`, MSVC's `$SG3`, gfortran's `A.3.1` and OCaml's `camlShop__3`.
 pub fn labels_literal(spelling: &[u8]) -> bool {
     let stem = &spelling[..spelling.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
     // A static of C's that is called `A` has only one number.
     let gfortrans = stem.strip_prefix(b"A.").or_else(|| stem.strip_prefix(b"jumptable."));
     let is_numbered = matches!(gfortrans, Some([b'0'..=b'9', .., b'.']))
         || matches!(stem.strip_prefix(b"caml"), Some([b'A'..=b'Z', .., b'_', b'_'] | [b'A'..=b'Z', .., b'.']));
-    spelling.starts_with(b".LC") || spelling.starts_with(b"$SG") || is_numbered && stem != spelling
+    let is_clangs = matches!(stem, b"l_constinit" | b"l_constinit." | b"constinit" | b"constinit.");
+    spelling.starts_with(b".LC") || spelling.starts_with(b"$SG") || is_clangs || is_numbered && stem != spelling
 }
 
 #[cfg(test)]

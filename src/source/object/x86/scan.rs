@@ -12,7 +12,7 @@ use crate::source::object::body::{self, Body, Displacement, Operand, Reference, 
 use crate::source::object::ends::FIELDS;
 use crate::source::object::extents::Extent;
 use crate::source::object::image::{Holds, Image, Place, Relocation, THREAD_LOCALS};
-use crate::source::object::tables;
+use crate::source::object::{meaning, starts, tables};
 
 /// No system loads a program below this.
 const LEAST_ADDRESS: u64 = 0x10000;
@@ -118,7 +118,7 @@ impl Scan<'_> {
             }
             self.offsets.note_offset_table(&instruction, image, reference, self.body);
             self.offsets.note_compact_table(&instruction, self.extent, self.body);
-            if !image.states_sizes && !image.is_linked {
+            if instruction.is_call_near() || instruction.has_rep_prefix() {
                 self.note_copy(&instruction, reference);
             }
             self.indexes.follow(image, &instruction, &mut self.body.references, known);
@@ -235,24 +235,22 @@ impl Scan<'_> {
             && label(at + width).or(label(at.wrapping_sub(width))).is_some()
     }
 
-    /// gcc for Windows keeps the first value of a local array among the variables, and gives it no symbol.
+    /// gcc for Windows, and clang at -O0, keep the first value of a local array among the variables, without a symbol.
     fn note_copy(&mut self, instruction: &Instruction, callee: Option<Reference>) {
         use Mnemonic::{Movsb, Movsd, Movsq};
         let image = self.image;
-        let calls_memcpy = match callee.map(|callee| callee.place) {
-            Some(Place::Symbol(index, _)) => image.symbol(index).spelling == b"memcpy",
-            _ => false,
-        };
-        let repeats_move = instruction.has_rep_prefix() && matches!(instruction.mnemonic(), Movsb | Movsd | Movsq);
-        if !calls_memcpy && !repeats_move {
-            return;
-        }
-        let last = self.body.references.iter_mut().nth_back(calls_memcpy.into());
+        let last = self.body.references.iter_mut().nth_back(callee.is_some().into());
         let source = last.filter(|it| it.usage == Usage::Address && instruction.ip().wrapping_sub(it.at) <= COPY_SETUP);
-        if let Some(source @ &mut Reference { place: Place::Address(address), .. }) = source {
-            source.is_copied =
-                image.section_at(address).is_some_and(|it| it.holds == Holds::Variables && !it.bytes.is_empty());
-        }
+        let Some(source @ &mut Reference { place: Place::Address(address), .. }) = source else { return };
+        // Without sizes, nothing says whether it is a part of the variable before it.
+        let may_be_unnamed = || if image.states_sizes { !starts::is_named(image, address) } else { !image.is_linked };
+        let is_memcpy = |callee: Reference| match meaning::through_linker(image, callee.place, callee.via).0 {
+            Place::Symbol(index, _) => image.symbol(index).spelling == b"memcpy",
+            Place::Address(_) => false,
+        };
+        source.is_copied |= image.section_at(address).is_some_and(|it| it.name == b".data")
+            && may_be_unnamed()
+            && (matches!(instruction.mnemonic(), Movsb | Movsd | Movsq) || callee.is_some_and(is_memcpy));
     }
 
     /// Some compilers put jump tables after a function's last instruction, and people put constants anywhere.
