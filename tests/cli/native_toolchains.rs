@@ -117,17 +117,61 @@ mod built {
     }
 
     #[test]
-    fn the_numbered_literals_of_zig_gfortran_and_ocaml_count_by_their_content() {
+    fn numbered_literals_count_by_their_content() {
         for (section, labels) in [
             (".rodata", ["__anon_7", "__anon_8"]),
             (".rodata", ["A.1.0", "A.2.1"]),
             (".data", ["jumptable.1.0", "A.2.1"]),
             (".data", ["camlShop__1", "camlShop__2"]),
+            (".data", ["constinit.1", "constinit"]),
         ] {
             let scratch = with_sources(&[("s.S", &texts(section, labels, ".asciz"))]);
             for flags in ["-c", "-pie"] {
                 assert_eq!(changed_by_v(&scratch, flags, &["s.S"]), ["greet"], "{section} {flags}");
             }
+        }
+    }
+
+    #[test]
+    fn a_selector_or_class_of_objective_c_counts_by_what_it_points_at() {
+        for label in ["OBJC_SELECTOR_REFERENCES_", "OBJC_CLASSLIST_REFERENCES_$_"] {
+            let source = format!(
+                "#if V\n#define TEXT \"stop\"\n#else\n#define TEXT \"start\"\n#endif
+                .text\nsend: mov {label}(%rip), %rsi\nret\nother: mov {label}.2(%rip), %rsi\nret
+                .section .data.rel.ro\n{label}: .quad .L1\n{label}.2: .quad .L2
+                .section .rodata\n.L1: .asciz TEXT\n.L2: .asciz \"reset\"\n"
+            );
+            assert_eq!(changed_by_v(&with_sources(&[("s.S", &source)]), "-c", &["s.S"]), ["send"], "{label}");
+        }
+    }
+
+    #[test]
+    fn an_unnamed_block_that_is_copied_from_among_the_variables_counts_by_its_content() {
+        let source = ".text\n.globl main\nmain: ret\nfill: lea .L1(%rip), %rsi\nmov $16, %edx\ncall memcpy@PLT\nret
+            .data\nnamed: .quad 0\n.size named, 8\n.L1: .long 1, 2, 3, 4 + V\n";
+        for flags in ["-c", "-pie"] {
+            assert_eq!(changed_by_v(&with_sources(&[("s.S", source)]), flags, &["s.S"]), ["fill"], "{flags}");
+        }
+    }
+
+    #[test]
+    fn a_zero_at_the_end_of_a_rust_constant_counts_and_is_shown() {
+        let source = "_ZN4shop4name17h1000000000000000E: lea .L1(%rip), %rax\nret
+            .section .rodata.name\n.L1: .ascii \"label\"\n.fill V\n";
+        let scratch = with_sources(&[("s.S", source)]);
+        assert_eq!(changed_by_v(&scratch, "-c", &["s.S"]), ["shop::name"]);
+        let markdown = compare(&scratch, "0", "1", &[]).markdown;
+        assert!(markdown.contains(r#"<"label">"#) && markdown.contains(r#"<"label\x00">"#), "{markdown}");
+    }
+
+    #[test]
+    fn another_instance_of_an_imported_rust_function_is_a_diff_unless_the_caller_was_respelled_too() {
+        let call = |caller, callee| {
+            format!("_ZN3app4user17h{caller}000000000000000E: jmp _ZN4shop4size17h{callee}000000000000000E")
+        };
+        for (caller, expected) in [(1, &["app::user"][..]), (2, &[])] {
+            let source = format!("#if V\n{}\n#else\n{}\n#endif\n", call(caller, 2), call(1, 1));
+            assert_eq!(changed_by_v(&with_sources(&[("s.S", &source)]), "-c", &["s.S"]), expected);
         }
     }
 
