@@ -161,7 +161,7 @@ fn compare_files((file, paths): &FilePair, options: &Options, kept: &KeptDiffs<'
     let alone = differing.base.is_empty() && differing.diff.is_empty();
     // New code moves variables about, so only an all-clear needs them to keep their places.
     if alone && unsure.is_empty() {
-        unsure = programs.users_of_replaced_tables();
+        unsure = programs.users_of_replacements();
     }
     tally.caveats.extend(unsure.iter().min().map(|&example| Caveat::UnsureAddresses {
         file: file.clone(),

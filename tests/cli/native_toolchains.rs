@@ -165,13 +165,17 @@ mod built {
     }
 
     #[test]
-    fn another_instance_of_an_imported_rust_function_is_a_diff_unless_the_caller_was_respelled_too() {
+    fn another_instance_of_an_imported_rust_function_is_a_diff_or_unsure_if_the_caller_was_rehashed_too() {
         let call = |caller, callee| {
             format!("_ZN3app4user17h{caller}000000000000000E: jmp _ZN4shop4size17h{callee}000000000000000E")
         };
-        for (caller, expected) in [(1, &["app::user"][..]), (2, &[])] {
-            let source = format!("#if V\n{}\n#else\n{}\n#endif\n", call(caller, 2), call(1, 1));
-            assert_eq!(changed_by_v(&with_sources(&[("s.S", &source)]), "-c", &["s.S"]), expected);
+        for (caller, callee, expected, verdict) in
+            [(1, 2, &["app::user"][..], "diffs"), (2, 2, &[], "incomplete"), (2, 1, &[], "no-diffs")]
+        {
+            let source = format!("#if V\n{}\n#else\n{}\n#endif\n", call(caller, callee), call(1, 1));
+            let scratch = with_sources(&[("s.S", &source)]);
+            assert_eq!(changed_by_v(&scratch, "-c", &["s.S"]), expected);
+            assert_eq!(compare(&scratch, "0", "1", &[]).verdict().0, verdict);
         }
     }
 

@@ -80,7 +80,7 @@ pub fn warning(warning: &Warning<'_>) -> Text {
             " may have changed, such as ",
             names(examples),
             ": an address may come from either of two things, and only one of them is the same on both sides. ",
-            "To be sure, compare object files that were built with -fdata-sections."
+            "To be sure, compare object files that were built with -fdata-sections, and for Rust with the v0 mangling."
         ],
         Cause::NoDisassembly(architecture) => text![
             "There is no decoder for ",

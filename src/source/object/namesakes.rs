@@ -3,6 +3,7 @@
 //! A fingerprint holds only the name, since numbers and hashes change from build to build. So functions are told apart
 //! here by their code, and variables and imports by which of them the rest of the code uses.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
@@ -189,6 +190,21 @@ pub fn switched(
         switched.entry(vote.function).or_default().push(vote.uses.map(|it| it.at));
     }
     switched
+}
+
+/// The functions of the base that use an import with another hash on the other side. In Rust's older mangling, that may
+/// be another instance of a generic, or the same one from a crate that was built again.
+pub fn users_of_rehashed_imports(programs: Pair<&Program<'_>>, names: &Names<'_>, pairs: &[Pair<usize>]) -> Vec<usize> {
+    let defined = LazyCell::new(|| {
+        let symbols = programs.base.images().flat_map(|image| &image.symbols);
+        HashSet::from_iter(symbols.filter(|symbol| symbol.address.is_some()).map(|symbol| symbol.name))
+    });
+    let is_rehashed = |uses: Pair<&Use>| {
+        let name = uses.base.name;
+        is_another_import(names, uses) && !names[name].spelling.starts_with(b"_R") && !defined.contains(&name)
+    };
+    let uses = |pair: &Pair<usize>| counterparts(Pair::of(|side| &*programs[side].functions[pair[side]].uses), names);
+    pairs.iter().filter(|pair| uses(pair).into_iter().any(is_rehashed)).map(|pair| pair.base).collect()
 }
 
 /// Two functions' uses side by side: those of the code and those of its constants, each if they have the same names.

@@ -1,6 +1,7 @@
 //! The two sides of one file, read together so that they agree on names.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
@@ -120,10 +121,15 @@ impl<'a> Programs<'a> {
         })
     }
 
-    /// The names of the functions that seem the same, but may use a table that took another's place.
-    pub fn users_of_replaced_tables(&self) -> Vec<&str> {
-        let users = self.is_compared.then(|| replaced::users(self.sides.as_ref(), &self.names, &self.pairing));
-        users.into_iter().flatten().map(|at| self.name(Side::Base, &self.sides.base.functions[at])).collect()
+    /// The names of the functions that seem the same, but may use a table or an import that took another's place.
+    pub fn users_of_replacements(&self) -> Vec<&str> {
+        if !self.is_compared {
+            return Vec::new();
+        }
+        let (sides, names) = (self.sides.as_ref(), &self.names);
+        let mut users = BTreeSet::from_iter(replaced::users(sides, names, &self.pairing));
+        users.extend(namesakes::users_of_rehashed_imports(sides, names, &self.pairing.pairs));
+        users.into_iter().map(|at| self.name(Side::Base, &self.sides.base.functions[at])).collect()
     }
 
     pub fn pair(&self) -> Paired<'_> {

@@ -46,7 +46,7 @@ fn is_noticed(base: &[u8], diff: &[u8]) -> bool {
         }
     }
     let unclaimed = programs.unclaimed(Pair::new(&[], &[]));
-    is_noticed | unclaimed.is_some() | !programs.users_of_replaced_tables().is_empty()
+    is_noticed | unclaimed.is_some() | !programs.users_of_replacements().is_empty()
 }
 
 fn damage() -> impl Strategy<Value = Vec<u8>> {
