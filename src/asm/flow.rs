@@ -37,7 +37,7 @@ impl Flow {
             match line.kind {
                 LineKind::Label => {
                     close(&mut blocks, at);
-                    if let Some(place) = line.labels[0].and_then(|label| labels.place(label)) {
+                    if let Some(place) = line.label.and_then(|label| labels.place(label)) {
                         labelled_blocks[place] = blocks.len() as u32;
                     }
                 }

@@ -31,7 +31,7 @@ impl Function {
 
     fn corresponds(&self, other: &Function, alike: impl Fn(&Line, &Line) -> bool) -> bool {
         let alike = |(one, other): (&Rc<Line>, &Rc<Line>)| {
-            Rc::ptr_eq(one, other) || (one.labels == other.labels && alike(one, other))
+            Rc::ptr_eq(one, other) || (one.labels().eq(other.labels()) && alike(one, other))
         };
         self.lines.len() == other.lines.len() && self.lines.iter().zip(&other.lines).all(alike)
     }

@@ -11,7 +11,7 @@ impl Labels {
     pub fn of(lines: &[Rc<Line>]) -> Labels {
         let mut all = Vec::with_capacity(lines.len() / 3);
         for (at, line) in lines.iter().enumerate() {
-            if let (LineKind::Label, Some(label)) = (line.kind, line.labels[0]) {
+            if let (LineKind::Label, Some(label)) = (line.kind, line.label) {
                 all.push((label, at));
             }
         }

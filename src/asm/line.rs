@@ -95,8 +95,10 @@ pub struct Line {
     /// In columns.
     pub indent: u8,
     pub has_only_registers: bool,
-    /// The label that it defines, or those that it names.
-    pub labels: [Option<u32>; 2],
+    /// The label that it defines, or the first that it names.
+    pub label: Option<u32>,
+    /// A jump table's entry names one more, and an exception clause several.
+    pub(super) more_labels: Box<[u32]>,
     pub keys: Keys,
     /// The data that it defines or names.
     pub data: Option<u32>,
@@ -140,10 +142,14 @@ impl Line {
         self.case.is_some()
     }
 
+    pub fn labels(&self) -> impl Iterator<Item = u32> + Clone {
+        self.label.into_iter().chain(self.more_labels.iter().copied())
+    }
+
     /// The label that control may go to from here.
     pub fn target(&self) -> Option<u32> {
         let leads = self.kind == LineKind::Data || matches!(self.operation, Operation::Jump | Operation::Branch);
-        self.labels[0].filter(|_| leads)
+        self.label.filter(|_| leads)
     }
 
     /// Whether the two say the same, but for the numbers of their labels. A note counts if both have one.

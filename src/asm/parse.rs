@@ -31,7 +31,7 @@ impl Line {
         if let Some((Token::Local(Local::Label(label)), _)) =
             case.clone().and_then(|case| tokens(&shown, case, None, dialect).next())
         {
-            reader.labels = [Some(label), None];
+            (reader.label, reader.more_labels) = (Some(label), Vec::new());
             reader.keys.loose = reader.keys.without_numbers;
         }
         reader.keys.note = note.as_ref().map_or(0, folded);
@@ -47,7 +47,8 @@ impl Line {
             kind,
             operation,
             keys: reader.keys,
-            labels: reader.labels,
+            label: reader.label,
+            more_labels: reader.more_labels.into(),
             data: reader.data,
             effects: 0,
             callee: symbol.clone().map(|symbol| (dialect.syntax.callee)(&shown[symbol])).unwrap_or_default(),
@@ -117,7 +118,8 @@ struct Reader {
     operation: Operation,
     symbol: u64,
     keys: Keys,
-    labels: [Option<u32>; 2],
+    label: Option<u32>,
+    more_labels: Vec<u32>,
     data: Option<u32>,
     operands: Vec<Operand>,
     numbers: Vec<Number>,
@@ -143,7 +145,8 @@ impl Reader {
                 mnemonic: start,
                 ..Keys::default()
             },
-            labels: [None; 2],
+            label: None,
+            more_labels: Vec::new(),
             data: None,
             operands: Vec::new(),
             numbers: Vec::new(),
@@ -186,7 +189,10 @@ impl Reader {
                 loose = loose.filter(|_| value < WIDE && !self.open.is_on_stack && !is_piece);
             }
             Token::Local(Local::Label(label)) => {
-                self.labels[usize::from(self.labels[0].is_some())] = Some(label);
+                match self.label {
+                    None => self.label = Some(label),
+                    Some(_) => self.more_labels.push(label),
+                }
                 self.open.kind = self.open.kind.or(Some(Operand::Label));
             }
             Token::Local(Local::Data(data)) => (self.data, loose) = (Some(data), Some(4)),

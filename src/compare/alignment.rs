@@ -50,7 +50,7 @@ impl<'a> Alignment<'a> {
         let mut matches = matching(functions.map(|function| function.lines.as_slice()));
         matches.retain(|at| {
             let lines = Pair::of(|side| &functions[side].lines[at[side]]);
-            lines.base.kind != LineKind::Label || lines.base.labels == lines.diff.labels
+            lines.base.kind != LineKind::Label || lines.base.label == lines.diff.label
         });
         Self::of_matches(functions, &matches, LabelMap::by_number(functions.base), |_, _| false)
     }
@@ -96,7 +96,7 @@ fn numbers_differ(lines: Pair<&Line>) -> bool {
 }
 
 fn likeness(lines: Pair<&Line>, labels: &LabelMap<'_>, numbers_are_excused: impl Fn() -> bool) -> Likeness {
-    if std::ptr::eq(lines.base, lines.diff) && lines.base.labels[0].is_none() {
+    if std::ptr::eq(lines.base, lines.diff) && lines.base.label.is_none() {
         return Likeness::Same;
     }
     let keys = lines.map(|line| &line.keys);
@@ -108,7 +108,7 @@ fn likeness(lines: Pair<&Line>, labels: &LabelMap<'_>, numbers_are_excused: impl
     if has_other_numbers && !numbers_are_excused() {
         return if lines.base.operation == Operation::Padding { Likeness::Placement } else { Likeness::Operands };
     }
-    if lines.base.labels[0].or(lines.diff.labels[0]).is_some() && !labels.agree(lines.map(|line| line.labels)) {
+    if lines.base.label.or(lines.diff.label).is_some() && !labels.agree(lines) {
         Likeness::Placement
     } else if keys.base.exact == keys.diff.exact {
         Likeness::Same

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::asm::{Function, Labels, LineKind};
+use crate::asm::{Function, Labels, Line, LineKind};
 use crate::model::Pair;
 
 /// From the base's number to the diff's. No two have the same.
@@ -32,13 +32,12 @@ impl<'a> LabelMap<'a> {
         matches.retain(|at| {
             let lines = Pair::of(|side| &functions[side].lines[at[side]]);
             let is_label = lines.base.kind == LineKind::Label;
-            for nth in 0..if lines.base.labels[0].is_some() { 2 } else { 0 } {
-                if let Some(named) = lines.map(|line| line.labels[nth]).both() {
-                    if is_label { &mut definitions } else { &mut jumps }.push(named);
-                }
+            if lines.base.label.is_some() {
+                let named = lines.base.labels().zip(lines.diff.labels()).map(Pair::from);
+                if is_label { &mut definitions } else { &mut jumps }.extend(named);
             }
             (before.base[at.base + 1], before.diff[at.diff + 1]) = (u32::from(!is_label), u32::from(!is_label));
-            !is_label || lines.map(|line| line.labels[0]).both().is_none()
+            !is_label || lines.map(|line| line.label).both().is_none()
         });
         for counts in [&mut before.base, &mut before.diff] {
             counts.iter_mut().fold(0, |sum, count| {
@@ -80,7 +79,7 @@ impl<'a> LabelMap<'a> {
     /// Each label is the one of its own number.
     pub fn by_number(base: &'a Function) -> Self {
         let mut map = Self::empty(base);
-        base.lines.iter().flat_map(|line| line.labels).flatten().for_each(|label| map.set(label, label));
+        base.lines.iter().flat_map(|line| line.labels()).for_each(|label| map.set(label, label));
         map
     }
 
@@ -96,13 +95,13 @@ impl<'a> LabelMap<'a> {
     }
 
     /// Whether two lines name the same labels.
-    pub fn agree(&self, labels: Pair<[Option<u32>; 2]>) -> bool {
-        (0..2).all(|nth| labels.base[nth].map(|base| self.get(base)) == labels.diff[nth].map(Some))
+    pub fn agree(&self, lines: Pair<&Line>) -> bool {
+        lines.base.labels().map(|base| self.get(base)).eq(lines.diff.labels().map(Some))
     }
 
     /// Gives each label that only the base has a number that the diff does not use: its own, if that is free.
     pub fn number_the_rest(&mut self, functions: Pair<&Function>) {
-        let labels = functions.map(|function| function.lines.iter().flat_map(|line| line.labels).flatten());
+        let labels = functions.map(|function| function.lines.iter().flat_map(|line| line.labels()));
         let mut used: HashSet<u32> = labels.diff.collect();
         let mut next = used.iter().copied().chain(labels.base.clone()).max().unwrap_or(0);
         for label in labels.base {

@@ -29,7 +29,7 @@ pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
         .iter()
         .map(|row| {
             let line = &functions.base.lines[row.lines.base.filter(|_| row.likeness != Likeness::Same)?];
-            line.labels[0]?;
+            line.label?;
             line.reworded(&line.with_labels(rename))
         })
         .collect();
@@ -106,7 +106,7 @@ pub fn of_text(texts: Pair<&str>) -> Option<Diff> {
 fn marks_of(line: &Line) -> Marks<'_> {
     let Code { classes, .. } = line.shown();
     Marks {
-        label: line.labels[0].filter(|_| line.kind == LineKind::Label),
+        label: line.label.filter(|_| line.kind == LineKind::Label),
         target: line.target(),
         classes,
         ..Marks::default()
@@ -119,7 +119,7 @@ fn stem(name: &str) -> &str {
 }
 
 fn first_label(function: &Function) -> Option<&str> {
-    let first = function.lines.iter().find(|line| line.kind == LineKind::Label && line.labels[0].is_some());
+    let first = function.lines.iter().find(|line| line.kind == LineKind::Label && line.label.is_some());
     first.map(|line| line.text.trim_ascii().trim_end_matches(':'))
 }
 

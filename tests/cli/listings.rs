@@ -109,6 +109,21 @@ fn checked(id: u32, bytes: &str, liveness: &str, unwind: &str, clause: &str) -> 
 }
 
 #[test]
+fn every_label_of_an_exception_clause_counts() {
+    let with_clause = |[a, b, c, d, e]: [u32; 5]| {
+        let clause =
+            format!("try [G_M1_IG0{a}..G_M1_IG0{b}) handled by [G_M1_IG0{c}..G_M1_IG0{d}) filter at G_M1_IG0{e}");
+        checked(1, "55", "ebx", "PUSH", "finally").replace("try [G_M1_IG01..G_M1_IG02)", &clause)
+    };
+    for at in 0..5 {
+        let mut labels = [1, 2, 3, 4, 5];
+        labels[at] = 9;
+        let report = report_of_pair(&with_clause([1, 2, 3, 4, 5]), &with_clause(labels), &[]);
+        assert_eq!(report.json["patterns"][0]["description"], "unwind or exception tables only", "{labels:?}");
+    }
+}
+
+#[test]
 fn comments_code_bytes_and_program_output_make_no_diff() {
     let (scratch, base) = (Scratch::new(), checked(111, "55", "ebx", "PUSH", "finally"));
     scratch.write("a", &base);

@@ -49,7 +49,7 @@ pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Fun
     let own = with_doubts(listing, function);
     own.iter().find_map(|(_, doubt)| *doubt)?;
     let theirs = partner.map_or_else(Vec::new, |partner| with_doubts(partner, function));
-    let key = |line: &Line| (line.keys.exact, line.keys.note, line.labels);
+    let key = |line: &Line| (line.keys.exact, line.keys.note, Vec::from_iter(line.labels()));
     let sound: HashSet<_> = own.iter().chain(&theirs).filter(|it| it.1.is_none()).map(|it| key(&it.0)).collect();
     // Several empty lines are how the file was saved.
     let is_spaced =
