@@ -69,16 +69,21 @@ pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement
 fn pair_files(files: Files) -> Vec<FilePair> {
     let mut exact = BTreeMap::<String, Pair<Option<PathBuf>>>::new();
     for side in Side::BOTH {
-        // `libz.so` and `libz.so.1` are links to one library, which counts once and under its shortest name.
-        let mut seen = foldhash::HashSet::default();
         for (name, path) in &files[side] {
-            if seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
-                exact.entry(name.clone()).or_default()[side] = Some(path.clone());
-            }
+            exact.entry(name.clone()).or_default()[side] = Some(path.clone());
         }
     }
-    let (mut pairs, lone): (Vec<_>, Vec<_>) =
+    let (mut pairs, mut lone): (Vec<_>, Vec<_>) =
         exact.into_iter().partition(|(_, paths)| paths.as_ref().map(Option::is_some) == Pair::new(true, true));
+    // `libz.so` and `libz.so.1` are links to one library, which counts once and under its shortest name.
+    // A link that leads to another library on one side is a pair of its own.
+    let targets = |(_, paths): &FilePair| paths.clone().map(|path| path.map(|it| it.canonicalize().unwrap_or(it)));
+    let mut compared = foldhash::HashSet::default();
+    pairs.retain(|pair| compared.insert(targets(pair)));
+    let mut seen = Pair::of(|side| foldhash::HashSet::from_iter(compared.iter().filter_map(|it| it[side].clone())));
+    lone.retain(|pair| {
+        Side::BOTH.into_iter().any(|side| targets(pair)[side].take().is_some_and(|it| seen[side].insert(it)))
+    });
     let mut alike = BTreeMap::<String, Vec<FilePair>>::new();
     for pair in lone {
         alike.entry(without_hash(&pair.0)).or_default().push(pair);
