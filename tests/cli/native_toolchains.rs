@@ -180,6 +180,43 @@ mod built {
     }
 
     #[test]
+    fn another_encoding_is_a_diff_though_the_function_also_moved() {
+        for padding in ["", ".p2align 4"] {
+            let source = format!(
+                ".fill 4 * V, 1, 0x90\n.type f, @function\nf:\n#if V\n.byte 0x05, 1, 0, 0, 0\n#else\nadd $1, %eax\n#endif
+                {padding}\nret\n.size f, . - f\n"
+            );
+            assert_eq!(changed_by_v(&with_sources(&[("s.S", &source)]), "-c", &["s.S"]), ["f"], "{padding}");
+        }
+    }
+
+    #[test]
+    fn a_variable_without_a_size_covers_nothing_of_the_next_section() {
+        let source = "f: lea end-8(%rip), %rax\nret\n.data\n.globl counter\ncounter: .long 0
+            .section .rodata\n.ascii \"one \"\n.byte 'a' + V, 'b', 'c', 0\n.globl end\nend: .byte 0\n";
+        let scratch = with_sources(&[("s.S", source)]);
+        changed_by_v(&scratch, "-c", &["s.S"]);
+        assert_eq!(compare(&scratch, "0", "1", &[]).verdict().0, "incomplete");
+    }
+
+    #[test]
+    fn a_link_counts_only_if_it_leads_to_another_file_on_one_side() {
+        let scratch = with_sources(&[("s.S", "f: mov $V, %eax\nret\n")]);
+        changed_by_v(&scratch, "-c", &["s.S"]);
+        for (folder, files, target) in [("base", "01", "a"), ("relinked", "01", "b"), ("edited", "11", "a")] {
+            let folder = scratch.path(folder);
+            std::fs::create_dir(&folder).unwrap();
+            for (from, to) in files.chars().zip(["a.o", "b.o"]) {
+                std::fs::copy(scratch.path(&from.to_string()), folder.join(to)).unwrap();
+            }
+            std::os::unix::fs::symlink(format!("{target}.o"), folder.join("current.o")).unwrap();
+        }
+        for diff in ["relinked", "edited"] {
+            assert_eq!(changed(&compare(&scratch, "base", diff, &[])), ["f"], "{diff}");
+        }
+    }
+
+    #[test]
     fn a_literal_that_is_reached_through_the_got_counts_whole() {
         let source = texts(".rodata", ["__anon_7", "__anon_8"], ".asciz").replace("\"good", "\"a very good");
         let scratch = with_sources(&[("s.S", &source.replace("lea __anon_7", "mov __anon_7@GOTPCREL"))]);

@@ -213,7 +213,9 @@ impl<'a> Programs<'a> {
         let texts = write(Detail::Plain);
         let may_be_padding =
             bodies.base.masked != bodies.diff.masked && moved::are_placed_differently(scopes, bodies.as_ref());
-        if may_be_padding && text::without_padding(&texts.base).eq(text::without_padding(&texts.diff)) {
+        let is_padding =
+            |texts: &Pair<String>| text::without_padding(&texts.base).eq(text::without_padding(&texts.diff));
+        if may_be_padding && is_padding(&texts) && is_padding(&write(Detail::Steady)) {
             return Outcome::Moved;
         }
         let texts = if texts.differs() { texts } else { write(Detail::Encoded) };

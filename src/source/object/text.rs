@@ -16,6 +16,8 @@ pub const MNEMONIC_WIDTH: usize = 9;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Plain,
+    /// Adds the bytes of each line that padding cannot change, which is all but the jumps and the users of labels.
+    Steady,
     /// Adds each line's bytes and a digest of its references, for code that differs in what the text does not show.
     Encoded,
 }
@@ -35,6 +37,8 @@ pub struct Page<'s> {
     references: &'s [Reference],
     /// One bit for each of this line's references that is in the text.
     written: u32,
+    /// Whether this line names a label.
+    has_label: bool,
     /// What to add to an address in this part to get its offset in the function, and in the masked bytes.
     shifts: (u64, u64),
 }
@@ -70,6 +74,7 @@ pub fn of(scope: Scope<'_>, body: &Body, detail: Detail, marks: &[(u64, u8)]) ->
         tables,
         references,
         written: 0,
+        has_label: false,
         shifts: (0, 0),
     };
     let mut before = 0u64;
@@ -176,9 +181,13 @@ impl<'s> Page<'s> {
             self.out.push_str(", ");
             self.write(reference);
         }
-        if self.detail == Detail::Encoded {
+        let has_label = std::mem::take(&mut self.has_label);
+        let is_steady = || !has_label && !own.iter().any(|it| matches!(it.usage, Usage::Jump | Usage::ConditionalJump));
+        if self.detail == Detail::Encoded || self.detail == Detail::Steady && is_steady() {
             self.out.push_str(" ; ");
             describe::write_hex(self.masked(range).iter(), &mut self.out);
+        }
+        if self.detail == Detail::Encoded {
             for reference in own {
                 let digest =
                     self.scope.digest_reference(reference, self.scope.meaning(reference), Switches::of(self.body));
@@ -226,6 +235,7 @@ impl<'s> Page<'s> {
     /// False if there is no label at the address.
     pub fn write_label(&mut self, address: u64) -> bool {
         let number = self.scope.extent.offset_of(address).and_then(|offset| self.labels.binary_search(&offset).ok());
+        self.has_label |= number.is_some();
         number.is_some_and(|number| write!(self.out, "L{number}").is_ok())
     }
 }

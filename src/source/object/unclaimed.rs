@@ -155,7 +155,7 @@ fn free_ranges<'i, 'a>(
         // A name without a size covers all up to the next thing.
         let end = |at: u64, size| match section.holds {
             _ if size > 0 => at.saturating_add(size),
-            Holds::Variables => image.next_start(at + 1).unwrap_or(section.end()),
+            Holds::Variables => image.next_start_in(section, at + 1),
             _ => constants.limit(image, at),
         };
         taken.extend(named.filter(|(_, symbol)| symbol.is_named()).map(|(at, symbol)| at..end(at, symbol.size)));
