@@ -173,11 +173,14 @@ fn of_several_reruns_the_folder_with_the_rows_sizes_is_used() {
         scratch.write(&format!("{folder}/base/1.dasm"), listing("A:F()", 9, &["neg eax"]));
         scratch.write(&format!("{folder}/diff/1.dasm"), listing("A:F()", bytes, &[&format!("{mnemonic} eax")]));
     }
-    // Where none fits, the latest is used.
-    for (bytes, wanted) in [(7, "inc"), (8, "not"), (5, "dec")] {
+    for (bytes, wanted) in [(7, "inc"), (8, "not"), (6, "dec")] {
         let report = scratch.summarize(&[&scratch.collect_rows(&[named("A:F()", 9, bytes)], &[])]);
         assert_eq!(report.json["patterns"][0]["added"][0], format!("{wanted} reg"));
     }
+    let report = scratch.summarize(&[&scratch.collect_rows(&[named("A:F()", 9, 5)], &[])]);
+    assert_has(report.warning("unusable-listing"), &["9 and 6 bytes of code, not 9 and 5", "another run"]);
+    assert_eq!(report.verdict(), ("diffs", 0));
+    assert!(!report.markdown.contains("dec "), "{}", report.markdown);
 }
 
 #[test]

@@ -23,7 +23,15 @@ pub fn attach_listings(
             let listings = Pair::of(|side: Side| {
                 only_listing(&texts[side]).map_err(|reason| format!("{} side: {reason}", side.name()))
             });
-            action(method, listings.try_map(|listing| listing)?.as_ref());
+            let listings = listings.try_map(|listing| listing)?;
+            let (sizes, wanted) = (listings.as_ref().map(|listing| listing.bytes), method.bytes);
+            if sizes != wanted {
+                return Err(format!(
+                    "they have {} and {} bytes of code, not {} and {}, so they are from another run",
+                    sizes.base, sizes.diff, wanted.base, wanted.diff
+                ));
+            }
+            action(method, listings.as_ref());
             Ok(())
         };
         read().err().map(|reason| Caveat::UnusableListing { context: method.context, reason })
