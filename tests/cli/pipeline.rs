@@ -175,3 +175,14 @@ fn summaries_mix_with_job_files() {
     scratch.collect_rows(&[row(9, 9)], &[]);
     assert_eq!(scratch.summarize(&["jobs"]).headline(), "## Diffs found on 1 of 2 platforms");
 }
+
+#[test]
+fn an_all_clear_does_not_speak_for_a_platform_whose_code_was_not_compared() {
+    let scratch = Scratch::new();
+    scratch.collect_rows(&[row(9, 9)], &["--platform", "linux-x64"]);
+    let trace = scratch.write("trace.txt", "100 : f\n");
+    scratch.collect(&["--base", trace, "--diff", trace, "--platform", "linux-arm64"]);
+    let report = scratch.summarize(&["jobs"]);
+    assert_eq!(report.verdict(), ("no-diffs", 0));
+    assert_has(report.headline(), &["No diffs found where code was compared"]);
+}

@@ -22,6 +22,9 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         Verdict::Failed => text!["Failed: the diff compiler failed on ", counted(report.newly_failed(), "context")],
         Verdict::Incomplete | Verdict::Diffs => Text::default(),
         Verdict::NoDiffs if is_alone => "No diffs found".into(),
+        Verdict::NoDiffs if report.count_platforms(|platform| platform.verdict == Verdict::ThroughputOnly) > 0 => {
+            "No diffs found where code was compared".into()
+        }
         Verdict::NoDiffs => "No diffs found on any platform".into(),
         Verdict::ThroughputOnly if !throughput_clauses(report).is_empty() => "Only throughput was measured".into(),
         Verdict::ThroughputOnly => "Only the compiler's metrics were measured".into(),
