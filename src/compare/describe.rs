@@ -51,7 +51,7 @@ pub(super) fn describe_decoded<S: Source>(
 ) -> Description {
     let alignment = align(entries, functions, rules, &real_changes);
     Description {
-        signature: signature(&alignment, entries.base.bytes != entries.diff.bytes).0,
+        signature: signature(&alignment, entries.base.bytes != entries.diff.bytes),
         account: account(&alignment, functions.map(Analysis::of).as_ref()),
         real_changes,
     }

@@ -12,14 +12,6 @@ const REACH: usize = 2;
 const KEPT_REWRITES: usize = 8;
 const NONE: usize = usize::MAX;
 
-/// An instruction that one side has and the other lacks, even elsewhere or with other operands.
-pub struct Instance {
-    pub side: Side,
-    pub line: usize,
-    /// Its place in the signature's edits.
-    pub edit: u32,
-}
-
 struct Candidate<'a> {
     side: Side,
     at: usize,
@@ -30,12 +22,37 @@ struct Candidate<'a> {
     is_cancelled: bool,
 }
 
-pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, impl Iterator<Item = Instance>) {
+pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> Signature {
+    let candidates = uncancelled(alignment);
+    let (edits, edit_of) = edits(&candidates);
+    Signature {
+        other_change: edits.is_empty().then(|| other_change(alignment, sizes_differ)),
+        edits: edits.into(),
+        rewrites: rewrites(&candidates, &edit_of),
+    }
+}
+
+/// For each side's lines, their places in the signature's edits.
+pub fn edits_by_line(alignment: &Alignment<'_>) -> Pair<Vec<Option<u32>>> {
+    let candidates = uncancelled(alignment);
+    let mut by_line = alignment.functions.map(|function| vec![None; function.lines.len()]);
+    for (found, edit) in candidates.iter().zip(edits(&candidates).1) {
+        by_line[found.side][found.at] = Some(edit);
+    }
+    by_line
+}
+
+/// The instructions that one side has and the other lacks, even elsewhere or with other operands.
+fn uncancelled<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
     let mut candidates = candidates(alignment);
     // What only moved is no edit. The nearest likeness cancels first, so that the lines left are the new ones.
     cancel(&mut candidates, |line| line.keys.loose ^ line.keys.form);
     cancel(&mut candidates, |line| line.shape().key);
+    candidates
+}
 
+/// The edits, and each candidate's place among them.
+fn edits(candidates: &[Candidate<'_>]) -> (Vec<Edit>, Vec<u32>) {
     let mut by_shape: Vec<(u64, usize)> = candidates.iter().map(|found| found.line.shape().key).zip(0..).collect();
     by_shape.sort_unstable();
     let mut groups = Vec::with_capacity(by_shape.len());
@@ -47,13 +64,7 @@ pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> (Signature, i
         same.iter().for_each(|&(_, at)| edit_of[at] = edits.len() as u32);
         edits.push(Edit(shape.text.clone(), sign * same.len() as i32, shape.role));
     }
-    let signature = Signature {
-        other_change: edits.is_empty().then(|| other_change(alignment, sizes_differ)),
-        edits: edits.into(),
-        rewrites: rewrites(&candidates, &edit_of),
-    };
-    let instance = |(found, edit): (Candidate<'_>, u32)| Instance { side: found.side, line: found.at, edit };
-    (signature, candidates.into_iter().zip(edit_of).map(instance))
+    (edits, edit_of)
 }
 
 fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
@@ -121,11 +132,4 @@ fn distinct(values: &mut [u32]) -> &[u32] {
         count += usize::from(values.get(at + 1) != Some(&values[at]));
     }
     &values[..count]
-}
-
-/// Each side's edit for each of its lines.
-pub fn edits_by_line(instances: impl Iterator<Item = Instance>, lines: Pair<usize>) -> Pair<Vec<Option<u32>>> {
-    let mut edits = lines.map(|count| vec![None; count]);
-    instances.for_each(|instance| edits[instance.side][instance.line] = Some(instance.edit));
-    edits
 }

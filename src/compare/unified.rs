@@ -6,7 +6,7 @@ use imara_diff::{Algorithm, InternedInput};
 
 use super::account::Analysis;
 use super::alignment::{Alignment, Likeness};
-use super::signature::{edits_by_line, signature};
+use super::signature::edits_by_line;
 use crate::asm::{Flow, Function, Line, LineKind, Loops};
 use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side, Twin};
 
@@ -14,7 +14,7 @@ use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side,
 pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
     let functions = alignment.functions;
     let analyses = functions.map(Analysis::of);
-    let edits = edits_by_line(signature(&alignment, false).1, functions.map(|function| function.lines.len()));
+    let edits = edits_by_line(&alignment);
     alignment.labels.number_the_rest(functions);
     let (stems, digits) = (functions.map(label_stem), label_digits(functions));
     let renumber = |label: u32| alignment.labels.get(label).unwrap_or(label);
