@@ -13,7 +13,7 @@ use crate::compare::{self, ByHand, Change, Match};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::model::{Caveat, InputLabel, Measured, Measurement, Pair, Side, Tiers};
-use crate::source::object::{Function, Listing, Native, Outcome, Programs, Unclaimed};
+use crate::source::object::{Function, Native, Outcome, Programs, Unclaimed};
 
 const FILE_LIMIT: u64 = 2048 * files::MIB;
 /// So many functions are compared at a time, which bounds the text that is held.
@@ -212,8 +212,7 @@ fn pair_by_hand<'p>(
     let mut named = BTreeMap::<String, Pair<Vec<&Function>>>::new();
     for side in Side::BOTH.into_iter().filter(|_| !by_hand.is_empty()) {
         for function in std::mem::take(&mut one_sided[side]) {
-            let listing: Listing = programs.listing(side, function);
-            match ByHand::key(by_hand, side, &listing) {
+            match ByHand::key(by_hand, side, programs.name(side, function)) {
                 Some(key) => named.entry(key).or_default()[side].push(function),
                 None => one_sided[side].push(function),
             }

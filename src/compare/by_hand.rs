@@ -4,7 +4,6 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Entry, Source};
 use crate::model::{Pair, Side};
 
 /// `OLD=NEW`: the one-sided function whose name holds the first text is the one whose name holds the second.
@@ -31,8 +30,8 @@ impl From<Pair<&str>> for ByHand {
 
 impl ByHand {
     /// The key under which the first of `pairs` that names a function puts it.
-    pub fn key<S: Source>(pairs: &[ByHand], side: Side, entry: &Entry<'_, S>) -> Option<String> {
-        let at = pairs.iter().position(|pair| S::identify(entry).name.contains(&pair.texts[side]))?;
+    pub fn key(pairs: &[ByHand], side: Side, name: &str) -> Option<String> {
+        let at = pairs.iter().position(|pair| name.contains(&pair.texts[side]))?;
         pairs[at].was_found[side].store(true, Ordering::Relaxed);
         Some(format!("{at} "))
     }

@@ -7,7 +7,7 @@ use super::file::{self, ListingFile};
 use super::folds::{self, Overloads};
 use super::listing::{Layout, Listing};
 use super::tiers::{Chooser, TierChoice};
-use crate::compare::{ByHand, Comparison, Coverage, Fold, Match, Rules};
+use crate::compare::{ByHand, Comparison, Coverage, Fold, Match, Rules, Source};
 use crate::error::Result;
 use crate::io::tree::FilePair;
 use crate::model::{Pair, Side};
@@ -87,8 +87,9 @@ pub fn compare_files(
     ledger.check(pair, listings)?;
     deliver(comparison.push(choosers.map(Chooser::finish)), &mut ledger);
 
-    let by_hand =
-        |side, listing: &Listing<'_>| Some(ByHand::key(options.by_hand, side, listing)? + folds::tier_class(listing));
+    let by_hand = |side, listing: &Listing<'_>| {
+        Some(ByHand::key(options.by_hand, side, &Layout::identify(listing).name)? + folds::tier_class(listing))
+    };
     let by_stem = |side, listing: &Listing<'_>| overloads.by_stem(side, listing);
     let all: [Fold<'_, Layout>; 5] = [&by_hand, &folds::by_types, &folds::by_spelling, &folds::by_tier_class, &by_stem];
     let excuse = |damaged: &[Match<'static, Layout>], unpaired: &mut _| {

@@ -46,7 +46,7 @@ mod x86;
 use std::hash::{BuildHasher, Hash};
 
 pub use format::recognizes;
-pub use listing::{Listing, Native};
+pub use listing::Native;
 pub use program::Function;
 pub use programs::{Outcome, Programs, Unclaimed};
 
