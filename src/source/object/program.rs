@@ -229,11 +229,13 @@ impl<'a> Unit<'a> {
                 Switches { has_any: draft.has_switches, compact: &draft.compact_tables, references: &draft.waiting };
             for reference in &draft.waiting {
                 let (meaning, whole) = (scope.meaning(reference), &mut draft.fingerprint.whole);
-                *whole = whole.wrapping_add(scope.digest_reference(reference, meaning, switches));
+                let table = scope.table(reference, switches);
+                *whole = whole.wrapping_add(scope.digest_reference(reference, meaning, table.as_ref()));
                 let vague = between::vague_address(&scope, reference, meaning).map_or(0, digest);
                 draft.fingerprint.vague = draft.fingerprint.vague.wrapping_add(vague);
-                claims
-                    .extend((!self.constants.is_partial).then(|| scope.claim(reference, meaning, switches)).flatten());
+                claims.extend(
+                    (!self.constants.is_partial).then(|| scope.claim(reference, meaning, table.as_ref())).flatten(),
+                );
                 Use::through(&scope, reference, meaning, &mut draft.uses);
             }
             ((draft.fingerprint, draft.uses.into()), claims)
@@ -260,12 +262,13 @@ impl<'a> Unit<'a> {
                 let section = self.image.address_of(reference.place).and_then(|to| self.image.section_at(to));
                 calls_unknown_stub |= section.is_some_and(|section| section.holds == Holds::Stubs);
             }
-            match (meaning, switches.may_use(reference) || reference.index_width > 0) {
-                (Meaning::Unnamed(address, ..), _) => starts.push(address),
-                (Meaning::Inside(address), true) if switches.may_use(reference) => starts.push(address),
-                (_, true) => {}
-                (_, false) => {
-                    sum = sum.wrapping_add(scope.digest_reference(reference, meaning, switches));
+            let may_be_table = switches.may_use(reference);
+            match meaning {
+                Meaning::Unnamed(address, ..) => starts.push(address),
+                Meaning::Inside(address) if may_be_table => starts.push(address),
+                _ if may_be_table || reference.index_width > 0 => {}
+                _ => {
+                    sum = sum.wrapping_add(scope.digest_reference(reference, meaning, None));
                     continue;
                 }
             }

@@ -95,8 +95,8 @@ impl<'s> Scope<'s> {
     }
 
     /// The constant or the jump table that a reference is taken to mean.
-    pub fn claim(&self, reference: &Reference, meaning: Meaning<'_>, switches: Switches<'_>) -> Option<Claim> {
-        let (range, kind) = match (self.table(reference, switches), meaning) {
+    pub fn claim(&self, reference: &Reference, meaning: Meaning<'_>, table: Option<&Table>) -> Option<Claim> {
+        let (range, kind) = match (table, meaning) {
             (Some(table), _) => (table.address..table.end, Claimed::JumpTable),
             (None, Meaning::Unnamed(address, ..)) => {
                 let reading = self.reading_of(reference, meaning);
@@ -114,9 +114,9 @@ impl<'s> Scope<'s> {
     }
 
     /// Of where a reference is, and what it means.
-    pub fn digest_reference(&self, reference: &Reference, meaning: Meaning<'_>, switches: Switches<'_>) -> u64 {
-        let meant = match self.table(reference, switches) {
-            Some(table) => digest(self.offsets(&table)),
+    pub fn digest_reference(&self, reference: &Reference, meaning: Meaning<'_>, table: Option<&Table>) -> u64 {
+        let meant = match table {
+            Some(table) => digest(self.offsets(table)),
             None if reference.index_width > 0 => digest((
                 self.digest(meaning, Some(self.reading_of(reference, meaning))),
                 indexed::likely(self, reference),

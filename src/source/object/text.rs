@@ -189,8 +189,8 @@ impl<'s> Page<'s> {
         }
         if self.detail == Detail::Encoded {
             for reference in own {
-                let digest =
-                    self.scope.digest_reference(reference, self.scope.meaning(reference), Switches::of(self.body));
+                let table = self.scope.table(reference, Switches::of(self.body));
+                let digest = self.scope.digest_reference(reference, self.scope.meaning(reference), table.as_ref());
                 let _ = write!(self.out, " #{:08x}", digest as u32);
             }
         }
