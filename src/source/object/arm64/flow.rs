@@ -56,8 +56,9 @@ pub(super) struct Found {
     /// The index of an `adrp` or of the `add` with an offset's high bits, and that of an instruction with the low bits.
     pub pairs: Vec<(usize, usize)>,
     pub switches: Vec<Switch>,
-    /// The index of an instruction that makes an address, and that of one that adds a number to it.
-    pub further: Vec<(usize, usize)>,
+    /// The index of an instruction that makes an address, and that of one that adds a number to it, and whether
+    /// an index was added in between.
+    pub further: Vec<(usize, usize, bool)>,
     pub reaches: Vec<Reach>,
     /// The indexes of the instructions that make an address which is compared with something.
     pub compared: Vec<usize>,
@@ -183,9 +184,7 @@ impl Walk<'_> {
             }
         }
         // `add` of two registers, and a load or a store with two.
-        for operand in
-            operands.into_iter().filter(|_| word.is(0xff00_0000, 0x8b00_0000) || word.is(0x3b20_0c00, 0x3820_0800))
-        {
+        for operand in operands.into_iter().filter(|_| word.adds_index() || word.is_indexed_access()) {
             if let Value::Sum(sum) = operand {
                 reaches[sum as usize].gets_index = true;
             }
@@ -212,9 +211,11 @@ impl Walk<'_> {
     fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {
         let (here, base, index) = (at as u32, registers[word.base()], registers[word.index()]);
         let is_stack = word.base() == 31 || word.base() == 29;
-        let adds_index = word.is(0xff00_0000, 0x8b00_0000);
+        let adds_index = word.adds_index();
         match (base, word.added()) {
-            (Value::Address(made) | Value::Element(made), Some(1..)) => self.found.further.push((made as usize, at)),
+            (Value::Address(made) | Value::Element(made), Some(1..)) => {
+                self.found.further.push((made as usize, at, matches!(base, Value::Element(_))))
+            }
             (Value::Address(_), _) if adds_index => {}
             _ if !word.has_base() => {}
             (Value::Address(made) | Value::Element(made), _) => _ = self.found.direct.insert(made as usize),
@@ -234,7 +235,7 @@ impl Walk<'_> {
             }
         }
         if let (Value::Address(made), _) | (_, Value::Address(made)) = (base, index)
-            && word.is(0x3b20_0c00, 0x3820_0800)
+            && word.is_indexed_access()
         {
             self.found.indexed.push((made as usize, 1 << word.bits(30, 2)));
         }

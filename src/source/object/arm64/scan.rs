@@ -46,12 +46,10 @@ pub fn scan(image: &Image<'_>, extent: &Extent, body: &mut Body) {
             );
         }
         let is_gccs = image.compiler.as_ref().is_some_and(|compiler| compiler.contains("GCC"));
-        let loads = found.reaches.iter().filter(|reach| is_gccs && !reach.has_index).map(|reach| reach.at);
-        let loads =
-            HashSet::from_iter(loads.filter(|&at| code.words[at].reach().is_some_and(|(_, length)| length > 0)));
         let mut skews = HashMap::default();
-        for &(anchor, at) in &found.further {
-            let reached = code.reach_from_anchor(image, anchor, at, loads.contains(&at));
+        for &(anchor, at, has_index) in &found.further {
+            let is_load = is_gccs && !has_index && code.words[at].reach().is_some_and(|(_, length)| length > 0);
+            let reached = code.reach_from_anchor(image, anchor, at, is_load);
             skews.extend(reached.filter(|(place, _)| !direct.contains(place)));
         }
         if !skews.is_empty() {

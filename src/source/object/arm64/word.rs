@@ -115,6 +115,16 @@ impl Word {
         if self.bits(26, 1) == 1 { 2 + self.bits(30, 2) } else { 2 + self.bits(31, 1) }
     }
 
+    /// An `add` of two registers.
+    pub fn adds_index(self) -> bool {
+        self.is(0xff00_0000, 0x8b00_0000)
+    }
+
+    /// A load or a store with a register for an index.
+    pub fn is_indexed_access(self) -> bool {
+        self.is(0x3b20_0c00, 0x3820_0800)
+    }
+
     /// False where the bits of the base are part of a number, or name a vector register.
     pub fn has_base(self) -> bool {
         let is_move = self.is(0x1f80_0000, 0x1280_0000) || self.is(0x1f00_0000, 0x1000_0000);
