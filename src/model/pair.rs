@@ -80,6 +80,14 @@ impl<T> Pair<T> {
 }
 
 impl<T> Pair<Option<T>> {
+    /// Whether both sides have a value, and it is the same.
+    pub fn agrees(&self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.base.is_some() && !self.differs()
+    }
+
     pub fn both(self) -> Option<Pair<T>> {
         self.base.zip(self.diff).map(Pair::from)
     }

@@ -142,8 +142,7 @@ impl Source for Layout {
 
     fn identify<'e>(listing: &'e Listing<'_>) -> Identity<'e> {
         let (name, suffix) = names::split_tier(listing.header_name());
-        // The strict check is several times quicker, and nearly always passes.
-        let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Cow::Borrowed);
+        let name = String::from_utf8_lossy(name);
         Identity { name, tier: listing.tier(), tier_name: suffix.map(|(name, _)| name) }
     }
 
@@ -198,7 +197,7 @@ impl Source for Layout {
         let (base, diff) = (bodies.base, bodies.diff);
         listings.base.after_trailer() == listings.diff.after_trailer()
             && FIRST_LABELS.find(base).is_some_and(|first| diff.ends_with(&base[first..]))
-            && listings.map(from_first_label).both().is_some_and(|lengths| !lengths.differs())
+            && listings.map(from_first_label).agrees()
     }
 
     fn commented<'e>(listing: &'e Listing<'_>) -> Cow<'e, str> {

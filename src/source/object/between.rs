@@ -83,7 +83,7 @@ impl Between<'_> {
             is_own && scopes[side].image.section_at(addresses[side]).is_some_and(|it| !it.is_for_the_runtime())
         };
         let shared = || indexed::shared_distance(scopes, addresses, self.references.base.index_width);
-        hosts.base.is_some() && !hosts.differs()
+        hosts.agrees()
             || !is_indexed && Side::BOTH.into_iter().all(may_be_empty)
             || shared().is_some_and(|distance| is_indexed || hosts.both().is_none() || distance <= 8)
             || hosts.both().is_none() && self.agreed(addresses, meaning::ending_before).is_some()
@@ -157,7 +157,7 @@ impl Between<'_> {
         match self.references.base.usage {
             Usage::ConditionalJump => {
                 let offsets = Pair::of(|side| scopes[side].extent.offset_of(addresses[side]));
-                offsets.base.is_some() && !offsets.differs()
+                offsets.agrees()
             }
             Usage::Address | Usage::Indexed if are_unnamed => {
                 is_by_chance && ending().is_some_and(|(name, _)| is_used(name))
@@ -213,7 +213,7 @@ impl Between<'_> {
         let Between { scopes, meanings, .. } = *self;
         let ends_string = || {
             let hosts = Pair::of(|side| string_ending_at(&scopes[side], addresses[side].wrapping_sub(1)));
-            hosts.base.is_some() && !hosts.differs()
+            hosts.agrees()
         };
         let ends_constant = || {
             let used_before = |side: Side| {
@@ -222,7 +222,7 @@ impl Between<'_> {
                 let start = used.filter(|&at| at < end && end - at <= NEAR).max()?;
                 image.bytes_from(start).get(..(end - start) as usize).filter(|_| !image.is_code(start))
             };
-            Pair::of(used_before).both().is_some_and(|bytes| !bytes.differs())
+            Pair::of(used_before).agrees()
         };
         let is_before_one = || {
             let is_in_one = match (meanings.base, meanings.diff) {

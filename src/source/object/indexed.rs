@@ -167,10 +167,10 @@ pub fn shared_distance(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, width: u8)
             let there = scopes[side.other()].image.bytes_from(addresses[side.other()] + distance);
             matches!(found[side], Some(Content::Unnamed(bytes)) if there.starts_with(bytes))
         };
-        let windows = || Pair::of(|side| window(scopes[side].image, addresses[side] + distance)).both();
-        found.base.is_some() && !found.differs()
+        let windows = || Pair::of(|side| window(scopes[side].image, addresses[side] + distance));
+        found.agrees()
             || Side::BOTH.into_iter().any(is_also_there)
-            || distance <= CLOSE * u64::from(width) && windows().is_some_and(|windows| !windows.differs())
+            || distance <= CLOSE * u64::from(width) && windows().agrees()
     })
 }
 
@@ -188,7 +188,7 @@ pub fn moves_with_a_variable(scopes: Pair<Scope<'_>>, addresses: Pair<u64>, widt
         let found = symbol_at(images[side], addresses[side].wrapping_add(distance)).filter(|it| it.is_named())?;
         Some(scopes[side].names[found.name].key)
     };
-    distances.any(|distance| Pair::of(|side| key(side, distance)).both().is_some_and(|keys| !keys.differs()))
+    distances.any(|distance| Pair::of(|side| key(side, distance)).agrees())
 }
 
 /// Whether two addresses in different variables may both come from what starts `distance` bytes after them. One

@@ -166,7 +166,7 @@ impl Look<'_> {
             let (image, address) = (scopes[side].image, addresses[side]);
             image.bytes_from(address).get(..longer).filter(|_| image.relocations_in(address, longer as u64).is_empty())
         };
-        if Pair::of(plain).both().is_some_and(|bytes| !bytes.differs()) {
+        if Pair::of(plain).agrees() {
             return true;
         }
         if Side::BOTH

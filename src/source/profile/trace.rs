@@ -57,7 +57,7 @@ pub fn read(path: &Path, progress: &ProgressBar, costs: &mut Costs) -> Result<En
             if let Some((digits, name)) = split_count(line) {
                 let count = grouped_number(digits)
                     .ok_or_else(|| fault(format!("expected a whole count, found \"{}\"", files::excerpt(digits))))?;
-                let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Into::into);
+                let name = String::from_utf8_lossy(name);
                 match functions.get_mut(&*name) {
                     Some(cost) => *cost = cost.saturating_add(count),
                     None if name.contains('\r') => return Err(fault("lines end in a bare carriage return".to_owned())),

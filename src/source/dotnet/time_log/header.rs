@@ -87,7 +87,7 @@ impl Header {
     pub fn row(&self, line: &[u8], phases: usize) -> Result<Row, String> {
         const CUT: &str = "the row is cut short";
         let (name, mut rest) = self.cell(line.trim_ascii_end());
-        let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name).into_owned(), str::to_owned);
+        let name = String::from_utf8_lossy(name).into_owned();
         let mut row = Row { name, traits: 0, cycles: vec![0; phases] };
         let mut sum = 0_u64;
         for (at, &column) in self.columns.iter().enumerate() {
