@@ -109,7 +109,7 @@ fn breaks(bytes: u64) -> u64 {
 }
 
 /// The step of wyhash and foldhash. The constants are no UTF-8, so no text makes the second factor zero.
-fn absorb(hash: u64, low: u64, high: u64) -> u64 {
+pub(super) fn absorb(hash: u64, low: u64, high: u64) -> u64 {
     let product = u128::from(low ^ hash ^ 0x243F_6A88_85A3_08D3) * u128::from(high ^ 0x9E37_79B9_7F4A_7C15);
     product as u64 ^ (product >> 64) as u64
 }

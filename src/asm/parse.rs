@@ -7,6 +7,7 @@ use foldhash::quality::FixedState;
 
 use super::isa::{PROGRAM_COUNTER, Register, RegisterRole};
 use super::line::{Keys, Uses};
+use super::memory::absorb;
 use super::token::{Token, tokens};
 use super::{Dialect, Isa, Line, LineKind, Local, Number, Operand, Operation, Place, Written, effects};
 
@@ -92,8 +93,7 @@ pub(super) fn hash(text: &str) -> u64 {
 }
 
 fn mix(state: u64, value: u64) -> u64 {
-    let product = u128::from(state.rotate_left(23) ^ value ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
-    product as u64 ^ (product >> 64) as u64
+    absorb(state.rotate_left(23), value, 0)
 }
 
 /// The operand that is being read.
