@@ -33,11 +33,7 @@ pub fn terminal(report: &Report<'_>) -> String {
         lead: content::lead(report),
         findings: content::findings(report),
         // Its one row would repeat the lead.
-        table: if report.is_local && report.platforms.len() == 1 {
-            Vec::new()
-        } else {
-            aligned(&content::platform_table(report))
-        },
+        table: if report.is_alone() { Vec::new() } else { aligned(&content::platform_table(report)) },
         profiles: content::profiles::terminal_tables(report).iter().map(aligned).collect(),
         remarks: content::remarks(report),
         patterns: report.patterns.iter().take(PATTERNS).map(|pattern| content::pattern_line(pattern, report)).collect(),

@@ -237,6 +237,11 @@ impl<'a> Report<'a> {
         self.platforms.iter().map(|platform| platform.newly_failed).sum()
     }
 
+    /// Whether this is a comparison of two builds at someone's desk, where the platform goes without saying.
+    pub fn is_alone(&self) -> bool {
+        self.is_local && self.platforms.len() == 1
+    }
+
     pub fn count_platforms(&self, wanted: impl Fn(&Platform<'_>) -> bool) -> usize {
         self.platforms.iter().filter(|platform| wanted(platform)).count()
     }

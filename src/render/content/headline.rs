@@ -13,7 +13,7 @@ pub fn headline(report: &Report<'_>) -> Text {
 /// The verdict, and then whatever else must not be missed.
 pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
     let with_diffs = report.count_platforms(|platform| platform.has_diffs());
-    let is_alone = report.is_local && report.platforms.len() == 1;
+    let is_alone = report.is_alone();
     let places =
         (!is_alone).then(|| text![" on ", count(with_diffs), " of ", count(report.platforms.len()), " platforms"]);
     let diffs = (with_diffs > 0).then(|| text!["Diffs found", places]);

@@ -57,19 +57,14 @@ pub fn rows(report: &Report<'_>, data: &Data, axis: Option<&Axis>, sections: &st
     };
     // One row would repeat the lines above it, unless it has failures or missed contexts to tell of.
     let is_needed =
-        |platform: &&Platform<'_>| !is_alone(report) || platform.replay.is_some() || platform.newly_failed > 0;
+        |platform: &&Platform<'_>| !report.is_alone() || platform.replay.is_some() || platform.newly_failed > 0;
     report.platforms.iter().filter(is_needed).map(row).collect()
-}
-
-/// Whether this is a comparison of two builds at someone's desk, where the platform goes without saying.
-fn is_alone(report: &Report<'_>) -> bool {
-    report.is_local && report.platforms.len() == 1
 }
 
 /// A section for each platform, or one fold of totals for a platform that is alone.
 pub fn sections(report: &Report<'_>) -> Part {
     match content::platforms(report) {
-        Part::Group(all) if is_alone(report) => {
+        Part::Group(all) if report.is_alone() => {
             let own = all.parts.into_iter().flat_map(|part| match part {
                 Part::Group(platform) => platform.parts,
                 piece => vec![piece],
