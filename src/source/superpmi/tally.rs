@@ -40,10 +40,10 @@ impl Tally {
     }
 
     /// Joins what the threads found.
-    pub fn total(tallies: Vec<Tally>, header: &Header) -> (Measurement, Figures) {
+    pub fn total(mut tallies: Vec<Tally>, header: &Header) -> (Measurement, Figures) {
         let (mut total, mut figures) = (Measurement::default(), Figures::default());
         let (mut compared, mut seen) = (ContextBits::default(), ContextBits::default());
-        for mut tally in tallies {
+        for tally in &mut tallies {
             for (tier, sums) in Tier::BOTH.into_iter().zip(&tally.metrics) {
                 tally.found.totals.tier_mut(tier).metrics = sums.named(header).collect();
             }
@@ -51,8 +51,8 @@ impl Tally {
             seen.add(&tally.uncompared);
             figures.sizes |= tally.figures.sizes;
             figures.instructions |= tally.figures.instructions;
-            total.join([tally.found]);
         }
+        total.join(tallies.into_iter().map(|tally| tally.found));
         seen.add(&compared);
         total.compared_contexts = Some(compared.pack());
         total.context_numbers = Some(context_numbers(&seen));
