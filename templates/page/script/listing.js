@@ -22,10 +22,10 @@ function loopBars(depth) {
 function drawLine({ kind, cells }, column, counterparts) {
   const [line, isSplit] = [cells[column], cells.length > 1];
   if (!line) return element("div", "line filler");
-  const tokens = tokensOf(isSplit && column === 0 ? line.baseCode : line.code);
+  const shared = tokensOf(line.code);
+  const tokens = isSplit && column === 0 && line.baseCode !== line.code ? tokensOf(line.baseCode) : shared;
   const counterpart = kind === "change" ? counterparts.get(line) : undefined;
   // In the shared numbering, a label that was only renumbered is no change.
-  const shared = tokensOf(line.code);
   const changed = counterpart ? changedPlaces(shared.length === tokens.length ? shared : tokens, tokensOf(counterpart.code)) : new Set();
   const className = kind === "change" ? `${line.role}${line.isMinor ? " minor" : ""}` : kind;
   const side = sideOf(line, column, isSplit);
