@@ -69,7 +69,6 @@ pub fn longest_common(keys: Pair<&[u64]>, mut found: impl FnMut(Pair<usize>)) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -91,7 +90,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn it_is_common_and_the_longest(

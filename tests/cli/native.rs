@@ -39,10 +39,7 @@ pub fn bytes(name: &str) -> Vec<u8> {
 
 #[track_caller]
 pub fn compare(scratch: &Scratch, base: &str, diff: &str, flags: &[&str]) -> Report {
-    let ran =
-        scratch.run(&[&["diff", base, diff, "--json", "summary.json", "--markdown", "report.md"], flags].concat());
-    assert!(ran.code < 2, "{}", ran.err);
-    Report { code: ran.code, json: scratch.json("summary.json"), markdown: scratch.read("report.md"), err: ran.err }
+    scratch.diff(&[&[base, diff], flags].concat())
 }
 
 pub fn compare_fixtures(base: &str, diff: &str) -> Report {

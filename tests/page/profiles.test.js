@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import axe from "axe-core";
-import { launch, pageOf, scratch } from "./browser.js";
+import { pageOf, scratch } from "./browser.js";
+import { open } from "./support.js";
 
 const PROGRAM = process.env.JIT_REPORT ?? "target/debug/jit-report";
 const HOSTILE = "f</script><img src=x onerror=alert(1)><!--";
@@ -19,22 +20,6 @@ function trace(name, extra) {
 
 const traced = pageOf(PROGRAM, "traced", [job(trace("base.txt", 0), trace("diff.txt", 1))]);
 const mixed = pageOf(PROGRAM, "mixed", [["fixtures/superpmi/linux-x64"], fixture("words"), fixture("demo")]);
-const browser = await launch();
-after(() => browser.close());
-
-async function open(t, url, options = {}) {
-  const context = await browser.newContext(options);
-  const page = await context.newPage();
-  const faults = [];
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url);
-  return page;
-}
 
 const rows = (page) => page.$$eval("#profile-rows tr", (all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
 
