@@ -191,12 +191,15 @@ fn a_windows_librarys_timestamp_and_checksum_are_no_diff() {
 }
 
 #[test]
-fn a_payload_after_a_windows_programs_sections_is_compared() {
-    let scratch = Scratch::new();
-    for payload in ["one", "two"] {
-        scratch.write(payload, [bytes("pe-x64/base.dll"), payload.into()].concat());
+fn a_payload_after_a_programs_sections_is_compared() {
+    for program in ["pe-x64/base.dll", "elf-x64/base", "other/stripped-base", "macho-x64/base", "hints/near-0"] {
+        let scratch = Scratch::new();
+        for payload in ["one", "two"] {
+            scratch.write(payload, [bytes(program), payload.into()].concat());
+        }
+        let report = compare(&scratch, "one", "two", &[]);
+        assert!(matches!(data(&report)[..], [row] if row.ends_with("bytes of (after the sections)")), "{program}");
     }
-    assert_eq!(data(&compare(&scratch, "one", "two", &[])), ["3 bytes of (after the sections)"]);
 }
 
 #[test]

@@ -23,6 +23,11 @@ fn cc(scratch: &Scratch, flags: &str, args: &[&str]) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
+fn objcopy(scratch: &Scratch, arguments: &str) {
+    let status = Command::new("objcopy").current_dir(scratch.path("")).args(arguments.split(' ')).status();
+    assert!(status.unwrap().success());
+}
+
 fn build(scratch: &Scratch, flags: &str, order: &[usize], edits: &[&str], program: &str) {
     let compile = |&at: &usize| {
         let (source, functions) = SOURCES[at];
@@ -149,6 +154,14 @@ fn equal_loaded_bytes_are_an_all_clear_whatever_else_the_file_holds() {
 }
 
 #[test]
+fn a_payload_in_a_section_that_is_not_loaded_is_compared() {
+    let scratch = with_sources(&[("s.c", "int main() {}"), ("0.py", "print(0)"), ("1.py", "print(1)")]);
+    cc(&scratch, "-O2", &["s.c", "-o", "app"]);
+    ["0", "1"].into_iter().for_each(|v| objcopy(&scratch, &format!("--add-section pydata={v}.py app {v}")));
+    assert_eq!(data(&compare(&scratch, "0", "1", &[])), ["8 bytes of pydata"]);
+}
+
+#[test]
 fn a_new_library_or_an_executable_stack_is_a_diff_in_the_linkers_tables() {
     let scratch = with_sources(&[("s.c", "int main() {}")]);
     cc(&scratch, "-O2", &["s.c", "-o", "0"]);
@@ -206,14 +219,7 @@ fn debug_information_gives_lines_and_inlining_wherever_it_is_kept() {
         check(flags);
     }
     for arguments in ["--only-keep-debug 0 0.debug", "--only-keep-debug 1 1.debug", "--strip-all 0", "--strip-all 1"] {
-        assert!(
-            Command::new("objcopy")
-                .current_dir(scratch.path(""))
-                .args(arguments.split(' '))
-                .status()
-                .unwrap()
-                .success()
-        );
+        objcopy(&scratch, arguments);
     }
     check("beside a stripped file");
 }

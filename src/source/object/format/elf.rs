@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Rel, Rela, SectionHeader};
-use object::{Object, ObjectComdat, ObjectSymbol, ObjectSymbolTable, SymbolIndex, bytes_of, elf};
+use object::{Object, ObjectComdat, ObjectSymbol, ObjectSymbolTable, SymbolIndex, bytes_of, bytes_of_slice, elf};
 
 use super::digests::without_folders;
-use super::sections::Placed;
-use super::{Fault, range_in, without};
+use super::sections::{Placed, is_for_tools};
+use super::{Fault, add_payload, add_tail, range_in, without};
 use crate::source::object::arch::{self, Dynamic};
 use crate::source::object::image::{
     Image, Relocation, Section, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target, signed,
@@ -20,6 +20,7 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
     }
     image.verbatim = loaded(file, image)?;
     add_unclaimed_bytes(file, image)?;
+    add_payloads(file, image)?;
     let named = |name: &[u8]| image.sections.iter().find(|section| section.name == name).map(|section| section.address);
     let got = image.symbols.iter().find(|symbol| symbol.spelling == b"_GLOBAL_OFFSET_TABLE_");
     image.base = got.and_then(|symbol| symbol.address).or_else(|| named(b".got.plt")).or(named(b".got")).unwrap_or(0);
@@ -97,12 +98,26 @@ fn loaded<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &Image<'a>) -> Re
     Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
+/// A payload is in a section that is not loaded, or follows all that the headers describe.
+fn add_payloads<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
+    let (endian, table) = (file.endian(), file.elf_section_table());
+    for header in table.iter().filter(|header| !header.sh_flags(endian).contains(elf::SHF_ALLOC)) {
+        let name = table.section_name(endian, header)?;
+        if header.sh_type(endian) == elf::SHT_PROGBITS && !is_for_tools(name) {
+            add_payload(image, name, header.data(endian, file.data())?)?;
+        }
+    }
+    let segments = file.elf_program_headers().iter().map(|segment| segment.file_range(endian));
+    let parts = segments.chain(table.iter().filter_map(|header| header.file_range(endian)));
+    let headers = range_in(image.file, bytes_of_slice(table.iter().as_slice())).end;
+    add_tail(image, parts.map(|(start, size)| start.saturating_add(size)).fold(headers, u64::max), &[])
+}
+
 /// Gives a section to what is loaded and in none, as everything is once the table of sections has been stripped.
 fn add_unclaimed_bytes<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
     let endian = file.endian();
     let mut claimed: Vec<Range<u64>> = image.sections.iter().map(|it| range_in(image.file, it.bytes)).collect();
-    claimed
-        .extend([0..size_of::<Elf>() as u64, range_in(image.file, object::bytes_of_slice(file.elf_program_headers()))]);
+    claimed.extend([0..size_of::<Elf>() as u64, range_in(image.file, bytes_of_slice(file.elf_program_headers()))]);
     for segment in file.elf_program_headers().iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD) {
         let ((start, size), flags) = (segment.file_range(endian), segment.p_flags(endian));
         let kind = match () {

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use object::read::macho::{Fixup, LoadCommandData, MachHeader, MachOFile};
+use object::read::macho::{Fixup, LoadCommandData, MachHeader, MachOFile, Nlist};
 use object::{Object, ObjectSegment, macho};
 
-use super::{Fault, range_in, symbols, without};
+use super::{Fault, add_tail, range_in, symbols, without};
 use crate::source::object::image::{Image, Relocation, Symbol, SymbolKind, Target};
 
 /// These load commands identify or sign a file, or describe it to tools other than the loader.
@@ -31,7 +31,21 @@ pub fn read<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<
         return Ok(());
     }
     image.verbatim = loaded(file, &commands, image)?;
-    read_pointers(file, &commands, image)
+    read_pointers(file, &commands, image)?;
+    // A payload follows the last symbol's name. To be signed, it is made a part of the table of names.
+    let table = file.macho_symbol_table();
+    let names = table.iter().filter_map(|symbol| symbol.name(file.endian(), table.strings()).ok());
+    let segments = file.segments().map(|segment| segment.file_range()).map(|(start, size)| start.saturating_add(size));
+    let end = names.map(|name| range_in(image.file, name).end).filter(|&end| end > 0).max().or(segments.max());
+    let signatures = commands.iter().filter(|command| command.cmd() == macho::LC_CODE_SIGNATURE);
+    let signatures = Vec::from_iter(signatures.flat_map(|command| tables_of(command.raw_data(), image)));
+    add_tail(image, end.unwrap_or(0), &signatures)
+}
+
+/// For a command that lists only the offsets and sizes of tables.
+fn tables_of(command: &[u8], image: &Image<'_>) -> Vec<Range<u64>> {
+    let table = |entry: &[u8]| image.number(&entry[..4])..image.number(&entry[..4]) + image.number(&entry[4..]);
+    command[8..].chunks_exact(8).map(table).collect()
 }
 
 /// `__LINKEDIT` also holds the symbols and the signature, so only its tables for the loader count.
@@ -51,8 +65,7 @@ fn loaded<'a, Mach: MachHeader>(
                 | macho::LC_DYLD_EXPORTS_TRIE
         );
         if names_tables {
-            let table = |entry: &[u8]| image.number(&entry[..4])..image.number(&entry[..4]) + image.number(&entry[4..]);
-            tables.extend(bytes[8..].chunks_exact(8).map(table));
+            tables.extend(tables_of(bytes, image));
         }
         if names_tables || NOT_LOADED.contains(&command.cmd()) || bytes[8..].starts_with(b"__LINKEDIT\0") {
             left_out.push(range_in(image.file, &bytes[8..]));

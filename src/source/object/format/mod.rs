@@ -19,7 +19,7 @@ use std::ops::Range;
 use object::{BinaryFormat, File, Object, ObjectKind, ObjectSection};
 
 use super::arch;
-use super::image::Image;
+use super::image::{Image, Section, SectionKind, THREAD_LOCALS, without_trailing_zeros};
 
 pub use container::{Contents, Opaque, is_self_contained, processor, read, recognizes, slices};
 pub use debug_file::DebugFile;
@@ -109,6 +109,21 @@ fn compiler(file: &File<'_>) -> Option<String> {
     let known = ["rustc", "clang", "GCC"].into_iter().find_map(|word| lines().rfind(|line| line.contains(word)));
     let line = known.or_else(|| lines().find(|line| !line.is_empty() && !line.starts_with("Linker")))?;
     Some(line.chars().take(120).collect())
+}
+
+/// Adds bytes that a program stores and does not load. An installer or a single-file app reads its payload from there.
+fn add_payload<'a>(image: &mut Image<'a>, name: &'a [u8], bytes: &'a [u8]) -> Result<(), Fault> {
+    let start = image.sections.last().map_or(0, Section::end).max(THREAD_LOCALS + (1 << 40));
+    let end = start.checked_add(bytes.len() as u64).filter(|&end| end < u64::MAX >> 1).ok_or("it is too large")?;
+    image.verbatim.push(bytes);
+    image.sections.push(Section::synthetic(name, start..end, bytes, SectionKind::Unloaded));
+    Ok(())
+}
+
+/// Adds all of a program from `start` on as a payload, less what is `left_out` and the zeros that signing adds.
+fn add_tail(image: &mut Image<'_>, start: u64, left_out: &[Range<u64>]) -> Result<(), Fault> {
+    let parts = without(image.file, start..image.file.len() as u64, left_out)?.into_iter().map(without_trailing_zeros);
+    parts.filter(|it| !it.is_empty()).try_for_each(|bytes| add_payload(image, b"(after the sections)", bytes))
 }
 
 /// The bytes of `range` in a file, less those that are `left_out`.

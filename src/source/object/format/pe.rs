@@ -5,10 +5,8 @@ use std::ops::Range;
 use object::read::pe::{ImageNtHeaders, Import, PeFile};
 use object::{Architecture, LittleEndian as LE, Object, bytes_of, pe};
 
-use super::{Fault, range_in, symbols, without};
-use crate::source::object::image::{
-    Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, signed, without_trailing_zeros,
-};
+use super::{Fault, add_tail, range_in, symbols, without};
+use crate::source::object::image::{Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, signed};
 
 const UNW_FLAG_HANDLERS: u64 = 0b011;
 const UNW_FLAG_CHAININFO: u64 = 0b100;
@@ -88,7 +86,7 @@ fn loaded<'a, Pe: ImageNtHeaders>(
     Ok(parts)
 }
 
-/// What follows the sections is not loaded, but an installer or a single-file app reads its payload from there.
+/// The sections may be followed by symbols, a signature and a payload.
 fn add_overlay<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<'a>) -> Result<(), Fault> {
     let header = file.nt_headers().file_header();
     let symbols = u64::from(header.pointer_to_symbol_table.get(LE));
@@ -97,17 +95,7 @@ fn add_overlay<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<
     let (start, size) = file.data_directory(pe::IMAGE_DIRECTORY_ENTRY_SECURITY).map_or((0, 0), |it| it.address_range());
     let left_out =
         [start.into()..u64::from(start) + u64::from(size), symbols..if symbols == 0 { 0 } else { strings + length }];
-    let overlay =
-        without(image.file, file.section_table().max_section_file_offset()..image.file.len() as u64, &left_out)?;
-    // Signing a file pads it.
-    for bytes in overlay.into_iter().map(without_trailing_zeros).filter(|bytes| !bytes.is_empty()) {
-        let address = image.sections.last().map_or(0, Section::end);
-        let end =
-            address.checked_add(bytes.len() as u64).filter(|&end| end < u64::MAX >> 1).ok_or("it is too large")?;
-        image.verbatim.push(bytes);
-        image.sections.push(Section::synthetic(b"(after the sections)", address..end, bytes, SectionKind::Unloaded));
-    }
-    Ok(())
+    add_tail(image, file.section_table().max_section_file_offset(), &left_out)
 }
 
 fn read_base_relocations<Pe: ImageNtHeaders>(file: &PeFile<'_, Pe>, image: &mut Image<'_>) -> Result<(), Fault> {

@@ -8,12 +8,17 @@ use crate::source::object::image::{Image, Linkage, Section, SectionKind, THREAD_
 /// The room that is left between an object's sections, so that a short jump out of one leads into no other.
 const GAP: u64 = 1 << 12;
 
-/// The sections of an object that no program is made from: debug information, and notes on how it was compiled.
+/// The sections that no program is made from or reads: debug information, and notes on how it was compiled.
 /// Every other section is compared, whether or not we know its kind.
-const NOT_LINKED: [&str; 12] = [
+const FOR_TOOLS: [&str; 17] = [
     ".debug",
     ".zdebug",
     ".gnu.debuglto_",
+    ".gnu_debug",
+    ".gdb_index",
+    ".ctf",
+    ".stack_sizes",
+    ".gnu.warning",
     ".stab",
     ".BTF",
     ".comment",
@@ -99,6 +104,10 @@ pub fn read<'a>(file: &File<'a>, image: &mut Image<'a>) -> Result<Placed, Fault>
     Ok(placed)
 }
 
+pub fn is_for_tools(name: &[u8]) -> bool {
+    FOR_TOOLS.iter().any(|start| name.starts_with(start.as_bytes()))
+}
+
 /// A section's kind and whether it is writable. None for one that does not count.
 fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> Option<(SectionKind, bool)> {
     let (is_loaded, is_code, is_writable, is_table) = match section.flags() {
@@ -132,7 +141,7 @@ fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> 
     };
     let starts_with = |names: &[&str]| names.iter().any(|start| name.starts_with(start.as_bytes()));
     // gcc for Windows writes its own name into a section that is loaded.
-    if !is_loaded && (is_linked || is_table || starts_with(&NOT_LINKED)) || name == b".rdata$zzz" {
+    if !is_loaded && (is_linked || is_table || is_for_tools(name)) || name == b".rdata$zzz" {
         return None;
     }
     let kind = match name {
