@@ -229,7 +229,7 @@ pub struct Image<'a> {
     pub is_fixed: bool,
     pub is_big_endian: bool,
     pub pointer_width: u8,
-    /// The address that offsets count from: that of the GOT in ELF, and of the image in PE.
+    /// The address that offsets count from: that of the GOT in ELF, and of the image in PE. Zero if there is none.
     pub base: u64,
     /// What to add to an offset from the thread pointer to get an address among [`THREAD_LOCALS`].
     pub thread_pointer: Option<u64>,
@@ -313,6 +313,11 @@ impl<'a> Image<'a> {
             Target::Address(address) => Some(address),
             Target::Symbol(index, addend) => Some(self.symbol(index).address?.wrapping_add_signed(addend)),
         }
+    }
+
+    /// Whether it is a program that names none of its statics, so that much may lie between one symbol and the next.
+    pub fn is_stripped(&self) -> bool {
+        self.is_linked && !self.symbols.iter().any(|it| it.is_local && it.is_named() && it.address.is_some())
     }
 
     /// Only ELF says how long a symbol is.

@@ -186,20 +186,18 @@ fn read_functions(image: &mut Image<'_>, table: Range<u64>) {
             let (end, codes) = (offset(image, entry + 4, 1), offset(image, entry + 8, 0));
             let (flags, count) = (word(image, codes) >> 3 & 0x1f, word(image, codes) >> 16 & 0xff);
             let after = codes.saturating_add(4 + 2 * count.next_multiple_of(2)).min(u64::MAX - 12);
-            let fields: &[u64] = if flags & UNW_FLAG_CHAININFO != 0 {
-                &[0, 1, 0]
+            let (is_chained, mut size) = (flags & UNW_FLAG_CHAININFO != 0, after.wrapping_sub(codes));
+            if is_chained {
+                [(0, 0), (4, 1), (8, 0)].into_iter().for_each(|(field, less)| _ = offset(image, after + field, less));
+                size += 12;
             } else if flags & UNW_FLAG_HANDLERS != 0 {
-                &[0]
-            } else {
-                &[]
-            };
-            (after..).step_by(4).zip(fields).for_each(|(field, &less)| _ = offset(image, field, less));
-            image.symbols.push(Symbol::unnamed(
-                SymbolKind::Label,
-                codes,
-                after.wrapping_sub(codes) + 4 * fields.len() as u64,
-            ));
-            (end, flags & UNW_FLAG_CHAININFO != 0)
+                let handler = offset(image, after, 0);
+                image.symbols.push(Symbol::unnamed(SymbolKind::Function, handler, 0));
+                // Only the handler knows how long its data is.
+                size = 0;
+            }
+            image.symbols.push(Symbol::unnamed(SymbolKind::Label, codes, size));
+            (end, is_chained)
         } else if word(image, entry + 4) & 3 == 0 {
             let codes = offset(image, entry + 4, 0);
             (start.wrapping_add(4 * (word(image, codes) & 0x3ffff)), false)

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
-use object::BinaryFormat;
 
 use super::pairing::Pairing;
 use crate::model::{Pair, Side};
@@ -176,13 +175,11 @@ impl<'r> Rule<'r> {
         let images = self.units(ids).map(|unit| &unit.image);
         let stored = Pair::of(|side| images[side].number_at(spans[side].start + offset, width)).both()?;
         let image = images.base;
-        // Offsets count from the image's base only in PE and in 32-bit code.
-        let has_base = image.is_linked && (image.pointer_width == 4 || image.format == BinaryFormat::Pe);
         let origins = [
             image.is_fixed.then_some(Pair::new(0, 0)),
             image.is_linked.then(|| spans.map(|span| span.start)),
             image.is_linked.then(|| spans.map(|span| span.start + offset)),
-            has_base.then(|| images.map(|image| image.base)),
+            (image.base != 0).then(|| images.map(|image| image.base)),
         ];
         origins.into_iter().flatten().find_map(|origins| {
             let references = Pair::of(|side| {
@@ -233,7 +230,7 @@ impl<'r> Rule<'r> {
             (Place::Import(import, from), Place::Piece(piece, to)) => {
                 verdict(from == to && has_name(Side::Diff, piece, import))
             }
-            (Place::Outside(base), Place::Outside(diff)) if units.base.image.format == BinaryFormat::Pe => {
+            (Place::Outside(base), Place::Outside(diff)) if base != diff => {
                 verdict(base.wrapping_sub(units.base.image.base) == diff.wrapping_sub(units.diff.image.base))
             }
             (base, diff) => verdict(base == diff),

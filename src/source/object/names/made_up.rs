@@ -63,6 +63,11 @@ pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
     [&b".cold"[..], b".__part", b".eh"].into_iter().find_map(|suffix| stem.strip_suffix(suffix))
 }
 
+/// Sorts numbered parts by their numbers, since a linker may reorder them. It leaves `catch` blocks as they are.
+pub fn order_of_cold_part(spelling: &[u8]) -> Option<(usize, &[u8])> {
+    spelling.contains(&b'.').then_some((spelling.len(), spelling))
+}
+
 /// The name of the method that one of NativeAOT's exception handlers is in: `Run` for `_fram1_Run`.
 pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
     let numbered = spelling.strip_prefix(b"_").unwrap_or(spelling).strip_prefix(b"fram")?;

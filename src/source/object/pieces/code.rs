@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use object::BinaryFormat;
 
 use super::place::{self, Aim};
 use super::{Kind, Piece};
@@ -99,10 +98,7 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
             owners.entry(image.symbol(index).spelling).and_modify(|candidates| candidates.push((index, position)));
         }
     }
-    // A linker may reorder the numbered parts, but never the `catch` blocks of Windows.
-    if matches!(image.format, BinaryFormat::Elf | BinaryFormat::MachO) {
-        cold.sort_by_key(|part| symbol(part).map(|symbol| (symbol.spelling.len(), symbol.spelling)));
-    }
+    cold.sort_by_key(|part| made_up::order_of_cold_part(symbol(part)?.spelling));
     for part in cold {
         let (own, candidates) = (part.names[0].0, owner_of(&part).map_or(&[][..], |owner| &owners[owner]));
         // A cold part is always a static, even where its function is not. One object's symbols are listed together.
@@ -120,14 +116,10 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
 
 /// Takes out the code that holds functions without symbols, and returns it cut where something calls or points at it.
 pub fn split_at_calls(image: &Image<'_>, pieces: &mut Vec<Piece>) -> Vec<Piece> {
-    // A function that PE exports has no size, and would seem to reach to the next that is exported.
-    let may_hold = |piece: &Piece| {
-        piece.kind == Kind::Code
-            || piece.kind == Kind::Function
-                && !piece.is_sized
-                && piece.cold.is_empty()
-                && image.format == BinaryFormat::Pe
-    };
+    // An exported function that has no size would seem to reach to the next that is exported.
+    let is_stripped = image.is_stripped();
+    let may_hold =
+        |piece: &Piece| piece.kind == Kind::Code || is_stripped && piece.kind == Kind::Function && !piece.is_sized;
     if !pieces.iter().any(may_hold) {
         return Vec::new();
     }
@@ -136,15 +128,12 @@ pub fn split_at_calls(image: &Image<'_>, pieces: &mut Vec<Piece>) -> Vec<Piece> 
         address.is_multiple_of(16) && end_without_padding(image, &(address.max(1) - 1..address)) < address
     };
     let start = |reference: &Reference, is_in_function: bool| {
-        // On 64-bit Windows, an offset in the unwind codes names their handler.
-        let is_handler = reference.usage == Usage::Stored
-            && reference.length < image.pointer_width
-            && image.format == BinaryFormat::Pe;
-        let is_called =
-            is_handler || reference.usage == Usage::Call || reference.usage == Usage::Jump && is_in_function;
-        image
-            .address_of(reference.target)
-            .filter(|&address| is_called || !reference.is_unlikely() && follows_padding(address))
+        image.address_of(reference.target).filter(|&address| match reference.usage {
+            Usage::Call => true,
+            Usage::Jump if is_in_function => true,
+            Usage::Access(_) => false,
+            _ => !reference.is_unlikely() && follows_padding(address),
+        })
     };
     let in_code = pieces
         .iter()
@@ -173,7 +162,7 @@ pub fn split_at_calls(image: &Image<'_>, pieces: &mut Vec<Piece>) -> Vec<Piece> 
     split
 }
 
-/// A Windows linker puts its jumps to imports among the functions. Each takes the name of its import.
+/// Some linkers put their jumps to imports among the functions. One that has no name takes that of its import.
 pub fn name_import_thunk(image: &Image<'_>, piece: &mut Piece) {
     // It is one instruction on x86, and three on arm64, of which two make the address.
     if let (([slot], 6) | ([slot, _], 12), []) = ((&piece.references[..], piece.size()), &piece.names[..])

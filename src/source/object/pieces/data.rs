@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use object::BinaryFormat;
 use rayon::prelude::*;
 
 use super::place::{self, Aim};
@@ -106,9 +105,8 @@ impl Cutter<'_> {
         let groups = image.symbols_in(&(self.section.address..end)).chunk_by(|one, other| one.0 == other.0);
         let groups: Vec<_> =
             groups.filter(|group| group.iter().any(|it| image.symbol(it.1).kind != SymbolKind::Mark)).collect();
-        let has_statics =
-            groups.iter().copied().flatten().any(|it| image.symbol(it.1).is_local && image.symbol(it.1).is_named())
-                || image.format != BinaryFormat::Pe;
+        // In a program, unnamed constants may follow a named one, and stripped variables an exported one.
+        let may_hide = image.is_linked && self.section.kind == SectionKind::Constants || image.is_stripped();
         let mut reached = self.section.address;
         for (number, group) in groups.iter().enumerate() {
             let (start, best) = (group[0].0, image.symbol(group[0].1));
@@ -119,13 +117,9 @@ impl Cutter<'_> {
                 continue;
             }
             let next_symbol = groups.get(number + 1).map_or(end, |next| next[0].0);
-            // In a program, unnamed constants may follow a named one, and variables an exported one.
-            // A C++ vtable is used at an offset.
-            let may_hide = image.is_linked
-                && (self.section.kind == SectionKind::Constants || !has_statics)
-                && !best.spelling.starts_with(b"_ZTV");
             let range = match size {
-                0 if may_hide => start..self.next_cut(start).min(next_symbol),
+                // A C++ vtable is used at an offset.
+                0 if may_hide && !best.spelling.starts_with(b"_ZTV") => start..self.next_cut(start).min(next_symbol),
                 0 => start..next_symbol,
                 _ => start..start.saturating_add(size).min(end),
             };

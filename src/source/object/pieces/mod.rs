@@ -8,7 +8,6 @@ mod place;
 
 use std::ops::Range;
 
-use object::BinaryFormat;
 use rayon::prelude::*;
 
 use super::arch::{self, Extent, Reference};
@@ -114,10 +113,7 @@ impl<'a> Unit<'a> {
             called.par_iter_mut().filter(|piece| piece.is_code()).for_each(scan);
             pieces.append(&mut called);
         }
-        pieces
-            .iter_mut()
-            .filter(|_| image.format == BinaryFormat::Pe)
-            .for_each(|piece| code::name_import_thunk(&image, piece));
+        pieces.iter_mut().for_each(|piece| code::name_import_thunk(&image, piece));
         pieces.extend(data::partition(&image, &pieces));
         pieces.par_iter_mut().with_min_len(256).for_each(|piece| {
             piece.names.iter_mut().for_each(|(index, key)| *key = names::key(image.symbol(*index).spelling));
