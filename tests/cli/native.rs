@@ -203,6 +203,20 @@ fn a_payload_after_a_programs_sections_is_compared() {
 }
 
 #[test]
+fn lines_are_read_from_a_riscv_object_and_from_a_dsym() {
+    for name in ["lines/riscv", "lines/macho"] {
+        let text = shown(&format!("{name}-0"), &format!("{name}-1"), "hash");
+        assert_has(&text, &["; hash.c:1 in mix, inlined at hash.c:6"]);
+    }
+}
+
+#[test]
+fn a_firmware_that_maps_its_headers_is_for_no_system() {
+    let report = compare_fixtures("other/after-bootloader", "other/after-bootloader");
+    assert_eq!(report.json["platforms"][0]["name"], "none-arm");
+}
+
+#[test]
 fn a_side_without_code_or_a_damaged_file_among_others_is_a_gap() {
     let (scratch, archive) = (Scratch::new(), bytes("coff-x64/base"));
     let report = compare(&scratch, &native("coff-x64/base"), scratch.write("empty.a", "!<arch>\n"), &[]);

@@ -32,7 +32,7 @@ impl Input {
     /// Where to read `part` again, which is some of this file or of its debug file.
     pub fn source_lines(&self, part: &[u8]) -> Option<SourceLines> {
         let (path, whole) = match &self.debug {
-            Some((path, DebugFile::Elf(bytes))) => (path, bytes),
+            Some((path, DebugFile::Dwarf(bytes))) => (path, bytes),
             _ => (&self.path, &self.bytes),
         };
         let start = whole.element_offset(part.first()?)? as u64;

@@ -60,6 +60,11 @@ pub trait InstructionSet: Sync {
         false
     }
 
+    /// For a relocation that adds its target to a field or subtracts it, the field's width and the sign.
+    fn term(&self, _: RelocationFlags) -> Option<(u8, i64)> {
+        None
+    }
+
     /// The addend that a format keeps in the bits of the instruction that `code` starts with.
     fn stored_addend(&self, _: RelocationFlags, _code: &[u8]) -> i64 {
         0

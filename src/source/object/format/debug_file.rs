@@ -1,14 +1,16 @@
-//! The file beside a program that holds its symbols: a PDB, or what `objcopy --only-keep-debug` writes.
+//! The file beside a program that holds its symbols: a PDB, a `.dSYM`, or what `objcopy --only-keep-debug` writes.
 
 use std::io::Cursor;
 
 use object::{BinaryFormat, File, Object, ObjectKind};
 use pdb2::{FallibleIterator, PDB, SymbolData};
 
+use crate::model::Pair;
 use crate::source::object::names::file_name;
 
 pub enum DebugFile {
-    Elf(Vec<u8>),
+    /// It has its program's format.
+    Dwarf(Vec<u8>),
     Pdb(Vec<PdbSymbol>),
 }
 
@@ -36,6 +38,7 @@ impl DebugFile {
                 let beside = stated.into_iter().flat_map(|link| [format!(".debug/{link}"), link]);
                 [format!("{name}.debug"), format!("{name}.dbg")].into_iter().chain(beside).collect()
             }
+            BinaryFormat::MachO => vec![format!("{name}.dSYM/Contents/Resources/DWARF/{name}")],
             _ => Vec::new(),
         }
     }
@@ -54,9 +57,9 @@ impl DebugFile {
                 crc.update(&candidate);
                 crc.sum() == checksum
             }
-            (None, None) => false,
+            (None, None) => Pair::new(&file, &debug).map(|it| it.mach_uuid().ok().flatten()).agrees(),
         };
-        belongs.then_some(DebugFile::Elf(candidate))
+        belongs.then_some(DebugFile::Dwarf(candidate))
     }
 }
 

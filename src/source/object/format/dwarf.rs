@@ -1,15 +1,13 @@
 //! A file's DWARF, with the addresses that its image has.
 
-use std::io::Read;
 use std::sync::Arc;
 
 use gimli::{Dwarf, EndianArcSlice, RunTimeEndian, SectionId};
-use object::{
-    BinaryFormat, CompressionFormat, File, Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget,
-};
+use object::{BinaryFormat, File, Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget};
 
 use super::sections::{self, Placed};
 use super::{Fault, empty_image};
+use crate::source::object::arch;
 use crate::source::object::image::Image;
 
 pub type Reader = EndianArcSlice<RunTimeEndian>;
@@ -38,39 +36,30 @@ fn content(
     placed: &Placed,
     image: &Image<'_>,
 ) -> Result<Arc<[u8]>, Fault> {
-    let stored = section.compressed_data()?;
-    let mut content: Arc<[u8]> = match stored.format {
-        CompressionFormat::None => stored.data.into(),
-        CompressionFormat::Zlib => {
-            let mut unpacked = Vec::new();
-            flate2::read::ZlibDecoder::new(stored.data)
-                .take(stored.uncompressed_size.min(MOST_BYTES))
-                .read_to_end(&mut unpacked)?;
-            unpacked.into()
-        }
-        _ => return Err("its compression is unknown".into()),
-    };
+    let stored = Some(section.compressed_data()?).filter(|stored| stored.uncompressed_size <= MOST_BYTES);
+    let mut content: Arc<[u8]> = stored.ok_or("it is too large")?.decompress()?.into();
     // A Mach-O object has its own addresses filled in already.
     let bytes = Arc::make_mut(&mut content);
     for (offset, relocation) in
         section.relocations().filter(|_| !image.is_linked && image.format != BinaryFormat::MachO)
     {
-        let (RelocationKind::Absolute | RelocationKind::SectionOffset, RelocationTarget::Symbol(index)) =
-            (relocation.kind(), relocation.target())
-        else {
-            // RISC-V leaves the distances between lines to the linker.
-            if section.name() == Ok(".debug_line") && relocation.kind() != RelocationKind::None {
+        let RelocationTarget::Symbol(index) = relocation.target() else { continue };
+        let (width, sign, adds) = match (relocation.kind(), arch::of(image.architecture).term(relocation.flags())) {
+            (RelocationKind::Absolute | RelocationKind::SectionOffset, _) => {
+                (relocation.size() / 8, 1, relocation.has_implicit_addend())
+            }
+            (_, Some((width, sign))) => (width, sign, true),
+            _ if section.name() == Ok(".debug_line") && relocation.kind() != RelocationKind::None => {
                 return Err("its lines have yet to be linked".into());
             }
-            continue;
+            _ => continue,
         };
         let symbol = file.symbol_by_index(index)?;
         let shift = symbol.section_index().and_then(|index| placed.shift(index)).unwrap_or(0);
-        let field =
-            bytes.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..usize::from(relocation.size() / 8).min(8)));
+        let field = bytes.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..usize::from(width.min(8))));
         let field = field.ok_or("a relocation is outside its section")?;
-        let stored = if relocation.has_implicit_addend() { image.number(field) } else { 0 };
-        let value = symbol.address().wrapping_add(shift).wrapping_add(stored).wrapping_add_signed(relocation.addend());
+        let target = symbol.address().wrapping_add(shift).wrapping_add_signed(relocation.addend());
+        let value = if adds { image.number(field) } else { 0 }.wrapping_add_signed((target as i64).wrapping_mul(sign));
         field.iter_mut().zip(value.to_le_bytes()).for_each(|(byte, value)| *byte = value);
         if image.is_big_endian {
             field.reverse();

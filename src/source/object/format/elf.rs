@@ -25,12 +25,7 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
     let got = image.symbols.iter().find(|symbol| symbol.spelling == b"_GLOBAL_OFFSET_TABLE_");
     image.base = got.and_then(|symbol| symbol.address).or_else(|| named(b".got.plt")).or(named(b".got")).unwrap_or(0);
     let endian = file.endian();
-    // A system's loader maps the headers too, or has something to link. A firmware is copied into place without them.
-    let is_for_system = |segment: &Elf::ProgramHeader| match segment.p_type(endian) {
-        elf::PT_LOAD => segment.p_offset(endian).into() == 0 && segment.p_filesz(endian).into() > 0,
-        kind => kind == elf::PT_DYNAMIC || kind == elf::PT_INTERP,
-    };
-    if !file.elf_program_headers().iter().any(is_for_system) && file.section_by_name(".note.ABI-tag").is_none() {
+    if is_firmware(file) {
         image.platform = format!("none-{}", arch::name(image.architecture));
     }
     // A firmware copies the first values of its variables from where its script's symbol says that they are stored.
@@ -52,6 +47,16 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
         }
     }
     Ok(())
+}
+
+/// A system's loader has something to link, or it maps the headers and provides a stack. It copies no segment elsewhere.
+fn is_firmware<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> bool {
+    let (endian, segments) = (file.endian(), || file.elf_program_headers().iter());
+    let has = |kind| segments().any(|segment| segment.p_type(endian) == kind);
+    let maps_headers = segments().any(|segment| matches!(segment.file_range(endian), (0, 1..)));
+    let copies = segments().any(|segment| segment.p_paddr(endian).into() != segment.p_vaddr(endian).into());
+    let is_for_system = has(elf::PT_DYNAMIC) || has(elf::PT_INTERP) || file.section_by_name(".note.ABI-tag").is_some();
+    !is_for_system && (copies || !maps_headers || !has(elf::PT_GNU_STACK))
 }
 
 fn read_linkage<'a, Elf: FileHeader>(

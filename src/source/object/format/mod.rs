@@ -70,7 +70,7 @@ fn read_image<'a>(
     let placed = sections::read(file, &mut image)?;
     // A debug file has the same sections as its program, and lacks only their bytes.
     let separate =
-        if let Some(DebugFile::Elf(bytes)) = debug { Some((File::parse(&**bytes)?, &**bytes)) } else { None };
+        if let Some(DebugFile::Dwarf(bytes)) = debug { Some((File::parse(&**bytes)?, &**bytes)) } else { None };
     image.dwarf = separate.as_ref().map(|&(_, bytes)| bytes).or(image.dwarf);
     let with_symbols = separate.as_ref().map(|(file, _)| file).filter(|file| file.symbols().next().is_some());
     let indexes = symbols::read(with_symbols.unwrap_or(file), &placed, &mut image)?;

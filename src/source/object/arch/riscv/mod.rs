@@ -51,6 +51,13 @@ impl InstructionSet for Riscv {
         matches!(flags, RelocationFlags::Elf { r_type: R_RISCV_RELAX | R_RISCV_ALIGN | R_RISCV_TPREL_ADD })
     }
 
+    fn term(&self, flags: RelocationFlags) -> Option<(u8, i64)> {
+        let RelocationFlags::Elf { r_type } = flags else { return None };
+        // The types are `ADD8` to `ADD64`, and then `SUB8` to `SUB64`.
+        let nth = r_type.0.checked_sub(elf::R_RISCV_ADD8.0).filter(|&nth| nth < 8)?;
+        Some((1 << (nth % 4), if nth < 4 { 1 } else { -1 }))
+    }
+
     fn dynamic(&self, r_type: elf::RelocationType) -> Dynamic {
         match r_type {
             elf::R_RISCV_TLS_DTPMOD32 | elf::R_RISCV_TLS_DTPMOD64 => Dynamic::ThreadModule,
