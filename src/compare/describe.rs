@@ -66,13 +66,13 @@ pub fn diff<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules, real_changes:
     let functions = decode(entries, rules);
     let alignment = align(entries, functions.as_ref(), rules, real_changes);
     if alignment.shows_change() {
-        S::annotate(unified::unified(alignment, DiffBasis::Code), entries.map(Some))
+        unified::unified(alignment, DiffBasis::Code, |side, line| S::source_of(entries[side], line))
     } else if entries.base.bytes != entries.diff.bytes {
-        unified::unified(alignment, DiffBasis::Encoding)
+        unified::unified(alignment, DiffBasis::Encoding, |_, _| None)
     } else if !functions.base.is_same_as(&functions.diff) {
-        unified::unified(Alignment::strict(functions.as_ref()), DiffBasis::Code)
+        unified::unified(Alignment::strict(functions.as_ref()), DiffBasis::Code, |_, _| None)
     } else {
-        diff_as_written(entries).unwrap_or_else(|| unified::unified(alignment, DiffBasis::Identical))
+        diff_as_written(entries).unwrap_or_else(|| unified::unified(alignment, DiffBasis::Identical, |_, _| None))
     }
 }
 
@@ -82,5 +82,5 @@ pub fn diff_as_written<S: Source>(entries: Pair<&Entry<'_, S>>) -> Option<Diff> 
 }
 
 pub fn diff_of_one_side<S: Source>(side: Side, entry: &Entry<'_, S>, rules: Rules) -> Diff {
-    S::annotate(unified::one_sided(&S::decode(entry, None, rules), side), Pair::of(|of| (of == side).then_some(entry)))
+    unified::one_sided(&S::decode(entry, None, rules), side, |_, line| S::source_of(entry, line))
 }

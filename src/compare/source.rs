@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::asm::Function;
-use crate::model::{Decimal, Diff, Pair, Tier, Word};
+use crate::model::{Decimal, Pair, Tier, Word};
 
 /// What may differ without making a diff.
 #[derive(Debug, Clone, Copy)]
@@ -123,9 +123,9 @@ pub trait Source: Clone + Send + Sync + Sized + 'static {
         Cow::Borrowed("")
     }
 
-    /// Adds comments to the lines of a whole diff. It is asked only for the diffs that are kept.
-    fn annotate(diff: Diff, _entries: Pair<Option<&Entry<'_, Self>>>) -> Diff {
-        diff
+    /// Where in the program's source a line of [`Source::decode`] comes from. It is asked only for diffs that are kept.
+    fn source_of(_entry: &Entry<'_, Self>, _line: usize) -> Option<String> {
+        None
     }
 
     fn damage(_entry: &Entry<'_, Self>, _partner: Option<&Entry<'_, Self>>, _function: &Function) -> Option<Damage> {

@@ -10,7 +10,11 @@ use crate::asm::{Analysis, Flow, Function, Line, LineKind, Loops};
 use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side, Twin};
 
 /// Labels take the diff side's numbers, and one that only the base has takes a number that is free.
-pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
+pub fn unified(
+    mut alignment: Alignment<'_>,
+    basis: DiffBasis,
+    source_of: impl Fn(Side, usize) -> Option<String>,
+) -> Diff {
     let functions = alignment.functions;
     let analyses = functions.map(Analysis::of);
     let edits = edits_by_line(&alignment);
@@ -61,11 +65,11 @@ pub fn unified(mut alignment: Alignment<'_>, basis: DiffBasis) -> Diff {
             lines.push(DiffLine { role, text: &shown.text, marks, base_text });
         }
     }
-    Diff::whole(lines, basis)
+    with_sources(lines, basis, source_of)
 }
 
 /// A function that only one side has.
-pub fn one_sided(function: &Function, side: Side) -> Diff {
+pub fn one_sided(function: &Function, side: Side, source_of: impl Fn(Side, usize) -> Option<String>) -> Diff {
     let (loops, role) = (
         Loops::of(function, &Flow::of(function)),
         if side == Side::Base { LineRole::Removed } else { LineRole::Added },
@@ -74,7 +78,30 @@ pub fn one_sided(function: &Function, side: Side) -> Diff {
         let depth = Pair::of(|own| if own == side { loops.depth(at) } else { 0 });
         DiffLine { marks: Marks { depth, ..marks_of(line) }, ..DiffLine::plain(role, &line.text) }
     });
-    Diff::whole(lines, DiffBasis::Code)
+    with_sources(lines.collect(), DiffBasis::Code, source_of)
+}
+
+/// Each changed line gets its source as a comment, unless the changed line before it on its side has the same.
+fn with_sources(lines: Vec<DiffLine<'_>>, basis: DiffBasis, source_of: impl Fn(Side, usize) -> Option<String>) -> Diff {
+    let (mut numbers, mut last, mut commented) = (Pair::new(0, 0), Pair::<Option<String>>::default(), Vec::new());
+    for (at, line) in lines.iter().enumerate() {
+        let side = if line.role == LineRole::Removed { Side::Base } else { Side::Diff };
+        if !line.is_change() {
+            last = Pair::default();
+        } else if let Some(source) = source_of(side, numbers[side]).filter(|it| last[side].as_ref() != Some(it)) {
+            commented.push((at, line.code().with_comment(&source), line.base_text.map(|it| it.with_comment(&source))));
+            last[side] = Some(source);
+        }
+        numbers.base += usize::from(line.role != LineRole::Added);
+        numbers.diff += usize::from(line.role != LineRole::Removed);
+    }
+    let mut lines = lines;
+    for (at, (text, classes), base) in &commented {
+        let line = &mut lines[*at];
+        (line.text, line.marks.classes) = (text, classes);
+        line.base_text = base.as_ref().map(|(text, classes)| Code { text, classes });
+    }
+    Diff::whole(lines, basis)
 }
 
 /// Two texts line by line, as they are written. `None` if they are the same.

@@ -132,6 +132,15 @@ pub struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
+    /// Its text and its classes, with a comment at the end.
+    pub fn with_comment(self, comment: &str) -> (String, String) {
+        let runs = self.classes.split(|it: char| !it.is_ascii_digit()).filter_map(|run| run.parse::<usize>().ok());
+        let mut classes = self.classes.to_owned();
+        TokenClass::Plain.write_run(self.text.len().saturating_sub(runs.sum()) + 1, &mut classes);
+        TokenClass::Comment.write_run("; ".len() + comment.len(), &mut classes);
+        (format!("{} ; {comment}", self.text), classes)
+    }
+
     /// The whole text, in order. What the classes do not cover is plain.
     pub fn tokens(self) -> impl Iterator<Item = (TokenClass, &'a str)> {
         let (mut rest, mut runs) = (self.text, self.classes.split_inclusive(|c: char| !c.is_ascii_digit()));

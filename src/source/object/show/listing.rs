@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Show, SourceLines, Text, source_lines};
+use super::{Show, SourceLines, Text};
 use crate::asm::{Dialect, Function, Isa, LineKind, Local, Syntax, Written};
 use crate::compare::{Entry, Identity, NoNoise, Rules, Source};
-use crate::model::{Diff, Effect, Pair, Side, Tier};
+use crate::model::{Effect, Side, Tier};
 use crate::source::object::arch;
 use crate::source::object::names::callees;
 use crate::source::object::pieces::Id;
@@ -84,12 +84,8 @@ impl Source for Native {
         origin.addresses.iter().map(|address| address.and_then(offset)).collect()
     }
 
-    fn annotate(diff: Diff, entries: Pair<Option<&Entry<'_, Self>>>) -> Diff {
-        let origins = entries.map(|entry| Some(&*entry?.detail.origin));
-        source_lines::annotate(
-            diff,
-            origins.map(|origin| Some((origin?.source_lines.as_deref()?, &origin?.addresses[..]))),
-        )
+    fn source_of(entry: &Entry<'_, Self>, line: usize) -> Option<String> {
+        entry.detail.origin.source_lines.as_ref()?.describe((*entry.detail.origin.addresses.get(line)?)?)
     }
 
     fn commented<'e>(entry: &'e Entry<'_, Self>) -> Cow<'e, str> {

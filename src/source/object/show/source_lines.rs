@@ -12,7 +12,6 @@ use addr2line::Context;
 use foldhash::HashSet;
 use gimli::{Dwarf, Reader as _};
 
-use crate::model::{Code, Diff, DiffLine, LineRole, Marks, Pair, Side, TokenClass};
 use crate::source::object::format::{self, Reader};
 use crate::source::object::names::{self, callees};
 
@@ -85,7 +84,7 @@ impl SourceLines {
     }
 
     /// Such as `hash.c:16 in mix, inlined at hash.c:40`. None if the information lacks the address or is damaged.
-    fn describe(&self, address: u64) -> Option<String> {
+    pub(super) fn describe(&self, address: u64) -> Option<String> {
         let context = self.loaded()?.context.lock().ok()?;
         let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
         let folder = unit.comp_dir.as_ref().and_then(|folder| folder.to_string_lossy().ok()).unwrap_or_default();
@@ -117,49 +116,6 @@ fn relative(path: &str, folder: &str) -> String {
     let path = inside.filter(|_| !folder.is_empty()).unwrap_or(path).trim_start_matches("./");
     let is_elsewhere = path.starts_with(['/', '\\']) || path.contains(':') || path.contains("..");
     if is_elsewhere { names::file_name(path.as_bytes()) } else { path.to_owned() }
-}
-
-/// A function's debug information, and the address of each of its lines.
-type Origin<'o> = (&'o SourceLines, &'o [Option<u64>]);
-
-/// Adds a comment to each changed line of a whole diff whose source is not that of its side's changed line before it.
-pub fn annotate(diff: Diff, sides: Pair<Option<Origin<'_>>>) -> Diff {
-    if sides.base.is_none() && sides.diff.is_none() {
-        return diff;
-    }
-    let mut numbers = Pair::new(0, 0);
-    let mut last = Pair::<Option<String>>::default();
-    let comment = |line: DiffLine<'_>| {
-        let side = if line.role == LineRole::Removed { Side::Base } else { Side::Diff };
-        let number = numbers[side];
-        numbers.base += usize::from(line.role != LineRole::Added);
-        numbers.diff += usize::from(line.role != LineRole::Removed);
-        if !line.is_change() {
-            last = Pair::default();
-        }
-        let (lines, addresses) = sides[side].filter(|_| line.is_change())?;
-        let source = lines.describe((*addresses.get(number)?)?).filter(|source| last[side].as_ref() != Some(source))?;
-        let commented = |text: &str, classes: &str| {
-            let (comment, mut classes) = (format!(" ; {source}"), classes.to_owned());
-            let classified: usize =
-                classes.split(|it: char| !it.is_ascii_digit()).filter_map(|run| run.parse::<usize>().ok()).sum();
-            TokenClass::Plain.write_run(text.len().saturating_sub(classified) + 1, &mut classes);
-            TokenClass::Comment.write_run(comment.len() - 1, &mut classes);
-            (format!("{text}{comment}"), classes)
-        };
-        let texts = (commented(line.text, line.marks.classes), line.base_text.map(|it| commented(it.text, it.classes)));
-        last[side] = Some(source);
-        Some(texts)
-    };
-    let comments: Vec<_> = diff.lines().map(comment).collect();
-    let lines = diff.lines().zip(&comments).map(|(line, comment)| match comment {
-        Some(((text, classes), base)) => {
-            let base_text = base.as_ref().map(|(text, classes)| Code { text, classes });
-            DiffLine { text, marks: Marks { classes, ..line.marks }, base_text, ..line }
-        }
-        None => line,
-    });
-    Diff::whole(lines, diff.basis)
 }
 
 #[cfg(test)]
