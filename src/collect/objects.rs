@@ -5,7 +5,6 @@ mod paths;
 mod tally;
 
 use std::collections::BTreeMap;
-
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -14,7 +13,6 @@ use rayon::prelude::*;
 use super::kept_diffs::KeptDiffs;
 use super::{Options, side_files};
 use crate::error::{Error, Result};
-
 use crate::model::{Caveat, Image, InputLabel, Measured, Measurement, Pair, Side};
 use crate::source::object::{self, Files, Native, Proof};
 use input::Input;
@@ -138,16 +136,12 @@ fn architectures(bytes: Bytes<'_>) -> Result<(Vec<Bytes<'_>>, bool), (Side, Stri
     if slices.base.is_none() && slices.diff.is_none() {
         return Ok((vec![bytes], false));
     }
-    let mut by_processor = BTreeMap::<_, Bytes<'_>>::new();
-    for side in Side::BOTH {
-        let thin = || Vec::from_iter(bytes[side].map(|bytes| (object::processor(bytes), bytes)));
-        for (processor, slice) in slices[side].clone().unwrap_or_else(thin) {
-            if by_processor.entry(processor).or_default()[side].replace(slice).is_some() {
-                return Err((side, "the file is damaged: it holds one architecture twice".to_owned()));
-            }
-        }
+    let thin = |side: Side| Vec::from_iter(bytes[side].map(|bytes| (object::processor(bytes), bytes)));
+    let by_processor = Pair::of(|side| slices[side].clone().unwrap_or_else(|| thin(side))).grouped(|_, slice| slice.0);
+    if let Some(side) = Side::BOTH.into_iter().find(|&side| by_processor.values().any(|alike| alike[side].len() > 1)) {
+        return Err((side, "the file is damaged: it holds one architecture twice".to_owned()));
     }
-    Ok((by_processor.into_values().collect(), true))
+    Ok((by_processor.into_values().map(|alike| alike.map(|slices| Some(slices.first()?.1))).collect(), true))
 }
 
 fn compare_bytes<'k>(

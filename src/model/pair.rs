@@ -1,5 +1,7 @@
 //! A value for each of the two compilers.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +82,11 @@ impl<T> Pair<T> {
 }
 
 impl<T> Pair<Option<T>> {
+    /// A value that one side has and the other lacks.
+    pub fn only(side: Side, value: T) -> Self {
+        if side == Side::Base { Pair::new(Some(value), None) } else { Pair::new(None, Some(value)) }
+    }
+
     /// Whether both sides have a value, and it is the same.
     pub fn agrees(&self) -> bool
     where
@@ -90,6 +97,17 @@ impl<T> Pair<Option<T>> {
 
     pub fn both(self) -> Option<Pair<T>> {
         self.base.zip(self.diff).map(Pair::from)
+    }
+}
+
+impl<Items: IntoIterator> Pair<Items> {
+    /// For each key, the items of each side that have it, in their order.
+    pub fn grouped<Key: Ord>(self, key: impl Fn(Side, &Items::Item) -> Key) -> BTreeMap<Key, Pair<Vec<Items::Item>>> {
+        let mut groups = BTreeMap::<Key, Pair<Vec<_>>>::new();
+        for (side, items) in Side::BOTH.into_iter().zip([self.base, self.diff]) {
+            items.into_iter().for_each(|item| groups.entry(key(side, &item)).or_default()[side].push(item));
+        }
+        groups
     }
 }
 

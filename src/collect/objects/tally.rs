@@ -71,8 +71,8 @@ impl Tally<'_> {
             });
             self.add_inlined(&show, &changed, side, lone);
         }
-        self.image.linkage_change = Some(changes::linkage_change(sides));
-        let mut data = changes::data(sides, &map, listed > 0);
+        let (mut data, linkage_change) = changes::data(sides, &map, listed > 0);
+        self.image.linkage_change = Some(linkage_change);
         data.extend(files.other_definitions.differs().then(|| DataChange::Facts(files.other_definitions.clone())));
         for (change, reason) in changes::opaque(files.opaque.as_ref().map(Vec::as_slice)) {
             match reason.map(|reason| Caveat::DamagedFile { file: self.file.to_owned(), reason: reason.to_owned() }) {

@@ -48,7 +48,8 @@ pub enum DataChange<'c> {
     Bytes { name: String, bytes: Pair<Option<&'c [u8]>> },
 }
 
-pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function: bool) -> Vec<DataChange<'c>> {
+/// Also gives the [`model::Image::linkage_change`].
+pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function: bool) -> (Vec<DataChange<'c>>, u32) {
     let mut changes = Vec::new();
     for &ids in map.pairs() {
         match (sides.base[ids.base].kind, map.difference(ids)) {
@@ -57,71 +58,63 @@ pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function:
             _ => changes.push(DataChange::Piece(ids.map(Some))),
         }
     }
-    let (unexplained, mut groups) = (map.unexplained(), BTreeMap::<_, Pair<Vec<Span>>>::new());
     for side in Side::BOTH {
         let lone = map.one_sided(side).filter(|&id| sides[side][id].kind == Kind::Datum);
-        changes.extend(lone.map(|id| DataChange::Piece(Pair::of(|of| (of == side).then_some(id)))));
-        for &span in &unexplained[side] {
-            let unit = sides[side].unit(span.id);
-            let section = unit.section(&sides[side][span.id]);
-            // What is only for the linker, such as a processor's attributes, is the same story in every member.
-            let member = (section.kind != SectionKind::Unloaded).then_some(&unit.image.member);
-            groups.entry((member, output_name(section))).or_default()[side].push(span);
-        }
+        changes.extend(lone.map(|id| DataChange::Piece(Pair::only(side, id))));
     }
-    changes.extend(groups.into_values().map(DataChange::Unexplained));
+    let unexplained = map.unexplained().grouped(|side, span| {
+        let section = sides[side].section(span.id);
+        // What is only for the linker, such as a processor's attributes, is the same story in every member.
+        (
+            (section.kind != SectionKind::Unloaded).then_some(&sides[side].unit(span.id).image.member),
+            output_name(section),
+        )
+    });
+    changes.extend(unexplained.into_values().map(DataChange::Unexplained));
     // A variable without a name reaches to the next that code uses. So its size is telling only if no code changed.
     if changes.is_empty() && !has_listed_function {
         let is_resized = |ids: &&Pair<Id>| {
-            let has_more = |side: Side| {
-                !sides[side]
-                    .unit(ids[side])
-                    .may_be_padding(&sides[side][ids[side]], sides[side.other()][ids[side.other()]].size())
-            };
-            sides.base[ids.base].kind == Kind::Unnamed && Side::BOTH.into_iter().any(has_more)
+            let pieces = Pair::of(|side| &sides[side][ids[side]]);
+            let has_more =
+                |side: Side| !sides[side].unit(ids[side]).may_be_padding(pieces[side], pieces[side.other()].size());
+            pieces.base.kind == Kind::Unnamed && (has_more(Side::Base) || has_more(Side::Diff))
         };
         changes.extend(map.pairs().iter().filter(is_resized).map(|ids| DataChange::Piece(ids.map(Some))));
     }
     let is_alone = changes.is_empty() && !has_listed_function;
     let images = sides.map(|side| Vec::from_iter(side.units.iter().map(|unit| &unit.image)));
-    let facts = differing_facts(sides, map, is_alone);
+    let facts = images.as_ref().map(|all| all.par_iter().flat_map_iter(|it| format::facts(it)).collect::<Vec<_>>());
+    // The facts of members that were proved equal would cancel out.
+    let checksums = facts.as_ref().map(|facts| facts.par_iter().map(checksum).reduce(|| 0, u32::wrapping_add));
+    let facts = differing_facts(sides, facts, map, is_alone);
     if facts.differs() {
         changes.push(DataChange::Facts(facts));
     } else if is_alone && !map.has_moved() && !images.as_ref().map(|images| layout(images)).differs() {
         changes
             .extend(images.base.iter().zip(&images.diff).flat_map(|images| in_place(Pair::from(images).map(|it| *it))));
     }
-    changes
+    (changes, checksums.diff.wrapping_sub(checksums.base))
 }
 
-/// See [`model::Image::linkage_change`]. Members that were proved equal would cancel out.
-pub fn linkage_change(sides: Pair<&Binary<'_>>) -> u32 {
-    let checksum = |fact: Fact| {
-        let symbol = if names::is_rust(&fact.symbol) { names::show(&fact.symbol).into_bytes() } else { fact.symbol };
-        xxh3_64_with_seed(&symbol, xxh3_64(fact.words.as_bytes())) as u32
-    };
-    let checksums = sides.map(|side| {
-        side.units
-            .par_iter()
-            .flat_map_iter(|unit| format::facts(&unit.image))
-            .map(checksum)
-            .reduce(|| 0, u32::wrapping_add)
-    });
-    checksums.diff.wrapping_sub(checksums.base)
+fn checksum(fact: &Fact) -> u32 {
+    let shown = names::is_rust(&fact.symbol).then(|| names::show(&fact.symbol).into_bytes());
+    xxh3_64_with_seed(shown.as_ref().unwrap_or(&fact.symbol), xxh3_64(fact.words.as_bytes())) as u32
 }
 
 /// What only one side's tables say, less what follows from a function or a datum that is listed as added or removed.
 /// Imports and the flags of sections follow from most changes, so they count only if nothing else differs.
-fn differing_facts(sides: Pair<&Binary<'_>>, map: &Map<'_>, is_alone: bool) -> Pair<Vec<String>> {
-    let facts = |side: Side| -> HashSet<Fact> {
-        let images = || sides[side].units.par_iter().map(|unit| &unit.image);
-        let sections = images().filter(|_| is_alone).flat_map_iter(|image| &image.sections).map(|section| {
-            let words = format!("section {}, with flags {:#x}", output_name(section), section.linkage.flags);
-            Fact { words, symbol: Vec::new(), is_import: false }
-        });
-        images().flat_map_iter(format::facts).filter(|fact| is_alone || !fact.is_import).chain(sections).collect()
-    };
-    let facts = Pair::from(rayon::join(|| facts(Side::Base), || facts(Side::Diff)));
+fn differing_facts(
+    sides: Pair<&Binary<'_>>,
+    mut all: Pair<Vec<Fact>>,
+    map: &Map<'_>,
+    is_alone: bool,
+) -> Pair<Vec<String>> {
+    let facts = Pair::of(|side| {
+        let sections = sides[side].units.iter().filter(|_| is_alone).flat_map(|unit| &unit.image.sections);
+        let flags = sections.map(|it| format!("section {}, with flags {:#x}", output_name(it), it.linkage.flags));
+        let facts = all[side].drain(..).filter(|fact| is_alone || !fact.is_import);
+        HashSet::from_iter(facts.chain(flags.map(|words| Fact { words, ..Fact::default() })))
+    });
     let lines = Pair::of(|side| {
         let is_listed = |id: Id| {
             map.partner(side, id)
@@ -203,12 +196,8 @@ pub fn other_definitions(members: Pair<&[Image<'_>]>) -> Pair<Vec<String>> {
 
 /// The members that are no object files, where they differ. Each comes with the reason why its code was not read.
 pub fn opaque<'c>(sides: Pair<&[Opaque<'c>]>) -> Vec<(DataChange<'c>, Option<&'static str>)> {
-    let mut by_name = BTreeMap::<&str, Pair<Vec<&Opaque<'c>>>>::new();
-    for side in Side::BOTH {
-        sides[side].iter().for_each(|member| by_name.entry(&member.member).or_default()[side].push(member));
-    }
     let mut changes = Vec::new();
-    for (name, members) in by_name {
+    for (name, members) in sides.grouped(|_, &member| &member.member) {
         // The members of a Windows import library all have one name.
         let lacking = Pair::of(|side| {
             let theirs: HashSet<&[u8]> = members[side.other()].iter().map(|member| member.bytes).collect();

@@ -45,7 +45,7 @@ pub struct Section<'a> {
 }
 
 /// What an object tells the linker about one of its sections.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Linkage<'a> {
     /// The format's own bits for its type and permissions.
     pub flags: u64,
@@ -60,18 +60,8 @@ pub struct Linkage<'a> {
 impl<'a> Section<'a> {
     /// One that the file has no header for.
     pub fn synthetic(name: &'a [u8], range: Range<u64>, bytes: &'a [u8], kind: SectionKind) -> Self {
-        let linkage = Linkage { flags: 0, group: b"", parameter: 0, follows: None };
-        let is_writable = kind == SectionKind::Variables;
-        Section {
-            name,
-            address: range.start,
-            size: range.end - range.start,
-            bytes,
-            kind,
-            is_writable,
-            align: 1,
-            linkage,
-        }
+        let (size, is_writable) = (range.end - range.start, kind == SectionKind::Variables);
+        Section { name, address: range.start, size, bytes, kind, is_writable, align: 1, linkage: Linkage::default() }
     }
 
     pub fn end(&self) -> u64 {
@@ -89,11 +79,12 @@ impl<'a> Section<'a> {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum SymbolKind {
     Function,
     Data,
     /// Only a name for an address, such as `_end` or a label in assembly.
+    #[default]
     Mark,
     /// The compiler made the name up, or there is none. It only says where something starts.
     Label,
@@ -102,7 +93,7 @@ pub enum SymbolKind {
     Section,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Symbol<'a> {
     /// As the file has it.
     pub written: &'a [u8],
@@ -126,24 +117,8 @@ pub struct Symbol<'a> {
 }
 
 impl<'a> Symbol<'a> {
-    pub fn import(spelling: &'a [u8]) -> Self {
-        Symbol {
-            written: spelling,
-            spelling,
-            address: None,
-            section: None,
-            value: 0,
-            size: 0,
-            kind: SymbolKind::Mark,
-            is_local: false,
-            is_weak: false,
-            flags: 0,
-            source: b"",
-        }
-    }
-
     pub fn unnamed(kind: SymbolKind, address: u64, size: u64) -> Self {
-        Symbol { address: Some(address), size, kind, is_local: true, ..Symbol::import(b"") }
+        Symbol { address: Some(address), size, kind, is_local: true, ..Symbol::default() }
     }
 
     pub fn is_named(&self) -> bool {
@@ -290,7 +265,7 @@ impl<'a> Image<'a> {
 
     /// Adds an import, and returns a target that stands for it.
     pub fn import(&mut self, spelling: &'a [u8]) -> Target {
-        self.symbols.push(Symbol::import(spelling));
+        self.symbols.push(Symbol { written: spelling, spelling, ..Symbol::default() });
         Target::Symbol(self.symbols.len() as u32 - 1, 0)
     }
 

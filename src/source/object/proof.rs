@@ -1,6 +1,5 @@
 //! The only code that can give an all-clear. It compares what the files state, and guesses nothing.
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::format::{self, Contents};
@@ -18,15 +17,8 @@ impl Proof {
     pub fn of(contents: Pair<&Contents<'_>>) -> Proof {
         let images = contents.map(|contents| &contents.images);
         let mut proved = images.map(|images| vec![false; images.len()]);
-        let mut by_name = HashMap::<&str, Pair<Vec<usize>>>::default();
-        for side in Side::BOTH {
-            images[side]
-                .iter()
-                .enumerate()
-                .for_each(|(index, image)| by_name.entry(&image.member).or_default()[side].push(index));
-        }
-        let partners: Vec<_> =
-            by_name.into_values().flat_map(|indexes| indexes.base.into_iter().zip(indexes.diff)).collect();
+        let by_name = images.map(|images| 0..images.len()).grouped(|side, &index| &images[side][index].member);
+        let partners = Vec::from_iter(by_name.into_values().flat_map(|it| it.base.into_iter().zip(it.diff)));
         let is_equal = |&&(base, diff): &&(usize, usize)| are_equal(Pair::new(&images.base[base], &images.diff[diff]));
         for &(base, diff) in partners.par_iter().filter(is_equal).collect::<Vec<_>>() {
             (proved.base[base], proved.diff[diff]) = (true, true);

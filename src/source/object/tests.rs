@@ -52,7 +52,7 @@ fn is_all_clear(base: &[u8], diff: &[u8]) -> bool {
     for id in map.one_sided(Side::Diff).filter(|&id| sides.diff[id].is_code()) {
         show.function(Side::Diff, id);
     }
-    for change in changes::data(sides, &map, false) {
+    for change in changes::data(sides, &map, false).0 {
         show.describe(&change);
         show.values(&change);
     }
@@ -153,7 +153,7 @@ fn another_layout_hides_no_flipped_bit_of_a_constant() {
         let files = Files::read(Pair::new(Some(&base), Some(&flipped)), Pair::default(), false).unwrap();
         let map = Map::new(files.compared.as_ref(), &[]);
         let is_listed = map.pairs().iter().any(|&ids| map.difference(ids).is_some());
-        assert!(is_listed || !changes::data(files.compared.as_ref(), &map, false).is_empty(), "{at:#x}");
+        assert!(is_listed || !changes::data(files.compared.as_ref(), &map, false).0.is_empty(), "{at:#x}");
     }
 }
 

@@ -30,10 +30,10 @@ pub enum Operand {
 
 impl Operand {
     /// What stands for a reference in an instruction's text, until its target is described.
-    pub fn placeholder(self) -> char {
+    pub fn placeholder(self) -> &'static str {
         match self {
-            Operand::Memory => '\u{1}',
-            Operand::Immediate => '\u{2}',
+            Operand::Memory => "\u{1}",
+            Operand::Immediate => "\u{2}",
         }
     }
 }
@@ -99,6 +99,7 @@ impl Reference {
     }
 }
 
+#[derive(Default)]
 pub struct Body {
     pub extent: Extent,
     /// The parts end to end, with zeros in the fields that references fill.
@@ -119,16 +120,7 @@ impl Body {
     pub(super) fn new(image: &Image<'_>, extent: Extent) -> Body {
         let mut masked = Vec::with_capacity(extent.size() as usize);
         extent.0.iter().for_each(|part| masked.extend_from_slice(image.bytes_in(part)));
-        Body {
-            extent,
-            masked,
-            references: Vec::new(),
-            branches: Vec::new(),
-            data: Vec::new(),
-            undecoded: Vec::new(),
-            has_indirect_jump: false,
-            compact_tables: Vec::new(),
-        }
+        Body { extent, masked, ..Body::default() }
     }
 
     /// Where a range's bytes are among the masked ones. It ends with its part.
@@ -142,6 +134,10 @@ impl Body {
             before += part.end - part.start;
         }
         0..0
+    }
+
+    pub fn masked_in(&self, range: &Range<u64>) -> &[u8] {
+        &self.masked[self.masked_range(range.clone())]
     }
 
     /// Sets the masked bytes at an address.

@@ -6,7 +6,7 @@ use std::ops::Range;
 const PART_STRIDE: u64 = 1 << 40;
 
 /// Where a function's code is: the part that it is entered by, and then its cold parts.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Extent(pub Vec<Range<u64>>);
 
 impl Extent {

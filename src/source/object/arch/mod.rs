@@ -21,8 +21,6 @@ pub use body::{Body, Certainty, Operand, Reference, Usage, pointers_in};
 pub use extent::Extent;
 pub use jump_table::JumpTable;
 
-pub const MNEMONIC_WIDTH: usize = 9;
-
 /// What a dynamic relocation without a symbol puts in its slot.
 pub enum Dynamic {
     /// The address that its addend gives.
@@ -40,7 +38,7 @@ pub trait Lines {
     /// Whether that operand of the instruction at `at` is to be written as [`Operand::placeholder`].
     fn is_reference(&self, at: u64, operand: Operand) -> bool;
 
-    /// A line that starts with a dot stands for bytes that could not be decoded.
+    /// The text is a mnemonic, a space and operands. One that starts with a dot stands for bytes that could not be decoded.
     fn push(&mut self, instruction: Range<u64>, text: &str);
 }
 

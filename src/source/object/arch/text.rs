@@ -1,11 +1,10 @@
 //! The text of Arm's and RISC-V's instructions, which Capstone spells.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 
 use capstone::{Arch, Capstone, ExtraMode, Mode};
 
-use super::{Lines, MNEMONIC_WIDTH, Operand};
+use super::Operand;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Encoding {
@@ -53,11 +52,6 @@ pub fn refer(text: &mut String) {
     let last = text.rmatch_indices(' ').map(|(space, _)| space + 1).find(is_number);
     if let Some(start) = last.filter(|_| !text.starts_with('.')) {
         let end = text[start..].find(['(', ']']).map_or(text.len(), |length| start + length);
-        text.replace_range(start..end, &Operand::Immediate.placeholder().to_string());
+        text.replace_range(start..end, Operand::Immediate.placeholder());
     }
-}
-
-pub fn push(lines: &mut dyn Lines, instruction: Range<u64>, text: &str) {
-    let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
-    lines.push(instruction, format!("{mnemonic:0$} {operands}", MNEMONIC_WIDTH - 1).trim_end());
 }

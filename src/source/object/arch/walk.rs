@@ -15,6 +15,12 @@ pub struct Slot {
     pub mask: u64,
 }
 
+impl Slot {
+    pub fn range(self) -> Range<u64> {
+        self.at..self.at + u64::from(self.length)
+    }
+}
+
 /// The starts and ends of the data that is known to lie ahead. An empty range is a change of encoding.
 pub type Ahead = BTreeSet<(u64, u64)>;
 
@@ -50,7 +56,7 @@ pub fn walk(
 impl Body {
     /// Adds the reference that fills a slot.
     pub(super) fn fill(&mut self, slot: Slot, reference: Reference) {
-        let range = self.masked_range(slot.at..slot.at + u64::from(slot.length));
+        let range = self.masked_range(slot.range());
         self.masked[range].iter_mut().zip(slot.mask.to_le_bytes()).for_each(|(byte, mask)| *byte &= !mask);
         self.references.push(Reference { at: slot.at, length: slot.length, ..reference });
     }

@@ -6,7 +6,7 @@ use super::digests::without_folders;
 use super::{elf, symbols};
 use crate::source::object::image::Image;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Default, PartialEq, Eq, Hash)]
 pub struct Fact {
     /// Such as `needs libc.so.6`, or `exports`, which the symbol follows.
     pub words: String,
@@ -39,8 +39,7 @@ pub fn facts(image: &Image<'_>) -> Vec<Fact> {
         File::Elf64(elf) => elf::settings(elf, image),
         _ => libraries().map(|library| format!("needs {}", without_folders(library.name()))).collect(),
     };
-    let mut facts =
-        Vec::from_iter(settings.into_iter().map(|words| Fact { words, symbol: Vec::new(), is_import: false }));
+    let mut facts = Vec::from_iter(settings.into_iter().map(|words| Fact { words, ..Fact::default() }));
     let spelling = |name: NameOrOrdinal<&[u8]>| match name {
         NameOrOrdinal::Name(name) => symbols::spelling(name, image).to_vec(),
         NameOrOrdinal::Ordinal(ordinal) => format!("#{ordinal}").into_bytes(),

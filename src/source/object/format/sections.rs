@@ -31,24 +31,17 @@ const FOR_TOOLS: [&str; 17] = [
     "__llvm_addrsig",
 ];
 
-/// Where each section went, by the file's own index.
-pub struct Placed(Vec<Option<Placement>>);
-
-#[derive(Clone, Copy)]
-struct Placement {
-    /// Among the image's sections. An empty section of a program is not among them.
-    index: Option<u32>,
-    /// What to add to the file's addresses in it.
-    shift: u64,
-}
+/// Where each section went, by the file's own index: its place among the image's sections, which an empty section of a
+/// program lacks, and what to add to the file's addresses in it.
+pub struct Placed(Vec<Option<(Option<u32>, u64)>>);
 
 impl Placed {
     pub fn index(&self, index: SectionIndex) -> Option<u32> {
-        (*self.0.get(index.0)?)?.index
+        (*self.0.get(index.0)?)?.0
     }
 
     pub fn shift(&self, index: SectionIndex) -> Option<u64> {
-        Some((*self.0.get(index.0)?)?.shift)
+        Some((*self.0.get(index.0)?)?.1)
     }
 }
 
@@ -98,7 +91,7 @@ pub fn read<'a>(file: &File<'a>, image: &mut Image<'a>) -> Result<Placed, Fault>
         }
         // An empty section of an object still says something to the linker.
         let counts = section.size > 0 || !image.is_linked;
-        placed.0[index] = Some(Placement { index: counts.then_some(image.sections.len() as u32), shift });
+        placed.0[index] = Some((counts.then_some(image.sections.len() as u32), shift));
         image.sections.extend(counts.then_some(section));
     }
     Ok(placed)

@@ -3,6 +3,7 @@
 //! An entry that cannot be read is left as it is, and is then compared as bytes.
 
 use foldhash::HashMap;
+use gimli::{EndianSlice, LittleEndian, leb128};
 
 use crate::source::object::image::{
     Field, Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, Via, signed,
@@ -38,11 +39,8 @@ pub fn read(image: &mut Image<'_>) {
         reader.symbols.extend(starts.map(|start| Symbol::unnamed(SymbolKind::Label, start, length)));
     }
     // A Mach-O program's compact table is the linker's, but the exception tables that it leads to have labels.
-    for label in image
-        .symbols
-        .iter()
-        .filter(|it| it.spelling.starts_with(b"GCC_except_table") && image.is_linked && !image.states_sizes())
-    {
+    let labels = image.symbols.iter().take_while(|_| image.is_linked && !image.states_sizes());
+    for label in labels.filter(|label| label.spelling.starts_with(b"GCC_except_table")) {
         reader.at = label.address.unwrap_or(0);
         reader.caught_types();
     }
@@ -179,14 +177,10 @@ impl Reader<'_> {
     }
 
     fn leb128(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.number(1)?;
-            number |= (byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(number);
-            }
-        }
-        None
+        let mut rest = EndianSlice::new(self.image.bytes_from(self.at), LittleEndian);
+        let before = rest.len();
+        let number = leb128::read::unsigned(&mut rest).ok()?;
+        self.at += (before - rest.len()) as u64;
+        Some(number)
     }
 }

@@ -77,8 +77,7 @@ impl Show<'_> {
                 let (unit, piece) = (self.sides[side].unit(span.id), &self.sides[side][span.id]);
                 let mut text = span.size().to_string();
                 for pointer in piece.references_in(&span.range()) {
-                    text += &format!(" {}:", pointer.at - span.start);
-                    self.write_target(side, span.id, pointer, &mut text);
+                    text += &format!(" {}:{}", pointer.at - span.start, self.target(side, span.id, pointer));
                 }
                 let bytes = pieces::content(&unit.image, piece, &span.range()).0;
                 Some(hash.unwrap_or(CodeHash::of(b"")).then(text.as_bytes()).then(&bytes))
@@ -149,13 +148,8 @@ impl Show<'_> {
         let (binary, mut out) = (self.sides[side], String::new());
         for span in spans.iter().filter(|span| binary.section(span.id).kind == SectionKind::Exceptions) {
             for pointer in &binary[span.id].references {
-                let mut target = String::new();
-                self.write_target(side, span.id, pointer, &mut target);
                 // The table points at a slot, which holds the type.
-                out += &format!(
-                    "pointer  <{}>\n",
-                    target.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(&target)
-                );
+                out += &format!("pointer  <{}>\n", self.target(side, span.id, pointer).trim_matches(['{', '}']));
             }
         }
         out
@@ -181,18 +175,14 @@ impl Show<'_> {
         let mut at = shown.start;
         for pointer in pointers.iter().filter(|_| section.kind != SectionKind::Unloaded) {
             write(at..pointer.at, out);
-            out.push_str("pointer  <");
-            self.write_target(side, id, pointer, out);
+            *out += &format!("pointer  <{}>", self.target(side, id, pointer));
             // Unexplained pointers may differ in nothing but the files of two statics.
-            *out += &match unit.resolve(pointer).place {
-                Place::Piece(index, _) if both.is_none() && unit.image.is_linked => {
-                    match self.sides[side].origin(id.with(index)) {
-                        [] => ">\n".to_owned(),
-                        source => format!("> in {}\n", file_name(source)),
-                    }
-                }
-                _ => ">\n".to_owned(),
-            };
+            if let (Place::Piece(index, _), None, true) = (unit.resolve(pointer).place, both, unit.image.is_linked)
+                && let source @ [_, ..] = self.sides[side].origin(id.with(index))
+            {
+                *out += &format!(" in {}", file_name(source));
+            }
+            out.push('\n');
             at = pointer.at + u64::from(pointer.length);
         }
         write(at..shown.end, out);

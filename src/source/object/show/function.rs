@@ -6,11 +6,13 @@ use std::ops::Range;
 use super::Show;
 use super::target::write_hex;
 use crate::model::{Pair, Side};
-use crate::source::object::arch::{self, Body, JumpTable, Lines, MNEMONIC_WIDTH, Operand, Reference, Usage};
+use crate::source::object::arch::{self, Body, JumpTable, Lines, Operand, Reference, Usage};
 use crate::source::object::image::{Image, Target};
 use crate::source::object::pieces::{Id, Place, Unit};
 
+/// The indentation, and the width of the column of mnemonics.
 const INDENT: &str = "         ";
+const PREFIXES: [&str; 6] = ["lock", "rep", "repe", "repne", "notrack", "bnd"];
 
 #[derive(Default)]
 pub struct Text {
@@ -37,32 +39,19 @@ impl Text {
 
 impl Show<'_> {
     pub fn function(&self, side: Side, id: Id) -> Text {
-        Writer::write(self, side, id, &[], false)
+        Writer::write(self, (side, id), Style::default())
     }
 
     /// The texts of two functions that differ. None if they differ only as their places demand: in the padding before a
     /// loop, or in the length of a jump that leaves them.
     pub fn changed_function(&self, ids: Pair<Id>, disagreeing: &[Pair<Reference>]) -> Option<Pair<Text>> {
-        let target = |side: Side, reference: &Reference| {
-            let mut text = String::new();
-            self.write_target(side, ids[side], reference, &mut text);
-            text
-        };
-        let read_alike = disagreeing.iter().filter(|it| !Pair::of(|side| target(side, &it[side])).differs());
-        let marked: Vec<_> = read_alike.map(|references| references.map(|reference| reference.at)).collect();
-        let write = |with_bytes: bool| {
-            Pair::of(|side| {
-                Writer::write(self, side, ids[side], &Vec::from_iter(marked.iter().map(|at| at[side])), with_bytes)
-            })
-        };
+        let targets = |references: &Pair<Reference>| Pair::of(|side| self.target(side, ids[side], &references[side]));
+        let read_alike = disagreeing.iter().filter(|references| !targets(references).differs());
+        let marked = &Vec::from_iter(read_alike.map(|references| references.map(|reference| reference.at)));
+        let write = |with_bytes| Pair::of(|side| Writer::write(self, (side, ids[side]), Style { marked, with_bytes }));
         let (texts, pieces) = (write(false), Pair::of(|side| &self.sides[side][ids[side]]));
-        let jumps = |side: Side| {
-            pieces[side]
-                .references
-                .iter()
-                .filter(|it| matches!(it.usage, Usage::Jump | Usage::Call))
-                .map(|it| it.length)
-        };
+        let is_jump = |reference: &&Reference| matches!(reference.usage, Usage::Jump | Usage::Call);
+        let jumps = |side: Side| pieces[side].references.iter().filter(is_jump).map(|jump| jump.length);
         let have_one_text = texts.base.text == texts.diff.text;
         let is_realigned = !have_one_text && pieces.map(|piece| piece.range.start % 64).differs();
         let is_padding = |texts: &Pair<Text>| texts.base.without_alignment().eq(texts.diff.without_alignment());
@@ -76,63 +65,51 @@ impl Show<'_> {
 
 struct Writer<'p, 's> {
     show: &'p Show<'s>,
-    side: Side,
-    id: Id,
+    /// The function that is written.
+    owner: (Side, Id),
     image: &'p Image<'p>,
     body: &'p Body,
     /// The body's references and branches, from this line on.
     references: &'p [Reference],
     /// Offsets in the function, in order. A label's number is its place here.
-    labels: &'p [u64],
-    labels_written: usize,
+    labels: Vec<u64>,
+    next_label: usize,
     tables: &'p [JumpTable],
-    /// The instructions whose targets read the same on both sides, and are not.
-    marked: &'p [u64],
-    with_bytes: bool,
+    style: Style<'p>,
     out: Text,
 }
 
+#[derive(Default)]
+struct Style<'m> {
+    /// The instructions whose targets read the same on both sides, and are not.
+    marked: &'m [Pair<u64>],
+    with_bytes: bool,
+}
+
 impl Writer<'_, '_> {
-    fn write(show: &Show<'_>, side: Side, id: Id, marked: &[u64], with_bytes: bool) -> Text {
+    fn write(show: &Show<'_>, owner @ (side, id): (Side, Id), style: Style<'_>) -> Text {
         let unit = show.sides[side].unit(id);
-        let body = arch::scan(&unit.image, show.sides[side][id].extent());
-        let extent = &body.extent;
-        let tables = jump_tables(unit, &body);
-        let branches =
-            body.branches.iter().map(|&(at, target)| Reference::new(at, 0, Target::Address(target), Usage::Jump));
-        let mut references: Vec<_> =
-            body.references.iter().copied().filter(|it| !it.is_unlikely()).chain(branches).collect();
-        references.retain(|reference| !tables.iter().any(|table| table.range.contains(&reference.at)));
-        references.sort_by_key(|reference| extent.offset_of(reference.at));
+        let (image, body) = (&unit.image, &arch::scan(&unit.image, show.sides[side][id].extent()));
+        let tables = &jump_tables(unit, body);
+        let branches = body.branches.iter().map(|&(at, to)| Reference::new(at, 0, Target::Address(to), Usage::Jump));
+        let mut all = Vec::from_iter(body.references.iter().copied().filter(|it| !it.is_unlikely()).chain(branches));
+        all.retain(|reference| !tables.iter().any(|table| table.range.contains(&reference.at)));
+        all.sort_by_key(|reference| body.extent.offset_of(reference.at));
         let is_table = |address: &u64| tables.iter().any(|table| table.range.start == *address);
-        let targets =
-            references.iter().filter_map(|reference| inside(&unit.image, &body, reference)).filter(|it| !is_table(it));
+        let targets = all.iter().filter_map(|reference| inside(image, body, reference)).filter(|it| !is_table(it));
         let cases = tables.iter().flat_map(|table| table.targets.iter().copied());
-        let mut labels: Vec<u64> = targets.chain(cases).filter_map(|address| extent.offset_of(address)).collect();
+        let mut labels = Vec::from_iter(targets.chain(cases).filter_map(|address| body.extent.offset_of(address)));
         labels.sort_unstable();
         labels.dedup();
         let out = Text { text: String::with_capacity(body.masked.len() * 12), ..Text::default() };
-        let (image, references, labels) = (&unit.image, &references[..], &labels[..]);
-        let mut writer = Writer {
-            show,
-            side,
-            id,
-            image,
-            body: &body,
-            references,
-            labels,
-            labels_written: 0,
-            tables: &tables,
-            marked,
-            with_bytes,
-            out,
-        };
-        extent.0.iter().for_each(|part| writer.part(part));
+        let references = &all;
+        let mut writer = Writer { show, owner, image, body, references, labels, next_label: 0, tables, style, out };
+        body.extent.0.iter().for_each(|part| writer.part(part));
         for (number, table) in tables.iter().enumerate() {
             for (case, &target) in table.targets.iter().enumerate() {
                 let name = if case == 0 { format!("T{number}") } else { String::new() };
                 let label = writer.label(target).unwrap_or_default();
-                let _ = writeln!(writer.out.text, "{name:0$}{1:MNEMONIC_WIDTH$}L{label}", INDENT.len(), "dd");
+                let _ = writeln!(writer.out.text, "{name:0$}{1:0$}L{label}", INDENT.len(), "dd");
                 writer.out.addresses.push(None);
             }
         }
@@ -141,12 +118,8 @@ impl Writer<'_, '_> {
 
     fn part(&mut self, part: &Range<u64>) {
         let (instructions, body) = (arch::of(self.image.architecture), self.body);
-        let runs = body
-            .data
-            .iter()
-            .map(|run| (run.clone(), true))
-            .chain(body.undecoded.iter().map(|run| (run.clone(), false)));
-        let mut runs: Vec<_> = runs.filter(|(run, _)| part.contains(&run.start)).collect();
+        let runs = body.data.iter().map(|run| (run, true)).chain(body.undecoded.iter().map(|run| (run, false)));
+        let mut runs = Vec::from_iter(runs.filter(|run| part.contains(&run.0.start)).map(|run| (run.0.clone(), run.1)));
         runs.sort_by_key(|(run, _)| run.start);
         runs.dedup_by(|next, last| {
             (next.0.start == last.0.end && next.1 == last.1).then(|| last.0.end = next.0.end).is_some()
@@ -173,20 +146,16 @@ impl Writer<'_, '_> {
                 self.references.iter().take(8).map(|it| it.at).chain(self.tables.iter().map(|it| it.range.start));
             let line = at..starts.filter(|&start| start > at).fold(range.end.min(at + 4), u64::min);
             let is_reference = self.references.first().is_some_and(|reference| reference.at == at);
-            let bytes = if is_reference {
-                &self.body.masked[self.body.masked_range(line.clone())]
-            } else {
-                self.image.bytes_in(&line)
-            };
+            let bytes = if is_reference { self.body.masked_in(&line) } else { self.image.bytes_in(&line) };
             let listed = || Vec::from_iter(bytes.iter().map(|byte| format!("{byte:#04x}"))).join(", ");
-            let (mnemonic, operands) = match (is_data, self.image.number(bytes)) {
-                (true, 0) if bytes.len() == 4 && is_reference => ("dd", Operand::Immediate.placeholder().to_string()),
-                (true, word) if bytes.len() == 4 => ("dd", format!("{word:#010x}")),
-                (true, _) => ("db", listed()),
-                (false, _) => (".byte", listed()),
+            let text = match (is_data, self.image.number(bytes)) {
+                (true, 0) if bytes.len() == 4 && is_reference => format!("dd {}", Operand::Immediate.placeholder()),
+                (true, word) if bytes.len() == 4 => format!("dd {word:#010x}"),
+                (true, _) => format!("db {}", listed()),
+                (false, _) => format!(".byte {}", listed()),
             };
             at = line.end;
-            self.push(line, &format!("{mnemonic:MNEMONIC_WIDTH$}{operands}"));
+            self.push(line, &text);
         }
     }
 
@@ -196,10 +165,10 @@ impl Writer<'_, '_> {
 
     /// Writes the labels whose offsets are at most `last`.
     fn write_labels(&mut self, last: u64) {
-        while self.labels.get(self.labels_written).is_some_and(|&label| label <= last) {
-            let _ = writeln!(self.out.text, "L{}:", self.labels_written);
+        while self.labels.get(self.next_label).is_some_and(|&label| label <= last) {
+            let _ = writeln!(self.out.text, "L{}:", self.next_label);
             self.out.addresses.push(None);
-            self.labels_written += 1;
+            self.next_label += 1;
         }
     }
 
@@ -210,10 +179,11 @@ impl Writer<'_, '_> {
         } else if let Some(label) = inside(self.image, self.body, reference).and_then(|address| self.label(address)) {
             let _ = write!(self.out.text, "L{label}");
         } else {
+            let (side, id) = self.owner;
             self.out.text.push('<');
-            self.show.write_target(self.side, self.id, reference, &mut self.out.text);
-            if self.marked.contains(&reference.at) {
-                self.out.text.push_str(if self.side == Side::Base { " #1" } else { " #2" });
+            self.show.write_target(side, id, reference, &mut self.out.text);
+            if self.style.marked.iter().any(|at| at[side] == reference.at) {
+                self.out.text.push_str(if side == Side::Base { " #1" } else { " #2" });
             }
             self.out.text.push('>');
         }
@@ -229,8 +199,10 @@ impl Lines for Writer<'_, '_> {
         self.write_labels(self.body.extent.offset_of(instruction.end - 1).unwrap_or(0));
         let count = self.references.iter().take_while(|reference| instruction.contains(&reference.at)).count();
         let mut own = self.references.split_off(..count).unwrap_or_default().to_vec();
-        self.out.text.push_str(INDENT);
-        let mut rest = text;
+        let space = text.bytes().position(|byte| byte == b' ').filter(|&at| !PREFIXES.contains(&&text[..at]));
+        let (mnemonic, mut rest) = text.trim_ascii_end().split_at(space.unwrap_or(0));
+        let padding = if mnemonic.is_empty() || rest.is_empty() { "" } else { &INDENT[1 + mnemonic.len().min(8)..] };
+        self.out.text.extend([INDENT, mnemonic, padding]);
         while let Some(at) = rest.bytes().position(|byte| byte < b' ') {
             self.out.text.push_str(&rest[..at]);
             let index = own.iter().position(|reference| rest[at..].starts_with(reference.operand.placeholder()));
@@ -242,9 +214,9 @@ impl Lines for Writer<'_, '_> {
             self.out.text.push_str(", ");
             self.write_reference(reference);
         }
-        if self.with_bytes {
+        if self.style.with_bytes {
             self.out.text.push_str(" ; ");
-            write_hex(self.body.masked[self.body.masked_range(instruction.clone())].iter(), &mut self.out.text);
+            write_hex(self.body.masked_in(&instruction).iter(), &mut self.out.text);
         }
         self.out.text.push('\n');
         let is_data = text.starts_with("dd ") || text.starts_with("db ");
@@ -281,14 +253,9 @@ fn jump_tables(unit: &Unit<'_>, body: &Body) -> Vec<JumpTable> {
             continue;
         };
         let piece = &unit.pieces[index as usize];
+        let others = body.references.iter().filter(may_be_table).filter_map(|it| unit.image.address_of(it.target));
         let end = match body.data.iter().any(|data| data.contains(&address)) {
-            true => body
-                .references
-                .iter()
-                .filter(may_be_table)
-                .filter_map(|it| unit.image.address_of(it.target))
-                .filter(|&it| it > address)
-                .fold(piece.range.end, u64::min),
+            true => others.filter(|&other| other > address).fold(piece.range.end, u64::min),
             false if unit.is_anonymous(piece) && piece.range.contains(&address) => piece.range.end,
             false => continue,
         };

@@ -22,6 +22,12 @@ impl Show<'_> {
         self.write_within(side, owner, reference, DEEPEST, out);
     }
 
+    pub(super) fn target(&self, side: Side, owner: Id, reference: &Reference) -> String {
+        let mut text = String::new();
+        self.write_target(side, owner, reference, &mut text);
+        text
+    }
+
     fn write_within(&self, side: Side, owner: Id, reference: &Reference, depth: u8, out: &mut String) {
         let unit = self.sides[side].unit(owner);
         let resolved = unit.resolve(reference);

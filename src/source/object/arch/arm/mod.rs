@@ -114,7 +114,7 @@ impl InstructionSet for Arm {
             if slot.mask != 0 && lines.is_reference(slot.at, Operand::Immediate) {
                 text::refer(&mut line);
             }
-            text::push(lines, slot.at..slot.at + u64::from(slot.length), &line);
+            lines.push(slot.range(), &line);
         }
     }
 }

@@ -44,7 +44,7 @@ pub fn scan(image: &Image<'_>, body: &mut Body, part: Range<u64>) {
             Form::Switch(width @ ..4) => body.compact_tables.push((pc, table(image, pc..part.end, width, ahead))),
             _ => {}
         }
-        reached = Some(slot.at + u64::from(slot.length));
+        reached = Some(slot.range().end);
         Some(slot.length)
     });
     for pool in pools {

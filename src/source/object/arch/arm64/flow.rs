@@ -54,6 +54,7 @@ pub(super) struct Flow {
     pub further: Vec<(usize, usize)>,
 }
 
+#[derive(Default)]
 struct Walk<'w> {
     words: &'w [Word],
     /// By instruction: the index that it branches to, if that is in the function.
@@ -75,20 +76,7 @@ struct Walk<'w> {
 pub(super) fn follow(words: &[Word], branches: &[Option<u32>], is_data: Vec<bool>) -> Flow {
     let mut is_target = vec![false; words.len()];
     branches.iter().flatten().for_each(|&target| is_target[target as usize] = true);
-    let mut walk = Walk {
-        words,
-        branches,
-        is_seen: is_data,
-        is_target,
-        waiting: VecDeque::new(),
-        stack: Stack::default(),
-        last_stored: Stack::default(),
-        at_indirect_jumps: Vec::new(),
-        at_calls: Registers::default(),
-        used: HashSet::default(),
-        pages: HashMap::default(),
-        flow: Flow::default(),
-    };
+    let mut walk = Walk { words, branches, is_seen: is_data, is_target, ..Walk::default() };
     // What no branch leads to is a case of a switch, or handles an exception.
     for (start, &word) in words.iter().enumerate() {
         if !walk.is_seen[start] && word != super::NOP {

@@ -22,5 +22,5 @@ pub fn print(word: Word, at: u64, lines: &mut dyn Lines) {
         Form::Other if word.offset().is_none() => {}
         _ => text::refer(&mut line),
     }
-    text::push(lines, at..at + 4, &line);
+    lines.push(at..at + 4, &line);
 }

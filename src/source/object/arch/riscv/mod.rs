@@ -21,7 +21,7 @@ pub struct Riscv(pub Encoding);
 impl Riscv {
     fn instructions(&self, code: &[u8], start: u64) -> impl Iterator<Item = Instruction> {
         let read = move |at: u64| Instruction::read(&code[(at - start) as usize..], at, self.0 == Encoding::Riscv32);
-        std::iter::successors(read(start), move |last| read(last.slot.at + u64::from(last.slot.length)))
+        std::iter::successors(read(start), move |last| read(last.slot.range().end))
     }
 }
 
@@ -108,7 +108,7 @@ impl InstructionSet for Riscv {
                     line
                 }
             };
-            text::push(lines, slot.at..slot.at + u64::from(slot.length), &line);
+            lines.push(slot.range(), &line);
         }
     }
 }

@@ -72,7 +72,7 @@ pub fn scan(image: &Image<'_>, body: &mut Body, part: Range<u64>) {
                 if matches!(form, Form::IndirectJump { base, .. } if base != RETURN_ADDRESS) {
                     add_switch(image, body);
                 }
-                registers = at_targets.remove(&(slot.at + u64::from(slot.length))).unwrap_or(at_last_branch);
+                registers = at_targets.remove(&slot.range().end).unwrap_or(at_last_branch);
             }
             Form::Jump { .. } | Form::IndirectJump { .. } => {
                 TEMPORARIES.into_iter().for_each(|it| registers[it].fill(None))
