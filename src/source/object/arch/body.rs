@@ -80,13 +80,13 @@ impl Reference {
     /// A number in a program that is linked for one address. It is likely an address if it leads to a symbol, or into
     /// data and is not small, since a firmware may start at zero.
     pub(super) fn guessed(image: &Image<'_>, at: u64, length: usize, number: u64, is_text: impl Fn() -> bool) -> Self {
-        let section = image.section_at(number).filter(|_| number > 0xff);
+        let section = image.section_at(number).filter(|_| number > 0xff && image.is_fixed);
         let is_code = section.is_some_and(|section| section.kind == SectionKind::Code);
         let address = if is_code { super::of(image.architecture).code_address(number) } else { number };
         let is_likely = section
             .is_some_and(|section| image.starts_symbol(address) || section.is_data() && number > 0xffff && !is_text());
         // A firmware keeps its variables' first values just after its sections, at an absolute symbol such as `_sidata`.
-        let is_just_after = section.is_none() && number > 0xff && image.section_at(number - 8).is_some();
+        let is_just_after = section.is_none() && number > 0xff && image.is_fixed && image.section_at(number - 8).is_some();
         let mut symbols = image.symbols.iter().take_while(|_| is_just_after);
         let absolute = symbols.position(|it| it.address.is_none() && it.value == number && it.is_named());
         let target = absolute.map_or(Target::Address(address), |index| Target::Symbol(index as u32, 0));
@@ -168,10 +168,10 @@ impl Body {
 }
 
 /// The pointers among some data, in order. Nothing marks those of a program that is linked for one address, so they
-/// are guessed. With `every_word`, the unlikely ones are among them.
+/// are guessed. With `every_word`, the unlikely ones are among them, in any program.
 pub fn pointers_in(image: &Image<'_>, range: &Range<u64>, every_word: bool) -> Vec<Reference> {
     let mut pointers: Vec<_> = image.relocations_in(range).iter().map(Reference::stored).collect();
-    if !image.is_fixed {
+    if !(image.is_fixed || every_word && image.is_linked) {
         return pointers;
     }
     let (width, start) = (usize::from(image.pointer_width), range.start.next_multiple_of(image.pointer_width.into()));

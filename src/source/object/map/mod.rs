@@ -156,8 +156,10 @@ impl<'m> Map<'m> {
             for edge in edges[edges.partition_point(|edge| edge.to < to)..].iter().take_while(|edge| edge.to == to) {
                 let owners = self.nodes[edge.from].spans.map(|span| span.id);
                 // The targets may have become partners since, and then their difference is their own.
-                let agree = matches!(self.rule.agreement(owners, edge.references), Agreement::Yes);
-                if !agree && !self.rule.agree_outside(owners, edge.references) {
+                let agree = matches!(self.rule.agreement(owners, edge.references), Agreement::Yes)
+                    || self.rule.agree_outside(owners, edge.references)
+                    || self.rule.agree_as_distances(owners, edge.references);
+                if !agree {
                     let node = &mut self.nodes[edge.from];
                     node.disagreeing.push(edge.references);
                     waiting.extend((!std::mem::replace(&mut node.differs, true)).then_some(Some(edge.from)));

@@ -3,10 +3,10 @@
 //! The end of an array is also the start of whatever follows it, and `table[i - 1]` leads into whatever comes before.
 //! So two addresses also agree if they have the same offset from a pair of partners nearby.
 
-use super::rule::{Rule, have_one_number};
+use super::rule::{Agreement, Rule, have_one_number};
 use crate::model::{Pair, Side};
 use crate::source::object::arch::{Certainty, Reference, Usage};
-use crate::source::object::image::{SectionKind, SymbolKind, Via};
+use crate::source::object::image::{SectionKind, SymbolKind, Target, Via, signed};
 use crate::source::object::pieces::{Id, Kind, Place, string_length};
 
 /// So many pieces on either side of an address are tried.
@@ -72,6 +72,17 @@ impl Rule<'_> {
                 && (starts.is_none() || self.may_mean(owners.base, id, offset))
         };
         is_plain_number || !is_read && units.base.around(addresses.base, NEIGHBOURS).any(is_meant)
+    }
+
+    /// Whether two words among instructions are distances to one place, as the literals of Arm's code often are.
+    pub fn agree_as_distances(&self, owners: Pair<Id>, words: Pair<Reference>) -> bool {
+        let as_distance = |word: Reference| {
+            let (Certainty::Likely(number) | Certainty::Unlikely(number)) = word.certainty else { return None };
+            let target = Target::Address(word.at.wrapping_add_signed(signed(number, 32)));
+            (word.usage == Usage::Stored).then_some(Reference { target, ..word })
+        };
+        let distances = words.map(as_distance).both().filter(|_| self.pieces(owners).base.is_code());
+        distances.is_some_and(|it| matches!(self.agreement(owners, it), Agreement::Yes) || self.agree_outside(owners, it))
     }
 
     fn has_twin(&self, side: Side, id: Id) -> bool {
