@@ -202,6 +202,8 @@ pub struct Image<'a> {
     pub is_linked: bool,
     /// Linked for one address, so that it holds addresses as plain numbers.
     pub is_fixed: bool,
+    /// Only its exports have symbols, and those no sizes, so much else may lie between one symbol and the next.
+    pub has_only_exports: bool,
     pub is_big_endian: bool,
     pub pointer_width: u8,
     /// The address that offsets count from: that of the GOT in ELF, and of the image in PE. Zero if there is none.
@@ -288,11 +290,6 @@ impl<'a> Image<'a> {
             Target::Address(address) => Some(address),
             Target::Symbol(index, addend) => Some(self.symbol(index).address?.wrapping_add_signed(addend)),
         }
-    }
-
-    /// Whether it is a program that names none of its statics, so that much may lie between one symbol and the next.
-    pub fn is_stripped(&self) -> bool {
-        self.is_linked && !self.symbols.iter().any(|it| it.is_local && it.is_named() && it.address.is_some())
     }
 
     /// Only ELF says how long a symbol is.

@@ -86,7 +86,8 @@ impl Reference {
         let is_likely = section
             .is_some_and(|section| image.starts_symbol(address) || section.is_data() && number > 0xffff && !is_text());
         // A firmware keeps its variables' first values just after its sections, at an absolute symbol such as `_sidata`.
-        let is_just_after = section.is_none() && number > 0xff && image.is_fixed && image.section_at(number - 8).is_some();
+        let is_just_after =
+            section.is_none() && number > 0xff && image.is_fixed && image.section_at(number - 8).is_some();
         let mut symbols = image.symbols.iter().take_while(|_| is_just_after);
         let absolute = symbols.position(|it| it.address.is_none() && it.value == number && it.is_named());
         let target = absolute.map_or(Target::Address(address), |index| Target::Symbol(index as u32, 0));

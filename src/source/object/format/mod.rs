@@ -47,6 +47,7 @@ fn empty_image<'a>(file: &File<'a>, bytes: &'a [u8], member: String) -> Image<'a
         compiler: compiler(file),
         is_linked: file.kind() != ObjectKind::Relocatable,
         is_fixed: file.format() == BinaryFormat::Elf && file.kind() == ObjectKind::Executable,
+        has_only_exports: false,
         is_big_endian: !file.is_little_endian(),
         pointer_width: if file.is_64() { 8 } else { file.architecture().address_size().map_or(4, |size| size.bytes()) },
         base: 0,

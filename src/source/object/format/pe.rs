@@ -13,6 +13,7 @@ const UNW_FLAG_CHAININFO: u64 = 0b100;
 
 pub fn read<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<'a>) -> Result<(), Fault> {
     image.base = file.relative_address_base();
+    image.has_only_exports = !image.symbols.iter().any(|symbol| symbol.is_local && symbol.is_named());
     let directory = |index: usize| {
         let (start, size) = file.data_directory(index).map_or((0, 0), |directory| directory.address_range());
         at(file, start)..at(file, start).saturating_add(size.into())

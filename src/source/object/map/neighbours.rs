@@ -82,7 +82,8 @@ impl Rule<'_> {
             (word.usage == Usage::Stored).then_some(Reference { target, ..word })
         };
         let distances = words.map(as_distance).both().filter(|_| self.pieces(owners).base.is_code());
-        distances.is_some_and(|it| matches!(self.agreement(owners, it), Agreement::Yes) || self.agree_outside(owners, it))
+        distances
+            .is_some_and(|it| matches!(self.agreement(owners, it), Agreement::Yes) || self.agree_outside(owners, it))
     }
 
     fn has_twin(&self, side: Side, id: Id) -> bool {

@@ -158,8 +158,12 @@ impl<'r> Rule<'r> {
         let mut at = 0;
         while let Some(same) = bytes.base[at..].iter().zip(&bytes.diff[at..]).position(|(base, diff)| base != diff) {
             let differing = offsets.start + (at + same) as u64;
-            let (end, word) = [4, units.base.image.pointer_width].into_iter().find_map(|width| {
-                let start = differing - differing % u64::from(width);
+            let aligned =
+                [4, units.base.image.pointer_width].map(|width| (differing - differing % u64::from(width), width));
+            // A compiler may pack the tables that it writes for itself.
+            let packed =
+                (0..4).filter(|_| pieces.base.names.is_empty()).map(|back| (differing.saturating_sub(back), 4));
+            let (end, word) = aligned.into_iter().chain(packed).find_map(|(start, width)| {
                 let end = Some(start + u64::from(width)).filter(|&end| start >= offsets.start && end <= offsets.end)?;
                 Some((end, self.translate(spans, start, width)?))
             })?;

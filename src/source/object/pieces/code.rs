@@ -116,10 +116,7 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
 
 /// Takes out the code that holds functions without symbols, and returns it cut where something calls or points at it.
 pub fn split_at_calls(image: &Image<'_>, pieces: &mut Vec<Piece>) -> Vec<Piece> {
-    // An exported function that has no size would seem to reach to the next that is exported.
-    let is_stripped = image.is_stripped();
-    let may_hold =
-        |piece: &Piece| piece.kind == Kind::Code || is_stripped && piece.kind == Kind::Function && !piece.is_sized;
+    let may_hold = |it: &Piece| it.kind == Kind::Code || image.has_only_exports && it.is_code() && !it.is_sized;
     if !pieces.iter().any(may_hold) {
         return Vec::new();
     }

@@ -105,8 +105,8 @@ impl Cutter<'_> {
         let groups = image.symbols_in(&(self.section.address..end)).chunk_by(|one, other| one.0 == other.0);
         let groups: Vec<_> =
             groups.filter(|group| group.iter().any(|it| image.symbol(it.1).kind != SymbolKind::Mark)).collect();
-        // In a program, unnamed constants may follow a named one, and stripped variables an exported one.
-        let may_hide = image.is_linked && self.section.kind == SectionKind::Constants || image.is_stripped();
+        // In a program, unnamed constants may follow a named one, and variables an exported one.
+        let may_hide = image.is_linked && self.section.kind == SectionKind::Constants || image.has_only_exports;
         let mut reached = self.section.address;
         for (number, group) in groups.iter().enumerate() {
             let (start, best) = (group[0].0, image.symbol(group[0].1));

@@ -116,6 +116,8 @@ impl<'c> Code<'c> {
         };
         let (target, via) = match (relocation, form) {
             (Some(relocation), _) => (relocation.target, relocation.field.via),
+            // A linker leads the call of a weak function that nothing defines to the next instruction.
+            (None, Form::Relative(4, Usage::Call)) => return None,
             (None, Form::Relative(offset, _)) => (Target::Address(address.wrapping_add_signed(offset)), Via::Direct),
             _ => return None,
         };

@@ -42,8 +42,10 @@ pub fn print(decoder: Decoder<'_>, lines: &mut dyn Lines) {
             (true, length) => text += &format!("nop {length}"),
             (false, _) => FORMATTER.with_borrow_mut(|formatter| formatter.format(&instruction, &mut text)),
         }
-        if let Some(start) = lines.is_reference(at, Operand::Immediate).then(|| text.rfind('x')).flatten() {
-            text.truncate(text[..start].trim_end_matches('0').trim_end_matches("short ").len());
+        if lines.is_reference(at, Operand::Immediate)
+            && let Some(start) = text.trim_end_matches(|it: char| it.is_ascii_hexdigit()).strip_suffix("0x")
+        {
+            text.truncate(start.trim_end_matches("short ").len());
             text += Operand::Immediate.placeholder();
         }
         if let Some(start) = has_memory_reference.then(|| text.find(STAND_IN.1)).flatten() {
