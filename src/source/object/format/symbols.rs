@@ -103,6 +103,8 @@ fn kind_of(
         [b'$', b'd'] | [b'$', b'd', b'.', ..] => return SymbolKind::DataInCode,
         [b'l' | b'L', ..] => image.format == BinaryFormat::MachO,
         [b'$', ..] => symbol.is_local() && !is_function,
+        // gcc's linker for Windows keeps a symbol for each section that it was given.
+        [b'.', ..] if image.format == BinaryFormat::Pe => true,
         written => written.is_empty() || written.starts_with(b".L"),
     };
     match (symbol.kind(), section) {

@@ -6,52 +6,18 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Map, Span};
 use crate::model::{Pair, Side};
-use crate::source::object::image::{SectionKind, without_trailing_zeros};
 use crate::source::object::names::{self, digest};
 use crate::source::object::pieces::{self, Id, Kind, Place};
-
-/// Text is looked for in all of the other side's section only if so few pieces are left, and if it is at least so long.
-const MOST_SEARCHED: usize = 64;
-const FEWEST_BYTES: usize = 3;
 
 impl Map<'_> {
     pub fn unexplained(&self) -> Pair<Vec<Span>> {
         let uncovered = Pair::from(rayon::join(|| self.uncovered(Side::Base), || self.uncovered(Side::Diff)));
         let prints = Pair::of(|side| Vec::from_iter(uncovered[side].iter().map(|&span| self.fingerprint(side, span))));
         Pair::of(|side| {
-            let (other, binary) = (side.other(), self.rule.sides[side.other()]);
-            let theirs: HashSet<u64> = prints[other].iter().copied().collect();
-            let is_known = |print: &u64| theirs.contains(print) || self.rule.contents[other].contains(print);
-            let mut left: Vec<_> =
-                uncovered[side].iter().zip(&prints[side]).filter(|(_, print)| !is_known(print)).collect();
-            if !left.is_empty() {
-                let with_pointers =
-                    binary.ids().filter(|&id| binary[id].kind == Kind::Unnamed && !binary[id].references.is_empty());
-                let is_entry =
-                    |id: Id| binary.section(id).kind == SectionKind::Unwind && binary[id].references.len() > 1;
-                let covered: HashSet<u64> = with_pointers
-                    .filter(|&id| !is_entry(id))
-                    .map(|id| self.fingerprint(other, Span::whole(binary, id)))
-                    .collect();
-                left.retain(|(_, print)| !covered.contains(print));
-            }
-            let is_elsewhere = |&(&span, _): &(&Span, &u64)| self.is_within_other_side(side, span);
-            let searched = left.len() <= MOST_SEARCHED;
-            left.into_iter().filter(|it| !(searched && is_elsewhere(it))).map(|(&span, _)| span).collect()
+            let theirs: HashSet<u64> = prints[side.other()].iter().copied().collect();
+            let is_known = |print: &u64| theirs.contains(print) || self.rule.contents[side.other()].contains(print);
+            uncovered[side].iter().zip(&prints[side]).filter(|it| !is_known(it.1)).map(|(&span, _)| span).collect()
         })
-    }
-
-    /// The other side may have the same constant as a part of another piece, since nothing says where one ends.
-    fn is_within_other_side(&self, side: Side, span: Span) -> bool {
-        let (unit, piece) = (self.rule.sides[side].unit(span.id), &self.rule.sides[side][span.id]);
-        let (section, other) = (unit.section(piece), self.rule.sides[side.other()]);
-        let bytes = without_trailing_zeros(section.bytes_in(&span.range()));
-        let mut theirs = other.units.iter().flat_map(|unit| &unit.image.sections).filter(|it| it.name == section.name);
-        unit.image.is_linked
-            && piece.references.is_empty()
-            && pieces::string_length(section.bytes_in(&span.range()), 2).is_some()
-            && bytes.len() >= FEWEST_BYTES
-            && theirs.any(|it| memchr::memmem::find(it.bytes, &[bytes, &[0]].concat()).is_some())
     }
 
     /// What agrees with the other side is covered. So is what a listed piece uses, since that shows with the piece.

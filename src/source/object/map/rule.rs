@@ -13,7 +13,7 @@ use crate::model::{Pair, Side};
 use crate::source::object::arch::{Certainty, Reference, Usage};
 use crate::source::object::image::{Target, Via, signed, without_trailing_zeros};
 use crate::source::object::names;
-use crate::source::object::pieces::{Binary, Id, Kind, Piece, Place, Unit, string_length};
+use crate::source::object::pieces::{Binary, Id, Kind, Piece, Place, Unit};
 
 /// A piece, or some of its bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -217,12 +217,18 @@ impl<'r> Rule<'r> {
             (Place::Piece(base, from), Place::Piece(diff, to)) => {
                 let ids = Pair::new(owners.base.with(base), owners.diff.with(diff));
                 let usage = if resolved.base.via == Via::Got { Usage::Address } else { references.base.usage };
-                let agreement = self.of_pieces(ids, Pair::new(from, to), usage);
-                let are_unlikely = references.base.is_unlikely() && references.diff.is_unlikely();
-                match agreement {
-                    // Two numbers may lead to equal bytes by chance, unless a whole piece or a string is there.
-                    Agreement::IfContents(spans) if are_unlikely && !self.is_telling(spans.base) => Agreement::No,
-                    _ => agreement,
+                let is_blank = |side: Side, span: Span| {
+                    without_trailing_zeros(units[side].image.bytes_in(&span.range())).is_empty()
+                };
+                match self.of_pieces(ids, Pair::new(from, to), usage) {
+                    // Two numbers that are no addresses may well both lead to zeros.
+                    Agreement::IfContents(spans)
+                        if Side::BOTH.into_iter().all(|side| references[side].is_unlikely())
+                            && Side::BOTH.into_iter().any(|side| is_blank(side, spans[side])) =>
+                    {
+                        Agreement::No
+                    }
+                    agreement => agreement,
                 }
             }
             (Place::Import(base, from), Place::Import(diff, to)) => verdict(
@@ -274,13 +280,6 @@ impl<'r> Rule<'r> {
             _ if pieces.base.names.iter().any(|&(_, key)| pieces.diff.has_key(key)) => Agreement::IfPartners(ids),
             _ => Agreement::No,
         }
-    }
-
-    fn is_telling(&self, span: Span) -> bool {
-        let (unit, piece) = (self.sides.base.unit(span.id), &self.sides.base[span.id]);
-        let bytes = unit.section(piece).bytes_in(&span.range());
-        string_length(bytes, 1).is_some()
-            || span.start == piece.range.start && !without_trailing_zeros(bytes).is_empty()
     }
 
     /// An import whose hash changed is the same one, unless either spelling is also on the other side.

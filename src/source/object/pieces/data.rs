@@ -199,12 +199,7 @@ impl Cutter<'_> {
             }
             _ => {}
         }
-        // Strings that nothing uses any more may follow it.
-        let after_zeros = memchr::memchr_iter(0, bytes).map(|zero| start + zero as u64 + 1);
-        (
-            Kind::Unnamed,
-            after_zeros.filter(|&next| next < plain.end).find(|&next| string_at(next).is_some()).unwrap_or(next_cut),
-        )
+        (Kind::Unnamed, next_cut)
     }
 
     fn follows_datum(&self) -> bool {
