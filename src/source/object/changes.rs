@@ -154,11 +154,9 @@ fn in_place<'c>(images: Pair<&'c Image<'c>>) -> Vec<DataChange<'c>> {
         .map(|it| DataChange::Bytes { name: output_name(it.base), bytes: it.map(|it| Some(it.bytes)) })
         .collect();
     if changes.is_empty() {
-        let name = if images.base.is_linked {
-            "headers, or bytes between sections"
-        } else {
-            "flags of sections, symbols or relocations"
-        };
+        let (of_program, of_object) =
+            ("headers, or bytes between sections", "flags of sections, symbols or relocations");
+        let name = if images.base.is_linked { of_program } else { of_object };
         let differing = images.base.verbatim.iter().zip(&images.diff.verbatim).find(|(base, diff)| base != diff);
         let bytes = differing.map_or(Pair::new(&[][..], &[][..]), |(base, diff)| Pair::new(*base, *diff));
         changes.push(DataChange::Bytes { name: name.to_owned(), bytes: bytes.map(Some) });
@@ -173,12 +171,10 @@ pub fn other_definitions(members: Pair<&[Image<'_>]>) -> Pair<Vec<String>> {
     let first = members.map(|images| {
         let mut first = BTreeMap::new();
         for image in images.iter().filter(|_| is_reordered) {
-            for (symbol, start) in
-                image.symbols.iter().filter(|it| !it.is_local).filter_map(|it| Some((it, it.address?)))
-            {
-                first
-                    .entry(symbol.spelling)
-                    .or_insert((&image.member, image.bytes_in(&(start..start.saturating_add(symbol.size)))));
+            for symbol in image.symbols.iter().filter(|symbol| !symbol.is_local) {
+                let Some(start) = symbol.address else { continue };
+                let bytes = image.bytes_in(&(start..start.saturating_add(symbol.size)));
+                first.entry(symbol.spelling).or_insert((&image.member, bytes));
             }
         }
         first
@@ -222,16 +218,16 @@ pub fn output_name(section: &Section<'_>) -> String {
     output.unwrap_or_else(|| name.split('$').next().unwrap_or_default()).to_owned()
 }
 
-/// The sizes of an image's loaded sections, counted for each of `sides`.
-pub fn sizes<'i>(image: &'i Image<'_>, sides: &'i [Side]) -> impl Iterator<Item = model::Section> {
+/// The sizes of an image's loaded sections, as one side's.
+pub fn sizes(image: &Image<'_>, side: Side) -> impl Iterator<Item = model::Section> {
     let loaded = image.sections.iter().filter(|section| section.kind != SectionKind::Unloaded && section.size > 0);
     // A section of PE may end in zeros that are not stored.
     let parts = loaded
         .flat_map(|it| [(it, true, it.bytes.len() as u64), (it, false, it.size.saturating_sub(it.bytes.len() as u64))]);
-    parts.filter(|&(.., size)| size > 0).map(|(section, stored, size)| model::Section {
+    parts.filter(|&(.., size)| size > 0).map(move |(section, stored, size)| model::Section {
         name: output_name(section),
         stored,
         writable: section.is_writable,
-        bytes: Pair::of(|side| if sides.contains(&side) { size } else { 0 }),
+        bytes: Pair::of(|of| if of == side { size } else { 0 }),
     })
 }

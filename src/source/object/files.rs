@@ -80,15 +80,8 @@ impl<'a> Files<'a> {
     }
 
     pub fn sections(&self) -> Vec<model::Section> {
-        let binaries = [
-            (&self.equal, &Side::BOTH[..]),
-            (&self.compared.base, &[Side::Base]),
-            (&self.compared.diff, &[Side::Diff]),
-        ];
-        let sizes = binaries
-            .into_iter()
-            .flat_map(|(binary, sides)| binary.units.iter().flat_map(move |unit| changes::sizes(&unit.image, sides)));
-        model::Section::summed(&Vec::from_iter(sizes))
+        let sizes = Side::BOTH.map(|side| self.units(side).flat_map(move |unit| changes::sizes(&unit.image, side)));
+        model::Section::summed(&Vec::from_iter(sizes.into_iter().flatten()))
     }
 }
 
@@ -96,14 +89,7 @@ fn check_architectures(contents: Pair<&Contents<'_>>) -> Result<(), (Side, Strin
     let mut all =
         Side::BOTH.into_iter().flat_map(|side| contents[side].images.iter().map(move |it| (side, it.architecture)));
     let Some((_, first)) = all.next() else { return Ok(()) };
-    all.find(|&(_, other)| other != first).map_or(Ok(()), |(side, other)| {
-        Err((
-            side,
-            format!(
-                "its code is for {}, and cannot be compared with code for {}",
-                arch::name(other),
-                arch::name(first)
-            ),
-        ))
-    })
+    let Some((side, other)) = all.find(|&(_, other)| other != first) else { return Ok(()) };
+    let [other, first] = [other, first].map(arch::name);
+    Err((side, format!("its code is for {other}, and cannot be compared with code for {first}")))
 }

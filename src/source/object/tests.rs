@@ -66,6 +66,8 @@ fn loaded(whole: &[u8]) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
     for member in members.unwrap_or(vec![whole]) {
         let (file, start) = (File::parse(member).unwrap(), whole.element_offset(&member[0]).unwrap());
+        // A PE's `.rdata` also holds the build's id.
+        let is_pe = member.starts_with(b"MZ");
         let mut sections: Vec<_> = file.sections().map(|it| (it.name().unwrap(), it.kind(), it.file_range())).collect();
         sections.retain(|&(name, kind, _)| {
             use object::SectionKind::{Debug, DebugString, Linker, Metadata, Other, OtherString};
@@ -75,15 +77,9 @@ fn loaded(whole: &[u8]) -> Vec<Range<usize>> {
                 || file.kind() != ObjectKind::Relocatable && name.starts_with(".rel"))
                 && !name.contains("build-id")
                 && !name.contains("addrsig")
-// It also holds the build's id.
-&& !(name == ".rdata" && member.starts_with(b"MZ"))
+                && !(is_pe && name == ".rdata")
         });
-        let header = file
-            .segments()
-            .next()
-            .filter(|_| file.kind() != ObjectKind::Relocatable)
-            .filter(|_| !member.starts_with(b"MZ"))
-            .map(|_| (16, 12));
+        let header = (file.kind() != ObjectKind::Relocatable && !is_pe).then_some((16, 12));
         // A program header of 64-bit ELF has its addresses and sizes after its offset.
         let count = if member.starts_with(b"\x7fELF\x02") { member[56] } else { 0 };
         let segments = (0..u64::from(count)).flat_map(|index| [(64 + 56 * index, 8), (64 + 56 * index + 16, 40)]);

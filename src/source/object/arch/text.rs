@@ -47,11 +47,12 @@ pub fn undecoded(bits: u64) -> String {
 }
 
 /// Puts a reference's placeholder where the last number is.
-pub fn refer(text: &mut String) {
+pub fn referring(mut text: String) -> String {
     let is_number = |&start: &usize| text[start..].starts_with(|c: char| c == '#' || c == '-' || c.is_ascii_digit());
     let last = text.rmatch_indices(' ').map(|(space, _)| space + 1).find(is_number);
     if let Some(start) = last.filter(|_| !text.starts_with('.')) {
         let end = text[start..].find(['(', ']']).map_or(text.len(), |length| start + length);
         text.replace_range(start..end, Operand::Immediate.placeholder());
     }
+    text
 }

@@ -77,13 +77,8 @@ fn pdb_symbols(bytes: &[u8], guid: [u8; 16]) -> pdb2::Result<Option<Vec<PdbSymbo
             Ok(SymbolData::Data(it)) => (&mut private, it.name, it.offset, 0, it.global),
             _ => return Ok(()),
         };
-        let symbol = |offset: pdb2::Rva| PdbSymbol {
-            name: name.as_bytes().to_vec(),
-            offset: offset.0,
-            size,
-            is_local: !is_global,
-        };
-        list.extend(offset.to_rva(&addresses).map(symbol));
+        let (name, is_local) = (name.as_bytes().to_vec(), !is_global);
+        list.extend(offset.to_rva(&addresses).map(|offset| PdbSymbol { name, offset: offset.0, size, is_local }));
         Ok(())
     };
     pdb.global_symbols()?.iter().for_each(&mut add)?;

@@ -5,14 +5,13 @@ use std::ops::Range;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Rel, Rela, SectionHeader};
 use object::{Object, ObjectComdat, ObjectSymbol, ObjectSymbolTable, SymbolIndex, bytes_of, bytes_of_slice, elf};
 
-use super::digests::without_folders;
 use super::sections::{Placed, is_for_tools};
 use super::{Fault, add_payload, add_tail, range_in, without};
 use crate::source::object::arch::{self, Dynamic};
 use crate::source::object::image::{
     Image, Relocation, Section, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target, signed,
 };
-use crate::source::object::names;
+use crate::source::object::names::{self, without_folders};
 
 pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image: &mut Image<'a>) -> Result<(), Fault> {
     if !image.is_linked {
@@ -76,10 +75,9 @@ fn read_linkage<'a, Elf: FileHeader>(
     }
     for group in file.comdats() {
         let name = group.name_bytes()?;
-        group
-            .sections()
-            .filter_map(|index| placed.index(index))
-            .for_each(|index| image.sections[index as usize].linkage.group = name);
+        for index in group.sections().filter_map(|index| placed.index(index)) {
+            image.sections[index as usize].linkage.group = name;
+        }
     }
     Ok(())
 }
@@ -135,11 +133,8 @@ fn add_unclaimed_bytes<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut
             let range = address..address.saturating_add(bytes.len() as u64).min(THREAD_LOCALS);
             let index = image.sections.partition_point(|section| section.end() <= address);
             let is_free = !range.is_empty() && image.sections.get(index).is_none_or(|next| range.end <= next.address);
-            if is_free
-                && bytes.len() > 1
-                && arch::of(image.architecture).length_without_padding(bytes) > 0
-                && bytes[1..] != bytes[..bytes.len() - 1]
-            {
+            let is_filling = bytes.windows(2).all(|two| two[0] == two[1]);
+            if is_free && !is_filling && arch::of(image.architecture).length_without_padding(bytes) > 0 {
                 image.sections.insert(index, Section::synthetic(b"(no section)", range, bytes, kind));
             }
         }
@@ -218,9 +213,7 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
         settings.push(match entry.tag {
             elf::DT_NEEDED => format!("needs {}", text()),
             elf::DT_SONAME => format!("is named {}", text()),
-            elf::DT_RPATH | elf::DT_RUNPATH => {
-                format!("searches {}", text())
-            }
+            elf::DT_RPATH | elf::DT_RUNPATH => format!("searches {}", text()),
             elf::DT_INIT | elf::DT_FINI => {
                 starts.push((if entry.tag == elf::DT_INIT { "initializes in" } else { "finalizes in" }, entry.val));
                 continue;
@@ -230,12 +223,8 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
             _ => continue,
         });
     }
-    settings.extend(
-        starts
-            .into_iter()
-            .filter(|&(_, address)| address != 0)
-            .filter_map(|(what, address)| Some(format!("{what} {}", name_at(address)?))),
-    );
+    let starts = starts.into_iter().filter(|&(_, address)| address != 0);
+    settings.extend(starts.filter_map(|(what, address)| Some(format!("{what} {}", name_at(address)?))));
     for segment in file.elf_program_headers() {
         let what = match segment.p_type(endian) {
             elf::PT_LOAD => "segment",

@@ -2,9 +2,9 @@
 
 use object::{BinaryFormat, ExportFlags, File, ImportFlags, NameOrOrdinal, Object};
 
-use super::digests::without_folders;
 use super::{elf, symbols};
 use crate::source::object::image::Image;
+use crate::source::object::names::without_folders;
 
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Fact {

@@ -18,6 +18,10 @@ const NOT_LOADED: [macho::LoadCommandType; 6] = [
     macho::LC_DATA_IN_CODE,
 ];
 
+/// These load commands list the tables that the loader reads.
+const FOR_LOADER: [macho::LoadCommandType; 4] =
+    [macho::LC_DYLD_INFO, macho::LC_DYLD_INFO_ONLY, macho::LC_DYLD_CHAINED_FIXUPS, macho::LC_DYLD_EXPORTS_TRIE];
+
 pub fn read<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<'a>) -> Result<(), Fault> {
     let commands = file.macho_load_commands()?.collect::<Result<Vec<_>, _>>()?;
     if !image.is_linked {
@@ -57,13 +61,7 @@ fn loaded<'a, Mach: MachHeader>(
     let (mut left_out, mut tables) = (Vec::new(), Vec::<Range<u64>>::new());
     for command in commands {
         let bytes = command.raw_data();
-        let names_tables = matches!(
-            command.cmd(),
-            macho::LC_DYLD_INFO
-                | macho::LC_DYLD_INFO_ONLY
-                | macho::LC_DYLD_CHAINED_FIXUPS
-                | macho::LC_DYLD_EXPORTS_TRIE
-        );
+        let names_tables = FOR_LOADER.contains(&command.cmd());
         if names_tables {
             tables.extend(tables_of(bytes, image));
         }

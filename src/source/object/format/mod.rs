@@ -3,7 +3,6 @@
 mod coff;
 mod container;
 mod debug_file;
-mod digests;
 mod dwarf;
 mod elf;
 mod facts;
@@ -23,7 +22,6 @@ use super::image::{Image, Section, SectionKind, THREAD_LOCALS, without_trailing_
 
 pub use container::{Contents, Opaque, is_self_contained, processor, read, recognizes, slices};
 pub use debug_file::DebugFile;
-pub use digests::short_hash;
 pub use dwarf::{Reader, dwarf};
 pub use facts::{Fact, facts};
 

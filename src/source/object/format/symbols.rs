@@ -36,11 +36,8 @@ pub fn read<'a>(file: &File<'a>, placed: &Placed, image: &mut Image<'a>) -> Resu
             });
         if symbol.is_common() && !image.is_linked {
             address = Some(common.end);
-            common.end = common
-                .end
-                .checked_add(symbol.size())
-                .filter(|&end| end < THREAD_LOCALS)
-                .ok_or("a variable is too large")?;
+            let end = common.end.checked_add(symbol.size()).filter(|&end| end < THREAD_LOCALS);
+            common.end = end.ok_or("a variable is too large")?;
         }
         let spelling = spelling(written, image);
         let has_size = image.states_sizes() && symbol.kind() != object::SymbolKind::Section || symbol.is_common();

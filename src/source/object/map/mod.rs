@@ -19,7 +19,7 @@ use super::image::SectionKind;
 use super::pieces::{Binary, Id, Kind};
 use crate::compare::ByHand;
 use crate::model::{Pair, Side};
-use pairing::Evidence;
+use pairing::Pairing;
 use rule::{Agreement, Rule};
 
 pub use rule::Span;
@@ -53,8 +53,17 @@ impl<'m> Map<'m> {
     pub fn new(sides: Pair<&'m Binary<'m>>, by_hand: &[ByHand]) -> Self {
         let (nodes, by_spans, edges) = Default::default();
         let mut map = Map { rule: Rule::new(sides), nodes, by_spans, edges, entered: 0, compared: 0 };
-        for evidence in [Evidence::Name, Evidence::Content, Evidence::Elimination, Evidence::Callers, Evidence::Order] {
-            map.rule.pairing.pair_by(evidence, by_hand);
+        let by_likeness = |pairing: &mut Pairing<'m>| pairing.by_likeness(by_hand);
+        let surest_first: [&dyn Fn(&mut Pairing<'m>); 6] = [
+            &Pairing::by_name,
+            &Pairing::by_content,
+            &by_likeness,
+            &Pairing::by_calls,
+            &Pairing::by_order,
+            &Pairing::by_aliases,
+        ];
+        for pair in surest_first {
+            pair(&mut map.rule.pairing);
             while map.follow() {}
         }
         map.pass_back();
@@ -88,12 +97,8 @@ impl<'m> Map<'m> {
 
     fn unwind_entries(&self, ids: Pair<Id>) -> impl Iterator<Item = Pair<Id>> + use<'m> {
         let pieces = self.rule.pieces(ids);
-        let entries = pieces
-            .base
-            .unwind
-            .iter()
-            .zip(&pieces.diff.unwind)
-            .filter(move |_| pieces.base.digest == pieces.diff.digest);
+        let is_same = pieces.base.digest == pieces.diff.digest;
+        let entries = pieces.base.unwind.iter().zip(&pieces.diff.unwind).filter(move |_| is_same);
         entries.map(move |(&base, &diff)| Pair::new(ids.base.with(base), ids.diff.with(diff)))
     }
 

@@ -145,11 +145,8 @@ impl<'r> Rule<'r> {
     fn compare_plain(&self, spans: Pair<Span>, offsets: Range<u64>, open: &mut Open) -> Option<()> {
         let ids = spans.map(|span| span.id);
         let (units, pieces) = (self.units(ids), self.pieces(ids));
-        let bytes = Pair::of(|side| {
-            units[side]
-                .section(pieces[side])
-                .bytes_in(&(spans[side].start + offsets.start..spans[side].start + offsets.end))
-        });
+        let range = |side: Side| spans[side].start + offsets.start..spans[side].start + offsets.end;
+        let bytes = Pair::of(|side| units[side].section(pieces[side]).bytes_in(&range(side)));
         if !bytes.map(without_trailing_zeros).differs() {
             return Some(());
         } else if bytes.base.len() != bytes.diff.len() {
@@ -252,32 +249,26 @@ impl<'r> Rule<'r> {
         let is_data =
             |side: Side| !pieces[side].is_code() && (0..pieces[side].size()).contains(&(offsets[side] as u64));
         let are_anonymous = Pair::of(|side| units[side].is_anonymous(pieces[side]));
+        let share_name = || pieces.base.names.iter().any(|&(_, key)| pieces.diff.has_key(key));
         match (pieces.base.kind, pieces.diff.kind) {
             (Kind::Padding, Kind::Padding) => Agreement::No,
             _ if are_anonymous.base && are_anonymous.diff && is_data(Side::Base) && is_data(Side::Diff) => {
                 Agreement::IfContents(Pair::of(|side| {
                     let start = pieces[side].range.start + offsets[side] as u64;
-                    let end = if let Usage::Access(length) = usage {
-                        start + u64::from(length)
-                    } else {
-                        pieces[side].range.end
-                    };
-                    Span { id: ids[side], start, end }
+                    match usage {
+                        Usage::Access(length) => Span { id: ids[side], start, end: start + u64::from(length) },
+                        _ => Span { id: ids[side], start, end: pieces[side].range.end },
+                    }
                 }))
             }
             (base, diff) if offsets.differs() || base != diff || are_anonymous.differs() => Agreement::No,
             _ if are_anonymous.base => Agreement::IfContents(self.whole(ids)),
             _ if self.pairing.are_partners(ids) => Agreement::Yes,
-            (Kind::Linker, _) if units.base.section(pieces.base).name != units.diff.section(pieces.diff).name => {
-                Agreement::No
+            (Kind::Linker, _) if Pair::of(|side| units[side].section(pieces[side]).name).differs() => Agreement::No,
+            (Kind::Linker, _) if pieces.base.names.is_empty() || share_name() => Agreement::Yes,
+            _ if pieces.base.names.is_empty() || pieces.diff.names.is_empty() || share_name() => {
+                Agreement::IfPartners(ids)
             }
-            (Kind::Linker, _)
-                if pieces.base.names.is_empty() || pieces.base.names.iter().any(|it| pieces.diff.has_key(it.1)) =>
-            {
-                Agreement::Yes
-            }
-            _ if pieces.base.names.is_empty() || pieces.diff.names.is_empty() => Agreement::IfPartners(ids),
-            _ if pieces.base.names.iter().any(|&(_, key)| pieces.diff.has_key(key)) => Agreement::IfPartners(ids),
             _ => Agreement::No,
         }
     }

@@ -9,6 +9,8 @@ pub mod made_up;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 
+use sha2::{Digest, Sha256};
+
 use demangle::{demangle, without_rust_hash};
 
 const OUTLINED: &[u8] = b"OUTLINED_FUNCTION_";
@@ -72,6 +74,19 @@ pub fn key(spelling: &[u8]) -> u64 {
 pub fn file_name(path: &[u8]) -> String {
     let start = memchr::memrchr2(b'/', b'\\', path).map_or(0, |slash| slash + 1);
     String::from_utf8_lossy(&path[start..]).replace(char::is_control, "\u{fffd}")
+}
+
+/// A path's folders may be those of the build's machine, so a digest stands for them.
+pub fn without_folders(path: &[u8]) -> String {
+    let (folders, name) = path.split_at(memchr::memrchr2(b'/', b'\\', path).map_or(0, |slash| slash + 1));
+    let digest =
+        Some(folders).filter(|folders| !folders.is_empty()).map(|folders| format!("#{}/", short_hash(folders)));
+    format!("{}{}", digest.unwrap_or_default(), name.escape_ascii())
+}
+
+/// Eight digits that are the same in every release.
+pub fn short_hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn digest(value: impl Hash) -> u64 {

@@ -207,11 +207,8 @@ pub fn content(image: &Image<'_>, piece: &Piece, range: &Range<u64>) -> (Vec<u8>
     let section = &image.sections[piece.section as usize];
     let mut bytes = section.bytes_in(range).to_vec();
     for reference in piece.references_in(range) {
-        bytes
-            .iter_mut()
-            .skip((reference.at - range.start) as usize)
-            .take(reference.length.into())
-            .for_each(|byte| *byte = 0);
+        let field = bytes.iter_mut().skip((reference.at - range.start) as usize);
+        field.take(reference.length.into()).for_each(|byte| *byte = 0);
     }
     bytes.truncate(without_trailing_zeros(&bytes).len());
     let zeros = range.end - range.start - bytes.len() as u64;
@@ -254,6 +251,11 @@ impl<'a> Binary<'a> {
 
     pub fn functions(&self) -> impl Iterator<Item = Id> {
         self.ids().filter(|&id| self[id].kind == Kind::Function)
+    }
+
+    /// The names of a piece, the best first.
+    pub fn spellings(&self, id: Id) -> impl Iterator<Item = &'a [u8]> {
+        self[id].names.iter().map(move |&(index, _)| self.unit(id).image.symbol(index).spelling)
     }
 
     /// The pieces of its own unit that a piece refers to.

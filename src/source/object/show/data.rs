@@ -87,23 +87,21 @@ impl Show<'_> {
 
     /// The function or datum that uses the nearest piece before a span in its section, or that is that piece.
     fn landmark(&self, side: Side, span: Span) -> Option<Id> {
-        let unit = self.sides[side].unit(span.id);
+        let (binary, unit) = (self.sides[side], self.sides[side].unit(span.id));
         let landmarks = self.units[side][span.id.unit as usize].landmarks.get_or_init(|| {
             let mut landmarks = Vec::new();
             for (piece, index) in
-                unit.pieces.iter().zip(0..).filter(|(it, _)| matches!(it.kind, Kind::Function | Kind::Datum))
+                unit.pieces.iter().zip(0..).filter(|it| matches!(it.0.kind, Kind::Function | Kind::Datum))
             {
-                let used = self.sides[side]
-                    .targets(span.id.with(index))
-                    .map(|id| &self.sides[side][id])
-                    .filter(|used| used.kind == Kind::Unnamed);
+                let used =
+                    binary.targets(span.id.with(index)).map(|id| &binary[id]).filter(|it| it.kind == Kind::Unnamed);
                 landmarks.extend(used.chain([piece]).map(|landmark| (landmark.range.start, index)));
             }
             landmarks.sort_unstable();
             landmarks
         });
         let &(address, index) = landmarks[..landmarks.partition_point(|landmark| landmark.0 <= span.start)].last()?;
-        (address >= unit.section(&self.sides[side][span.id]).address).then(|| span.id.with(index))
+        (address >= binary.section(span.id).address).then(|| span.id.with(index))
     }
 
     /// A line for each pointer, string or row of numbers.

@@ -79,12 +79,10 @@ impl<'s> Show<'s> {
 
     /// A piece's member of an archive or its source file, without folders. It is empty if that is not known.
     pub fn origin(&self, side: Side, id: Id) -> String {
-        let (binary, unit) = (self.sides[side], self.sides[side].unit(id));
-        let is_rust = unit.symbol(&binary[id]).is_some_and(|symbol| names::is_rust(symbol.spelling));
-        let lines = self.units[side][id.unit as usize]
-            .source_lines
-            .as_ref()
-            .filter(|_| unit.image.is_linked && !is_rust && binary[id].is_code());
+        let binary = self.sides[side];
+        let is_rust = binary.spellings(id).next().is_some_and(names::is_rust);
+        let has_unit = binary.unit(id).image.is_linked && !is_rust && binary[id].is_code();
+        let lines = self.units[side][id.unit as usize].source_lines.as_ref().filter(|_| has_unit);
         let compiled_from = || Some(lines?.unit_at(binary[id].range.start)?.as_bytes());
         names::file_name(Some(binary.origin(id)).filter(|it| !it.is_empty()).or_else(compiled_from).unwrap_or_default())
     }
@@ -109,8 +107,7 @@ impl<'s> Show<'s> {
 
     /// All the names of a piece, the best first.
     pub fn aliases(&self, side: Side, id: Id) -> impl Iterator<Item = Arc<str>> {
-        let binary = self.sides[side];
-        binary[id].names.iter().map(move |&(index, _)| self.spelled(binary.unit(id).image.symbol(index).spelling))
+        self.sides[side].spellings(id).map(|spelling| self.spelled(spelling))
     }
 
     /// A function without a name takes its partner's, or is called by its address on the diff side.

@@ -40,11 +40,8 @@ impl SourceLines {
                 (File::open(&self.path).ok()?, vec![0; (self.range.end - self.range.start) as usize]);
             file.seek(SeekFrom::Start(self.range.start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
             let dwarf = Arc::new(format::dwarf(&bytes)?);
-            Some(Loaded {
-                context: Mutex::new(Context::from_arc_dwarf(dwarf.clone()).ok()?),
-                dwarf,
-                units: OnceLock::new(),
-            })
+            let context = Mutex::new(Context::from_arc_dwarf(dwarf.clone()).ok()?);
+            Some(Loaded { context, dwarf, units: OnceLock::new() })
         };
         self.loaded.get_or_init(load).as_ref()
     }
@@ -55,11 +52,8 @@ impl SourceLines {
         let units = units.get_or_init(|| {
             let mut units = Vec::new();
             for unit in dwarf.units().map_while(Result::ok).filter_map(|header| dwarf.unit(header).ok()) {
-                let name = unit
-                    .name
-                    .as_ref()
-                    .and_then(|name| name.to_string_lossy().ok())
-                    .filter(|name| name != "<artificial>");
+                let name =
+                    unit.name.as_ref().and_then(|it| it.to_string_lossy().ok()).filter(|it| it != "<artificial>");
                 let (Some(name), Ok(ranges)) = (name.map(Arc::<str>::from), dwarf.unit_ranges(&unit)) else { continue };
                 units.extend(ranges.map_while(Result::ok).map(|range| (range.begin..range.end, name.clone())));
             }

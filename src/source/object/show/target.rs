@@ -7,8 +7,8 @@ use super::Show;
 use crate::model::Side;
 use crate::source::object::arch::{Reference, Usage};
 use crate::source::object::changes::output_name;
-use crate::source::object::format::short_hash;
 use crate::source::object::image::{SymbolKind, Via, without_trailing_zeros};
+use crate::source::object::names::short_hash;
 use crate::source::object::pieces::{self, Id, Kind, Place, Unit};
 
 /// A constant is cut after about this many characters. A digest of the whole then tells it from others.
@@ -101,11 +101,8 @@ impl Show<'_> {
             _ if depth == 0 => return "...".to_owned(),
             _ => panic_location(unit, pointers, whole).unwrap_or_else(|| {
                 let (mut text, mut pointers) = (String::from("{"), pointers.iter().peekable());
-                let end = pointers
-                    .clone()
-                    .last()
-                    .map_or(0, |last| last.at + 1)
-                    .max(range.start + without_trailing_zeros(whole).len() as u64);
+                let after_pointers = pointers.clone().last().map_or(0, |last| last.at + 1);
+                let end = after_pointers.max(range.start + without_trailing_zeros(whole).len() as u64);
                 let mut at = range.start;
                 while at < end && (depth == DEEPEST || text.len() <= LONGEST) {
                     text.push_str(if at == range.start { "" } else { ", " });
@@ -164,14 +161,10 @@ fn has_words(bytes: &[u8]) -> bool {
 fn literal(bytes: &[u8], is_sized: bool) -> String {
     let trimmed = without_trailing_zeros(bytes);
     let is_wide = |width: usize| {
-        trimmed.len() > width
-            && trimmed
-                .chunks(width)
-                .all(|unit| matches!(unit[0], b'\n' | b' '..=b'~') && without_trailing_zeros(unit).len() == 1)
+        let is_letter = |unit: &[u8]| matches!(without_trailing_zeros(unit), [b'\n' | b' '..=b'~']);
+        trimmed.len() > width && bytes.len() >= trimmed.len() + width && trimmed.chunks(width).all(is_letter)
     };
-    if let Some((width, prefix)) =
-        [(2, 'u'), (4, 'U')].into_iter().find(|&(width, _)| is_wide(width) && bytes.len() >= trimmed.len() + width)
-    {
+    if let Some((width, prefix)) = [(2, 'u'), (4, 'U')].into_iter().find(|&(width, _)| is_wide(width)) {
         return format!("{prefix}{}", quoted(&Vec::from_iter(trimmed.iter().step_by(width).copied())));
     } else if is_mostly_text(trimmed) && (!is_sized || bytes.len() - trimmed.len() <= 1) {
         return quoted(trimmed);

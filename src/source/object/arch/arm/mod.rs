@@ -110,11 +110,9 @@ impl InstructionSet for Arm {
                 spelled = encoding.spell(&bytes[start..]).into_iter();
             }
             // The width follows from the registers and from how far a branch goes, so it would only hide twins.
-            let mut line = spelled.next().map_or_else(|| text::undecoded(bits.into()), |line| line.replace(".w ", " "));
-            if slot.mask != 0 && lines.is_reference(slot.at, Operand::Immediate) {
-                text::refer(&mut line);
-            }
-            lines.push(slot.range(), &line);
+            let line = spelled.next().map_or_else(|| text::undecoded(bits.into()), |line| line.replace(".w ", " "));
+            let is_reference = slot.mask != 0 && lines.is_reference(slot.at, Operand::Immediate);
+            lines.push(slot.range(), &if is_reference { text::referring(line) } else { line });
         }
     }
 }

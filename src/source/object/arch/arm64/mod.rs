@@ -2,7 +2,6 @@
 
 mod flow;
 mod pools;
-mod print;
 mod scan;
 mod word;
 
@@ -10,7 +9,8 @@ use std::ops::Range;
 
 use object::{RelocationFlags, elf, macho, pe};
 
-use super::{Body, Dynamic, InstructionSet, Lines, Usage};
+use super::text::{self, Encoding};
+use super::{Body, Dynamic, InstructionSet, Lines, Operand, Usage};
 use crate::asm::Isa;
 use crate::source::object::image::{Field, Image, THREAD_LOCALS, Via};
 use word::{Form, NOP, Word};
@@ -98,8 +98,25 @@ impl InstructionSet for Arm64 {
 
     fn print(&self, image: &Image<'_>, code: Range<u64>, lines: &mut dyn Lines) {
         for (at, word) in code.clone().step_by(4).zip(words(image.bytes_in(&code))) {
-            print::print(scan::before_erratum_fix(image, at, word), at, lines);
+            let is_reference = lines.is_reference(at, Operand::Immediate);
+            lines.push(at..at + 4, &spell(scan::before_erratum_fix(image, at, word), is_reference));
         }
+    }
+}
+
+fn spell(word: Word, is_reference: bool) -> String {
+    let plain =
+        |bits: u32| Encoding::Arm64.spell(&bits.to_le_bytes()).pop().unwrap_or_else(|| text::undecoded(bits.into()));
+    // An offset of zero is not written, so one of 1 takes its place.
+    match (word.form(), is_reference) {
+        (Form::Page(_), false) => format!("adrp x{}, <page>", word.target()),
+        (Form::HighOffset(_), true) => {
+            format!("add x{}, x{}, {}, lsl #12", word.target(), word.base(), Operand::Immediate.placeholder())
+        }
+        (Form::Offset(..), true) => text::referring(plain(word.masked().0 | 1 << 10)),
+        (Form::Other, true) if word.offset().is_some() => text::referring(plain(word.masked().0 | 1 << 15)),
+        (Form::Other, _) | (_, false) => plain(word.0),
+        _ => text::referring(plain(word.0)),
     }
 }
 

@@ -96,15 +96,12 @@ fn compressed(bits: u32, at: u64, is_32_bit: bool) -> (Form, u32, u32) {
     let near = |runs: &[_]| at.wrapping_add_signed(gather(bits, runs) * 2);
     let jump =
         |link| Form::Jump { target: near(&[(12, 1), (8, 1), (9, 2), (6, 1), (7, 1), (2, 1), (11, 1), (3, 3)]), link };
+    let upper = gather(bits, &[(12, 1), (2, 5)]) << 12;
     match (bits & 3, bits >> 13) {
         (1, 1) if is_32_bit => (jump(RETURN_ADDRESS), 0x1ffc, 0),
         (1, 5) => (jump(0), 0x1ffc, 0),
         (1, 6 | 7) => (Form::Branch(near(&[(12, 1), (5, 2), (2, 1), (10, 2), (3, 2)])), 0x1c7c, 0),
-        (1, 3) if register != 2 => (
-            Form::High { value: (gather(bits, &[(12, 1), (2, 5)]) << 12) as u64, is_relative: false },
-            0x107c,
-            register,
-        ),
+        (1, 3) if register != 2 => (Form::High { value: upper as u64, is_relative: false }, 0x107c, register),
         (2, 4) if source == 0 && register != 0 => (Form::IndirectJump { base: register, link: bits >> 12 & 1 }, 0, 0),
         (0 | 2, 3) if is_32_bit => (Form::Other, 0, 0),
         (0, 0 | 2 | 3) => (Form::Other, 0, 8 + (source & 7)),

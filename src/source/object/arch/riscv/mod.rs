@@ -101,11 +101,8 @@ impl InstructionSet for Riscv {
                     // With ones in its slot, an instruction is not spelled as one that has no number.
                     let mask = if lines.is_reference(slot.at, Operand::Immediate) { slot.mask } else { 0 };
                     let spelled = self.0.spell(&(bits | mask).to_le_bytes()[..slot.length.into()]).pop();
-                    let mut line = spelled.map_or_else(|| text::undecoded(bits), |line| expanded(&line));
-                    if mask != 0 {
-                        text::refer(&mut line);
-                    }
-                    line
+                    let line = spelled.map_or_else(|| text::undecoded(bits), |line| expanded(&line));
+                    if mask == 0 { line } else { text::referring(line) }
                 }
             };
             lines.push(slot.range(), &line);
@@ -116,11 +113,8 @@ impl InstructionSet for Riscv {
 /// A compressed instruction is written as the one that it stands for, as binutils does.
 fn expanded(line: &str) -> String {
     let Some((mnemonic, operands)) = line.strip_prefix("c.").and_then(|line| line.split_once(' ')) else {
-        return if line.starts_with("addi ") && line.contains(", zero, ") {
-            line.replace("addi", "li").replace(", zero", "")
-        } else {
-            line.to_owned()
-        };
+        let is_constant = line.starts_with("addi ") && line.contains(", zero, ");
+        return if is_constant { line.replace("addi", "li").replace(", zero", "") } else { line.to_owned() };
     };
     let first = operands.split(',').next().unwrap_or_default();
     match mnemonic.trim_end_matches("4spn").trim_end_matches("sp") {

@@ -235,10 +235,8 @@ impl Scan<'_> {
                 };
                 // The code goes on after it only if something leads there. MSVC adds a table of bytes to the last.
                 let targets = self.recent_targets().chain(table.targets);
-                targets
-                    .filter(|target| (address + 1..part.end).contains(target))
-                    .min()
-                    .map_or(part.end, |code| code.min(table.range.end))
+                let code = targets.filter(|target| (address + 1..part.end).contains(target)).min();
+                code.map_or(part.end, |code| code.min(table.range.end))
             }
             _ => return,
         };
