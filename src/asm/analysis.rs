@@ -25,6 +25,6 @@ impl<'a> Analysis<'a> {
     /// The instructions of some blocks, each with its place among the lines.
     pub fn instructions(&self, blocks: &[u32]) -> impl Iterator<Item = (usize, &'a Line)> {
         let places = blocks.iter().flat_map(|&block| self.flow.blocks[block as usize].lines.clone());
-        places.map(|at| (at, &*self.function.lines[at])).filter(|(_, line)| line.is_instruction())
+        places.map(|at| (at, self.function.lines()[at])).filter(|(_, line)| line.is_instruction())
     }
 }

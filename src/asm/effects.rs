@@ -1,7 +1,5 @@
 //! Counts what a function does: its checks, allocations, calls, vector code and uses of the stack.
 
-use std::rc::Rc;
-
 use super::isa::{Lanes, RegisterRole};
 use super::{Flow, Function, Isa, Line, LineKind, Loops, Operand, Operation, Place};
 use crate::model::Effect;
@@ -63,7 +61,7 @@ fn touches_and_discards(line: &Line) -> bool {
 
 impl<'a> Effects<'a> {
     pub fn of(function: &'a Function, flow: &Flow, loops: &Loops) -> Effects<'a> {
-        let lines = &function.lines;
+        let lines = function.lines();
         let mut effects = Effects {
             of_line: lines.iter().map(|line| line.effects).collect(),
             counts: Default::default(),
@@ -110,7 +108,7 @@ impl<'a> Effects<'a> {
     }
 
     /// Marks the vector instructions of the innermost loops, and returns how many of those have some.
-    fn mark_vector_loops(&mut self, lines: &[Rc<Line>], flow: &Flow, loops: &Loops) -> i32 {
+    fn mark_vector_loops(&mut self, lines: &[&Line], flow: &Flow, loops: &Loops) -> i32 {
         let mut count = 0;
         for innermost in loops.all.iter().filter(|found| found.inner.is_empty()) {
             let places = || innermost.blocks.iter().flat_map(|&block| flow.blocks[block as usize].lines.clone());
@@ -126,7 +124,7 @@ impl<'a> Effects<'a> {
     }
 
     /// Gives each call its callee's effect. Returns, for each block, whether it reports a failed bounds check.
-    fn follow_calls(&mut self, lines: &'a [Rc<Line>], flow: &Flow, throwing: &[bool], isa: Isa) -> Vec<bool> {
+    fn follow_calls(&mut self, lines: &[&'a Line], flow: &Flow, throwing: &[bool], isa: Isa) -> Vec<bool> {
         let mut fails_bounds = vec![false; flow.blocks.len()];
         // A call through a register has the name that was loaded into it.
         let (mut named, mut holding): ([Option<&Line>; 64], u64) = ([None; 64], 0);
@@ -180,8 +178,8 @@ fn count(of_line: &[u16], effect: Effect) -> i32 {
 }
 
 /// Moves leave the flags alone, so a use of them may come after a few.
-fn flags_are_read(following: &[Rc<Line>]) -> bool {
-    let keeps_flags = |line: &&Rc<Line>| {
+fn flags_are_read(following: &[&Line]) -> bool {
+    let keeps_flags = |line: &&&Line| {
         line.kind == LineKind::Label || line.operation == Operation::LoadAddress || line.mnemonic().starts_with("mov")
     };
     following.iter().take(FLAG_REACH).find(|line| !keeps_flags(line)).is_some_and(|line| {
@@ -193,7 +191,7 @@ fn flags_are_read(following: &[Rc<Line>]) -> bool {
 /// How far the prolog moves the stack pointer. `None` if that is computed as the function runs.
 fn frame_bytes(function: &Function) -> Option<i32> {
     let (mut bytes, mut takes_pushes) = (0_u64, true);
-    for line in &function.lines {
+    for line in function.lines() {
         let on_stack_pointer = || matches!(line.operands.first(), Some(Operand::Register(register)) if register.role == RegisterRole::Stack);
         let amount = || match *line.numbers {
             [amount] => Some(amount.value),

@@ -22,7 +22,7 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(function: &Function) -> Flow {
-        let lines = &function.lines;
+        let lines = function.lines();
         let labels = function.labels();
         let (mut blocks, mut start) = (Vec::with_capacity(2 * labels.count() + 8), 0);
         let mut labelled_blocks = vec![0; labels.count()];
@@ -87,7 +87,7 @@ impl Flow {
     pub fn throwing(&self, function: &Function) -> Vec<bool> {
         // Such paths seldom jump backwards, and each jump that does takes another pass.
         const PASSES: usize = 4;
-        let ends = self.blocks.iter().map(|block| &function.lines[block.lines.end - 1]);
+        let ends = self.blocks.iter().map(|block| &function.lines()[block.lines.end - 1]);
         let throws =
             |line: &Line| line.operation == Operation::Trap || line.callee.never_returns && !falls_through(line);
         let mut throwing: Vec<bool> = ends.map(|line| throws(line)).collect();
@@ -133,7 +133,7 @@ impl Tables {
     }
 
     /// The table loaded last. If none is left, a jump to a sum uses the one before it again.
-    fn take(&mut self, block: &[std::rc::Rc<Line>]) -> Option<u32> {
+    fn take(&mut self, block: &[&Line]) -> Option<u32> {
         let jumps_to_sum = matches!(block, [.., sum, jump]
             if sum.operation == Operation::Add && matches!(*jump.operands, [Operand::Register(_)]) && sum.uses.writes == jump.uses.reads);
         let table = self.unused.pop().or(self.last_used.filter(|_| jumps_to_sum))?;

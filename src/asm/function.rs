@@ -3,25 +3,52 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Dialect, Labels, Line, Operation, memory};
+use super::memory::Memory;
+use super::{Dialect, Labels, Line, Operation};
+
+type List<'a> = Vec<&'a Line>;
+
+self_cell::self_cell!(
+    struct Lines {
+        owner: Rc<Memory>,
+        #[covariant]
+        dependent: List,
+    }
+);
 
 pub struct Function {
     pub dialect: Dialect,
-    /// Labels and instructions, then data, then tables.
-    pub lines: Vec<Rc<Line>>,
+    lines: Lines,
     /// How many calls the compiler says that it inlined.
     pub inlinees: u32,
+    is_decoded: OnceCell<bool>,
     labels: OnceCell<Labels>,
 }
 
 impl Function {
     pub fn parse(text: &[u8], dialect: Dialect) -> Function {
-        Function { dialect, lines: memory::lines_of(text, dialect), inlinees: 0, labels: OnceCell::new() }
+        let lines = Lines::new(Memory::of_thread(), |memory| memory.lines_of(text, dialect));
+        Function { dialect, lines, inlinees: 0, is_decoded: OnceCell::new(), labels: OnceCell::new() }
+    }
+
+    /// Adds lines that hold no instructions and no labels.
+    pub fn append(&mut self, text: &[u8], dialect: Dialect) {
+        self.lines.with_dependent_mut(|memory, lines| lines.extend(memory.lines_of(text, dialect)));
+    }
+
+    /// The lines of another text in its dialect.
+    pub fn lines_of(&self, text: &[u8]) -> Vec<&Line> {
+        self.lines.borrow_owner().lines_of(text, self.dialect)
+    }
+
+    /// Labels and instructions, then data, then tables.
+    pub fn lines(&self) -> &[&Line] {
+        self.lines.borrow_dependent()
     }
 
     /// Undecoded bytes may jump, call or do anything else, so nothing is claimed about a function that has some.
     pub fn is_decoded(&self) -> bool {
-        self.lines.iter().all(|line| line.operation != Operation::Undecoded)
+        *self.is_decoded.get_or_init(|| self.lines().iter().all(|line| line.operation != Operation::Undecoded))
     }
 
     /// Whether the two have the same code, label numbers included.
@@ -37,13 +64,13 @@ impl Function {
     }
 
     fn corresponds(&self, other: &Function, alike: impl Fn(&Line, &Line) -> bool) -> bool {
-        let alike = |(one, other): (&Rc<Line>, &Rc<Line>)| {
-            Rc::ptr_eq(one, other) || (one.labels().eq(other.labels()) && alike(one, other))
+        let alike = |(&one, &other): (&&Line, &&Line)| {
+            std::ptr::eq(one, other) || (one.labels().eq(other.labels()) && alike(one, other))
         };
-        self.lines.len() == other.lines.len() && self.lines.iter().zip(&other.lines).all(alike)
+        self.lines().len() == other.lines().len() && self.lines().iter().zip(other.lines()).all(alike)
     }
 
     pub fn labels(&self) -> &Labels {
-        self.labels.get_or_init(|| Labels::of(&self.lines))
+        self.labels.get_or_init(|| Labels::of(self.lines()))
     }
 }

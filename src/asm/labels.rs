@@ -1,14 +1,12 @@
 //! The labels that a function defines.
 
-use std::rc::Rc;
-
 use super::{Line, LineKind};
 
 /// Each label's number and its line, in order of the numbers. Of a label that is defined twice, the last.
 pub struct Labels(Vec<(u32, usize)>);
 
 impl Labels {
-    pub fn of(lines: &[Rc<Line>]) -> Labels {
+    pub fn of(lines: &[&Line]) -> Labels {
         let mut all = Vec::with_capacity(lines.len() / 3);
         for (at, line) in lines.iter().enumerate() {
             if let (LineKind::Label, Some(label)) = (line.kind, line.label) {

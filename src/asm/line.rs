@@ -87,8 +87,8 @@ pub struct Shape {
     pub role: EditRole,
 }
 
-/// The fields that every pass reads come first, so that they share a cache line with the reference count.
-#[repr(C)]
+/// The fields that every pass reads come first, so that they share a cache line.
+#[repr(C, align(64))]
 pub struct Line {
     pub kind: LineKind,
     pub operation: Operation,
@@ -102,17 +102,18 @@ pub struct Line {
     pub has_only_registers: bool,
     /// One that is large or relocated, and so may be an address.
     pub has_wide_number: bool,
+    pub callee: Callee,
+    pub(super) has_more_labels: bool,
     /// The label that it defines, or the first that it names.
     pub label: Option<u32>,
-    /// A jump table's entry names one more, and an exception clause several.
-    pub(super) more_labels: Box<[u32]>,
     /// A hash of its code and of what it refers to. Unlike the keys, it is the same in every release.
     pub digest: u64,
     pub keys: Keys,
     /// The data that it defines or names.
     pub data: Option<u32>,
-    pub callee: Callee,
     pub uses: Uses,
+    /// A jump table's entry names one more, and an exception clause several.
+    pub(super) more_labels: Box<[u32]>,
     pub(super) shape: OnceCell<Shape>,
     pub operands: Box<[Operand]>,
     pub numbers: Box<[Number]>,
@@ -159,7 +160,7 @@ impl Line {
     }
 
     pub fn labels(&self) -> impl Iterator<Item = u32> + Clone {
-        self.label.into_iter().chain(self.more_labels.iter().copied())
+        self.label.into_iter().chain(if self.has_more_labels { &*self.more_labels } else { &[] }.iter().copied())
     }
 
     /// The label that control may go to from here.

@@ -77,7 +77,7 @@ impl Loops {
             }
             region.clone_from(&searched);
         }
-        let mut innermost = vec![NONE; if all.is_empty() { 0 } else { function.lines.len() }];
+        let mut innermost = vec![NONE; if all.is_empty() { 0 } else { function.lines().len() }];
         for (block, owner) in flow.blocks.iter().zip(owner).filter(|(_, owner)| *owner != NONE) {
             innermost[block.lines.clone()].fill(owner);
         }

@@ -1,63 +1,79 @@
 //! Turns text into lines. Most lines recur in thousands of functions, so each thread parses a line once.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+
+use typed_arena::Arena;
 
 use super::hash::absorb;
 use super::{ByKey, Dialect, Line};
 
 /// Lines by the hash of their text, since fetching the text to compare it would cost more than all the rest of a
 /// lookup. `None` for a line that holds no code.
-type Known = ByKey<Option<Rc<Line>>>;
+type Known<'a> = ByKey<Option<&'a Line>>;
 
 /// A thread forgets its lines when they take about its share of this many bytes.
 const REMEMBERED_BYTES: usize = 96 << 20;
 const CHUNK: usize = 2 * size_of::<u64>();
 
 #[derive(Default)]
-struct Memory {
-    dialects: Vec<(Dialect, Known)>,
-    bytes: usize,
+struct Index<'a> {
+    dialects: RefCell<Vec<(Dialect, Known<'a>)>>,
+    bytes: Cell<usize>,
 }
+
+self_cell::self_cell!(
+    /// The lines that a thread has parsed. They are freed together, so that none needs a count of its references.
+    pub struct Memory {
+        owner: Arena<Line>,
+        #[not_covariant]
+        dependent: Index,
+    }
+);
 
 thread_local! {
-    static MEMORY: RefCell<Memory> = RefCell::default();
+    static MEMORY: RefCell<Option<Rc<Memory>>> = RefCell::default();
 }
 
-/// The lines of `text` that hold code.
-pub(super) fn lines_of(text: &[u8], dialect: Dialect) -> Vec<Rc<Line>> {
-    MEMORY.with_borrow_mut(|memory| {
-        if memory.bytes > REMEMBERED_BYTES / rayon::current_num_threads().clamp(2, 8) {
-            *memory = Memory::default();
-        }
-        let at = memory.dialects.iter().position(|(known, _)| *known == dialect).unwrap_or_else(|| {
-            memory.dialects.push((dialect, Known::default()));
-            memory.dialects.len() - 1
-        });
-        let known = &mut memory.dialects[at].1;
-        // All lines are hashed before any is looked up, so that the processor can wait for many lookups at once.
-        let hashed = hashed_lines(text, dialect);
-        let mut lines = Vec::with_capacity(hashed.len());
-        for (key, raw) in hashed {
-            match known.get(&key) {
-                Some(Some(line)) => lines.push(line.clone()),
-                Some(None) => {}
-                None => {
-                    memory.bytes += size_of::<Line>() + raw.len() + 96;
-                    lines.extend(learn(known, key, raw, dialect));
+impl Memory {
+    pub fn of_thread() -> Rc<Memory> {
+        let share = REMEMBERED_BYTES / rayon::current_num_threads().clamp(2, 8);
+        MEMORY.with_borrow_mut(|memory| {
+            memory.take_if(|memory| memory.with_dependent(|_, index| index.bytes.get() > share));
+            memory.get_or_insert_with(|| Rc::new(Memory::new(Arena::new(), |_| Index::default()))).clone()
+        })
+    }
+
+    /// The lines of `text` that hold code.
+    pub fn lines_of(&self, text: &[u8], dialect: Dialect) -> Vec<&Line> {
+        self.with_dependent(|arena, index| {
+            let mut dialects = index.dialects.borrow_mut();
+            let at = dialects.iter().position(|(known, _)| *known == dialect).unwrap_or(dialects.len());
+            if at == dialects.len() {
+                dialects.push((dialect, Known::default()));
+            }
+            let known = &mut dialects[at].1;
+            // All lines are hashed before any is looked up, so that the processor can wait for many lookups at once.
+            let hashed = hashed_lines(text, dialect);
+            let mut lines = Vec::with_capacity(hashed.len());
+            for (key, raw) in hashed {
+                let learn = || {
+                    index.bytes.update(|bytes| bytes + size_of::<Line>() + raw.len() + 96);
+                    parse(arena, raw, dialect)
+                };
+                if let Some(line) = *known.entry(key).or_insert_with(learn) {
+                    lines.push(line);
                 }
             }
-        }
-        lines
-    })
+            lines
+        })
+    }
 }
 
 #[cold]
-fn learn(known: &mut Known, key: u64, raw: &[u8], dialect: Dialect) -> Option<Rc<Line>> {
+fn parse<'a>(arena: &'a Arena<Line>, raw: &[u8], dialect: Dialect) -> Option<&'a Line> {
     let text = String::from_utf8_lossy((dialect.syntax.trim)(raw));
-    let line = (dialect.syntax.split)(&text).map(|written| Rc::new(Line::parse(written, dialect)));
-    known.insert(key, line.clone());
-    line
+    (dialect.syntax.split)(&text).map(|written| &*arena.alloc(Line::parse(written, dialect)))
 }
 
 fn hashed_lines(mut text: &[u8], dialect: Dialect) -> Vec<(u64, &[u8])> {

@@ -54,6 +54,7 @@ impl Line {
             operation,
             keys: reader.keys,
             label: reader.label,
+            has_more_labels: !reader.more_labels.is_empty(),
             more_labels: reader.more_labels.into(),
             data: reader.data,
             effects: 0,

@@ -35,9 +35,9 @@ pub struct Alignment<'a> {
 impl<'a> Alignment<'a> {
     /// `noisy_lines` is given the matched lines, and returns the base's whose numbers differ by noise alone.
     pub fn new(functions: Pair<&'a Function>, noisy_lines: impl FnOnce(&[Pair<usize>]) -> Vec<usize>) -> Self {
-        let mut matches = matching(functions.map(|function| function.lines.as_slice()));
+        let mut matches = matching(functions.map(|function| function.lines()));
         let labels = LabelMap::new(functions, &mut matches);
-        let lines = |at: &Pair<usize>| Pair::of(|side| &*functions[side].lines[at[side]]);
+        let lines = |at: &Pair<usize>| Pair::of(|side| functions[side].lines()[at[side]]);
         let mut noisy = if matches.iter().map(lines).any(numbers_differ) { noisy_lines(&matches) } else { Vec::new() };
         noisy.sort_unstable();
         Self::of_matches(functions, &matches, labels, |at, line| {
@@ -47,9 +47,9 @@ impl<'a> Alignment<'a> {
 
     /// Excuses nothing: every number counts, those of labels too. It shows a change that the other would hide.
     pub fn strict(functions: Pair<&'a Function>) -> Self {
-        let mut matches = matching(functions.map(|function| function.lines.as_slice()));
+        let mut matches = matching(functions.map(|function| function.lines()));
         matches.retain(|at| {
-            let lines = Pair::of(|side| &functions[side].lines[at[side]]);
+            let lines = Pair::of(|side| &functions[side].lines()[at[side]]);
             lines.base.kind != LineKind::Label || lines.base.label == lines.diff.label
         });
         Self::of_matches(functions, &matches, LabelMap::by_number(functions.base), |_, _| false)
@@ -61,7 +61,7 @@ impl<'a> Alignment<'a> {
         labels: LabelMap<'a>,
         numbers_are_excused: impl Fn(usize, &Line) -> bool,
     ) -> Self {
-        let ends = functions.map(|function| function.lines.len());
+        let ends = functions.map(|function| function.lines().len());
         let (mut rows, mut next) = (Vec::with_capacity(ends.base + ends.diff - matches.len()), Pair::new(0, 0));
         for &at in matches.iter().chain([&ends]) {
             if at != next {
@@ -70,7 +70,7 @@ impl<'a> Alignment<'a> {
                 rows.extend((next.diff..at.diff).map(|line| alone(None, Some(line))));
             }
             if at != ends {
-                let lines = Pair::of(|side| &*functions[side].lines[at[side]]);
+                let lines = Pair::of(|side| functions[side].lines()[at[side]]);
                 let likeness = likeness(lines, &labels, || numbers_are_excused(at.base, lines.base));
                 rows.push(Row { lines: at.map(Some), likeness });
             }
@@ -86,7 +86,7 @@ impl<'a> Alignment<'a> {
     /// A row's lines, each with its side and its place there.
     pub fn lines_of(&self, row: &Row) -> impl Iterator<Item = (Side, usize, &'a Line)> + use<'a> {
         let (functions, lines) = (self.functions, row.lines);
-        Side::BOTH.into_iter().filter_map(move |side| Some((side, lines[side]?, &*functions[side].lines[lines[side]?])))
+        Side::BOTH.into_iter().filter_map(move |side| Some((side, lines[side]?, functions[side].lines()[lines[side]?])))
     }
 }
 

@@ -260,7 +260,7 @@ impl<S: Source> Comparison<S> {
             let fingerprint = |_, entry: &Entry<'_, S>| {
                 let mut hasher = FixedState::default().build_hasher();
                 (entry.key(), entry.bytes).hash(&mut hasher);
-                S::decode(entry, None, self.rules).lines.iter().for_each(|line| line_key(line).hash(&mut hasher));
+                S::decode(entry, None, self.rules).lines().iter().for_each(|line| line_key(line).hash(&mut hasher));
                 Some(hasher.finish())
             };
             pairs.extend(pair_by(&mut loose, fingerprint, |_| true));

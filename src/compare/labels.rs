@@ -28,9 +28,9 @@ impl<'a> LabelMap<'a> {
         let most = labels.base.count();
         let (mut jumps, mut definitions) = (Vec::with_capacity(2 * most), Vec::with_capacity(most));
         // For each line, how many matched lines that are no labels stand before it.
-        let mut before = functions.map(|function| vec![0_u32; function.lines.len() + 1]);
+        let mut before = functions.map(|function| vec![0_u32; function.lines().len() + 1]);
         matches.retain(|at| {
-            let lines = Pair::of(|side| &functions[side].lines[at[side]]);
+            let lines = Pair::of(|side| &functions[side].lines()[at[side]]);
             let is_label = lines.base.kind == LineKind::Label;
             if lines.base.label.is_some() {
                 let named = lines.base.labels().zip(lines.diff.labels()).map(Pair::from);
@@ -79,7 +79,7 @@ impl<'a> LabelMap<'a> {
     /// Each label is the one of its own number.
     pub fn by_number(base: &'a Function) -> Self {
         let mut map = Self::empty(base);
-        base.lines.iter().flat_map(|line| line.labels()).for_each(|label| map.set(label, label));
+        base.lines().iter().flat_map(|line| line.labels()).for_each(|label| map.set(label, label));
         map
     }
 
@@ -101,7 +101,7 @@ impl<'a> LabelMap<'a> {
 
     /// Gives each label that only the base has a number that the diff does not use: its own, if that is free.
     pub fn number_the_rest(&mut self, functions: Pair<&Function>) {
-        let labels = functions.map(|function| function.lines.iter().flat_map(|line| line.labels()));
+        let labels = functions.map(|function| function.lines().iter().flat_map(|line| line.labels()));
         let mut used: HashSet<u32> = labels.diff.collect();
         let mut next = used.iter().copied().chain(labels.base.clone()).max().unwrap_or(0);
         for label in labels.base {

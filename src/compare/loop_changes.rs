@@ -29,7 +29,7 @@ pub fn loop_changes(alignment: &Alignment<'_>, analyses: Pair<&Analysis<'_>>) ->
     if analyses.base.loops.all.is_empty() && analyses.diff.loops.all.is_empty() {
         return Box::default();
     }
-    let mut is_matched = vec![false; analyses.base.function.lines.len()];
+    let mut is_matched = vec![false; analyses.base.function.lines().len()];
     let matched = alignment.rows.iter().filter(|row| row.likeness < Likeness::Operands);
     matched.filter_map(|row| row.lines.base).for_each(|at| is_matched[at] = true);
 

@@ -1,7 +1,6 @@
 //! Finds the lines of two functions that stand for each other, in order.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -16,7 +15,7 @@ const LANDMARK_LINES: usize = 8;
 /// The most pairs of lines in a stretch that are all tried.
 const SEARCH_CELLS: usize = 1024;
 
-type Lines<'a> = Pair<&'a [Rc<Line>]>;
+type Lines<'a> = Pair<&'a [&'a Line]>;
 type Stretch = Pair<Range<usize>>;
 
 /// Lines match if they are the same but for registers, or failing that, have the same form.
@@ -155,7 +154,7 @@ fn worth(one: &SearchKeys, other: &SearchKeys) -> u16 {
 
 /// The matching with the greatest worth, by dynamic programming.
 fn search(lines: Lines<'_>, stretch: Stretch, table: &mut SearchTable, matches: &mut Vec<Pair<usize>>) {
-    let keys = |line: &Rc<Line>| SearchKeys {
+    let keys = |line: &&Line| SearchKeys {
         exact: line.keys.exact,
         loose: line.keys.loose,
         form: line.keys.form ^ line.kind as u64,

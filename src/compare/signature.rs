@@ -35,7 +35,7 @@ pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> Signature {
 /// For each side's lines, their places in the signature's edits.
 pub fn edits_by_line(alignment: &Alignment<'_>) -> Pair<Vec<Option<u32>>> {
     let candidates = uncancelled(alignment);
-    let mut by_line = alignment.functions.map(|function| vec![None; function.lines.len()]);
+    let mut by_line = alignment.functions.map(|function| vec![None; function.lines().len()]);
     for (found, edit) in candidates.iter().zip(edits(&candidates).1) {
         by_line[found.side][found.at] = Some(edit);
     }
@@ -76,7 +76,7 @@ fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
         }
         for side in Side::BOTH {
             let Some(at) = row.lines[side] else { continue };
-            let line = &*alignment.functions[side].lines[at];
+            let line = alignment.functions[side].lines()[at];
             if line.is_instruction() && is_matched {
                 matched_since += 1;
                 break;

@@ -31,7 +31,7 @@ pub fn unified(
         .rows
         .iter()
         .map(|row| {
-            let line = &functions.base.lines[row.lines.base.filter(|_| row.likeness != Likeness::Same)?];
+            let line = &functions.base.lines()[row.lines.base.filter(|_| row.likeness != Likeness::Same)?];
             line.label?;
             line.reworded(&line.with_labels(rename))
         })
@@ -44,7 +44,7 @@ pub fn unified(
             let (role, shown, base) = match (row.likeness, side) {
                 (Likeness::Same, Side::Base) => continue,
                 (Likeness::Same, Side::Diff) => {
-                    (LineRole::Same, own, row.lines.base.map(|at| &*functions.base.lines[at]))
+                    (LineRole::Same, own, row.lines.base.map(|at| functions.base.lines()[at]))
                 }
                 (_, Side::Base) => (LineRole::Removed, renamed.as_ref().unwrap_or(own), Some(own)),
                 (_, Side::Diff) => (LineRole::Added, own, None),
@@ -74,7 +74,7 @@ pub fn one_sided(function: &Function, side: Side, source_of: impl Fn(Side, usize
         Loops::of(function, &Flow::of(function)),
         if side == Side::Base { LineRole::Removed } else { LineRole::Added },
     );
-    let lines = function.lines.iter().enumerate().map(|(at, line)| {
+    let lines = function.lines().iter().enumerate().map(|(at, line)| {
         let depth = Pair::of(|own| if own == side { loops.depth(at) } else { 0 });
         DiffLine { marks: Marks { depth, ..marks_of(line) }, ..DiffLine::plain(role, &line.text) }
     });
@@ -145,7 +145,7 @@ fn stem(name: &str) -> &str {
 }
 
 fn first_label(function: &Function) -> Option<&str> {
-    let first = function.lines.iter().find(|line| line.kind == LineKind::Label && line.label.is_some());
+    let first = function.lines().iter().find(|line| line.kind == LineKind::Label && line.label.is_some());
     first.map(|line| line.text.trim_ascii().trim_end_matches(':'))
 }
 

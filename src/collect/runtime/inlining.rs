@@ -21,7 +21,13 @@ pub fn calls<S: Source>(entry: &Entry<'_, S>, rules: Rules) -> Vec<Name> {
     let function = S::decode(entry, None, rules);
     let leaves =
         |operation| matches!(operation, Operation::Call | Operation::TailCall | Operation::Jump | Operation::Branch);
-    function.lines.iter().filter(|line| leaves(line.operation)).filter_map(|line| line.symbol()).map(Name::of).collect()
+    function
+        .lines()
+        .iter()
+        .filter(|line| leaves(line.operation))
+        .filter_map(|line| line.symbol())
+        .map(Name::of)
+        .collect()
 }
 
 /// A hot method, with the calls of its hottest compilation on each side.

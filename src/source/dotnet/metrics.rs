@@ -91,7 +91,7 @@ impl ListingMetric {
         self.stated(listing, &Figures::of(listing)).or_else(|| {
             let count = || {
                 Layout::decode(listing, None, Rules::default())
-                    .lines
+                    .lines()
                     .iter()
                     .filter(|line| line.is_instruction() || line.mnemonic() == "nop")
                     .count()

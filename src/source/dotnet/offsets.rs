@@ -10,7 +10,7 @@ pub(super) fn of_lines(body: &[u8], function: &Function) -> Vec<Option<u32>> {
         let digits = label.split_once(";; offset=")?.1.split(' ').next()?;
         u32::from_str_radix(digits.trim_start_matches("0x").trim_end_matches('H'), 16).ok()
     });
-    let lines = function.lines.iter().map(|line| match line.kind {
+    let lines = function.lines().iter().map(|line| match line.kind {
         LineKind::Label => offsets.next().flatten().map(Some),
         _ => Some(None),
     });

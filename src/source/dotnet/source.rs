@@ -47,7 +47,7 @@ impl Source for Layout {
         };
         let mut function = Function::parse(listing.body(), dialect);
         // Text that was copied from a page is indented with its kind of space.
-        let first = function.lines.iter().find(|line| line.kind != LineKind::Label);
+        let first = function.lines().iter().find(|line| line.kind != LineKind::Label);
         if first.is_some_and(|line| line.is_garbled && line.text.contains('\u{a0}')) {
             function =
                 Function::parse(String::from_utf8_lossy(listing.body()).replace('\u{a0}', " ").as_bytes(), dialect);
@@ -58,7 +58,7 @@ impl Source for Layout {
             let theirs = partner.map(Listing::tables);
             for (at, table) in listing.tables().iter().enumerate() {
                 if theirs.as_ref().is_none_or(|theirs| !theirs[at].is_empty()) {
-                    function.lines.extend(Function::parse(table, Dialect { syntax: &syntax::TABLES, ..dialect }).lines);
+                    function.append(table, Dialect { syntax: &syntax::TABLES, ..dialect });
                 }
             }
         }

@@ -268,7 +268,7 @@ mod tests {
             (Unknown, "ld.d     a0, a1, 16", "ld.d", Major),
         ] {
             let function = parse(isa, line);
-            let shape = function.lines[0].shape();
+            let shape = function.lines()[0].shape();
             assert_eq!((&*shape.text, shape.role), (wanted, role), "{line}");
         }
     }

@@ -11,7 +11,7 @@ use crate::compare::Address;
 
 /// In the order of their lines.
 pub fn addresses(method: &Method<'_>) -> Vec<Address> {
-    let lines = &method.function.lines;
+    let lines = method.function.lines();
     let narrow = method.function.dialect.isa.table().address_bytes == 4;
     let cookies = LazyCell::new(|| method.cookie_lines());
     let (mut found, mut seen, mut first_probe, mut next) = (Vec::new(), IndexSet::new(), None, 0);

@@ -45,7 +45,7 @@ fn methods<'a>(listings: Pair<&'a Listing<'_>>, functions: Pair<&'a Function>) -
 }
 
 fn line_by_line(function: &Function) -> impl Iterator<Item = Pair<usize>> {
-    (0..function.lines.len()).map(|at| Pair::new(at, at))
+    (0..function.lines().len()).map(|at| Pair::new(at, at))
 }
 
 impl Noise<Layout> for AddressNoise {

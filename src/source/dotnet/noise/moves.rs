@@ -35,7 +35,7 @@ impl Moves {
         let narrow = methods.base.function.dialect.isa.table().address_bytes == 4;
         let mut moves =
             Moves { moved: Vec::new(), stayed: Vec::new(), narrow, displaced_probes: Vec::new(), is_ragged: false };
-        let (lines, mut joined_until) = (methods.as_ref().map(|method| &method.function.lines), 0);
+        let (lines, mut joined_until) = (methods.as_ref().map(|method| method.function.lines()), 0);
         for at in partners {
             let (base, diff) = (&lines.base[at.base], &lines.diff[at.diff]);
             let begins_wide = base.operation != Operation::Piece && continues(lines.base, at.base + 1);

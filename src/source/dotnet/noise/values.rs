@@ -44,7 +44,7 @@ pub struct Method<'a> {
 }
 
 /// Whether a line goes on with the number that the line before it began.
-pub fn continues(lines: &[std::rc::Rc<Line>], at: usize) -> bool {
+pub fn continues(lines: &[&Line], at: usize) -> bool {
     let Some([before, line]) = at.checked_sub(1).and_then(|before| lines.get(before..=at)) else { return false };
     line.operation == Operation::Piece
         && matches!(before.operation, Operation::Move | Operation::FirstPiece | Operation::Piece)
@@ -67,7 +67,7 @@ fn piece(line: &Line) -> Option<(u64, u64)> {
 impl Method<'_> {
     /// The numbers of a line. One that arm or arm64 builds in pieces is joined, and belongs to its first line.
     pub fn values(&self, at: usize) -> impl Iterator<Item = Value> {
-        let lines = &self.function.lines;
+        let lines = self.function.lines();
         let joined = continues(lines, at + 1).then(|| self.joined(at)).flatten();
         let numbers = if joined.is_some() { &[] } else { &*lines[at].numbers };
         joined.into_iter().chain(numbers.iter().map(move |number| Value {
@@ -79,7 +79,7 @@ impl Method<'_> {
     }
 
     fn joined(&self, first: usize) -> Option<Value> {
-        let lines = &self.function.lines;
+        let lines = self.function.lines();
         let (bits, shift) = piece(&lines[first])?;
         let number = if lines[first].mnemonic() == "movn" { !(bits << shift) } else { bits << shift };
         let (mut value, mut written) =
@@ -97,7 +97,7 @@ impl Method<'_> {
     }
 
     pub fn usage(&self, value: Value) -> Usage {
-        let line = &self.function.lines[value.line];
+        let line = &self.function.lines()[value.line];
         let is_instruction = line.kind == LineKind::Instruction;
         match value.place {
             Place::Relocation if is_instruction => Usage::Relocation,
@@ -133,7 +133,7 @@ impl Method<'_> {
         let (mut summed, mut was_summed, mut is_last_loaded) = (0, false, true);
         // After a store, a comparison or a branch, a number may only be left over in its register at a call.
         let (mut is_spent, mut was_stored, mut other_writes) = (false, false, 0);
-        for line in self.function.lines[value.last_line + 1..].iter().take(LOOK_AHEAD) {
+        for line in self.function.lines()[value.last_line + 1..].iter().take(LOOK_AHEAD) {
             let (uses, is_read) = (line.uses, line.uses.reads & held != 0);
             let leaves = matches!(line.operation, Operation::Call | Operation::TailCall | Operation::Jump);
             let is_sum = match line.operation {
@@ -193,14 +193,14 @@ impl Method<'_> {
 
     /// The callee that a comment names between a value and the call through a register after it.
     fn named_before(&self, value: Value) -> Option<&str> {
-        let following = self.function.lines[value.last_line + 1..].iter().take(LOOK_AHEAD);
+        let following = self.function.lines()[value.last_line + 1..].iter().take(LOOK_AHEAD);
         following.take_while(|line| line.operation != Operation::Call).find_map(|line| line.symbol())
     }
 
     /// The lines on which the stack-guard cookie is loaded: to be stored in the frame, and to be compared with it
     /// before a call to fail fast.
     pub fn cookie_lines(&self) -> Vec<usize> {
-        let lines = &self.function.lines;
+        let lines = self.function.lines();
         let touches_frame = |near: std::ops::RangeInclusive<usize>| {
             near.filter_map(|at| lines.get(at))
                 .any(|line| line.operands.contains(&Operand::Memory { is_on_stack: true }))

@@ -2,8 +2,6 @@
 //! comment or an oddly indented line. People and the JIT's options add those too, so the line itself must also look
 //! as if something was added to it.
 
-use std::rc::Rc;
-
 use foldhash::{HashMap, HashSet};
 
 use super::{instructions, is_blank, is_double_spaced, is_encoded, lines, without_numbers};
@@ -21,9 +19,9 @@ pub fn is_plainly_whole(listing: &Listing<'_>, function: &Function) -> bool {
         return false;
     };
     let code = &listing.body()[start + 1..];
-    let data = function.lines.iter().rev().take_while(|line| line.kind == LineKind::Data && !line.is_garbled).count();
+    let data = function.lines().iter().rev().take_while(|line| line.kind == LineKind::Data && !line.is_garbled).count();
     let (mut labels, mut are_in_line) = (0, true);
-    for line in &function.lines[..function.lines.len() - data] {
+    for line in &function.lines()[..function.lines().len() - data] {
         labels += usize::from(line.kind == LineKind::Label);
         are_in_line &= !line.is_garbled;
         are_in_line &=
@@ -33,7 +31,7 @@ pub fn is_plainly_whole(listing: &Listing<'_>, function: &Function) -> bool {
     are_in_line
         && endings.iter().any(|ending| code.ends_with(ending))
         && lines(code).nth(1).is_some_and(|text| text.starts_with(first.text.as_bytes()))
-        && memchr::memchr_iter(b'\n', code).count() == function.lines.len() + labels + usize::from(data > 0)
+        && memchr::memchr_iter(b'\n', code).count() == function.lines().len() + labels + usize::from(data > 0)
 }
 
 /// What is odd about a line of code.
@@ -45,12 +43,12 @@ enum Doubt {
     Misplaced,
 }
 
-pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Rc<Line>> {
+pub fn find<'f>(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &'f Function) -> Option<&'f Line> {
     let own = with_doubts(listing, function);
     own.iter().find_map(|(_, doubt)| *doubt)?;
     let theirs = partner.map_or_else(Vec::new, |partner| with_doubts(partner, function));
     let key = |line: &Line| (line.keys.exact, line.keys.note, Vec::from_iter(line.labels()));
-    let sound: HashSet<_> = own.iter().chain(&theirs).filter(|it| it.1.is_none()).map(|it| key(&it.0)).collect();
+    let sound: HashSet<_> = own.iter().chain(&theirs).filter(|it| it.1.is_none()).map(|it| key(it.0)).collect();
     // Several empty lines are how the file was saved.
     let is_spaced =
         own.iter().filter(|it| it.1 == Some(Doubt::EmptyLineAfter)).count() > 1 || is_double_spaced(listing);
@@ -58,9 +56,9 @@ pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Fun
         line.text.trim_ascii().len() > other.len()
             && without_numbers(line.text.trim_ascii()).starts_with(&without_numbers(other))
     };
-    let kept: HashSet<_> = own.iter().filter(|it| it.1.is_none()).map(|it| key(&it.0)).collect();
+    let kept: HashSet<_> = own.iter().filter(|it| it.1.is_none()).map(|it| key(it.0)).collect();
     let gone = || theirs.iter().filter(|(other, _)| !kept.contains(&key(other)));
-    let is_broken = |(line, doubt): &&(Rc<Line>, Option<Doubt>)| match doubt {
+    let is_broken = |(line, doubt): &&(&Line, Option<Doubt>)| match doubt {
         None => false,
         _ if sound.contains(&key(line)) => false,
         Some(Doubt::Misplaced) => true,
@@ -79,7 +77,7 @@ pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Fun
                 })
         }
     };
-    own.iter().filter(|(_, doubt)| doubt.is_some()).take(MOST_DOUBTS).find(is_broken).map(|(line, _)| line.clone())
+    own.iter().filter(|(_, doubt)| doubt.is_some()).take(MOST_DOUBTS).find(is_broken).map(|&(line, _)| line)
 }
 
 /// Only a condition, a shift or the kind of a barrier ends an instruction in a plain word.
@@ -91,8 +89,8 @@ fn ends_in_strange_word(line: &Line) -> bool {
 }
 
 /// A line of code as it stands in the file.
-struct Row<'a> {
-    line: Rc<Line>,
+struct Row<'a, 'f> {
+    line: &'f Line,
     /// That of its text, which may start with code bytes, and that of its code.
     indents: (usize, u8),
     /// The empty lines and comments after it.
@@ -100,29 +98,29 @@ struct Row<'a> {
 }
 
 /// The instructions and the data.
-fn with_doubts(listing: &Listing<'_>, function: &Function) -> Vec<(Rc<Line>, Option<Doubt>)> {
-    let mut rows: Vec<Row<'_>> = Vec::new();
+fn with_doubts<'f>(listing: &Listing<'_>, function: &'f Function) -> Vec<(&'f Line, Option<Doubt>)> {
+    let mut rows: Vec<Row<'_, '_>> = Vec::new();
     for text in lines(listing.body()) {
-        match Function::parse(text, function.dialect).lines.pop() {
+        match function.lines_of(text).pop() {
             Some(line) => rows.push(Row { indents: (indent(text), line.indent), line, gap: Vec::new() }),
             None => rows.last_mut().into_iter().for_each(|row| row.gap.push(text)),
         }
     }
     let mut counts = HashMap::<_, usize>::default();
-    rows.iter().filter(|row| is_encoded(&row.line)).for_each(|row| *counts.entry(row.indents).or_default() += 1);
+    rows.iter().filter(|row| is_encoded(row.line)).for_each(|row| *counts.entry(row.indents).or_default() += 1);
     let usual = counts.into_iter().max_by_key(|&(indents, count)| (count, indents)).map(|(indents, _)| indents);
-    let is_out_of_line = |row: &Row<'_>| is_encoded(&row.line) && Some(row.indents) != usual;
-    let is_data = |row: &Row<'_>| row.line.kind == LineKind::Data;
+    let is_out_of_line = |row: &Row<'_, '_>| is_encoded(row.line) && Some(row.indents) != usual;
+    let is_data = |row: &Row<'_, '_>| row.line.kind == LineKind::Data;
     // A Checked JIT, whose trailer says more than the size, leaves two lines empty after the data.
     let is_checked = listing.trailer_figures().contains(&b',');
-    let doubt = |(at, row): (usize, &Row<'_>)| {
+    let doubt = |(at, row): (usize, &Row<'_, 'f>)| {
         let (next, blanks) = (rows.get(at + 1), row.gap.iter().take_while(|text| is_blank(text)).count());
         let allowed = match next {
             None if is_data(row) => 1 + usize::from(is_checked),
             _ if next.is_some_and(|next| next.line.kind == row.line.kind) || blanks < row.gap.len() => 0,
             _ => 1,
         };
-        let is_misplaced = !is_plain_instruction(&row.line)
+        let is_misplaced = !is_plain_instruction(row.line)
             && (is_out_of_line(row)
                 || next.is_some_and(|next| is_out_of_line(next) || is_data(next) && row.gap.is_empty())
                 || rows[..at].last().is_some_and(is_data));
@@ -131,7 +129,7 @@ fn with_doubts(listing: &Listing<'_>, function: &Function) -> Vec<(Rc<Line>, Opt
             _ if blanks > allowed => Some(Doubt::EmptyLineAfter),
             first => first.filter(|text| is_torn_comment(text)).map(|_| Doubt::CommentAfter),
         };
-        (row.line.clone(), doubt)
+        (row.line, doubt)
     };
     rows.iter().enumerate().filter(|(_, row)| row.line.kind != LineKind::Label).map(doubt).collect()
 }

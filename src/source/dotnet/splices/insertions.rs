@@ -1,8 +1,6 @@
 //! Output without a line break shows only as text that was put into one of the partner's lines, and that no change of
 //! code could have put there.
 
-use std::rc::Rc;
-
 use super::without_numbers;
 use crate::asm::{Function, Line, Token};
 use crate::source::dotnet::listing::Listing;
@@ -10,14 +8,14 @@ use crate::source::dotnet::listing::Listing;
 /// The words that the JIT may add to an operand with no comma before them, besides sizes that end in `word`.
 const OPERAND_WORDS: [&str; 5] = ["ptr", "byte", "short", "reloc", "offset"];
 
-pub fn find<'f>(listing: &Listing<'_>, partner: &Listing<'_>, function: &'f Function) -> Option<&'f Rc<Line>> {
+pub fn find<'f>(listing: &Listing<'_>, partner: &Listing<'_>, function: &'f Function) -> Option<&'f Line> {
     if listing.bytes != partner.bytes || listing.body().len() <= partner.body().len() {
         return None;
     }
-    let theirs = Function::parse(partner.body(), function.dialect).lines;
-    let pairs = function.lines.iter().zip(&theirs).filter(|_| theirs.len() == function.lines.len());
+    let theirs = function.lines_of(partner.body());
+    let pairs = function.lines().iter().zip(&theirs).filter(|_| theirs.len() == function.lines().len());
     let mut longer = pairs.filter(|(line, other)| line.code().len() > other.code().len());
-    longer.find(|(line, other)| is_spliced(line, other)).map(|(line, _)| line)
+    longer.find(|(line, other)| is_spliced(line, other)).map(|(&line, _)| line)
 }
 
 fn is_spliced(line: &Line, other: &Line) -> bool {

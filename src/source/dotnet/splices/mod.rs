@@ -6,8 +6,6 @@
 mod broken_lines;
 mod insertions;
 
-use std::rc::Rc;
-
 use memchr::memmem;
 
 use super::listing::Listing;
@@ -60,12 +58,12 @@ pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Fun
     let broken = (!is_whole)
         .then(|| broken_lines::find(listing, partner, function))
         .flatten()
-        .map(|line| Damage { offset: at(&line), reason: LEFT_OVER });
+        .map(|line| Damage { offset: at(line), reason: LEFT_OVER });
     broken.or_else(|| Some(Damage { offset: at(insertions::find(listing, partner?, function)?), reason: FOREIGN_TEXT }))
 }
 
-fn instructions(function: &Function) -> impl Iterator<Item = &Rc<Line>> {
-    function.lines.iter().filter(|line| line.kind == LineKind::Instruction)
+fn instructions(function: &Function) -> impl Iterator<Item = &Line> {
+    function.lines().iter().copied().filter(|line| line.kind == LineKind::Instruction)
 }
 
 /// An `align` may have no code bytes, and is then indented unlike the rest.
@@ -73,11 +71,11 @@ fn is_encoded(line: &Line) -> bool {
     line.kind == LineKind::Instruction && line.mnemonic() != "align"
 }
 
-fn garbled(function: &Function) -> Option<&Rc<Line>> {
+fn garbled(function: &Function) -> Option<&Line> {
     // Text that was pasted from a page may have lost all its indentation.
     let indents = instructions(function).any(|line| line.indent >= LEAST_INDENT);
     let is_unindented = |line: &Line| indents & (line.indent < LEAST_INDENT) && is_encoded(line);
-    function.lines.iter().find(|line| line.is_garbled | is_unindented(line))
+    function.lines().iter().copied().find(|line| line.is_garbled | is_unindented(line))
 }
 
 /// With one mark for each number, since addresses and labels differ between any two runs.
@@ -126,7 +124,7 @@ fn size_runs_on(listing: &Listing<'_>, partner: &Listing<'_>, function: &Functio
     let has_words = listing.trailer_figures().iter().find(|byte| !byte.is_ascii_digit()).is_some_and(|&it| it != b',');
     let has_more_digits = || {
         listing.bytes.to_string().starts_with(&partner.bytes.to_string())
-            || listing.bytes as usize > function.lines.len() * LONGEST_INSTRUCTION
+            || listing.bytes as usize > function.lines().len() * LONGEST_INSTRUCTION
     };
     listing.bytes != partner.bytes
         && (has_rest || has_words || below().take_while(|line| is_blank(line)).count() > 1 && has_more_digits())
