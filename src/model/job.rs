@@ -7,7 +7,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{InputFile, Measurement, Metric, Provenance};
+use super::{InputFile, Measurement, Metric, Provenance, rows};
 
 pub const JOB_FORMAT: &str = "jit-report/job";
 /// The version that is written. Every earlier one can be read too.
@@ -55,7 +55,7 @@ impl Job {
     /// The same text, without its ever being whole in memory.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 18, out);
-        serde_json::to_writer(&mut out, self)?;
+        rows::write_json(self, &mut out)?;
         out.write_all(b"\n")?;
         out.flush()
     }

@@ -1,10 +1,10 @@
 //! Sorts and writes long lists of large rows, on all cores.
 
 use std::cmp::Ordering;
+use std::io::{self, Write};
 
 use rayon::prelude::*;
 use serde::ser::{Error, Serialize, SerializeSeq, Serializer};
-use serde_json::value::to_raw_value;
 
 /// So many rows become text at once.
 const BATCH_ROWS: usize = 2048;
@@ -27,8 +27,30 @@ pub fn sort_large<T: Sync>(rows: &mut [T], order: impl Fn(&T, &T) -> Ordering + 
     }
 }
 
-/// Writes a list as serde_json would, but turns its rows into text on all cores.
+/// Writes JSON in which the bytes that [`serialize_large`] gives stand as they are.
+pub fn write_json(value: &impl Serialize, out: impl Write) -> serde_json::Result<()> {
+    struct Verbatim;
+
+    impl serde_json::ser::Formatter for Verbatim {
+        fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, text: &[u8]) -> io::Result<()> {
+            out.write_all(text)
+        }
+    }
+
+    value.serialize(&mut serde_json::Serializer::with_formatter(out, Verbatim))
+}
+
+/// Turns a list's rows into text on all cores. Only [`write_json`] can write the result.
 pub fn serialize_large<T: Serialize + Sync, S: Serializer>(rows: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+    /// A list, whose brackets are left out.
+    struct Rows(Vec<u8>);
+
+    impl Serialize for Rows {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.serialize_bytes(&self.0[1..self.0.len() - 1])
+        }
+    }
+
     let mut list = serializer.serialize_seq(Some(rows.len()))?;
     let mut ready = Vec::new();
     // The empty batch at the end has the last real one written.
@@ -36,8 +58,8 @@ pub fn serialize_large<T: Serialize + Sync, S: Serializer>(rows: &[T], serialize
         // The next batch becomes text while this thread writes the last.
         let last: Vec<serde_json::Result<_>> = std::mem::take(&mut ready);
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| ready = batch.par_iter().map(to_raw_value).collect());
-            last.into_iter().try_for_each(|row| list.serialize_element(&row.map_err(S::Error::custom)?))
+            scope.spawn(|_| ready = batch.par_chunks(BATCH_ROWS / 32).map(serde_json::to_vec).collect());
+            last.into_iter().try_for_each(|text| list.serialize_element(&Rows(text.map_err(S::Error::custom)?)))
         })?;
     }
     list.end()
@@ -49,12 +71,13 @@ mod tests {
 
     #[test]
     fn a_list_of_several_batches_is_written_as_it_would_be_on_one_core() {
+        #[derive(serde::Serialize)]
+        struct Large(#[serde(serialize_with = "serialize_large")] Vec<(usize, &'static str)>);
+
         for length in [0, 1, BATCH_ROWS, 2 * BATCH_ROWS + 1] {
-            let rows: Vec<_> = (0..length).map(|at| (at, "\"")).collect();
-            let mut text = Vec::new();
-            serialize_large(&rows, &mut serde_json::Serializer::new(&mut text)).unwrap();
-            assert_eq!(text, serde_json::to_vec(&rows).unwrap());
-            assert_eq!(serialize_large(&rows, serde_json::value::Serializer).unwrap(), serde_json::json!(rows));
+            let (rows, mut text) = (Large((0..length).map(|at| (at, "\"")).collect()), Vec::new());
+            write_json(&rows, &mut text).unwrap();
+            assert_eq!(text, serde_json::to_vec(&rows.0).unwrap());
         }
     }
 
