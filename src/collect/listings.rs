@@ -70,8 +70,11 @@ impl<'a> Listings<'a> {
                 *tally.unlike.entry(how).or_default() += 1;
             }
             code_tally::count(matches, &pair.names.base, &mut tally.found.totals, &self.kept, |method, listings| {
-                let stated = listings.map(metrics::stated);
-                let moved = on_both_sides(stated.as_ref()).filter(|(_, values)| values.differs());
+                let stated = metrics::states_any(listings.base).then(|| listings.map(metrics::stated));
+                let moved = stated
+                    .iter()
+                    .flat_map(|stated| on_both_sides(stated.as_ref()))
+                    .filter(|(_, values)| values.differs());
                 let change = |(at, values): (usize, Pair<Decimal>)| {
                     MetricChange(LISTING_METRICS[at].name.into(), values.map(Decimal::to_f64))
                 };

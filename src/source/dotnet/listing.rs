@@ -1,13 +1,14 @@
 //! One method's listing: where its parts are, and what its header says.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use memchr::memmem::Finder;
 
 use super::{names, syntax};
 use crate::asm::Isa;
 use crate::compare::Entry;
+use crate::io::table::whole_number;
 use crate::model::Tier;
 
 pub(super) const TRAILER: &str = "; Total bytes of code ";
@@ -27,7 +28,7 @@ pub(super) static FIRST_LABELS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::
 pub type Listing<'a> = Entry<'a, Layout>;
 
 /// Where a listing's parts are in its text, and where that is in its file.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Layout {
     pub(super) name: Range<usize>,
     pub(super) trailer: Range<usize>,
@@ -36,6 +37,55 @@ pub struct Layout {
     pub(super) file: u32,
     /// The file ends with the trailer's last character, so its size may have lost digits.
     pub(super) is_unterminated: bool,
+    /// These two are asked for often, and only of some listings.
+    pub(super) preamble: OnceLock<Preamble>,
+    pub(super) is_masked: OnceLock<bool>,
+}
+
+/// What the comments under a listing's header say.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Preamble {
+    /// `None` if they name no target.
+    pub isa: Option<Isa>,
+    /// Whether the JIT is .NET 10's or later, which prints `bool` where earlier ones print `ubyte`, and words its
+    /// target differently.
+    pub spells_declared_types: Option<bool>,
+    pub lacks_frame_pointer: bool,
+    pub uses_dynamic_profile: bool,
+    /// Before .NET 8, only a comment tells the tier.
+    is_unoptimized: bool,
+    pub inlinees: u32,
+}
+
+impl Preamble {
+    fn of<'a>(comments: impl Iterator<Item = &'a [u8]>) -> Preamble {
+        let mut preamble = Preamble::default();
+        for line in comments {
+            match line {
+                b"; Tier-0 compilation" | b"; MinOpts code" | b"; debuggable code" => preamble.is_unoptimized = true,
+                b"; optimized using Dynamic PGO" => preamble.uses_dynamic_profile = true,
+                _ if line.ends_with(b"sp based frame") => preamble.lacks_frame_pointer = true,
+                // It reads `; 1 inlinees with PGO data; 2 single block inlinees; 0 inlinees without PGO data`.
+                _ if line.ends_with(b"inlinees without PGO data") => {
+                    let counts = line.split(|&byte| byte == b' ').filter_map(whole_number);
+                    preamble.inlinees = counts.fold(0, |sum, count| sum.saturating_add(count as u32));
+                }
+                _ if let Some(mut words) = target_words(line) => {
+                    let architecture = words.find(|word| *word != b"generic").unwrap_or_default();
+                    let is_named = |name: &&str| architecture.eq_ignore_ascii_case(name.as_bytes());
+                    preamble.isa = Some(ARCHITECTURES.into_iter().find(is_named).map_or(Isa::Unknown, Isa::named));
+                    preamble.spells_declared_types = Some(words.any(|word| word == b"on"));
+                }
+                _ => {}
+            }
+        }
+        preamble
+    }
+}
+
+/// From `; Emitting BLENDED_CODE for generic X64 on Unix`, the words after `for`.
+fn target_words(line: &[u8]) -> Option<impl Iterator<Item = &[u8]> + Clone> {
+    Some(line.strip_prefix(b"; Emitting ")?.split(|&byte| byte == b' ').skip(2))
 }
 
 impl Listing<'_> {
@@ -45,14 +95,11 @@ impl Listing<'_> {
     }
 
     pub fn tier(&self) -> Tier {
-        names::split_tier(self.header_name()).1.map_or_else(|| self.tier_in_comments(), |(_, tier)| tier)
-    }
-
-    /// Before .NET 8, only a comment tells.
-    fn tier_in_comments(&self) -> Tier {
-        let unoptimized =
-            |line: &[u8]| [&b"; Tier-0 compilation"[..], b"; MinOpts code", b"; debuggable code"].contains(&line);
-        if self.preamble().any(unoptimized) { Tier::MinOpts } else { Tier::FullOpts }
+        match names::split_tier(self.header_name()).1 {
+            Some((_, tier)) => tier,
+            None if self.preamble().is_unoptimized => Tier::MinOpts,
+            None => Tier::FullOpts,
+        }
     }
 
     /// The trailer without the method's name, which could look like a figure.
@@ -71,35 +118,21 @@ impl Listing<'_> {
     }
 
     /// The comments between the header and the table of locals.
-    pub(super) fn preamble(&self) -> impl Iterator<Item = &[u8]> {
+    fn comments(&self) -> impl Iterator<Item = &[u8]> {
         let (body, mut start) = (self.body(), 0);
         let lines = memchr::memchr_iter(b'\n', body).map(move |end| &body[std::mem::replace(&mut start, end + 1)..end]);
-        lines.skip(1).map(<[u8]>::trim_ascii_end).take_while(|line| line.starts_with(b"; ")).take(8)
+        lines.skip(1).map(<[u8]>::trim_ascii_end).take_while(|line| line.starts_with(b"; "))
     }
 
-    pub(super) fn uses_dynamic_profile(&self) -> bool {
-        self.preamble().any(|line| line == b"; optimized using Dynamic PGO")
-    }
-
-    fn target_line(&self) -> Option<&[u8]> {
-        self.preamble().find(|line| line.starts_with(b"; Emitting "))
-    }
-
-    pub(super) fn target_words(&self) -> Option<impl Iterator<Item = &[u8]> + Clone> {
-        self.target_line().map(|line| line.split(|&byte| byte == b' ').skip(4))
-    }
-
-    /// Whether the JIT is .NET 10's or later, which prints `bool` where earlier ones print `ubyte`, and words its
-    /// target differently. `None` if the listing does not tell.
-    pub(super) fn spells_declared_types(&self) -> Option<bool> {
-        self.target_line().map(|line| line.windows(4).any(|word| word == b" on "))
+    pub(super) fn preamble(&self) -> &Preamble {
+        self.detail.preamble.get_or_init(|| Preamble::of(self.comments()))
     }
 
     /// The operating system and architecture that the header names, in any letter case.
     pub fn target(&self) -> (Option<&'static str>, Option<&'static str>) {
         const SYSTEMS: [(&str, &str); 4] =
             [("Windows", "windows"), ("Unix", "linux"), ("Apple", "osx"), ("MacOS", "osx")];
-        let Some(words) = self.target_words() else { return (None, None) };
+        let Some(words) = self.comments().find_map(target_words) else { return (None, None) };
         let is_named = |name: &str| words.clone().any(|word| word.eq_ignore_ascii_case(name.as_bytes()));
         (
             SYSTEMS.into_iter().find(|(word, _)| is_named(word)).map(|(_, system)| system),
@@ -107,20 +140,16 @@ impl Listing<'_> {
         )
     }
 
-    pub(super) fn isa(&self) -> Isa {
-        let Some(mut words) = self.target_words() else {
-            let text = String::from_utf8_lossy(self.body());
-            let code = text.lines().filter(|line| syntax::is_code(line));
-            return Isa::guess(code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric())));
-        };
-        let architecture = words.find(|word| *word != b"generic").unwrap_or_default();
-        let is_named = |name: &&str| architecture.eq_ignore_ascii_case(name.as_bytes());
-        ARCHITECTURES.into_iter().find(is_named).map_or(Isa::Unknown, Isa::named)
+    /// For a listing that does not name its target.
+    pub(super) fn guess_isa(&self) -> Isa {
+        let text = String::from_utf8_lossy(self.body());
+        let code = text.lines().filter(|line| syntax::is_code(line));
+        Isa::guess(code.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric())))
     }
 
     /// Whether the JIT masked its addresses, so that no number in it can be noise.
     pub fn is_masked(&self) -> bool {
-        MASKS.find(&self.raw).is_some()
+        *self.detail.is_masked.get_or_init(|| MASKS.find(&self.raw).is_some())
     }
 
     /// The unwind codes and the exception clauses, each empty unless the JIT was asked to print them.

@@ -25,26 +25,26 @@ impl Source for Layout {
     }
 
     fn metrics(listing: &Listing<'_>) -> Box<[(Word, Decimal)]> {
-        let stated = LISTING_METRICS.iter().zip(metrics::stated(listing)).filter(|(metric, _)| !metric.is_code_size());
+        let stated = LISTING_METRICS
+            .iter()
+            .zip(metrics::states_any(listing).then(|| metrics::stated(listing)).unwrap_or_default())
+            .filter(|(metric, _)| !metric.is_code_size());
         stated.filter_map(|(metric, value)| Some((metric.name.into(), value?))).collect()
     }
 
     fn decode(listing: &Listing<'_>, partner: Option<&Listing<'_>>, rules: Rules) -> Function {
-        let spellings = || Pair::new(listing.spells_declared_types(), partner?.spells_declared_types()).both();
+        let preamble = listing.preamble();
+        let spellings = || Pair::new(preamble.spells_declared_types, partner?.preamble().spells_declared_types).both();
         // Between JITs that spell alike, another name is another callee. So is another generated number between any
         // two, since a lambda that was renumbered cannot be told from its neighbour.
         let folds_types = spellings().map_or(rules.fold_names, |spellings| spellings.differs());
         let syntax = if folds_types { &syntax::FOLDING_TYPES } else { &syntax::AS_SPELLED };
-        let isa = match (listing.isa(), partner) {
-            // Too short to tell by its own words.
-            (Isa::Unknown, Some(partner)) if listing.target_words().is_none() => partner.isa(),
+        let isa = preamble.isa.unwrap_or_else(|| match (listing.guess_isa(), partner) {
+            // It is too short to tell by its own words.
+            (Isa::Unknown, Some(partner)) => partner.preamble().isa.unwrap_or_else(|| partner.guess_isa()),
             (isa, _) => isa,
-        };
-        let dialect = Dialect {
-            syntax,
-            isa,
-            has_frame_pointer: !listing.preamble().any(|line| line.ends_with(b"sp based frame")),
-        };
+        });
+        let dialect = Dialect { syntax, isa, has_frame_pointer: !preamble.lacks_frame_pointer };
         let mut function = Function::parse(listing.body(), dialect);
         // Text that was copied from a page is indented with its kind of space.
         let first = function.lines().iter().find(|line| line.kind != LineKind::Label);
@@ -52,7 +52,7 @@ impl Source for Layout {
             function =
                 Function::parse(String::from_utf8_lossy(listing.body()).replace('\u{a0}', " ").as_bytes(), dialect);
         }
-        function.inlinees = syntax::inlinees(listing.body());
+        function.inlinees = preamble.inlinees;
         // A table counts only if both JITs were asked to print it.
         if listing.after_trailer().len() > TRAILER.len() {
             let theirs = partner.map(Listing::tables);

@@ -148,8 +148,8 @@ impl Found<'_> {
                         name: relative(name.clone()),
                         trailer: relative(trailer.clone()),
                         offset: start as u64,
-                        file: 0,
                         is_unterminated,
+                        ..Layout::default()
                     };
                     self.listings.push(Listing {
                         raw: Cow::Borrowed(&text[start..tail.end]),

@@ -7,8 +7,6 @@ use super::garbled::{has_garbled_operands, is_garbled};
 use super::names::local;
 use super::{helpers, names};
 use crate::asm::{LineKind, Syntax, Written};
-use crate::io::lines::split_line;
-use crate::io::table::whole_number;
 
 /// Names are compared as they are spelled.
 pub static AS_SPELLED: Syntax = CODE;
@@ -36,20 +34,6 @@ fn trim(line: &[u8]) -> &[u8] {
         [b'G', b'_', ..] => line.iter().position(|&byte| byte == b':').map_or(line, |colon| &line[..=colon]),
         _ => line.trim_ascii_end(),
     }
-}
-
-/// The sum of `; 1 inlinees with PGO data; 2 single block inlinees; ...`, which is among the comments that follow
-/// a listing's first line.
-pub fn inlinees(listing: &[u8]) -> u32 {
-    let mut listing = split_line(listing).1;
-    while let (line @ [b';', ..], rest) = split_line(listing) {
-        if line.trim_ascii_end().ends_with(b"inlinees without PGO data") {
-            let counts = line.split(|&byte| byte == b' ').filter_map(whole_number);
-            return counts.fold(0, |sum, count| sum.saturating_add(count as u32));
-        }
-        listing = rest;
-    }
-    0
 }
 
 /// Whether a line holds a label, an instruction or data.

@@ -15,7 +15,7 @@ pub fn unlike_runs(listings: Pair<&Listing<'_>>, tier: TierChoice, has_reruns: b
     let masked = listings.map(Listing::is_masked);
     let tiers = || listings.map(|listing| names::split_tier(listing.header_name()).1);
     // A Checked JIT replays a recorded profile, which is the same for both sides.
-    let is_live = |listing: &Listing<'_>| listing.uses_dynamic_profile() && !metrics::states_any(listing);
+    let is_live = |listing: &Listing<'_>| listing.preamble().uses_dynamic_profile && !metrics::states_any(listing);
     if masked.differs() && Side::BOTH.into_iter().any(|side| !masked[side] && has_address(listings[side])) {
         Some(Unlike::Masking)
     } else if tier == TierChoice::Final && tiers().differs() {

@@ -1,7 +1,7 @@
 //! The numbers of one method, side by side.
 
 use super::values::{Method, Usage, continues};
-use crate::asm::{Operation, Place};
+use crate::asm::{Number, Operation, Place};
 use crate::model::Pair;
 
 /// Where 64-bit systems put libraries, executables and the runtime's heaps.
@@ -38,13 +38,11 @@ impl Moves {
         let (lines, mut joined_until) = (methods.as_ref().map(|method| method.function.lines()), 0);
         for at in partners {
             let (base, diff) = (&lines.base[at.base], &lines.diff[at.diff]);
-            let begins_wide = base.operation != Operation::Piece && continues(lines.base, at.base + 1);
-            let is_plain = || {
-                base.numbers
-                    .iter()
-                    .all(|number| !is_in_range(number.value, narrow) && number.place != Place::Relocation)
-            };
-            if at.base < joined_until || (base.keys.exact == diff.keys.exact && !begins_wide && is_plain()) {
+            let begins_wide = || base.operation != Operation::Piece && continues(lines.base, at.base + 1);
+            let may_be_address =
+                |number: &Number| is_in_range(number.value, narrow) || number.place == Place::Relocation;
+            let is_plain = !(base.has_wide_number && base.numbers.iter().any(may_be_address) || begins_wide());
+            if at.base < joined_until || (base.keys.exact == diff.keys.exact && is_plain) {
                 continue;
             }
             moves.is_ragged |= base.numbers.len() != diff.numbers.len();
