@@ -51,11 +51,6 @@ pub fn takes_no_wide_number(callee: &str) -> bool {
     })
 }
 
-pub fn returns_reference(name: &[u8]) -> bool {
-    let name = String::from_utf8_lossy(split_tier(name).0);
-    name.rsplit_once("):").is_some_and(|(_, returned)| is_reference(returned.trim_end_matches(":this")))
-}
-
 fn is_reference(kind: &str) -> bool {
     REFERENCES.contains(&kind) || kind.ends_with("[]")
 }

@@ -85,55 +85,56 @@ impl Evidence {
         crate::model::Side::BOTH.into_iter().any(|side| self.leaders[side].get(&numbers[side]) != Some(&(votes, false)))
     }
 
+    /// Addresses come in regions that move together, and constants do not. So a number is an address if one moved with
+    /// it, and the less its use proves, the more alike their moves must be.
     fn is_relocation(&self, found: &Move, moves: &Moves) -> bool {
         let (numbers, Pair { base, diff }) = (found.numbers, found.numbers);
+        let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
         if !moves.could_have_moved(found) || base.abs_diff(diff) < PAGE {
             return false;
         }
-        // Addresses come in regions that move together, and constants do not.
-        let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
-        let within = |reach: u64| {
-            let above = self.moved.range(numbers..=Pair::new(base.saturating_add(reach), u64::MAX));
-            let below = self.moved.range(Pair::new(base.saturating_sub(reach), 0)..numbers).rev();
-            let around = above.take(LOOKED_AT).chain(below.take(LOOKED_AT));
-            around.filter(move |(other, _)| **other != numbers && other.diff.abs_diff(diff) <= reach)
-        };
-        let neighbours = within(region).take(PROOF).count();
+        let neighbours = self.neighbours(numbers, region).take(PROOF).count();
         let stayed_near = self.stayed.range(base.saturating_sub(region)..=base.saturating_add(region)).nth(neighbours);
         if neighbours < PROOF && (stayed_near.is_some() || self.stayed.len() >= self.moved.len().max(1)) {
             return false;
         }
-        let moved_with = |slack: i128, reach: u64| {
-            let alike = self.distances.range((numbers.delta() - slack, 0)..=(numbers.delta() + slack, u64::MAX));
-            alike.take(LOOKED_AT * 16).any(|&(_, pointer)| pointer.abs_diff(base) <= reach)
-        };
-        let distance = numbers.delta();
-        let has_twin = || {
-            self.distances
-                .range((distance, base.saturating_sub(region))..=(distance, base.saturating_add(region)))
-                .next()
-                .is_some()
-        };
-        match self.moved.get(&numbers).copied().unwrap_or(found.usage) {
-            usage @ (Usage::Pointer | Usage::Relocation | Usage::Probe) => {
-                neighbours > 0 || (looks_like_address(base, usage) && looks_like_address(diff, usage))
-            }
-            // No constant changes by chance by just the distance that a pointer near it moved.
-            _ if has_twin() => true,
-            _ if found.usage < Usage::Loaded => false,
-            _ if within(close).any(|(_, usage)| *usage >= Usage::Pointer) => true,
-            _ if moves.narrow || base.abs_diff(diff) < close * 4 => false,
-            // A loader moves things by pages, and all but never by a whole number of 4 GiB.
-            _ if base.abs_diff(diff).is_multiple_of(region) => false,
-            _ => {
-                let is_aligned = |numbers: &Pair<u64>| (numbers.base | numbers.diff).is_multiple_of(8);
-                let together = || within(close).map(|(other, _)| other).filter(|other| is_aligned(other));
-                // Outside the usual addresses, only a move by whole pages tells a region from a few related constants.
-                let is_by_pages = |numbers: &Pair<u64>| numbers.base.abs_diff(numbers.diff).is_multiple_of(PAGE);
-                let is_region = || USUAL_ADDRESSES.contains(&base) || together().chain([&numbers]).any(is_by_pages);
-                moved_with((distance.abs() / 4).min(region.into()), MAPPINGS)
-                    || (is_aligned(&numbers) && together().nth(PROOF - 2).is_some() && is_region())
-            }
+        let usage = self.moved.get(&numbers).copied().unwrap_or(found.usage);
+        if usage >= Usage::Pointer {
+            return neighbours > 0 || (looks_like_address(base, usage) && looks_like_address(diff, usage));
         }
+        // No constant changes by chance by just the distance that a pointer near it moved.
+        let twins = (numbers.delta(), base.saturating_sub(region))..=(numbers.delta(), base.saturating_add(region));
+        // A loader moves things by pages, and all but never by a whole number of 4 GiB.
+        let is_far = !moves.narrow && base.abs_diff(diff) >= close * 4 && !base.abs_diff(diff).is_multiple_of(region);
+        self.distances.range(twins).next().is_some()
+            || found.usage >= Usage::Loaded
+                && (self.neighbours(numbers, close).any(|(_, usage)| usage >= Usage::Pointer)
+                    || is_far && (self.moved_with_mappings(numbers) || self.is_in_region(numbers, close)))
+    }
+
+    /// The other moves that start and end within `reach` of one.
+    fn neighbours(&self, numbers: Pair<u64>, reach: u64) -> impl Iterator<Item = (Pair<u64>, Usage)> {
+        let above = self.moved.range(numbers..=Pair::new(numbers.base.saturating_add(reach), u64::MAX));
+        let below = self.moved.range(Pair::new(numbers.base.saturating_sub(reach), 0)..numbers).rev();
+        let around = above.take(LOOKED_AT).chain(below.take(LOOKED_AT)).map(|(&other, &usage)| (other, usage));
+        around.filter(move |(other, _)| *other != numbers && other.diff.abs_diff(numbers.diff) <= reach)
+    }
+
+    /// Whether a pointer among the process's mappings moved by about the same distance.
+    fn moved_with_mappings(&self, numbers: Pair<u64>) -> bool {
+        let (distance, slack) = (numbers.delta(), (numbers.delta().abs() / 4).min(1 << 32));
+        let alike = self.distances.range((distance - slack, 0)..=(distance + slack, u64::MAX));
+        alike.take(LOOKED_AT * 16).any(|&(_, pointer)| pointer.abs_diff(numbers.base) <= MAPPINGS)
+    }
+
+    /// Whether it is one of several aligned numbers that moved together. Outside the usual addresses, only a move by
+    /// whole pages tells those from a few related constants.
+    fn is_in_region(&self, numbers: Pair<u64>, reach: u64) -> bool {
+        let is_aligned = |numbers: &Pair<u64>| (numbers.base | numbers.diff).is_multiple_of(8);
+        let together = || self.neighbours(numbers, reach).map(|(other, _)| other).filter(is_aligned);
+        let is_by_pages = |numbers: Pair<u64>| numbers.base.abs_diff(numbers.diff).is_multiple_of(PAGE);
+        is_aligned(&numbers)
+            && together().nth(PROOF - 2).is_some()
+            && (USUAL_ADDRESSES.contains(&numbers.base) || together().chain([numbers]).any(is_by_pages))
     }
 }

@@ -1,7 +1,6 @@
 //! The wide numbers in a method, and what its code does with each.
 
 use crate::asm::{Function, Line, LineKind, Operand, Operation, Place};
-use crate::model::Effect;
 use crate::source::dotnet::{helpers, names};
 
 /// How far a value is followed.
@@ -160,9 +159,6 @@ impl Method<'_> {
                         Some(callee) if is_first && helpers::takes_handle(callee) => {
                             return Usage::Pointer;
                         }
-                        Some(_) if !is_spent && line.callee.effect == Some(Effect::WriteBarriers) => {
-                            return Usage::Pointer;
-                        }
                         Some(callee)
                             if !is_spent && table.address_bytes == 8 && names::takes_no_wide_number(callee) =>
                         {
@@ -172,7 +168,6 @@ impl Method<'_> {
                         _ => held &= if line.operation == Operation::Call { table.preserved } else { 0 },
                     }
                 }
-                Operation::Return if held & 1 != 0 && names::returns_reference(self.name) => return Usage::Pointer,
                 Operation::Return | Operation::Jump | Operation::Trap => break,
                 Operation::Move if is_read => held |= uses.writes,
                 Operation::Store | Operation::Push | Operation::Compare => {}
