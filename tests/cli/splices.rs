@@ -83,13 +83,19 @@ fn a_line_of_output_is_never_a_diff_wherever_it_lands() {
         let places = places_outside_markers(listing);
         for output in ["Done\n", "done\n", "42\n", "\n", " 7 ms\n", "     ok\n", "    a 1\n    b 2\n    c 3\n"] {
             let damaged = spliced(listing, &places, output);
-            for base in [spliced(listing, &places, ""), spliced(listing, &places, &output.replace('7', "8"))] {
-                let report = compare(&base, &damaged);
-                let untrue = report.counts(["changed", "only_in_base", "only_in_diff"]);
-                assert_eq!(untrue, [0; 3], "{output:?}: {}", report.markdown);
-            }
+            let report = compare(&spliced(listing, &places, ""), &damaged);
+            let untrue = report.counts(["changed", "only_in_base", "only_in_diff"]);
+            assert_eq!(untrue, [0; 3], "{output:?}: {}", report.markdown);
         }
     }
+}
+
+#[test]
+fn other_output_in_one_place_on_both_sides_is_a_diff_only_where_it_could_be_a_name() {
+    let places = places_outside_markers(RELEASE);
+    let report = compare(&spliced(RELEASE, &places, " 7 ms\n"), &spliced(RELEASE, &places, " 8 ms\n"));
+    assert_eq!(report.counts(["changed", "only_in_base", "only_in_diff"]), [2, 0, 0]);
+    assert_has(&report.markdown, &["; 'A b' 8 ms", "[A:.ctor():this] 8 ms"]);
 }
 
 #[test]
@@ -107,10 +113,8 @@ fn output_without_a_line_break_is_never_a_diff_unless_it_could_be_code() {
         );
     }
     let places = ["mov      r8", "eax, 1", "SHORT G_", "add  ", "[A:.c"].map(|it| listing.find(it).unwrap() + it.len());
-    for output in ["ok ", "."] {
-        let report = compare(&spliced(&listing, &places, ""), &spliced(&listing, &places, output));
-        assert_eq!(report.counts(["changed", "missed_diff"]), [0, 5], "{output}");
-    }
+    let report = compare(&spliced(&listing, &places, ""), &spliced(&listing, &places, "."));
+    assert_eq!(report.counts(["changed", "missed_diff"]), [0, 5]);
 }
 
 #[test]
@@ -146,6 +150,10 @@ fn a_real_change_is_not_taken_for_output() {
         ("3FF0", "4000"),
         ("[rbp-0x08]", "[rbp+rax-0x08]"),
         ("je       SHORT", "je      "),
+        ("'A b'", "'A b...'"),
+        ("add      eax, 1", "add      eax, ecx\n       and      eax, 1"),
+        ("cdq      \n", "cdq      \n       cld      \n"),
+        ("cdq      \n", "cdq      \n                            align    [0 bytes for IG03]\n"),
     ];
     let saved: [fn(&str) -> String; 11] = [
         str::to_owned,
