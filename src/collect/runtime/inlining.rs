@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::join::{Compilation, Joined};
-use crate::asm::Operation;
+use crate::asm::Analysis;
 use crate::compare::{Entry, Rules, Source};
 use crate::model::{CodeState, LEAST_HOT, Pair, Runtime, Side};
 use crate::source::runtime::Name;
@@ -19,15 +19,7 @@ const KEPT_BEHIND_GUARD: u64 = 4;
 /// What a function's calls and tail calls name.
 pub fn calls<S: Source>(entry: &Entry<'_, S>, rules: Rules) -> Vec<Name> {
     let function = S::decode(entry, None, rules);
-    let leaves =
-        |operation| matches!(operation, Operation::Call | Operation::TailCall | Operation::Jump | Operation::Branch);
-    function
-        .lines()
-        .iter()
-        .filter(|line| leaves(line.operation))
-        .filter_map(|line| line.symbol())
-        .map(Name::of)
-        .collect()
+    Analysis::of(&function).effects.callees.iter().filter_map(|line| line.symbol()).map(Name::of).collect()
 }
 
 /// A hot method, with the calls of its hottest compilation on each side.
