@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::listing::{ADDRESS_DIGITS, Listing};
-use super::{TierChoice, metrics, names};
+use super::{TierChoice, ends_in_other_tier, metrics};
 use crate::model::{Pair, Side, Unlike};
 
 static NUMBERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" 0x"));
@@ -13,12 +13,11 @@ static NUMBERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" 0x"));
 /// `has_reruns` tells that the variation between runs is dealt with already.
 pub fn unlike_runs(listings: Pair<&Listing<'_>>, tier: TierChoice, has_reruns: bool) -> Option<Unlike> {
     let masked = listings.map(Listing::is_masked);
-    let tiers = || listings.map(|listing| names::split_tier(listing.header_name()).1);
     // A Checked JIT replays a recorded profile, which is the same for both sides.
     let is_live = |listing: &Listing<'_>| listing.preamble().uses_dynamic_profile && !metrics::states_any(listing);
     if masked.differs() && Side::BOTH.into_iter().any(|side| !masked[side] && has_address(listings[side])) {
         Some(Unlike::Masking)
-    } else if tier == TierChoice::Final && tiers().differs() {
+    } else if ends_in_other_tier(listings, tier) {
         Some(Unlike::FinalTier)
     } else {
         (!has_reruns && is_live(listings.base) && is_live(listings.diff)).then_some(Unlike::LiveProfile)
