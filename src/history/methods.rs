@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 
-use crate::model::{Pair, Side, Summary};
+use crate::model::{Pair, Summary, name_holds};
 
 /// A page has room for about so many changes, and so much text of names.
 const MOST_CHANGES: usize = 1_000_000;
@@ -94,12 +94,12 @@ pub(super) fn largest(summary: &Summary, wanted: Option<&str>, kept: usize) -> (
         let changed = collections().flat_map(|collection| &collection.changed_methods);
         let changed = changed.map(|(name, base, diff)| (&**name, Pair::new(Some(*base), Some(*diff))));
         let one_sided = collections().flat_map(|collection| &collection.one_sided);
-        let one_sided = one_sided.map(|it| (&*it.name, Pair::of(|side: Side| (side == it.side).then_some(it.bytes))));
+        let one_sided = one_sided.map(|it| (&*it.name, Pair::only(it.side, it.bytes)));
         let size = |bytes: Option<u64>| bytes.map(|bytes| bytes.try_into().unwrap_or(u32::MAX));
         let data =
             stored.data.iter().map(|datum| (&*datum.name, Pair::new(datum.base_bytes, datum.diff_bytes).map(size)));
         let found =
-            changed.chain(one_sided).chain(data).filter(|(name, _)| wanted.is_none_or(|text| name.contains(text)));
+            changed.chain(one_sided).chain(data).filter(|(name, _)| wanted.is_none_or(|text| name_holds(name, text)));
         all.extend(found.map(|(name, bytes)| (name, MethodChange { name: 0, platform, bytes })));
     }
     all.sort_by_key(|(name, change)| (Reverse(change.delta().abs()), *name));

@@ -44,7 +44,7 @@ fn a_method_names_the_commit_that_made_it_grow() {
     for (base, diff, by) in [("a", "b", 11), ("b", "c", 0), ("c", "d", 31)] {
         commit(&scratch, base, diff, by, &[]);
     }
-    let (json, shown) = history(&scratch, &["--method", "A:F"]);
+    let (json, shown) = history(&scratch, &["--method", "a:f"]);
     assert_eq!(commits(&json), "bd");
     assert_has(&shown, &["A:F() grew most in d, by +31 bytes", "b A:F() 100 → 111 +11"]);
     assert_has(&history(&scratch, &["--method", "Z"]).1, &["No summary shows a change in a method with Z"]);
