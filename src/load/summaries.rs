@@ -25,6 +25,7 @@ pub fn read_summary(path: &Path) -> Result<Summary> {
         collection.platform = platform::normalize(&collection.platform).into();
     }
     summary.platforms.iter_mut().for_each(|stored| stored.name = platform::normalize(&stored.name));
+    summary.profiles.iter_mut().for_each(|stored| stored.platform = platform::normalize(&stored.platform));
     Ok(summary)
 }
 
