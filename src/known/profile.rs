@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::merge::Merged;
-use crate::model::{Pair, ProfileEntry, Summary, Unfit, Unit, Word};
+use crate::model::{Pair, ProfileEntry, Summary, UNNAMED, Unfit, Unit, Word};
 
 /// Two runs of one compiler execute nearly, but not exactly, the same number of instructions.
 pub fn is_same_work(instructions: Pair<u64>) -> bool {
@@ -22,7 +22,7 @@ pub fn take_off(merged: &mut Merged, summary: &Summary) -> Result<(), Unfit> {
     let key = |entry: &ProfileEntry| (entry.object.clone(), entry.name.clone());
     let mut costs: HashMap<_, _> = profile.entries.iter().map(|entry| (key(entry), entry.cost)).collect();
     for moved in &stored.entries {
-        let name = if &*moved.name == "(unnamed)" { Word::from("") } else { moved.name.clone() };
+        let name = if &*moved.name == UNNAMED { Word::from("") } else { moved.name.clone() };
         let base = &mut costs.entry((moved.object.clone(), name)).or_default().value.base;
         *base = base.saturating_add(moved.diff).saturating_sub(moved.base);
     }

@@ -60,7 +60,7 @@ pub use retention::{Among, DEFAULT_KEPT_DIFFS, Keep, code_to_keep, diffs_to_keep
 pub use runtime::{CodeState, LEAST_HOT, MethodTime, RunUnit, Runtime, share_of_run};
 pub use summary::{
     ChangeDetails, CollectionChanges, Commits, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, StoredPattern,
-    StoredPlatform, StoredWarning, Summary, SummaryHead,
+    StoredPlatform, StoredWarning, Summary, SummaryHead, UNNAMED,
 };
 pub use timings::Timings;
 pub use totals::{Scope, Tier, Tiers, Totals, geomean, perfscore_log_ratio};

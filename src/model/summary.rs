@@ -12,6 +12,8 @@ use super::{
 };
 
 pub const SUMMARY_FORMAT: &str = "jit-report/summary";
+/// What a summary and a report call code that has no name.
+pub const UNNAMED: &str = "(unnamed)";
 pub const SUMMARY_VERSION: u32 = 1;
 
 /// Enough to place a summary in a chain.

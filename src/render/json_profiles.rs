@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{PercentRange, Unit};
+use crate::model::{PercentRange, UNNAMED, Unit};
 use crate::report::{Breakdown, Movement, Report, Row};
 
 /// One workload's cost, and where it moved.
@@ -89,7 +89,7 @@ pub fn profiles<'a>(report: &Report<'a>) -> Vec<Profile<'a>> {
 /// A rename is a guess, so its two functions stay two entries.
 fn entries(row: Row<'_>) -> Vec<Entry<'_>> {
     let (object, base, diff) = (row.object, row.cost.value.base, row.cost.value.diff);
-    let name = if row.name.is_empty() { "(unnamed)" } else { row.name };
+    let name = if row.name.is_empty() { UNNAMED } else { row.name };
     match row.old_name {
         None => vec![Entry { name, object, base, diff, verdict: row.movement, likely_rename: None }],
         Some(old) => vec![

@@ -41,7 +41,7 @@ pub fn name(name: impl AsRef<str>) -> Text {
     let name = name.as_ref();
     let shown = match name.char_indices().nth(MAX_NAME_CHARS) {
         Some((end, _)) => format!("{}…", escape::visible(&name[..end])),
-        None if name.trim().is_empty() => "(unnamed)".to_owned(),
+        None if name.trim().is_empty() => crate::model::UNNAMED.to_owned(),
         None => escape::visible(name).into_owned(),
     };
     Span::Name(shown).into()

@@ -3,7 +3,7 @@
 use crate::model::{Datum, Kind, Method, Misfit, Overlap, Unfit};
 use crate::render::document::{Block, Frame, Part, Priority, Table};
 use crate::render::figures::{commit, count, counted, delta, list, names};
-use crate::render::text::{Text, Tone, name, text};
+use crate::render::text::{Text, labelled, name, text};
 use crate::report::{KnownDiffs, Report};
 
 /// For the first screen.
@@ -27,9 +27,7 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
     let own = [(known.changed_further, "adds to "), (known.reverted, "reverts ")];
     let own = own.map(|(methods, verb)| (methods > 0).then(|| text![verb, counted(methods, "known diff")]));
     let own = Text::join(own, " and ");
-    Some(text![
-        Text::from("Known").toned(Tone::Strong),
-        " ",
+    let words = text![
         counted(total, "diff"),
         " from ",
         from,
@@ -40,7 +38,8 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
         but_addresses,
         (!own.is_empty()).then(|| text![" This run ", own, "."]),
         known.has_run_times.then_some(" Run times still include the known changes.")
-    ])
+    ];
+    Some(labelled("Known", words))
 }
 
 /// What a reader of a method's diff must know. It is empty for most.

@@ -4,7 +4,7 @@ use super::account::{effect_name, other_change};
 use super::samples::{diff_blocks, story};
 use crate::render::document::{Block, IN_THE_SUMMARY, Part, Priority, Table};
 use crate::render::figures::{count, counted, delta_bytes, list, names, rough_share, signed, split_bytes};
-use crate::render::text::{Text, Tone, name, text};
+use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{Feature, Pattern, PatternKind, Report, Subject};
 
 const SHOWN: usize = 10;
@@ -140,7 +140,7 @@ pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
 pub fn mix(report: &Report<'_>) -> Option<Block> {
     let line = |label: &'static str, counts: &[(&str, i64)]| {
         let changes = list(counts.iter().map(|&(what, change)| text![name(what), " ", signed(change)]), MIX_SHOWN);
-        (!counts.is_empty()).then(|| Block::Paragraph(text![Text::from(label).toned(Tone::Strong), " ", changes]))
+        (!counts.is_empty()).then(|| Block::Paragraph(labelled(label, changes)))
     };
     let lines = [line("By mnemonic:", &report.mix.mnemonics), line("By helper call:", &report.mix.helpers)];
     let body: Vec<Block> = all_effects(report).into_iter().chain(lines.into_iter().flatten()).collect();

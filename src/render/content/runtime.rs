@@ -7,7 +7,7 @@ use super::account::{edits, effects, loop_changes, size_change};
 use crate::model::{CodeState, Method, Pair, RunUnit, Side, Tier, share_of_run};
 use crate::render::document::{Block, Frame, Part, Priority, Table};
 use crate::render::figures::{cost_percent, count, counted, list, rough_share, share};
-use crate::render::text::{Text, Tone, name, text};
+use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{
     Changed, Movement, REST, Report, RunTime, TimeRow, Timed, Unusable, hottest_changes, moved_in_time,
 };
@@ -54,7 +54,7 @@ pub fn finding(report: &Report<'_>) -> Option<Text> {
     if methods.is_empty() {
         sentences[..4].rotate_right(1);
     }
-    Some(text![Text::from("Run time").toned(Tone::Strong), " ", Text::join(sentences, " ")])
+    Some(labelled("Run time", Text::join(sentences, " ")))
 }
 
 fn short(method: &str) -> Text {
