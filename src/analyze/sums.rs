@@ -83,7 +83,7 @@ impl<'a> FileSums<'a> {
             for found in matches {
                 let (listings, change) = match found {
                     Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
-                    Match::OneSided(own, listing) => (Pair::of(|side| (side == *own).then_some(listing)), None),
+                    Match::OneSided(own, listing) => (Pair::only(*own, listing), None),
                     Match::Damaged(_) => continue,
                 };
                 let Some(named) = listings.diff.or(listings.base) else { continue };

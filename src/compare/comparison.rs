@@ -124,9 +124,7 @@ impl<S: Source> Comparison<S> {
                 if damage.is_none() {
                     unpaired[side].push(entry);
                 } else {
-                    let mut sides = Pair::new(None, None);
-                    sides[side] = Some((entry, damage));
-                    damaged.push(Match::Damaged(sides));
+                    damaged.push(Match::Damaged(Pair::only(side, (entry, damage))));
                 }
             }
         }

@@ -2,9 +2,8 @@
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::Entry;
@@ -95,7 +94,7 @@ pub(super) fn hash_of(key: &[u8]) -> u64 {
 }
 
 /// Takes out of `unpaired` the functions that have the same new key, and pairs them in order, if `allows` their group.
-pub fn pair_by<'a, S, K: Hash + Eq>(
+pub fn pair_by<'a, S, K: Ord>(
     unpaired: &mut Pair<Vec<Entry<'a, S>>>,
     key: impl Fn(Side, &Entry<'a, S>) -> Option<K>,
     allows: impl Fn(&[&Entry<'a, S>]) -> bool,
@@ -103,12 +102,9 @@ pub fn pair_by<'a, S, K: Hash + Eq>(
     if unpaired.base.is_empty() || unpaired.diff.is_empty() {
         return Vec::new();
     }
-    let mut groups = HashMap::<K, Pair<Vec<usize>>>::default();
-    for side in Side::BOTH {
-        for (at, entry) in unpaired[side].iter().enumerate() {
-            key(side, entry).into_iter().for_each(|key| groups.entry(key).or_default()[side].push(at));
-        }
-    }
+    let places = unpaired.as_ref().map(|entries| 0..entries.len());
+    let mut groups = places.grouped(|side, &at| key(side, &unpaired[side][at]));
+    groups.remove(&None);
     let is_allowed = |group: &&Pair<Vec<usize>>| {
         Side::BOTH
             .into_iter()

@@ -11,14 +11,10 @@ pub type FilePair = (String, Pair<Option<PathBuf>>);
 
 /// By their paths, less Cargo's hash or a library's version where that leaves no two alike.
 pub fn pair(files: Files) -> Vec<FilePair> {
-    let mut exact = BTreeMap::<String, Pair<Option<PathBuf>>>::new();
-    for side in Side::BOTH {
-        for (name, path) in &files[side] {
-            exact.entry(name.clone()).or_default()[side] = Some(path.clone());
-        }
-    }
+    let exact = files.grouped(|_, (name, _)| name.clone()).into_iter();
+    let exact = exact.map(|(name, alike)| (name, alike.map(|mut files| Some(files.pop()?.1))));
     let (mut pairs, mut lone): (Vec<_>, Vec<_>) =
-        exact.into_iter().partition(|(_, paths)| paths.as_ref().map(Option::is_some) == Pair::new(true, true));
+        exact.partition(|(_, paths)| paths.base.is_some() && paths.diff.is_some());
     // `libz.so` and `libz.so.1` are links to one library, which counts once, under the name that sorts first.
     // A link that leads to another library on one side is a pair of its own.
     let targets = |(_, paths): &FilePair| paths.clone().map(|path| path.map(|it| it.canonicalize().unwrap_or(it)));

@@ -109,7 +109,7 @@ impl<'a, S: Source> Sampled<'a, S> {
             let (entries, differs, description) = match found {
                 Match::Paired(entries, Change::Changed(how)) => (entries.as_ref().map(Some), true, how.as_ref()),
                 Match::Paired(entries, _) => (entries.as_ref().map(Some), false, None),
-                Match::OneSided(own, entry) => (Pair::of(|side| (side == *own).then_some(entry)), true, None),
+                Match::OneSided(own, entry) => (Pair::only(*own, entry), true, None),
                 Match::Damaged(_) => continue,
             };
             let mut present = entries.base.into_iter().chain(entries.diff);
