@@ -94,11 +94,8 @@ pub(super) fn parse(path: &Path, text: &[u8]) -> Result<Job> {
         json::parse::<Envelope>(path, text)?.require(path, JOB_FORMAT, JOB_VERSION)?;
         Err(error)
     })?;
-    Envelope { format: Some(job.format.clone()), version: Some(job.version.into()) }.require(
-        path,
-        JOB_FORMAT,
-        JOB_VERSION,
-    )?;
+    Envelope { format: Some(job.format.clone()), version: Some(job.version.into()) }
+        .require(path, JOB_FORMAT, JOB_VERSION)?;
     if job.measurements.is_empty() {
         return Err(Error::in_file(path, "the job has no results"));
     }

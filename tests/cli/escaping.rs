@@ -70,28 +70,8 @@ fn markdown_with(text: &str, target: Target) -> String {
 
 fn hostile() -> impl Strategy<Value = String> {
     let pieces = vec![
-        "`",
-        "```",
-        "|",
-        "<Option>",
-        "__Canon__",
-        "@team",
-        "#16",
-        "$x$",
-        "*",
-        "~",
-        "\\",
-        "&amp;",
-        "</code>",
-        "</details>",
-        "<!--",
-        "[a](b)",
-        "\"",
-        " ",
-        "\n",
-        "\n\n```\n",
-        "\r",
-        "é",
+        "`", "```", "|", "<Option>", "__Canon__", "@team", "#16", "$x$", "*", "~", "\\", "&amp;", "</code>",
+        "</details>", "<!--", "[a](b)", "\"", " ", "\n", "\n\n```\n", "\r", "é",
     ];
     prop::collection::vec(prop::sample::select(pieces), 1..7).prop_map(|pieces| pieces.concat() + "z")
 }

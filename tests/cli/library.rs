@@ -15,13 +15,7 @@ fn it_gives_the_commands_bytes_for_the_same_options() -> Result<(), jit_report::
 
     scratch.write("last.json", scratch.summarize(&[&file]).json.to_string());
     let flags = [
-        "--fail-on",
-        "method>5B",
-        "--previous",
-        "last.json",
-        "--report-url",
-        "https://example.com/r",
-        "--max-bytes",
+        "--fail-on", "method>5B", "--previous", "last.json", "--report-url", "https://example.com/r", "--max-bytes",
         "2500",
     ];
     let command = scratch.summarize(&[&[&*file, "--note", scratch.write("note.md", "Hello")], &flags[..]].concat());

@@ -114,10 +114,7 @@ fn a_note_is_inert_in_both_outputs() {
         assert_has(
             &html,
             &[
-                "<h4>Why</h4>",
-                "<strong>Bold</strong>",
-                "<code>@team</code>",
-                "<code>#16</code>",
+                "<h4>Why</h4>", "<strong>Bold</strong>", "<code>@team</code>", "<code>#16</code>",
                 "Largest changes</summary>",
             ],
         );

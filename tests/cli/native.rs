@@ -7,17 +7,8 @@ use crate::support::*;
 
 /// The functions that the fixtures' `EDIT_` macros change.
 pub const EDITED: [&str; 11] = [
-    "audit",
-    "clamp",
-    "describe",
-    "discount",
-    "greet",
-    "release",
-    "restock",
-    "shop::checkout",
-    "shop::count",
-    "weekday",
-    "with_tax",
+    "audit", "clamp", "describe", "discount", "greet", "release", "restock", "shop::checkout", "shop::count",
+    "weekday", "with_tax",
 ];
 const TARGETS: [(&str, &str); 8] = [
     ("elf-x64", "linux-x64"),

@@ -8,11 +8,7 @@ fn an_output_never_replaces_an_input() {
     scratch.write("in/a.linux.x64.mch.csv", csv(&[row(9, 8)]));
     scratch.write("setup.log", "Current hash: none");
     for name in [
-        "base/a.dasm",
-        "diff/a.dasm",
-        "base/z.dasm",
-        "in/asm.a.linux.x64/base/1.dasm",
-        "in/asm.a.linux.x64/diff/1.dasm",
+        "base/a.dasm", "diff/a.dasm", "base/z.dasm", "in/asm.a.linux.x64/base/1.dasm", "in/asm.a.linux.x64/diff/1.dasm",
     ] {
         scratch.write(name, listing("A:F()", 1, &["ret"]));
     }

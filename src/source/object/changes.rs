@@ -15,23 +15,8 @@ use crate::model::{self, Pair, Side};
 
 /// An object's sections of these names, and of these names with a suffix, go into one section of a program.
 const OUTPUT_SECTIONS: [&str; 17] = [
-    ".text",
-    ".rodata",
-    ".data.rel.ro",
-    ".data",
-    ".bss",
-    ".tdata",
-    ".tbss",
-    ".srodata",
-    ".sdata",
-    ".sbss",
-    ".gcc_except_table",
-    ".init_array",
-    ".fini_array",
-    ".ctors",
-    ".dtors",
-    ".ARM.exidx",
-    ".ARM.extab",
+    ".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".tdata", ".tbss", ".srodata", ".sdata", ".sbss",
+    ".gcc_except_table", ".init_array", ".fini_array", ".ctors", ".dtors", ".ARM.exidx", ".ARM.extab",
 ];
 
 /// A difference that is in no function's code.

@@ -12,22 +12,9 @@ use crate::compare::{self, Rules};
 use crate::model::{Pair, Side};
 
 const FIXTURES: &[&str] = &[
-    "elf-x64/base",
-    "elf-x86/base",
-    "elf-arm64/base",
-    "macho-x64/base",
-    "macho-arm64/base",
-    "coff-x64/base",
-    "elf-riscv64/base",
-    "rust-v0/base",
-    "macho-chained/base",
-    "hints/near-0",
-    "managed/arm64-base",
-    "managed/x86_64-base",
-    "other/far-first",
-    "other/stripped-base",
-    "pe-x64/base.dll",
-    "pe-x86/base.dll",
+    "elf-x64/base", "elf-x86/base", "elf-arm64/base", "macho-x64/base", "macho-arm64/base", "coff-x64/base",
+    "elf-riscv64/base", "rust-v0/base", "macho-chained/base", "hints/near-0", "managed/arm64-base",
+    "managed/x86_64-base", "other/far-first", "other/stripped-base", "pe-x64/base.dll", "pe-x86/base.dll",
 ];
 
 fn fixture(name: &str) -> Vec<u8> {

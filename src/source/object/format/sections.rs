@@ -11,24 +11,10 @@ const GAP: u64 = 1 << 12;
 /// The sections that no program is made from or reads: debug information, and notes on how it was compiled.
 /// Every other section is compared, whether or not we know its kind.
 const FOR_TOOLS: [&str; 17] = [
-    ".debug",
-    ".zdebug",
-    ".gnu.debuglto_",
-    ".gnu_debug",
-    ".gdb_index",
-    ".ctf",
-    ".stack_sizes",
-    ".gnu.warning",
-    ".stab",
-    ".BTF",
-    ".comment",
-    ".GCC.command.line",
-    ".chks64",
-    ".llvmcmd",
+    ".debug", ".zdebug", ".gnu.debuglto_", ".gnu_debug", ".gdb_index", ".ctf", ".stack_sizes", ".gnu.warning", ".stab",
+    ".BTF", ".comment", ".GCC.command.line", ".chks64", ".llvmcmd",
     // These two hold indexes of symbols, which debug information shifts. They only guide the linker's optimizations.
-    ".llvm_addrsig",
-    ".llvm.call-graph-profile",
-    "__llvm_addrsig",
+    ".llvm_addrsig", ".llvm.call-graph-profile", "__llvm_addrsig",
 ];
 
 /// Where each section went, by the file's own index: its place among the image's sections, which an empty section of a

@@ -2,30 +2,9 @@
 
 /// Names that compilers give to constants. Each is followed by a number, a hash, the content itself or its function.
 const MADE_UP: [&str; 25] = [
-    ".str",
-    "str.",
-    "anon.",
-    "__anon_",
-    "._anon_",
-    "alloc_",
-    "vtable.",
-    "__unnamed_",
-    "CSWTCH.",
-    "switch.table.",
-    "reltable.",
-    "__const.",
-    "C.",
-    "__compound_literal.",
-    ".compoundliteral",
-    "__func__.",
-    "__FUNCTION__.",
-    "__PRETTY_FUNCTION__.",
-    "__real@",
-    "__xmm@",
-    "__ymm@",
-    "??_C@",
-    "__readonlydata_",
-    "OBJC_SELECTOR_REFERENCES_",
+    ".str", "str.", "anon.", "__anon_", "._anon_", "alloc_", "vtable.", "__unnamed_", "CSWTCH.", "switch.table.",
+    "reltable.", "__const.", "C.", "__compound_literal.", ".compoundliteral", "__func__.", "__FUNCTION__.",
+    "__PRETTY_FUNCTION__.", "__real@", "__xmm@", "__ymm@", "??_C@", "__readonlydata_", "OBJC_SELECTOR_REFERENCES_",
     "OBJC_CLASSLIST_REFERENCES_",
 ];
 

@@ -17,17 +17,7 @@ use line::{address, cost_at, plain_cost, split_key, words};
 use table::{Names, short_function};
 
 const HEADERS: [&[u8]; 11] = [
-    b"version",
-    b"creator",
-    b"pid",
-    b"cmd",
-    b"part",
-    b"thread",
-    b"desc",
-    b"positions",
-    b"event",
-    b"events",
-    b"summary",
+    b"version", b"creator", b"pid", b"cmd", b"part", b"thread", b"desc", b"positions", b"event", b"events", b"summary",
 ];
 
 /// Whether a file starts with a header that only these two formats have.
