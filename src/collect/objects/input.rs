@@ -29,7 +29,7 @@ impl Input {
         self.debug.as_ref().map(|(_, debug)| debug)
     }
 
-    /// Where to read `part` again, which is some of this file or of its debug file.
+    /// Where `part`, a slice of this file or of its debug file, can be read again from disk.
     pub fn source_lines(&self, part: &[u8]) -> Option<SourceLines> {
         let (path, whole) = match &self.debug {
             Some((path, DebugFile::Dwarf(bytes))) => (path, bytes),

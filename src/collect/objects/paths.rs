@@ -9,7 +9,7 @@ use crate::model::{Pair, Side};
 /// A file's name in the report, and its path on each side that has it.
 pub type FilePair = (String, Pair<Option<PathBuf>>);
 
-/// By their paths, less Cargo's hash or a library's version where that leaves no two alike.
+/// Pairs files by path, and the rest by path without Cargo's hash or a library's version, where that is unambiguous.
 pub fn pair(files: Files) -> Vec<FilePair> {
     let exact = files.grouped(|_, (name, _)| name.clone()).into_iter();
     let exact = exact.map(|(name, alike)| (name, alike.map(|mut files| Some(files.pop()?.1))));

@@ -37,7 +37,7 @@ enum Judged {
         is_noise: bool,
     },
     Unlisted(Match<'static, Native>),
-    /// It comes with the piece that says which file it is from, and the bytes of it that were not decoded.
+    /// A listed function, the piece that says which file it is from, and how many of its bytes were not decoded.
     Listed(Match<'static, Native>, (Side, Id), Pair<u64>),
 }
 
@@ -171,7 +171,7 @@ impl Tally<'_> {
         asked_for.unwrap_or_else(|| show.name(side, id))
     }
 
-    /// After that comes one that both sides have.
+    /// The names of a pair. If the sides' best names differ, an alias that both have is used for both.
     fn names(&self, show: &Show<'_>, ids: Pair<Id>) -> Pair<Arc<str>> {
         let names = Pair::of(|side| self.name(show, side, ids[side]));
         let has = |side: Side, name: &str| show.aliases(side, ids[side]).any(|alias| *alias == *name);
@@ -187,7 +187,7 @@ impl Tally<'_> {
         }
     }
 
-    /// `lone` has the functions that only `side` has.
+    /// Notes where the largest of `lone`, the functions that only `side` has, are inlined on the other side.
     fn add_inlined(&mut self, show: &Show<'_>, changed: &[Pair<Id>], side: Side, mut lone: Vec<Id>) {
         let binary = show.sides[side];
         lone.sort_by_key(|&id| Reverse(binary[id].size()));

@@ -33,7 +33,7 @@ pub enum DataChange<'c> {
     Bytes { name: String, bytes: Pair<Option<&'c [u8]>> },
 }
 
-/// Also gives the [`model::Image::linkage_change`].
+/// The differences that are in no function's code, and the [`model::Image::linkage_change`].
 pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function: bool) -> (Vec<DataChange<'c>>, u32) {
     let mut changes = Vec::new();
     for &ids in map.pairs() {
@@ -49,14 +49,14 @@ pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function:
     }
     let unexplained = map.unexplained().grouped(|side, span| {
         let section = sides[side].section(span.id);
-        // What is only for the linker, such as a processor's attributes, is the same story in every member.
+        // Unloaded sections, such as a processor's attributes, change alike in every member, so they are listed once.
         (
             (section.kind != SectionKind::Unloaded).then_some(&sides[side].unit(span.id).image.member),
             output_name(section),
         )
     });
     changes.extend(unexplained.into_values().map(DataChange::Unexplained));
-    // A variable without a name reaches to the next that code uses. So its size is telling only if no code changed.
+    // An unnamed variable is taken to end where the next starts, so its size counts only if nothing else changed.
     if changes.is_empty() && !has_listed_function {
         let is_resized = |ids: &&Pair<Id>| {
             let pieces = Pair::of(|side| &sides[side][ids[side]]);
@@ -69,7 +69,7 @@ pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function:
     let is_alone = changes.is_empty() && !has_listed_function;
     let images = sides.map(|side| Vec::from_iter(side.units.iter().map(|unit| &unit.image)));
     let facts = images.as_ref().map(|all| all.par_iter().flat_map_iter(|it| format::facts(it)).collect::<Vec<_>>());
-    // The facts of members that were proved equal would cancel out.
+    // Members that were proved equal are missing here, but their facts would cancel out.
     let checksums = facts.as_ref().map(|facts| facts.par_iter().map(checksum).reduce(|| 0, u32::wrapping_add));
     let facts = differing_facts(sides, facts, map, is_alone);
     if facts.differs() {
@@ -175,7 +175,7 @@ pub fn other_definitions(members: Pair<&[Image<'_>]>) -> Pair<Vec<String>> {
     })
 }
 
-/// The members that are no object files, where they differ. Each comes with the reason why its code was not read.
+/// The differing members that are compared only as bytes. One that holds code comes with the reason it was not read.
 pub fn opaque<'c>(sides: Pair<&[Opaque<'c>]>) -> Vec<(DataChange<'c>, Option<&'static str>)> {
     let mut changes = Vec::new();
     for (name, members) in sides.grouped(|_, &member| &member.member) {
@@ -203,7 +203,7 @@ pub fn output_name(section: &Section<'_>) -> String {
     output.unwrap_or_else(|| name.split('$').next().unwrap_or_default()).to_owned()
 }
 
-/// The sizes of an image's loaded sections, as one side's.
+/// The sizes of an image's loaded sections, counted for `side` alone.
 pub fn sizes(image: &Image<'_>, side: Side) -> impl Iterator<Item = model::Section> {
     let loaded = image.sections.iter().filter(|section| section.kind != SectionKind::Unloaded && section.size > 0);
     // A section of PE may end in zeros that are not stored.

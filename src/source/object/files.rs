@@ -15,13 +15,13 @@ pub struct Files<'a> {
     pub equal: Binary<'a>,
     pub compared: Pair<Binary<'a>>,
     pub opaque: Pair<Vec<Opaque<'a>>>,
-    /// What another order of an archive's members changes.
+    /// The symbols that a linker would take from another member, because an archive's members were reordered.
     pub other_definitions: Pair<Vec<String>>,
 }
 
 impl<'a> Files<'a> {
-    /// A side that lacks the file has no pieces. The functions that were proved equal can be shown only `with_equal_text`.
-    /// An error says which side it is about.
+    /// A side that lacks the file has no pieces. Functions that were proved equal can be shown only if
+    /// `with_equal_text` is set. An error says which side it is about.
     pub fn read(
         bytes: Pair<Option<&'a [u8]>>,
         debug: Pair<Option<&'a DebugFile>>,
@@ -74,7 +74,7 @@ impl<'a> Files<'a> {
         self.units(Side::Diff).chain(self.units(Side::Base)).next().map(|unit| unit.image.platform.as_str())
     }
 
-    /// What the first compiler that is named calls itself.
+    /// The name and version of the compiler, from the first member that states them.
     pub fn compiler(&self, side: Side) -> Option<String> {
         self.units(side).find_map(|unit| unit.image.compiler.clone())
     }

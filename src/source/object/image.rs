@@ -28,7 +28,7 @@ pub enum SectionKind {
     LinkerTable,
     /// What identifies a build, and so differs between any two.
     BuildId,
-    /// A part of an object that only a linker or a compiler reads.
+    /// A part of an object that only a linker or a compiler reads, or a program's payload.
     Unloaded,
 }
 
@@ -58,7 +58,7 @@ pub struct Linkage<'a> {
 }
 
 impl<'a> Section<'a> {
-    /// One that the file has no header for.
+    /// A section that the file has no header for.
     pub fn synthetic(name: &'a [u8], range: Range<u64>, bytes: &'a [u8], kind: SectionKind) -> Self {
         let (size, is_writable) = (range.end - range.start, kind == SectionKind::Variables);
         Section { name, address: range.start, size, bytes, kind, is_writable, align: 1, linkage: Linkage::default() }
@@ -72,7 +72,7 @@ impl<'a> Section<'a> {
         matches!(self.kind, SectionKind::Constants | SectionKind::Variables)
     }
 
-    /// Less what lies outside the stored bytes.
+    /// The bytes at some addresses, cut short where the section stores none.
     pub fn bytes_in(&self, range: &Range<u64>) -> &'a [u8] {
         let offset = |address: u64| address.wrapping_sub(self.address).min(self.bytes.len() as u64) as usize;
         self.bytes.get(offset(range.start)..offset(range.end)).unwrap_or_default()
@@ -202,7 +202,7 @@ pub struct Image<'a> {
     pub is_linked: bool,
     /// Linked for one address, so that it holds addresses as plain numbers.
     pub is_fixed: bool,
-    /// Only its exports have symbols, and those no sizes, so much else may lie between one symbol and the next.
+    /// Only its exports have symbols, which state no sizes, so much else may lie between one symbol and the next.
     pub has_only_exports: bool,
     pub is_big_endian: bool,
     pub pointer_width: u8,
@@ -210,7 +210,7 @@ pub struct Image<'a> {
     pub base: u64,
     /// What to add to an offset from the thread pointer to get an address among [`THREAD_LOCALS`].
     pub thread_pointer: Option<u64>,
-    /// Of a program, all that the loader reads. Of an object, what its sections, symbols and relocations leave out.
+    /// What the proof compares as raw bytes: all that a program loads and its payload, or an object's headers.
     pub verbatim: Vec<&'a [u8]>,
     /// In order of address.
     pub sections: Vec<Section<'a>>,
@@ -233,12 +233,12 @@ impl<'a> Image<'a> {
         self.section_at(address).map(|section| section.kind)
     }
 
-    /// Less what lies outside the stored bytes of the section that the range starts in.
+    /// The bytes at some addresses, cut short where the section that they start in stores none.
     pub fn bytes_in(&self, range: &Range<u64>) -> &'a [u8] {
         self.section_at(range.start).map_or(&[], |section| section.bytes_in(range))
     }
 
-    /// Up to the end of the section.
+    /// The stored bytes from an address to the end of its section.
     pub fn bytes_from(&self, address: u64) -> &'a [u8] {
         self.bytes_in(&(address..u64::MAX))
     }
@@ -247,7 +247,7 @@ impl<'a> Image<'a> {
         Some(self.number(self.bytes_from(address).get(..width.into())?))
     }
 
-    /// Of at most eight bytes.
+    /// Reads at most eight bytes in the image's byte order.
     pub fn number(&self, bytes: &[u8]) -> u64 {
         number(bytes, self.is_big_endian)
     }

@@ -13,7 +13,7 @@
 //! | `format` | ELF, Mach-O, COFF, PE, archives and debug files |
 //! | `pieces` | The partition of an image into functions, data and the rest |
 //! | `proof` | The all-clear |
-//! | `map` | Pairing, and the one rule |
+//! | `map` | Pairing of pieces, and the rule for when two references agree |
 //! | `changes` | Changed data, the unexplained rest, and the sizes of sections |
 //! | `show` | Text for people |
 //! | `files` | The two sides of one file, ready for the above |

@@ -8,7 +8,7 @@ use crate::model::{Pair, Side};
 
 /// Which members of two files were proved equal. A file that is no archive is its own only member.
 pub struct Proof {
-    /// By image.
+    /// For each image of each side, whether it was proved equal.
     proved: Pair<Vec<bool>>,
     holds: bool,
 }
@@ -30,7 +30,7 @@ impl Proof {
         Proof { proved, holds }
     }
 
-    /// For two files of the same bytes, of which only one is read.
+    /// The proof for two files of the same bytes, which needs neither to be parsed.
     pub fn of_bytes(files: Pair<&[u8]>) -> Option<Proof> {
         (!files.differs() && format::is_self_contained(files.base))
             .then(|| Proof { proved: Pair::default(), holds: true })
@@ -54,7 +54,7 @@ fn are_equal(images: Pair<&Image<'_>>) -> bool {
     base.file == diff.file || !headers.differs() && (base.is_linked || are_equal_objects())
 }
 
-/// Their order counts, since a linker keeps it among the sections that one pattern of its script matches.
+/// The order of sections counts, since a linker keeps it among those that one pattern of its script matches.
 fn sections<'i>(image: &'i Image<'i>) -> impl Iterator<Item = impl PartialEq + use<'i>> {
     image.sections.iter().map(|it| (it.name, it.address, it.size, it.align, it.linkage, it.bytes))
 }

@@ -85,7 +85,7 @@ impl Reference {
         let address = if is_code { super::of(image.architecture).code_address(number) } else { number };
         let is_likely = section
             .is_some_and(|section| image.starts_symbol(address) || section.is_data() && number > 0xffff && !is_text());
-        // A firmware keeps its variables' first values just after its sections, at an absolute symbol such as `_sidata`.
+        // A firmware stores its variables' first values just after its sections, at an absolute symbol like `_sidata`.
         let is_just_after =
             section.is_none() && number > 0xff && image.is_fixed && image.section_at(number - 8).is_some();
         let mut symbols = image.symbols.iter().take_while(|_| is_just_after);

@@ -38,7 +38,7 @@ pub trait Lines {
     /// Whether that operand of the instruction at `at` is to be written as [`Operand::placeholder`].
     fn is_reference(&self, at: u64, operand: Operand) -> bool;
 
-    /// The text is a mnemonic, a space and operands. One that starts with a dot stands for bytes that could not be decoded.
+    /// The text is a mnemonic, a space and operands. One that starts with a dot stands for undecoded bytes.
     fn push(&mut self, instruction: Range<u64>, text: &str);
 }
 

@@ -31,7 +31,7 @@ impl Encoding {
         Capstone::new_raw(arch, mode, more.iter().copied(), None).ok()
     }
 
-    /// The instructions that `code` starts with, up to the first that is unknown. Each is a mnemonic, a space and operands.
+    /// The instructions that `code` starts with, up to the first unknown one. Each is a mnemonic, a space and operands.
     pub fn spell(self, code: &[u8]) -> Vec<String> {
         DECODERS.with(|decoders| {
             let decoder = decoders[self as usize].get_or_init(|| self.decoder()).as_ref();

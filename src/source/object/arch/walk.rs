@@ -24,7 +24,7 @@ impl Slot {
 /// The starts and ends of the data that is known to lie ahead. An empty range is a change of encoding.
 pub type Ahead = BTreeSet<(u64, u64)>;
 
-/// Gives `step` the room up to the next data. It returns the length of the instruction there, if one fits. Returns the data.
+/// Returns the data in `part`. `step` gets the room up to the next data, and returns the length of one instruction.
 pub fn walk(
     image: &Image<'_>,
     part: Range<u64>,

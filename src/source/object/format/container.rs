@@ -70,7 +70,7 @@ pub fn read<'a>(bytes: &'a [u8], debug: Option<&'a DebugFile>) -> Result<Content
     read.map_err(|fault| format!("the file is damaged: {fault}"))
 }
 
-/// Whether its bytes are all there is to it.
+/// Whether a file's own bytes are its whole content. A thin archive's members are other files.
 pub fn is_self_contained(bytes: &[u8]) -> bool {
     !matches!(kind_of(bytes), Some(Kind::ThinArchive))
 }
@@ -146,7 +146,7 @@ fn read_one<'a>(bytes: &'a [u8], member: String, debug: Option<&'a DebugFile>) -
     Ok(Contents { opaque: vec![Opaque { member, bytes, reason }], ..Contents::default() })
 }
 
-/// Such a file keeps the sizes of the code and the data, and none of their bytes. It may keep the unwind tables.
+/// A file of debug information has the sizes of code and data but not their bytes. It may keep the unwind tables.
 fn is_debug_file(file: &File<'_>) -> bool {
     use object::SectionKind::{Data, ReadOnlyData, ReadOnlyString, Text, Tls};
     let is_hollow = |section: &object::Section<'_, '_>| section.file_range().is_none_or(|(start, _)| start == 0);

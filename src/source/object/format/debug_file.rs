@@ -9,21 +9,21 @@ use crate::model::Pair;
 use crate::source::object::names::file_name;
 
 pub enum DebugFile {
-    /// It has its program's format.
+    /// The bytes of an ELF or Mach-O file that holds the program's DWARF.
     Dwarf(Vec<u8>),
     Pdb(Vec<PdbSymbol>),
 }
 
 pub struct PdbSymbol {
     pub name: Vec<u8>,
-    /// From the image's base.
+    /// Its address, counted from the image's base.
     pub offset: u32,
     pub size: u32,
     pub is_local: bool,
 }
 
 impl DebugFile {
-    /// What such a file may be called, for a program called `name` that lacks its own debug information.
+    /// Where the debug file of a program called `name` may be, relative to the program's folder.
     pub fn names(program: &[u8], name: &str) -> Vec<String> {
         let Some(file) = File::parse(program).ok().filter(|it| it.kind() != ObjectKind::Relocatable) else {
             return Vec::new();

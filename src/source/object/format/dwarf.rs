@@ -12,7 +12,7 @@ use crate::source::object::image::Image;
 
 pub type Reader = EndianArcSlice<RunTimeEndian>;
 
-/// A compressed section is unpacked up to this size.
+/// A section that would unpack to more than this is refused.
 const MOST_BYTES: u64 = 1 << 32;
 
 pub fn dwarf(bytes: &[u8]) -> Option<Dwarf<Reader>> {

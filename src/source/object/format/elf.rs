@@ -48,7 +48,7 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
     Ok(())
 }
 
-/// A system's loader has something to link, or it maps the headers and provides a stack. It copies no segment elsewhere.
+/// A program for an operating system is linked dynamically, has an ABI tag, or runs in place with headers and a stack.
 fn is_firmware<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> bool {
     let (endian, segments) = (file.endian(), || file.elf_program_headers().iter());
     let has = |kind| segments().any(|segment| segment.p_type(endian) == kind);
@@ -101,7 +101,7 @@ fn loaded<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &Image<'a>) -> Re
     Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
-/// A payload is in a section that is not loaded, or follows all that the headers describe.
+/// Adds the payloads: sections of data that are neither loaded nor for tools, and what follows the last section.
 fn add_payloads<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
     let (endian, table) = (file.endian(), file.elf_section_table());
     for header in table.iter().filter(|header| !header.sh_flags(endian).contains(elf::SHF_ALLOC)) {
@@ -116,7 +116,7 @@ fn add_payloads<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<
     add_tail(image, parts.map(|(start, size)| start.saturating_add(size)).fold(headers, u64::max), &[])
 }
 
-/// Gives a section to what is loaded and in none, as everything is once the table of sections has been stripped.
+/// Makes sections of the loaded bytes that lie in none, which is all of them if the section table was stripped.
 fn add_unclaimed_bytes<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
     let endian = file.endian();
     let mut claimed: Vec<Range<u64>> = image.sections.iter().map(|it| range_in(image.file, it.bytes)).collect();

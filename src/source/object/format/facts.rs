@@ -8,7 +8,7 @@ use crate::source::object::names::without_folders;
 
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Fact {
-    /// Such as `needs libc.so.6`, or `exports`, which the symbol follows.
+    /// A whole statement such as `needs libc.so.6`, or one such as `exports` that `symbol` completes.
     pub words: String,
     pub symbol: Vec<u8>,
     pub is_import: bool,

@@ -36,7 +36,7 @@ pub fn read<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<
     }
     image.verbatim = loaded(file, &commands, image)?;
     read_pointers(file, &commands, image)?;
-    // A payload follows the last symbol's name. To be signed, it is made a part of the table of names.
+    // A payload starts after the last symbol's name, since a signed program hides it in the string table.
     let table = file.macho_symbol_table();
     let names = table.iter().filter_map(|symbol| symbol.name(file.endian(), table.strings()).ok());
     let segments = file.segments().map(|segment| segment.file_range()).map(|(start, size)| start.saturating_add(size));
@@ -46,7 +46,7 @@ pub fn read<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<
     add_tail(image, end.unwrap_or(0), &signatures)
 }
 
-/// For a command that lists only the offsets and sizes of tables.
+/// The file ranges of a load command that consists only of pairs of an offset and a size.
 fn tables_of(command: &[u8], image: &Image<'_>) -> Vec<Range<u64>> {
     let table = |entry: &[u8]| image.number(&entry[..4])..image.number(&entry[..4]) + image.number(&entry[4..]);
     command[8..].chunks_exact(8).map(table).collect()

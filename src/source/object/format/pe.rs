@@ -176,7 +176,7 @@ fn read_functions(image: &mut Image<'_>, table: Range<u64>) {
     let mut last_function = None;
     for entry in (table.start..table.start + image.bytes_in(&table).len() as u64).step_by(length) {
         let word = |image: &Image<'_>, address: u64| image.number_at(address, 4).unwrap_or(0);
-        // The end of a function is taken for a pointer to its last byte.
+        // An end lies outside its function, so `less` moves it back to the last byte.
         let offset = |image: &mut Image<'_>, field: u64, less: u64| {
             let address = image.base.wrapping_add(word(image, field));
             image.relocations.push(Relocation::pointer(field, Target::Address(address.wrapping_sub(less)), 4));

@@ -43,7 +43,7 @@ pub fn read(file: &File<'_>, placed: &Placed, indexes: &[Option<u32>], image: &m
     Ok(())
 }
 
-/// As ELF counts it: a relative field holds the symbol plus the addend, less the field's own address.
+/// The addend as ELF defines it: a relative field holds the symbol plus the addend, less the field's own address.
 fn addend(relocation: &object::Relocation, image: &Image<'_>, at: u64, width: u8) -> i64 {
     let stored = match (relocation.flags(), image.number_at(at, width)) {
         _ if !relocation.has_implicit_addend() => 0,

@@ -8,8 +8,8 @@ use crate::source::object::image::{Image, Linkage, Section, SectionKind, THREAD_
 /// The room that is left between an object's sections, so that a short jump out of one leads into no other.
 const GAP: u64 = 1 << 12;
 
-/// The sections that no program is made from or reads: debug information, and notes on how it was compiled.
-/// Every other section is compared, whether or not we know its kind.
+/// Prefixes of the sections that are ignored unless loaded: debug information, and notes on how it was compiled.
+/// Every other section of an object is compared, whether or not we know its kind.
 const FOR_TOOLS: [&str; 17] = [
     ".debug", ".zdebug", ".gnu.debuglto_", ".gnu_debug", ".gdb_index", ".ctf", ".stack_sizes", ".gnu.warning", ".stab",
     ".BTF", ".comment", ".GCC.command.line", ".chks64", ".llvmcmd",
@@ -17,8 +17,8 @@ const FOR_TOOLS: [&str; 17] = [
     ".llvm_addrsig", ".llvm.call-graph-profile", "__llvm_addrsig",
 ];
 
-/// Where each section went, by the file's own index: its place among the image's sections, which an empty section of a
-/// program lacks, and what to add to the file's addresses in it.
+/// For each of the file's section indexes: the index among the image's sections (none for a program's empty section),
+/// and what to add to the file's addresses in that section.
 pub struct Placed(Vec<Option<(Option<u32>, u64)>>);
 
 impl Placed {

@@ -1,8 +1,8 @@
 //! Pairs the pieces of two files, and finds those whose differences moved addresses do not explain.
 //!
 //! It starts from the pieces that pair by name, and follows the references of each pair that has equal bytes. That
-//! leads to pairs of unnamed constants, and tells namesakes apart. A difference is then passed back along the references
-//! until it reaches a pair of partners.
+//! leads to pairs of unnamed constants, and tells namesakes apart. A difference is then passed back along the
+//! references until it reaches a pair of partners.
 
 mod neighbours;
 mod pairing;
@@ -42,7 +42,7 @@ struct Node {
     disagreeing: Vec<Pair<Reference>>,
 }
 
-/// Two references of a node that agree only if another node does, or through a neighbour of their targets.
+/// Two references of the node `from`. They agree if the node `to` does, or through a neighbour of their targets.
 struct Edge {
     from: usize,
     references: Pair<Reference>,
@@ -84,7 +84,7 @@ impl<'m> Map<'m> {
         node.differs.then_some(&node.disagreeing)
     }
 
-    /// For two functions that agree.
+    /// Whether the unwind or exception entries differ, for two functions whose code agrees.
     pub fn unwind_entries_differ(&self, ids: Pair<Id>) -> bool {
         self.rule.pieces(ids).map(|piece| piece.unwind.len()).differs()
             || self.unwind_entries(ids).any(|entries| self.difference(entries).is_some())

@@ -1,4 +1,4 @@
-//! The one rule, for an address that lies outside the piece that it belongs to.
+//! Whether two references agree when their addresses lie outside the pieces that they belong to.
 //!
 //! The end of an array is also the start of whatever follows it, and `table[i - 1]` leads into whatever comes before.
 //! So two addresses also agree if they have the same offset from a pair of partners nearby.
@@ -17,7 +17,7 @@ const FURTHEST: u64 = 1 << 16;
 const MOST_SEARCHED: usize = 4096;
 
 impl Rule<'_> {
-    /// Whether two addresses that lead into different pieces mean the same all the same: the end of an array, a place
+    /// Whether two addresses that lead into different pieces still mean the same: the end of an array, a place
     /// before a table, a mark of the linker's, or a plain number. It is asked once all partners are known.
     pub fn agree_outside(&self, owners: Pair<Id>, references: Pair<Reference>) -> bool {
         let units = self.units(owners);
@@ -95,8 +95,8 @@ impl Rule<'_> {
                 && self.contents[side.other()].contains(&piece.digest)
     }
 
-    /// Whether `owner` may mean `neighbour` by an address at which something else starts. A loop that stops at the end of
-    /// an array also uses its start, but a C++ vtable without functions is used only by its end.
+    /// Whether `owner` may mean `neighbour` by an address at which something else starts. A loop that stops at the end
+    /// of an array also uses its start, but a C++ vtable without functions is used only by its end.
     fn may_mean(&self, owner: Id, neighbour: Id, offset: u64) -> bool {
         let (unit, piece) = (self.sides.base.unit(owner), &self.sides.base[neighbour]);
         let mut places = self.sides.base[owner].references.iter().take(MOST_SEARCHED).map(|it| unit.resolve(it).place);

@@ -1,4 +1,4 @@
-//! The one fallback: unnamed bytes that no comparison covered are a diff, unless the other side has the same.
+//! The fallback: unnamed bytes that no comparison covered are a diff, unless the other side has the same.
 //!
 //! How often a side has them does not count, since a linker may merge equal constants.
 
@@ -57,7 +57,7 @@ impl Map<'_> {
         binary.ids().filter(|&id| matches!(binary[id].kind, Kind::Code | Kind::Unnamed)).filter_map(rest).collect()
     }
 
-    /// Equal for the same bytes with the same references. For a whole piece without references, it is the piece's digest.
+    /// A digest of a span's bytes and references. For a whole piece without references, it is the piece's digest.
     fn fingerprint(&self, side: Side, span: Span) -> u64 {
         let binary = self.rule.sides[side];
         let (unit, piece) = (binary.unit(span.id), &binary[span.id]);

@@ -1,4 +1,4 @@
-//! The one rule: two references agree if they have the same offset in partner pieces, the end included.
+//! Two references agree if they lead to the same offset in partner pieces. The end of a piece is an offset too.
 //!
 //! Pieces without names are partners if equal instructions refer to them and their contents agree. A word that differs
 //! and has no relocation agrees if it translates as an absolute or a relative address.
@@ -41,9 +41,9 @@ impl Span {
 pub enum Agreement {
     Yes,
     No,
-    /// If the contents there agree.
+    /// They agree if the contents of these spans do.
     IfContents(Pair<Span>),
-    /// If these pieces become partners. They have one name, or none.
+    /// They agree if these pieces become partners. The pieces share a name, or one has none.
     IfPartners(Pair<Id>),
 }
 
@@ -88,7 +88,7 @@ impl<'r> Rule<'r> {
             && units.base.image.is_linked
             && units.base.bytes(pieces.base) == units.diff.bytes(pieces.diff)
         {
-            // Code that nothing calls may well be data, whose references are only seeming ones.
+            // Code that no function owns may well be data, so equal bytes suffice and its references are ignored.
         } else if pieces.base.digest == pieces.diff.digest
             && pieces.base.references.len() == pieces.diff.references.len()
         {

@@ -52,7 +52,7 @@ fn itanium(text: &str) -> Option<String> {
     };
     // The demangler cannot read every expression in a template's signature, but the function's own name comes first.
     let Some(mut name) = write(text, terse) else { return Some(write(&text[..own_name_end()?], terse)? + "(...)") };
-    // It takes the first type of any template for its result, though a constructor has none.
+    // The demangler takes a template's first type for its result, so a constructor is given a `void` one.
     let is_constructor = |(at, _): (usize, &str)| {
         matches!(text.as_bytes()[at + 1..], [b'1' | b'2', b'I' | b'B', ..])
             && Symbol::new(&format!("{}E", &text[..at + 2])).is_ok()
@@ -63,7 +63,7 @@ fn itanium(text: &str) -> Option<String> {
     {
         name = write(&format!("{own}v{types}"), terse).unwrap_or(name);
     }
-    // Two destructors of one class differ only in this.
+    // A class's deleting destructor would otherwise read the same as its other destructors.
     if text.ends_with("D0Ev") && name.contains('~') {
         name.push_str(" [deleting]");
     }

@@ -42,7 +42,7 @@ pub fn owner_of_cold_part(spelling: &[u8]) -> Option<&[u8]> {
     [&b".cold"[..], b".__part", b".eh"].into_iter().find_map(|suffix| stem.strip_suffix(suffix))
 }
 
-/// Sorts numbered parts by their numbers, since a linker may reorder them. It leaves `catch` blocks as they are.
+/// A key that sorts numbered parts by number, since a linker may reorder them. `catch` blocks have none.
 pub fn order_of_cold_part(spelling: &[u8]) -> Option<(usize, &[u8])> {
     spelling.contains(&b'.').then_some((spelling.len(), spelling))
 }
@@ -54,8 +54,8 @@ pub fn owner_of_handler(spelling: &[u8]) -> Option<&[u8]> {
     (digits > 0).then(|| &numbered[digits..])
 }
 
-/// Whether a name only labels a literal. Some compilers keep literals among the variables: gcc's `.LC3` and `DW.ref._ZTIi`,
-/// clang's `constinit.3`, MSVC's `$SG3`, gfortran's `A.3.1` and OCaml's `camlShop__3`.
+/// Whether a name only labels a literal. Some compilers keep literals among the variables: gcc's `.LC3` and
+/// `DW.ref._ZTIi`, clang's `constinit.3`, MSVC's `$SG3`, gfortran's `A.3.1` and OCaml's `camlShop__3`.
 pub fn labels_literal(spelling: &[u8]) -> bool {
     let stem = &spelling[..spelling.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
     // A static of C's that is called `A` has only one number.

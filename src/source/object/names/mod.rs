@@ -84,7 +84,7 @@ pub fn without_folders(path: &[u8]) -> String {
     format!("{}{}", digest.unwrap_or_default(), name.escape_ascii())
 }
 
-/// Eight digits that are the same in every release.
+/// Eight hex digits of a hash that, unlike [`digest`], is the same in every release.
 pub fn short_hash(bytes: &[u8]) -> String {
     Sha256::digest(bytes)[..4].iter().map(|byte| format!("{byte:02x}")).collect()
 }
@@ -167,7 +167,7 @@ fn without_msvc_hashes(spelling: &[u8]) -> Cow<'_, [u8]> {
     name
 }
 
-/// clang numbers its lambdas through a whole file, as `$_2`, and gcc its unnamed types, as `._anon_75`.
+/// Drops the numbers that run through a whole file: clang's for lambdas (`$_2`), gcc's for types (`._anon_75`).
 fn without_type_numbers(spelling: &[u8]) -> Cow<'_, [u8]> {
     let (mut name, mut copied) = (Vec::new(), 0);
     for at in memchr::memchr2_iter(b'$', b'.', spelling) {

@@ -79,7 +79,7 @@ fn starts<'i>(image: &'i Image<'_>, section: &Section<'_>) -> Vec<Start<'i>> {
 /// NativeAOT's exception handlers have symbols of their own, but their method's constants may follow them.
 fn is_handler_of(image: &Image<'_>, symbol: &Symbol<'_>, method: u64) -> bool {
     made_up::owner_of_handler(symbol.spelling).is_some_and(|owner| {
-        // Mach-O's underscore is then in the middle of the name.
+        // On Mach-O, the method's leading underscore is kept inside the handler's name.
         image.symbols_at(method).any(|it| it.spelling == owner || owner.strip_prefix(b"_") == Some(it.spelling))
     })
 }

@@ -22,7 +22,7 @@ struct Cut {
     reach: Reach,
 }
 
-/// What is known of the bytes at a cut. The greatest counts.
+/// What is known of the bytes at a cut. Of several cuts at one address, the last variant here wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
     Label,

@@ -43,7 +43,7 @@ pub struct Piece {
     /// Its names as indexes of symbols, the best first, and the key of each.
     pub names: Vec<(u32, u64)>,
     pub references: Vec<Reference>,
-    /// Of its bytes, without the fields that references fill.
+    /// A digest of its bytes, without the fields that references fill.
     pub digest: u64,
     /// The pieces that are a function's unwind entries.
     pub unwind: Vec<u32>,
@@ -144,7 +144,7 @@ impl<'a> Unit<'a> {
         let mut owned: Vec<_> = entries.map(|(entry, index)| (owner(entry), index)).collect();
         owned.sort_unstable();
         for (owner, entry) in owned {
-            // What several entries share has no owner, and at most one pointer.
+            // A record that several entries share, such as a CIE, has no owner and at most one pointer.
             let is_shared = self.pieces[entry as usize].references.len() < 2;
             match owner.map(|(owner, _)| &mut self.pieces[owner as usize]) {
                 Some(owner) if owner.is_code() => owner.unwind.push(entry),
@@ -171,7 +171,7 @@ impl<'a> Unit<'a> {
         match piece.kind {
             Kind::Code | Kind::Padding => true,
             Kind::Unnamed => {
-                // A compiler keeps some literals among the variables, and the slots through which it names caught types.
+                // Compilers keep some constants among the variables: literals, and pointers to caught types.
                 self.section(piece).kind != SectionKind::Variables
                     || matches!(piece.references[..], [slot] if slot.at == piece.range.start && self.may_be_padding(piece, slot.length.into()))
                     || self.image.symbols_at(piece.range.start).any(|label| made_up::labels_literal(label.spelling))
@@ -267,7 +267,7 @@ impl<'a> Binary<'a> {
         })
     }
 
-    /// Its member of an archive, or the source file of a static in a program. Rust's are chosen by chance.
+    /// A piece's archive member, or a static's source file in a program. Empty for Rust, whose units are arbitrary.
     pub fn origin(&self, id: Id) -> &[u8] {
         let unit = self.unit(id);
         match unit.symbol(&self[id]) {

@@ -26,7 +26,7 @@ pub(super) enum Aim {
     Import(u32, i64),
     /// A symbol's address, and an addend.
     Named(u64, i64),
-    /// An address, and the nearest one in the section that a relocation counts it from.
+    /// An address, and the address nearest to it within the section that its relocation names.
     Address(u64, u64),
 }
 
@@ -59,7 +59,7 @@ fn through_linker(image: &Image<'_>, target: Target, via: Via) -> (Target, Via) 
         Some(SectionKind::Stubs) => (arch::of(image.architecture).slot_of_stub(image, address), via),
         _ => (None, via),
     };
-    // The first slot holds nothing of the code's, and its address stands for the table.
+    // The GOT's first slot is not followed, since code uses its address for the table as a whole.
     let filled = slot.and_then(|slot| match image.relocation_at(slot) {
         Some(relocation) => Some(relocation.target),
         None => image.number_at(slot, image.pointer_width).filter(|_| slot != image.base).map(Target::Address),

@@ -67,7 +67,7 @@ impl Show<'_> {
         (name, first.map(|(side, span)| (side, span.id)), sizes)
     }
 
-    /// Of the content on each side, with pointers by their targets.
+    /// A hash of each side's content, in which a pointer counts by its target and not by its address.
     pub fn hashes(&self, change: &DataChange<'_>) -> Pair<Option<CodeHash>> {
         let spans = self.spans(change);
         Pair::of(|side| match change {
@@ -141,7 +141,7 @@ impl Show<'_> {
         })
     }
 
-    /// They are all that a reader can make of exception entries, and the only pointers in the tables that those lead to.
+    /// The types that a function catches, which are the only pointers in its exception tables and all that is legible.
     fn caught_types(&self, side: Side, spans: &[Span]) -> String {
         let (binary, mut out) = (self.sides[side], String::new());
         for span in spans.iter().filter(|span| binary.section(span.id).kind == SectionKind::Exceptions) {
@@ -153,7 +153,7 @@ impl Show<'_> {
         out
     }
 
-    /// Both sides of a datum are read in one way, which suits the bytes of `both`.
+    /// `both` holds the datum's bytes on both sides, so that one reading is chosen that suits the two.
     fn write_span(&self, side: Side, id: Id, range: Range<u64>, both: Option<Pair<&[u8]>>, out: &mut String) {
         let (unit, piece) = (self.sides[side].unit(id), &self.sides[side][id]);
         let section = unit.section(piece);

@@ -81,7 +81,7 @@ struct Writer<'p, 's> {
 
 #[derive(Default)]
 struct Style<'m> {
-    /// The instructions whose targets read the same on both sides, and are not.
+    /// The instructions whose targets have the same text on both sides, though they are different targets.
     marked: &'m [Pair<u64>],
     with_bytes: bool,
 }

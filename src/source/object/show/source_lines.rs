@@ -103,7 +103,7 @@ impl SourceLines {
     }
 }
 
-/// A path from the folder of the build. One that leads elsewhere may name the build's machine, so it keeps only its end.
+/// A path relative to the build's folder. Any other path may name the build's machine, so only its file name is kept.
 fn relative(path: &str, folder: &str) -> String {
     let folder = folder.trim_end_matches(['/', '\\']);
     let inside = path.strip_prefix(folder).and_then(|rest| rest.strip_prefix(['/', '\\']));

@@ -66,7 +66,7 @@ impl InstructionSet for Arm {
         value & !1
     }
 
-    /// A function may end with a literal, which may end like padding. So only the whole of a gap is taken for that.
+    /// A function may end with a literal that looks like padding, so bytes count as padding only if all of them are.
     fn length_without_padding(&self, code: &[u8]) -> usize {
         let is_padding = |half: &[u8]| PADDING.iter().any(|padding| padding.to_le_bytes().starts_with(half));
         if code.chunks(2).all(is_padding) { 0 } else { code.len() }
@@ -129,7 +129,7 @@ fn relocates_thumb(flags: RelocationFlags) -> Option<bool> {
     }
 }
 
-/// The last mapping symbol says so, or the lowest bit of the function's symbol. Other formats than ELF hold only Thumb.
+/// The last mapping symbol decides, or else the lowest bit of the function's symbol. Only ELF holds any Arm code.
 fn is_thumb(image: &Image<'_>, address: u64) -> bool {
     let before = &image.by_address[..image.by_address.partition_point(|&(start, _)| start <= address)];
     let stated = before.iter().rev().find_map(|&(start, index)| match image.symbol(index) {

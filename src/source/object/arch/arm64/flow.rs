@@ -1,6 +1,6 @@
 //! Follows registers along a function's branches, to find which `adrp` each use of a page belongs to.
 //!
-//! A compiler sees to it that every path to such a use brings the same page, so one visit to each instruction is enough.
+//! A compiler ensures that every path to such a use brings the same page, so one visit to each instruction is enough.
 
 use std::collections::VecDeque;
 use std::rc::Rc;

@@ -107,7 +107,7 @@ impl InstructionSet for Arm64 {
 fn spell(word: Word, is_reference: bool) -> String {
     let plain =
         |bits: u32| Encoding::Arm64.spell(&bits.to_le_bytes()).pop().unwrap_or_else(|| text::undecoded(bits.into()));
-    // An offset of zero is not written, so one of 1 takes its place.
+    // Capstone omits an offset of zero, so a reference is spelled with an offset of 1 for the placeholder to replace.
     match (word.form(), is_reference) {
         (Form::Page(_), false) => format!("adrp x{}, <page>", word.target()),
         (Form::HighOffset(_), true) => {

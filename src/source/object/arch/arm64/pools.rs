@@ -1,4 +1,4 @@
-//! Constants and jump tables after a function's last instruction. NativeAOT puts them there, and marks them with no symbol.
+//! Constants and jump tables after a function's last instruction, where NativeAOT puts them without a symbol.
 
 use super::word::{Form, Word};
 use crate::source::object::arch::Usage;

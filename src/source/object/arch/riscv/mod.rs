@@ -98,7 +98,7 @@ impl InstructionSet for Riscv {
                 // Firmware uses the encoding of `c.fsdsp` for Zcmp's pushes and pops.
                 _ if self.0 == Encoding::Riscv32 && bits & 0xe003 == 0xa002 => text::undecoded(bits),
                 _ => {
-                    // With ones in its slot, an instruction is not spelled as one that has no number.
+                    // Filling the slot with ones keeps Capstone from choosing an alias without a number, such as `mv`.
                     let mask = if lines.is_reference(slot.at, Operand::Immediate) { slot.mask } else { 0 };
                     let spelled = self.0.spell(&(bits | mask).to_le_bytes()[..slot.length.into()]).pop();
                     let line = spelled.map_or_else(|| text::undecoded(bits), |line| expanded(&line));

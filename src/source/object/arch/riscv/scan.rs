@@ -93,7 +93,7 @@ fn add_switch(image: &Image<'_>, body: &mut Body) {
     constants.take(2).for_each(|table| table.usage = Usage::Table);
 }
 
-/// The relocation of a relative low part names the `auipc` that has the target. That gets the low part's usage.
+/// A relative low part's relocation names the `auipc` that has the target. The `auipc` gets the low part's usage.
 fn add_low_part(image: &Image<'_>, body: &mut Body, slot: Slot, usage: Usage) {
     let Some(low) = image.relocation_at(slot.at) else { return };
     let high = image.address_of(low.target).filter(|_| low.field.is_relative).and_then(|at| image.relocation_at(at));

@@ -73,7 +73,7 @@ impl Scan<'_> {
             }
             decoder.decode_out(&mut instruction);
             if instruction.is_invalid() {
-                // Nothing says how long it is, so the next instruction that we are sure of is one that a branch leads to.
+                // Nothing says how long it is, so decoding resumes at the next address that a branch leads to.
                 let targets = self.recent_targets().filter(|&target| target > at);
                 let end = targets.fold(part.end, u64::min);
                 self.body.add_undecoded(image, at..end);
