@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::model::{Pair, Summary, name_holds};
 
-/// A page has room for about so many changes, and so much text of names.
+/// About how many changes, and how many bytes of names, a page has room for.
 const MOST_CHANGES: usize = 1_000_000;
 const MOST_NAME_BYTES: usize = 24 << 20;
 

@@ -17,7 +17,7 @@ pub use methods::{MethodChange, Names};
 pub use order::Gap;
 pub use step::{Measure, Step};
 
-/// About so many bytes of summaries are read side by side.
+/// About how many bytes of summaries are read in parallel.
 const BATCH_BYTES: u64 = 16 * MIB;
 
 pub struct History {
@@ -29,7 +29,7 @@ pub struct History {
     pub names: Names,
     /// Only the methods whose names hold this text are kept.
     pub wanted: Option<String>,
-    /// The files that gave a step, and those that could not.
+    /// The files that gave a step. `faults` has the errors of those that could not.
     pub files: Vec<PathBuf>,
     pub faults: Vec<Error>,
 }
@@ -103,7 +103,7 @@ impl History {
         ranking
     }
 
-    /// Those of one platform, oldest first. Branches are in none.
+    /// The stretches of one platform, oldest first. A step on a branch is in none.
     pub fn stretches(&self, platform: &Word) -> Vec<Stretch> {
         let is_counted =
             |step: &Step| !step.is_branch && step.platforms.iter().any(|it| it.name == *platform && it.is_whole);

@@ -14,7 +14,7 @@ pub struct Gap {
 }
 
 pub fn arrange(mut steps: Vec<Step>) -> (Vec<Step>, Vec<Gap>) {
-    // Of several runs of one commit the first counts.
+    // Of several runs of one commit only the first counts, so whole runs go first.
     steps.sort_by_key(|step| !step.is_whole());
     let chains = Chains::new(steps.iter().map(|step| &step.link));
     let after = |commit: &str| chains.after(commit).into_iter().map(|(at, _)| at).collect::<Vec<_>>();
@@ -74,7 +74,7 @@ struct Place {
     is_branch: bool,
 }
 
-/// For each step, how many steps the longest line from it has. Those that lead into a circle get too few.
+/// For each step, the length of the longest line from it. A step that leads into a cycle gets too short a length.
 fn lengths(next: &[Vec<usize>]) -> Vec<usize> {
     let mut before = vec![Vec::new(); next.len()];
     next.iter().enumerate().for_each(|(at, next)| next.iter().for_each(|&next| before[next].push(at)));

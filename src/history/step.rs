@@ -55,7 +55,7 @@ pub struct PlatformStep {
 }
 
 impl Step {
-    /// It keeps at most `kept` methods, whose names are numbered for this step alone.
+    /// Reads one summary. It keeps at most `kept` methods, whose names are numbered for this step alone.
     pub(super) fn read(path: &Path, wanted: Option<&str>, kept: usize) -> Result<(Step, OwnNames)> {
         let mut summary = read_summary(path)?;
         let link = Link::new(&summary.verdict, &summary.compared, &summary.warnings);
@@ -109,7 +109,7 @@ fn changes(platform: &StoredPlatform, summary: &Summary) -> Vec<(Measure, f64)> 
     changes
 }
 
-/// Over all the platform's collections.
+/// The change in percent of the instructions executed, summed over all the platform's collections.
 fn throughput(platform: &StoredPlatform, summary: &Summary) -> Option<f64> {
     let mut work = Pair::<u64>::default();
     let replays =

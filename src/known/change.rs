@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::model::{CodeHash, CollectionChanges, Datum, Decimal, Method, MetricChange, OneSided, Pair, Tier, Word};
 
-/// It counts the compiler's own memory, and so says nothing of the code.
+/// This metric counts the compiler's own memory, and so says nothing of the code.
 const COMPILER_MEMORY: &str = "BytesAllocated";
 
 /// What tells a method from others. A part that is `None` is not known, and agrees with any.
@@ -23,9 +23,9 @@ pub struct Identity {
 pub struct Code {
     pub bytes: u64,
     pub hash: Option<CodeHash>,
-    /// Of the addresses that `hash` leaves out, if it has any.
+    /// A hash of the addresses that `hash` leaves out, if the code has any.
     pub addresses: Option<CodeHash>,
-    /// Those that are known, which for a method on both sides are those that moved.
+    /// The metrics that are known. For a method on both sides, only those that moved are.
     pub metrics: Vec<(Word, Decimal)>,
 }
 
@@ -40,7 +40,7 @@ impl Code {
         self.metrics.iter().find(|(own, _)| own == name).map(|(_, value)| *value)
     }
 
-    /// Whether they are the same but for addresses, and for the padding that follows from those.
+    /// Whether the two may be the same code, apart from addresses and the padding that follows from those.
     pub fn may_be(&self, other: &Code) -> bool {
         let hashes = Pair::new(self.hash, other.hash).both();
         let may_be_padded = hashes.is_some() && self.addresses != other.addresses;
@@ -110,7 +110,7 @@ impl Change {
         Change { identity, codes: Pair::of(code) }
     }
 
-    /// Those of a stored collection's methods.
+    /// The changes of a stored collection's methods, one-sided ones included.
     pub fn all_of(stored: &CollectionChanges<'_>) -> impl Iterator<Item = Change> {
         let changed = stored.changed_methods.iter().enumerate().map(|(at, (name, base, diff))| {
             let details = stored.changed_details.get(at);

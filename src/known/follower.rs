@@ -9,7 +9,7 @@ pub struct Follower<'a> {
     pub merged: &'a mut Merged,
     /// `None` until a summary fits.
     progress: Option<Progress>,
-    /// Once a summary does not fit, nor do those after it.
+    /// False once a summary did not fit, since no later one can be taken off then.
     pub is_following: bool,
 }
 
@@ -18,7 +18,7 @@ impl<'a> Follower<'a> {
         Follower { merged, progress: None, is_following: true }
     }
 
-    /// Takes one summary off, and says what of it was not.
+    /// Takes one summary off the result, and returns what could not be taken off.
     pub fn step(&mut self, summary: &Summary, source: &Word, file: &str) -> Vec<Misfit> {
         if !self.is_following {
             return Vec::new();

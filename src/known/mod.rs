@@ -1,6 +1,6 @@
 //! Takes known diffs off a run, so that it reads as if it had been compared with the end of their chain.
 //!
-//! It turns a run into another run, so every figure, list and gate of the report follows from it.
+//! Here "main" is the stale base with the known changes so far applied. The report is made from the rewritten run.
 
 mod change;
 mod follower;
@@ -49,8 +49,8 @@ pub fn take_off(run: &mut Run, store: &Store) {
     run.known = Some(Known { misfits: told, ..known });
 }
 
-/// Takes each summary off the results in turn. It gives the commits that all of them were moved through, unless
-/// some were left behind.
+/// Takes each summary off the results in turn. Returns the commits that they were moved through, or `None` if some
+/// result could not follow all the way.
 fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Option<Vec<String>> {
     let mut results: Vec<Follower<'_>> = results.into_iter().map(Follower::new).collect();
     let (mut commits, mut is_whole) = (Vec::new(), true);

@@ -14,7 +14,7 @@ use crate::model::{
 pub struct Progress {
     pub methods: Tracks,
     pub data: Tracks,
-    /// Of main so far, as `base`, and of the run.
+    /// `base` has the sums of main after the summaries so far, and `diff` has those of the run.
     pub sums: Pair<Sums>,
     pub lost_metrics: BTreeSet<String>,
     compared: Option<ContextBits>,
@@ -66,21 +66,21 @@ impl Progress {
         let is_alike = self.covers_alike(run, stored);
         require(stored.complete, Unfit::Incomplete)?;
 
-        // It has the same kind of input, and as many methods.
+        // The summary must have the same kind of input as the run, and as many contexts.
         let is_same_kind = stored.changed_methods.is_empty() || stored.changed_contexts.is_empty() != self.has_contexts;
         let replayed = (run.is_replay() && stored.contexts > 0).then(|| Decimal::whole(stored.contexts));
         require(is_same_kind && is_main(Figure::Contexts, start(Figure::Contexts).or(replayed)), Unfit::OtherContexts)?;
-        // Only code has a row for each change, by which a context that one run missed can be left out of the other.
+        // Only an asm result has a row for each change, so only it can leave out contexts that one run missed.
         require(is_alike || run.kind == Kind::Asm, Unfit::OtherContexts)?;
 
-        // Its base is as large, and took as much work.
+        // The summary's base must be as large as main, and must have taken as much work.
         let bytes = start(Figure::Bytes).or_else(|| only_size(summary, stored));
         let work =
             Pair::new(self.sums.base.overall(&Figure::Instructions), start(Figure::Instructions).unwrap_or_default());
         require(is_main(Figure::Bytes, bytes.filter(|_| is_alike)), Unfit::OtherBase)?;
         require(profile::is_same_work(work.map(|count| count.to_f64() as u64)), Unfit::OtherBase)?;
 
-        // Each method that it changes starts from main's code.
+        // Each method that the summary changes must start from main's code.
         let other = Change::all_of(stored).find(|change| self.methods.contradicts(change, stored.in_folders));
         other.map_or(Ok(()), |change| Err(Unfit::OtherCode(change.identity.name.to_string())))
     }
@@ -109,7 +109,7 @@ impl Progress {
         }
         self.sums.base.shift(taken.as_ref());
         if let Some(stated) = &stated {
-            // What moved outside the listed methods, such as a counter of a method whose code stayed.
+            // Add what moved outside the listed methods, such as a counter of a method whose code did not change.
             self.sums.base.shift(stated.as_ref());
             self.sums.base.shift(Pair::new(&listed.diff, &listed.base));
         }
@@ -150,7 +150,7 @@ fn damaged_method(caveat: &Caveat) -> Option<&str> {
     if let Caveat::DamagedListing { method, .. } = caveat { Some(method) } else { None }
 }
 
-/// A summary without totals has the size of each platform's base, which serves where that has one collection.
+/// A summary without totals gives the base size only by platform, which serves if the platform has one collection.
 fn only_size(summary: &Summary, stored: &CollectionChanges<'_>) -> Option<Decimal> {
     let is_alone = summary.collections.iter().filter(|other| other.platform == stored.platform).count() == 1;
     let platform = summary.platforms.iter().find(|platform| is_alone && platform.name == stored.platform)?;

@@ -10,11 +10,11 @@ use crate::model::{
     Side, Tier,
 };
 
-/// It gives the overlap of each of the run's own diffs that has one.
+/// Rewrites `merged` with main as its base, and returns the overlap of each of the run's own diffs that has one.
 pub fn rewrite(merged: &mut Merged, mut progress: Progress) -> Vec<Overlap> {
     let run = &mut merged.measurement;
     let (mut own, mut known) = progress.methods.finish();
-    // Other padding follows from a change that moved the function. With no such change, it is the change.
+    // A change elsewhere may move a function and so alter its padding. If there is none, the padding is the run's diff.
     if own.is_empty() && run.measured.whole_program && progress.sums.change(&Figure::Bytes) != Decimal::ZERO {
         own.extend(known.extract_if(.., |track| track.has_other_addresses()));
     }
@@ -58,7 +58,7 @@ pub fn rewrite(merged: &mut Merged, mut progress: Progress) -> Vec<Overlap> {
     overlaps
 }
 
-/// A comparison lists a change of linkage only if nothing else differs, so its rows do not follow along a chain.
+/// A comparison lists a change of linkage only if nothing else differs, so that row is worked out from the checksum.
 fn settle_linkage(image: &mut Image, has_same_functions: bool, collection: &str) {
     match image.linkage_change {
         Some(0) => image.data.retain(|datum| &*datum.name != Datum::LINKAGE),
@@ -87,7 +87,7 @@ fn known_diff(track: &Track, is_datum: bool) -> KnownDiff {
     }
 }
 
-/// `before` is the run's row, from the stale base.
+/// The method's row from main to the run. `before` is its row from the stale base to the run.
 fn changed(track: &Track, codes: Pair<&Code>, before: Option<Method>) -> Method {
     let (identity, overlap) = (track.identity.clone(), track.overlap());
     let before = match before {
@@ -109,7 +109,7 @@ fn changed(track: &Track, codes: Pair<&Code>, before: Option<Method>) -> Method 
         addresses: codes.map(|code| code.addresses),
         metrics: moved.collect(),
         overlap,
-        // Its edits and effects are those of both changes together.
+        // The old row's edits and effects would be those of both changes together, so they are dropped.
         signature: None,
         account: None,
         ..before
@@ -139,7 +139,7 @@ fn set_totals(run: &mut Measurement, sums: &Pair<Sums>, is_lost: impl Fn(&str) -
     let mut metrics = run.totals.overall().metrics;
     metrics.retain(|name, _| !is_lost(name));
     let in_tier = |tier| run.methods.iter().filter(|method| method.tier == tier).count() as u64;
-    // Where rows have no tier, the totals tell how many more are unoptimized than were known.
+    // Some rows may have no tier, so the totals give the count of unoptimized changes, within what the rows allow.
     let unoptimized =
         sums.as_ref().map(|sums| sums.get(&Figure::Changed, Tier::MinOpts)).change().to_f64().abs() as u64;
     let named = in_tier(Some(Tier::MinOpts));

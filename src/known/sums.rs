@@ -11,7 +11,7 @@ pub enum Figure {
     Compared,
     Bytes,
     Instructions,
-    /// Only its difference between two sides means anything, like that of `PerfScoreLog`.
+    /// For this and for `PerfScoreLog`, only the difference between two sides means anything.
     Changed,
     PerfScoreLog,
     Metric(Word),

@@ -18,7 +18,7 @@ use crate::model::{Overlap, Pair, Word};
 pub struct Track {
     pub identity: Identity,
     pub stale: Option<Code>,
-    /// After the summaries so far.
+    /// Its version after the summaries so far.
     pub main: Option<Code>,
     pub run: Option<Code>,
     /// Its place among the run's changes, if the run differs from the stale base.
@@ -34,16 +34,16 @@ pub struct Track {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Proof {
     Code,
-    /// Its addresses too, since they stay put between runs, or a change was to them alone.
+    /// The addresses must agree too, since they stay put between runs, or a change was to them alone.
     Addresses,
-    /// Nothing will do, since a change did not show in its text.
+    /// No two versions count as the same, since a change to the method did not show in its text.
     Impossible,
 }
 
 /// What may be relied on to tell methods apart.
 #[derive(Clone, Copy)]
 pub struct Keys {
-    /// A replay's context numbers. Otherwise names serve.
+    /// Whether a replay's context numbers identify methods. Otherwise names do.
     pub contexts: bool,
     pub files: bool,
     /// Whether equal figures may stand in for a hash.
@@ -69,7 +69,7 @@ impl Keys {
         self.contexts || !(files.is_some_and(|files| files.differs()) || tiers.is_some_and(|tiers| tiers.differs()))
     }
 
-    /// `None` where there is no hash, and the figures are equal.
+    /// Whether two versions are the same. `None` if a hash is missing and the figures are equal.
     fn are_same(self, one: &Option<Code>, other: &Option<Code>, proof: Proof) -> Option<bool> {
         match (one, other) {
             (Some(one), Some(other)) if one.hash.and(other.hash).is_some() => {
@@ -81,7 +81,7 @@ impl Keys {
         }
     }
 
-    /// What a change shows of the proof that its method needs. A replay's figures stand in for a text that hides it.
+    /// The proof that a change calls for. In a replay, hashes that hide the change are dropped, so that figures decide.
     fn proof_for(self, codes: &mut Pair<Option<Code>>) -> Proof {
         match (&mut codes.base, &mut codes.diff) {
             (Some(base), Some(diff)) if base.hash.is_some() && base.may_be(diff) => {
@@ -139,7 +139,7 @@ impl Track {
             let unmoved: Vec<_> = before.metrics.into_iter().filter(|(name, _)| main.metric(name).is_none()).collect();
             main.metrics.extend(unmoved);
         }
-        // By figures, 10 to 12 to 10 bytes is back at the stale base, and 10 to 10 to 10 bytes is not.
+        // Without hashes, sizes of 10, 12, 10 count as a return to the stale base, and sizes of 10, 10, 10 do not.
         self.is_moved = !(self.is_moved && keys.are_same(&self.main, &self.stale, self.proof).unwrap_or(shows));
         self.source = Some(source.clone());
     }
@@ -157,7 +157,7 @@ impl Track {
         Pair::new(&self.main, &self.run).map(|code| code.as_ref()?.addresses).both().is_some_and(|it| it.differs())
     }
 
-    /// For a track that is one of the run's own diffs.
+    /// How this track meets a known change, if it does. It is meant only for one of the run's own diffs.
     pub fn overlap(&self) -> Option<Overlap> {
         self.is_moved.then_some(if self.origin.is_some() { Overlap::Changes } else { Overlap::Reverts })
     }
@@ -180,7 +180,7 @@ impl Tracks {
         let mut namesakes = group.filter(|track| keys.agree(&track.identity, &change.identity));
         !namesakes.clone().any(|track| track.starts(change))
             && namesakes.any(|track| {
-                // In a later build, the same place in a file may be a namesake's.
+                // In a later build, another method of the same name may be at this place in the file.
                 (keys.contexts || self.is_at_start)
                     && Pair::new(track.identity.context, change.identity.context).agrees()
             })
@@ -192,7 +192,7 @@ impl Tracks {
         self.is_at_start = false;
         let keys = self.keys;
         let group = self.groups.entry(keys.group_of(&change.identity)).or_default();
-        // One summary changes a method once, so a track that it has moved is a namesake's.
+        // One summary changes a method once, so a track that it has already moved is another method of that name.
         let is_free =
             |track: &Track| keys.agree(&track.identity, &change.identity) && track.source.as_ref() != Some(source);
         let at = group.iter().position(|track| is_free(track) && track.starts(&change)).unwrap_or(group.len());
@@ -219,7 +219,7 @@ impl Tracks {
             let is_settled = |track: &Track| track.is_moved && track.runs_main_of(track, keys);
             if group.iter().any(|track| track.is_moved) {
                 known.extend(group.extract_if(.., |track| is_settled(track)));
-                // As a comparison does, it pairs namesakes of equal code first, and then those that lack a partner.
+                // Like a comparison, pair methods of one name by equal code first, and then those that lack a partner.
                 exchange(&mut group, keys, |one, other| other.is_moved && one.runs_main_of(other, keys));
                 known.extend(group.extract_if(.., |track| is_settled(track)));
                 exchange(&mut group, keys, |one, other| one.run.is_none() && other.main.is_none());

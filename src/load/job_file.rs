@@ -57,7 +57,7 @@ pub(super) fn load(found: &Found, sidecars: &Sidecars) -> Result<Loaded> {
     }
 }
 
-/// A crashed job or a failed download leaves a file that is empty, cut or an error page. None of these may pass.
+/// Whether a file surely holds no results. An empty or cut file or an error page may be a lost job, so it is not.
 fn is_plainly_unrelated(found: &Found, text: &[u8]) -> bool {
     let format = serde_json::from_slice::<Envelope>(text).ok().and_then(|envelope| envelope.format);
     let has_results = mentions(text, "\"totals\"") && mentions(text, "\"collection\"");

@@ -39,8 +39,8 @@ pub fn parse_job(path: &Path, text: &[u8]) -> Result<Job> {
     admit::checked(path, job_file::parse(path, text)?)
 }
 
-/// Gives the inputs, and the files that were read. An unrelated file that is one of `outputs` is left out of the account, so
-/// that a second run in the same folder gives the same report.
+/// Gives the inputs, and the files that were read. An unrelated file that is one of `outputs` is not listed among the
+/// inputs, so that a second run in the same folder gives the same report.
 pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, Vec<PathBuf>) {
     let search =
         Search::new(paths, &Exceptions { keeps_packed: pipeline::is_listings_zip, bundle_of: sidecar::folder_of });
@@ -75,7 +75,7 @@ pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, 
         match loaded {
             Ok(Loaded::Unrelated) if is_output(found) => continue,
             Ok(Loaded::Unrelated) => {}
-            // A folder that could not be searched in full is no reason to refuse outputs in it.
+            // Outputs may not overwrite what was read. A folder that could not be searched in full does not count.
             Err(_) if found.path.is_dir() => {}
             _ => read.push(found.path.clone()),
         }

@@ -53,7 +53,7 @@ pub struct Store {
 pub struct Stored {
     pub path: PathBuf,
     pub link: Link,
-    /// One that was named itself is held, since it may have come through a pipe. A folder's are read when needed.
+    /// Set for a summary that was named directly, since a pipe cannot be read twice. A folder's are read when needed.
     pub held: Option<Summary>,
 }
 

@@ -8,7 +8,7 @@ use crate::model::{FileUse, InputFile, Problem, RawInput, platform};
 /// What became of one result of a job, with the job's place among the files.
 pub(super) type Outcome = (Option<usize>, FileUse);
 
-/// `files` calls every job's file a duplicate. One of its results that counts, or is in conflict, overrules that.
+/// Every job's file comes in as a duplicate. It becomes used if one of its results counts, or a gap if one conflicts.
 pub(super) fn settle(run: &mut Run, mut files: Vec<InputFile>, outcomes: Vec<Outcome>, raw: Vec<RawInput>) {
     for (at, status) in outcomes.into_iter().filter_map(|(at, status)| Some((at?, status))) {
         files[at].status = files[at].status.min(status);

@@ -13,7 +13,7 @@ pub enum Difference {
 }
 
 pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference> {
-    // superpmi.py adds floats in row order, so its last digits are its own.
+    // superpmi.py adds floats in row order, so its sums of metrics are compared to two decimals only.
     let is_exact = one.measured.each_context && other.measured.each_context;
     let measure_alike = one.measured == other.measured;
     let in_scope = |scope: Scope| {
@@ -46,7 +46,7 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
     found
 }
 
-/// All but its code, whose text holds the addresses of one run.
+/// The fields that must agree. The code is left out, since its text holds the addresses of one run.
 fn essentials(method: &OneSided) -> impl PartialEq {
     (method.side, &method.file, &method.name, method.tier, method.bytes)
 }

@@ -40,14 +40,14 @@ pub struct Merged {
     pub shards: Vec<ShardPart>,
     /// The metrics that only some of its shards have.
     pub partial_metrics: Vec<String>,
-    /// Of every job that counts toward it.
+    /// The provenance of every job that counts toward this result. It is never empty.
     pub provenance: Vec<Arc<Provenance>>,
     /// The diffs that were taken off it.
     pub known: Vec<KnownDiff>,
 }
 
 impl Merged {
-    /// With those whose numbers have no row.
+    /// How many contexts there are, including those whose numbers have no row.
     pub fn contexts(&self) -> u64 {
         self.measurement.totals.overall().contexts + self.numbering.absent
     }
@@ -143,7 +143,7 @@ pub fn merge(inputs: Inputs) -> Run {
     run
 }
 
-/// One job may have seen a collection's listings while another had its CSV, perhaps under a shorter name.
+/// Drops the record of a lost CSV where another job had that CSV, perhaps under a shorter name.
 fn drop_found_collections(groups: &mut BTreeMap<Key, Vec<Entry>>) {
     let is_lost = |entry: &Entry| entry.measurement.stands_for_lost_csv();
     if groups.values().flatten().any(is_lost) {

@@ -29,7 +29,7 @@ fn settled(mut profiles: Vec<&Profile>) -> Option<Profile> {
     } else if let Some(pooled) = Timings::pool(&profiles) {
         return Some(pooled.finish());
     }
-    // Of timings that can each be judged, the least noisy can show most. The choice does not look at their change.
+    // Prefer timings that can be judged, and then the least noisy. Looking at their change would bias the choice.
     let noise = |profile: &Profile| {
         let total = profile.total();
         Side::BOTH.map(|side| total.noise[side] as f64 / total.value[side].max(1) as f64).iter().sum::<f64>()

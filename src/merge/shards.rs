@@ -35,7 +35,7 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
         .collect();
     let mut numbering = numbering(&entries).unwrap_or_default();
     if entries.len() < count as usize {
-        // The gaps are those shards', which are reported as such.
+        // The absent numbers may belong to the shards that are missing or in conflict, which have their own warning.
         numbering.absent = 0;
     }
     let mut provenance: Vec<_> = entries.iter().flat_map(|entry| entry.provenance.clone()).collect();

@@ -42,7 +42,7 @@ impl Effect {
         Effect::VectorInstructions,
     ];
 
-    /// Its place in a set of effects.
+    /// The bit that stands for this effect in a set of effects.
     pub const fn bit(self) -> u16 {
         1 << self as u16
     }

@@ -9,7 +9,7 @@ use flate2::read::{DeflateDecoder, DeflateEncoder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A bit for each number that a context can have.
+/// The most that a set may unpack to. It leaves a bit for each number that a context can have.
 const MAX_BYTES: u64 = 16 << 20;
 
 /// A set of context numbers: Base64 of a deflated bitmap, in which context `n` is bit `n % 8` of byte `n / 8`.

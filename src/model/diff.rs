@@ -82,7 +82,7 @@ impl<'a> DiffLine<'a> {
         matches!(self.role, LineRole::Removed | LineRole::Added)
     }
 
-    /// Of both sides' profiled runs together.
+    /// The line's share of the base's profiled run, plus its share of the diff's.
     fn share(&self) -> u64 {
         u64::from(self.marks.share.base) + u64::from(self.marks.share.diff)
     }
@@ -98,7 +98,7 @@ impl<'a> DiffLine<'a> {
     }
 }
 
-/// What a line's marks take beside its classes.
+/// About how many bytes a line's marks take, apart from its token classes.
 const USUAL_MARK_BYTES: usize = 8;
 
 /// How much of a diff to keep.
@@ -154,7 +154,7 @@ impl Diff {
         }
         let rest = kept.split_off(extent.max_lines.min(kept.len()));
         let omitted = rest.iter().filter(|line| line.is_change()).count() as u32;
-        // What is cut must show as cut, even if no change is among it.
+        // With no omitted change to count, only a closing gap can show that lines were cut.
         if omitted == 0 && !rest.is_empty() {
             kept.pop_if(|line| matches!(line.role, LineRole::Gap(_)));
             kept.push(DiffLine::plain(LineRole::Gap(0), ""));
@@ -189,7 +189,7 @@ impl Diff {
 
     /// Whether narrowing would cut nothing, which is much quicker to tell than to narrow.
     pub fn is_within(&self, extent: Extent) -> bool {
-        // How many more unchanged lines are near a change, if another change follows them.
+        // `room` is how many more unchanged lines would be near a change, if another change followed them.
         let (mut room, mut has_change) = (extent.context, false);
         for (at, line) in self.text.lines().enumerate() {
             match line.as_bytes().first() {
@@ -243,8 +243,8 @@ impl Diff {
         self.lines().any(|line| line.marks.share != Pair::default())
     }
 
-    /// How hot each line is, and 0 for one that did not change. A sample often lands a little after the instruction that
-    /// caused it, and a JIT's are known only by group. So a line counts with its part of its block's share.
+    /// How hot each changed line is, and 0 for any other. A sample often lands a little after its instruction, and a
+    /// JIT's samples are known only by instruction group. So each line also gets an even part of its block's share.
     fn heat_of_changes(&self) -> Vec<u64> {
         let lines: Vec<_> = self.lines().collect();
         let blocks = lines.chunk_by(|_, next| next.marks.label.is_none()).flat_map(|block| {
@@ -282,12 +282,12 @@ impl Diff {
     pub fn best_part(&self, count: usize, worth: impl Fn(&DiffLine<'_>) -> u32) -> Diff {
         let near = |context| self.narrowed(Extent { context, max_lines: usize::MAX });
         let mut narrow = near(2);
-        // The gap at either end is not shown.
+        // Two more lines are allowed, since the gap at either end is not shown.
         if narrow.lines().count() > count + 2 {
             narrow = near(1);
         }
         let lines: Vec<_> = narrow.lines().skip_while(|line| matches!(line.role, LineRole::Gap(_))).collect();
-        // Twins are worth what the first of them is, and a part never holds just one of the two.
+        // A removed line and its added twin count once, at the worth of the first. A part does not split the two.
         let is_whole_at = |at: usize| at == 0 || lines[at - 1].marks.twin.is_none();
         let starts = (0..lines.len()).filter(|&start| is_whole_at(start));
         let parts = starts.map(|start| start..lines.len().min(start + count));

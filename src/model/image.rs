@@ -113,7 +113,7 @@ impl Section {
 }
 
 impl Datum {
-    /// The name of the one that stands for imports, exports and load settings.
+    /// The name of the datum that stands for imports, exports and load settings.
     pub const LINKAGE: &str = "the linker's tables";
 
     pub fn delta(&self) -> i128 {

@@ -10,10 +10,10 @@ pub struct KnownDiff {
     pub name: Arc<str>,
     /// `None` on a side that lacks it.
     pub bytes: Pair<Option<u64>>,
-    /// The last that changed it.
+    /// The commit of the last summary that changed it, or else that summary's file name.
     pub commit: Option<Word>,
     pub is_datum: bool,
-    /// Set where there was no hash to tell by.
+    /// Set where a hash was missing, so that it was matched by its size and metrics alone.
     pub by_figures: bool,
     /// Set where the two runs have other addresses or padding in it, which may be noise or a change.
     pub has_other_addresses: bool,
@@ -56,7 +56,7 @@ pub enum Unfit {
     OtherCode(String),
     /// Timings cannot be taken off each other.
     Timings,
-    /// The summary's release did not record this.
+    /// The release that wrote the summary did not record the thing named here.
     Unrecorded(&'static str),
     /// These metrics cannot be worked out, and are left out.
     Metrics(Vec<String>),

@@ -6,7 +6,7 @@ use super::{CommitDate, Commits, StoredWarning, same_commit};
 
 #[derive(Debug, Clone)]
 pub struct Link {
-    /// `None` unless the summary names exactly one, like `commit`.
+    /// `base` and `commit` are each `None` unless the summary names exactly one commit on that side.
     pub base: Option<String>,
     pub commit: Option<String>,
     pub date: Option<CommitDate>,
@@ -45,7 +45,7 @@ impl<'a> Chains<'a> {
     }
 
     /// The links that start at a commit, each with the commit that it leads to. Of several runs that compared the same
-    /// two commits, only the first complete one counts.
+    /// two commits, only one counts: the first that is complete, or else the first.
     pub fn after(&self, commit: &str) -> Vec<(usize, &'a str)> {
         let mut found: Vec<(usize, &str)> = Vec::new();
         for &at in self.by_base.get(&prefix(commit)).into_iter().flatten() {
@@ -66,7 +66,7 @@ impl<'a> Chains<'a> {
     /// The fewest links from one commit to another.
     pub fn between(&self, from: &'a str, to: &str) -> Option<Vec<usize>> {
         let mut is_seen = vec![false; self.links.len()];
-        // Each commit that is reached, with the link that leads to it and the place here of that link's base.
+        // Each commit that is reached, with the link that leads to it and the index in `reached` of that link's base.
         let mut reached: Vec<(&str, Option<(usize, usize)>)> = vec![(from, None)];
         let mut at = 0;
         while !same_commit(reached.get(at)?.0, to) {

@@ -66,7 +66,7 @@ pub struct Marks<'a> {
     pub edit: Option<u32>,
     /// `f`: the effects that a changed line has, as the sum of their bits.
     pub effects: u16,
-    /// `p` and `q`: each side's share of its run, in hundredths of a percent. A JIT's label has that of its group.
+    /// `p` and `q`: each side's share of its run, in hundredths of a percent. A JIT's label has its whole group's.
     pub share: super::Pair<u16>,
     /// `:`, then runs of a length in bytes and a class's letter.
     pub classes: &'a str,

@@ -12,7 +12,7 @@ use super::{
 };
 
 const KEPT_FAILURES: usize = 100;
-/// For each tier and direction.
+/// How many movers are kept for each tier and direction.
 const KEPT_MOVERS: usize = 20;
 /// A smaller change in instructions executed is within what varies from run to run.
 const LEAST_MOVE: i128 = 50;
@@ -160,7 +160,7 @@ impl Mover {
         strength(other).total_cmp(&strength(self)).then_with(|| self.cmp(other))
     }
 
-    /// Returns the strength that a later move must reach to be kept, for each class.
+    /// Keeps the strongest moves of each class, and returns for each the strength that a later move must reach.
     pub fn keep_strongest(movers: &mut Vec<Mover>) -> [f64; 4] {
         let (mut counts, mut floors) = ([0; 4], [0.0; 4]);
         movers.sort_by(Mover::by_strength);
@@ -190,7 +190,7 @@ impl Measurement {
         self.profile.as_ref().map_or(Unit::Instructions, |profile| profile.unit)
     }
 
-    /// An empty one, which measures what every input of its kind does.
+    /// An empty measurement, marked as measuring what every input of this kind does.
     pub fn of(input_label: InputLabel) -> Measurement {
         Measurement { input_label, measured: input_label.measured(), ..Measurement::default() }
     }

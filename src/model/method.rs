@@ -157,7 +157,7 @@ impl Method {
         other.delta().abs().cmp(&self.delta().abs()).then_with(|| self.by_size(other))
     }
 
-    /// Optimized code first, and then the larger of each method's measure of its change, in a total order.
+    /// Optimized code first and `other_tier` methods last, then the larger measure first, in a total order.
     pub fn by_measure(&self, measure: f64, other: &Method, others_measure: f64) -> Ordering {
         let standing = |method: &Method| (method.other_tier, !method.is_optimized());
         standing(self)
@@ -166,7 +166,7 @@ impl Method {
             .then_with(|| self.by_change(other))
     }
 
-    /// A diff of code without marks has the diff side's label numbers on unchanged lines, and the base's on removed ones.
+    /// Whether unchanged lines have the diff's label numbers and removed ones the base's, as in code without marks.
     pub fn has_mixed_labels(&self, diff: &Diff) -> bool {
         diff.marks.is_empty() && diff.basis == DiffBasis::Code && self.signature.is_some()
     }

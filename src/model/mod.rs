@@ -1,4 +1,4 @@
-//! The job file's types, and their sums. The wing that makes jobs and the wing that reports on them meet only here.
+//! The job file's types, and their sums. The modules that make jobs and those that report on them share only these.
 //!
 //! Doc comments on serialized types become the descriptions in `jit-report schema job`.
 

@@ -11,7 +11,7 @@ const BUILDS: [&str; 3] = ["checked", "release", "debug"];
 /// Other toolchains' words for the same systems and architectures.
 const ALIASES: [(&str, &str); 3] = [("win", "windows"), ("amd64", "x64"), ("aarch64", "arm64")];
 
-/// Jobs are merged by their hosts, so every job must spell a host alike.
+/// Results are grouped by host, so every job must spell a host alike.
 pub fn normalize_host(name: &str) -> String {
     name.trim().to_lowercase()
 }

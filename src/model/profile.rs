@@ -113,7 +113,7 @@ impl Profile {
         self.entries.iter().map(|entry| entry.cost).sum()
     }
 
-    /// Whether a change can be told from noise. The side with more runs would have the lower minimum.
+    /// Whether a change can be told from noise. Timings need equal runs, since more runs give a lower minimum.
     pub fn can_be_judged(&self) -> bool {
         self.unit == Unit::Instructions || (!self.runs.differs() && self.runs.base >= LEAST_RUNS)
     }

@@ -33,7 +33,7 @@ pub struct Provenance {
 impl Provenance {
     /// Takes from `other` what this one does not say.
     pub fn or(mut self, other: &Provenance) -> Provenance {
-        // What `other` says of its baseline is no longer true if this one names a different baseline.
+        // `other`'s count of commits behind holds only if the two agree on the base and on the wanted base.
         let agree = |ours: &Option<String>, theirs: &Option<String>| {
             ours.as_ref().zip(theirs.as_ref()).is_none_or(|(ours, theirs)| same_commit(ours, theirs))
         };

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{Diff, Direction, Extent, Measurement, Method, OneSided};
 
-/// Per collection.
+/// How many methods of each collection keep their diff.
 pub const DEFAULT_KEPT_DIFFS: u32 = 2000;
 
 /// For a method that no report features: enough for the page to unfold.
@@ -34,7 +34,7 @@ pub enum Keep {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Among {
     All,
-    /// It keeps up to two thirds more, so as to hold whatever the choice from all will want.
+    /// More may join. Up to two thirds more are kept, so as to hold whatever the final choice will want.
     Part,
 }
 
@@ -94,7 +94,7 @@ pub fn code_to_keep(methods: &[&OneSided], limit: u32) -> Vec<bool> {
     keep
 }
 
-/// A hash of what a method is most likely to be a pattern's example for. It is 0 for a method without listings.
+/// A hash of a method's main rewrite, for which it may be a pattern's example. It is 0 without a signature.
 pub fn leading_edits(method: &Method) -> u64 {
     let Some(signature) = &method.signature else { return 0 };
     let mut hasher = FixedState::default().build_hasher();
@@ -113,7 +113,7 @@ struct Choice<'a> {
 }
 
 impl Choice<'_> {
-    /// Of the first with each key, keeps `kept` and features `featured`.
+    /// Takes the first method with each key, then keeps the first `kept` of those and features the first `featured`.
     fn take<K: Eq + Hash>(
         &mut self,
         ranked: impl Iterator<Item = usize>,

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde::ser::{Error, Serialize, SerializeSeq, Serializer};
 
-/// So many rows become text at once.
+/// How many rows are turned into text at once.
 const BATCH_ROWS: usize = 2048;
 
 /// A stable sort on all cores. It orders places and then swaps, since a copy of the rows would double their memory.
@@ -42,7 +42,7 @@ pub fn write_json(value: &impl Serialize, out: impl Write) -> serde_json::Result
 
 /// Turns a list's rows into text on all cores. Only [`write_json`] can write the result.
 pub fn serialize_large<T: Serialize + Sync, S: Serializer>(rows: &[T], serializer: S) -> Result<S::Ok, S::Error> {
-    /// A list, whose brackets are left out.
+    /// The JSON text of a list of rows, which is written without its brackets.
     struct Rows(Vec<u8>);
 
     impl Serialize for Rows {
@@ -53,9 +53,9 @@ pub fn serialize_large<T: Serialize + Sync, S: Serializer>(rows: &[T], serialize
 
     let mut list = serializer.serialize_seq(Some(rows.len()))?;
     let mut ready = Vec::new();
-    // The empty batch at the end has the last real one written.
+    // Each batch is written one turn late, so an empty batch is added to flush the last real one.
     for batch in rows.chunks(BATCH_ROWS).chain([&[][..]]) {
-        // The next batch becomes text while this thread writes the last.
+        // The next batch becomes text while this thread writes the one before it.
         let last: Vec<serde_json::Result<_>> = std::mem::take(&mut ready);
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| ready = batch.par_chunks(BATCH_ROWS / 32).map(serde_json::to_vec).collect());

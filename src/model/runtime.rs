@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Pair, Side};
 
-/// A share of a run is counted in so many parts.
+/// The share that stands for a whole run, so that shares are in hundredths of a percent.
 pub const WHOLE_RUN: u16 = 10_000;
 /// Code with this share of either side's run is hot, and all other code is cold.
 pub const LEAST_HOT: u16 = 10;
@@ -106,12 +106,12 @@ impl Runtime {
         self.total[side] > 0
     }
 
-    /// In the compared code.
+    /// The samples that fell in the compared code.
     pub fn compared(&self) -> Pair<u64> {
         sum(self.methods.values().map(|method| method.samples))
     }
 
-    /// In no method and no library.
+    /// The samples that fell in no method and no library.
     pub fn rest(&self) -> Pair<u64> {
         let known = sum(self.libraries.values().copied().chain([self.compared()]));
         Pair::of(|side| self.total[side].saturating_sub(known[side]))
@@ -122,7 +122,7 @@ impl Runtime {
         share_of_run(samples.base, self.total.base).max(share_of_run(samples.diff, self.total.diff))
     }
 
-    /// Shards either part the code and share one profile, or have a run each.
+    /// Shards with the same digest share one profile, which counts once. The profiles of different runs are summed.
     pub fn joined(shards: Vec<Option<Runtime>>) -> Option<Runtime> {
         let is_partial = shards.iter().any(|shard| shard.as_ref().is_none_or(|runtime| runtime.is_partial));
         let mut shards: Vec<Runtime> = shards.into_iter().flatten().collect();

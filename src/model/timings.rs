@@ -11,7 +11,7 @@ use super::{Cost, LEAST_RUNS, Pair, Profile, ProfileEntry, Side, Unit, Word};
 
 /// Past this many methods, samples would make a job file too large.
 const MAX_SAMPLED_METHODS: usize = 10_000;
-/// How many methods may gather before they are cut back.
+/// How many methods may gather before only those that moved most are kept.
 const BATCH: usize = 4096;
 
 /// Sums methods as they come.
@@ -30,7 +30,7 @@ impl Timings {
         Timings { profile, least_kept_move: 1 }
     }
 
-    /// The methods that were added.
+    /// How many methods were added.
     pub fn methods(&self) -> u64 {
         self.profile.timed_methods
     }
@@ -76,7 +76,7 @@ impl Timings {
     pub fn pool(jobs: &[&Profile]) -> Option<Timings> {
         let samples: Vec<&Samples> = jobs.iter().map(|job| job.samples.as_ref()).collect::<Option<_>>()?;
         let phases = Some(&samples.first()?.phases).filter(|first| samples.iter().all(|job| job.phases == **first))?;
-        // A log that several jobs were given is one run.
+        // A log that several jobs were given counts as one run, so runs with identical timings are dropped.
         let is_new = Pair::of(|side| {
             let mut seen = BTreeSet::new();
             let runs = jobs.iter().zip(&samples).flat_map(|(job, samples)| {

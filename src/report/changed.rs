@@ -1,4 +1,4 @@
-//! A changed method in its place.
+//! A changed method, with the result that it belongs to.
 
 use std::cmp::Ordering;
 

@@ -134,7 +134,7 @@ fn of_shards<'a>(merged: &Merged, settings: &Settings) -> impl Iterator<Item = C
     (!empty.is_empty()).then_some(Cause::EmptyShards(empty)).into_iter().chain(too_few)
 }
 
-/// One cause for all the caveats of a kind. They are sorted, so those stand together.
+/// Gives one cause for all the caveats of a kind. The caveats are sorted, so those of a kind are adjacent.
 fn of_caveats(caveats: &[Caveat], has_diffs: bool) -> Vec<Cause<'_>> {
     let mut lacking_files = Pair::<Vec<&str>>::default();
     let mut uncovered = BTreeMap::<bool, Vec<(&str, &str)>>::new();

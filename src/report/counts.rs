@@ -9,7 +9,7 @@ pub struct Split {
     pub smaller: u64,
     pub larger: u64,
     pub same_size: u64,
-    /// Positive, like `added`.
+    /// The bytes saved, as a positive number.
     pub saved: u64,
     pub added: u64,
 }
@@ -63,7 +63,7 @@ pub struct Counts {
     pub totals: Totals,
     /// `None` for a tier, where a source does not say which tier a changed method has.
     pub split: Option<Split>,
-    /// `None` unless listings were compared, which are also the only source of noise.
+    /// `None` unless methods were paired by name, or some are one-sided.
     pub one_sided: Option<OneSidedCounts>,
     /// Whether anything was replayed, without which there are no misses or failures to count.
     pub is_replayed: bool,

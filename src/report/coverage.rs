@@ -76,7 +76,7 @@ fn details(method: &Method, is_replay: bool) -> ChangeDetails<'_> {
 pub(super) struct Coverage<'a> {
     contexts: Option<ContextBits>,
     uncompared: BTreeSet<&'a str>,
-    /// Whether a method that nothing speaks against was compared.
+    /// Whether every method that is not in `uncompared` can be taken as compared.
     is_whole: bool,
 }
 

@@ -13,17 +13,17 @@ const RARE: u64 = 50;
 #[derive(Debug, Clone, Copy)]
 pub struct EffectMove {
     pub effect: Effect,
-    /// Methods, like `more`.
+    /// How many methods have fewer of the effect. `more` counts those that have more.
     pub fewer: u64,
     pub more: u64,
-    /// Instances.
+    /// The net change in instances of the effect, over all methods.
     pub net: i64,
 }
 
 /// Changed methods, by what happened to their loops.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct LoopMoves {
-    /// Those whose flow is known.
+    /// How many methods have a known control flow.
     pub of: u64,
     pub changed: u64,
 }
@@ -75,7 +75,7 @@ impl<'a> Effects<'a> {
     }
 }
 
-/// The others follow from almost any change.
+/// Whether an effect points to the cause of a change. Those listed here follow from almost any change.
 fn names_cause(effect: Effect) -> bool {
     use Effect::*;
     !matches!(effect, Calls | Branches | StackStores | StackLoads | FrameBytes | VectorInstructions)

@@ -9,7 +9,7 @@ use crate::model::{Kind, Summary, platform};
 
 type Names<'a> = BTreeSet<&'a str>;
 
-/// The collections that one platform has results for, be they in conflict.
+/// The collections that one platform has results for, including results that are in conflict.
 #[derive(Default)]
 struct Present<'a> {
     by_kind: BTreeMap<Kind, Names<'a>>,
@@ -185,7 +185,7 @@ impl<'a> Lacks<'a> {
             common.entry(family).or_insert((0, *found)).0 += 1;
         }
         common.retain(|_, (platforms, _)| *platforms * 2 > present.len() - 1);
-        // A platform with no asm result at all has been told so.
+        // A platform with no asm result at all is passed over, since `within` warns of that where it matters.
         for (platform, own, families) in
             by_platform.iter().filter(|(.., families)| kind != Kind::Asm || !families.is_empty())
         {
@@ -200,7 +200,7 @@ impl<'a> Lacks<'a> {
         }
     }
 
-    /// Names the kind only for the collections of which the platform has another kind.
+    /// Warns of missing collections. The kind is named only for those of which the platform has another kind.
     fn tell_by_kind(
         &mut self,
         on: &'a str,

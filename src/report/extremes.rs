@@ -12,7 +12,7 @@ use crate::merge::Merged;
 use crate::model::{Measurement, Method, OneSided, Pair, Side, platform};
 
 const RANKED: usize = 10;
-/// So many of the largest regressions in bytes show their diff, and one for each other measure.
+/// How many of the largest regressions in bytes show their diff. Each other measure shows one.
 const WITH_DIFFS: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub enum Measure {
     PerfScore,
 }
 
-/// A method where it changed most.
+/// A method, in the result where it changed most.
 pub struct Extreme<'a> {
     pub changed: Changed<'a>,
     /// Its place in the report's list of changed methods.

@@ -78,7 +78,7 @@ pub struct PerfScoreMove {
     pub sum: f64,
     /// The geometric mean of diff over base.
     pub ratio: f64,
-    /// Methods, like `worse`.
+    /// How many methods got a better PerfScore. `worse` counts those that got a worse one.
     pub better: u64,
     pub worse: u64,
 }

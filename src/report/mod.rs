@@ -87,7 +87,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Whether so many contexts are more than may go uncompared.
+    /// Whether `left_out` of `of` contexts are more than may go uncompared.
     fn is_too_many(&self, left_out: u64, of: u64) -> bool {
         left_out as f64 * 100.0 > of as f64 * self.max_missed_percent
     }
@@ -109,7 +109,7 @@ pub struct Report<'a> {
     pub failures: Vec<(&'a Merged, &'a Failure)>,
     pub compared: Compared<'a>,
     pub changed: Vec<Changed<'a>>,
-    /// The largest first.
+    /// The one with most optimized methods first, and `Assorted` last.
     pub patterns: Vec<Pattern<'a>>,
     /// For each of `changed`, its place in `patterns`.
     pub pattern_of: Vec<Option<u32>>,
@@ -249,7 +249,7 @@ fn failures<'a>(platforms: &[Platform<'a>]) -> Vec<(&'a Merged, &'a Failure)> {
 }
 
 impl<'a> Report<'a> {
-    /// How many changed methods belong to a pattern, which takes their listings.
+    /// How many changed methods belong to a pattern. Only a method whose listings were seen can.
     pub fn with_listings(&self) -> u64 {
         self.patterns.iter().map(|pattern| pattern.split.methods()).sum()
     }
@@ -298,7 +298,7 @@ impl<'a> Report<'a> {
         coverage::record(self.asm.iter().copied(), &self.warnings)
     }
 
-    /// The same of the throughput and the metrics of replays.
+    /// Like [`Report::collection_changes`], for the throughput and metrics results that have no profile.
     pub fn other_collections(&self) -> Vec<CollectionChanges<'a>> {
         let results = self.platforms.iter().flat_map(|platform| platform.measurements.iter().copied());
         let others = results.filter(|of| of.measurement.kind != Kind::Asm && of.measurement.profile.is_none());

@@ -1,4 +1,4 @@
-//! Whether a compiler's work changed. Every range, gate and sentence about throughput asks here.
+//! Whether a compiler's work changed. Every range, gate and sentence about throughput takes that from here.
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -37,7 +37,7 @@ pub struct Platform<'a> {
     pub timings: Vec<Throughput<'a>>,
     /// Contexts, misses and failures of the asm run, or of another if there is none. `None` if nothing was replayed.
     pub replay: Option<Totals>,
-    /// Of every kind.
+    /// The platform's results of every kind.
     pub(super) measurements: Vec<&'a Merged>,
     /// For each collection with new failures, the result that has most.
     pub(super) failing: Vec<&'a Merged>,
@@ -48,11 +48,11 @@ pub struct Platform<'a> {
     pub known: u64,
     pub metrics: Vec<MetricMove<'a>>,
     pub perfscore_in_diffs: Option<PerfScoreMove>,
-    /// One method may be recorded many times.
+    /// How many distinct methods changed. One method may be recorded in many contexts.
     pub distinct_changed: usize,
-    /// The largest of them.
+    /// The largest few of the methods that only one side has.
     pub one_sided: Vec<&'a OneSided>,
-    /// Of object code, by name.
+    /// The sections of object code, by name.
     pub sections: Vec<Section>,
     /// The largest change first.
     pub data: Vec<&'a Datum>,

@@ -34,7 +34,7 @@ pub struct SincePrevious<'a> {
     /// With the same code as before, as far as hashes or else sizes show.
     pub remaining: Group<'a>,
     pub changed_again: Group<'a>,
-    /// Earlier changes of which this run cannot tell, because it did not compare them.
+    /// How many earlier changes this run says nothing about, because it did not compare those methods.
     pub unknown: u64,
     /// Changes that may not be new, because the earlier run did not compare them.
     pub unknown_before: u64,
@@ -44,7 +44,7 @@ pub struct SincePrevious<'a> {
     pub previous_commit: Option<&'a str>,
     /// Then and now, if they differ.
     pub baselines: Option<Pair<&'a str>>,
-    /// The `(platform, collection)` that only the earlier run has whole, as `base`, and only this run, as `diff`.
+    /// Each `(platform, collection)` that only one run has, or has whole: the earlier as `base`, this one as `diff`.
     pub coverage: Pair<Vec<(Cow<'a, str>, Cow<'a, str>)>>,
 }
 

@@ -9,7 +9,7 @@ use crate::model::{Cost, Pair, Profile, Unit};
 /// How far apart in percent a gone and a new function's costs may be, to be taken for one. The closest pair first.
 /// Other changes of the same build, such as inlining, can move a renamed function by a tenth or more.
 const RENAME_TOLERANCES: [u128; 3] = [0, 2, 20];
-/// Over fewer methods, one of a hundred phases often leaves its band by chance. So it must clear both sides' bands.
+/// With fewer timed methods, some phase often leaves its band by chance. A change must then exceed both bands' sum.
 const FEW_METHODS: u64 = 100;
 /// Renames that a short table adds to its rows.
 const EXTRA_RENAMES: usize = 3;
@@ -53,7 +53,7 @@ pub struct Breakdown<'a> {
     pub rows: Vec<Row<'a>>,
     /// The sum of the rows' changes, without their signs.
     pub all_movement: u64,
-    /// The functions or phases that moved or did not, with a rename as one.
+    /// How many functions or phases there are, moved or not. A rename counts as one.
     pub count: usize,
 }
 
@@ -66,7 +66,7 @@ pub struct Remainder {
 }
 
 impl<'a> Breakdown<'a> {
-    /// There is at least one profile.
+    /// `profiles` must not be empty.
     pub fn of(profiles: &[&'a Profile]) -> Breakdown<'a> {
         let (unit, can_be_judged) = (profiles[0].unit, profiles.iter().all(|profile| profile.can_be_judged()));
         let mut costs = BTreeMap::<(Option<&str>, &str), Cost>::new();

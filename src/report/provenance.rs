@@ -33,7 +33,7 @@ impl<'a> Compared<'a> {
         let named = |value: &dyn Fn(&'a Provenance) -> Option<&'a str>, same: fn(&str, &str) -> bool| {
             let given = jobs.iter().filter_map(|&(platform, _, job)| Some((value(job)?, platform)));
             let mut values = group(given, |a, b| same(a, b));
-            // With no platform, it is what the command line or its log said.
+            // A value that only the command line or its log gave is listed with no platform.
             let of_run = value(&run.given).filter(|own| !values.iter().any(|(value, _)| same(value, own)));
             values.extend(of_run.map(|value| (value, Vec::new())));
             values
@@ -100,7 +100,7 @@ fn doubts(job: &Provenance) -> impl Iterator<Item = Cause<'_>> {
     stale.into_iter().chain(compilers).chain(native_pgo)
 }
 
-/// `pairs` must come platform by platform.
+/// Groups equal values, each with its platforms. `pairs` must come platform by platform.
 pub(super) fn group<'a, T>(pairs: impl Iterator<Item = (T, &'a str)>, same: impl Fn(&T, &T) -> bool) -> Values<'a, T> {
     let mut values: Values<'a, T> = Vec::new();
     for (value, platform) in pairs {

@@ -158,7 +158,7 @@ fn percent<T: Copy + Into<i128>>(sums: Pair<T>) -> f64 {
     sums.percent().unwrap_or(if sums.delta() == 0 { 0.0 } else { f64::INFINITY.copysign(sums.delta() as f64) })
 }
 
-/// Of object code, all that its files store and load.
+/// The size that a gate reads: for object code all that its files store and load, and otherwise the code's size.
 pub(super) fn stored_size(measurement: &Measurement) -> Pair<u64> {
     let mut code = measurement.totals.overall().bytes;
     for method in measurement.one_sided.iter().filter(|_| measurement.measured.whole_program) {

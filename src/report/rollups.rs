@@ -118,7 +118,7 @@ fn groups(items: &[Item<'_>], by: Grouping) -> Vec<Group> {
     let groups = groups.into_iter().map(|(name, group)| Group { name, ..group });
     let mut groups: Vec<_> = groups.filter(|group| by != Grouping::Generic || group.functions() > 1).collect();
     groups.sort_by_key(|group| Reverse(group.bytes.delta().abs()));
-    // The one file that was compared is no news.
+    // A single group is only the file that was compared, unless it is a member of an archive.
     if by == Grouping::File && groups.len() == 1 && !groups[0].name.ends_with(')') { Vec::new() } else { groups }
 }
 

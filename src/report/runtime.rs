@@ -14,7 +14,7 @@ use crate::model::{CodeState, Groups, Kind, LEAST_HOT, MethodTime, Pair, RunUnit
 
 /// A count of samples varies by its square root. Real runs vary more, so a change must be this many times that.
 const DEVIATIONS: f64 = 4.5;
-/// So many unchanged methods, each with 1% of the run, show how the machine's speed drifted.
+/// The drift in the machine's speed is estimated only from this many or more unchanged methods with over 1% of the run.
 const STEADY_METHODS: usize = 3;
 /// If unchanged code took this many times as long in either run, the runs are unlike.
 const MOST_DRIFT: f64 = 1.5;
@@ -45,7 +45,7 @@ pub struct TimeRow<'a> {
     pub together: Option<Together<'a>>,
     /// The place among the report's changed methods of the compilation that has most of its time.
     pub index: Option<usize>,
-    /// Its change is none of the run's own diffs, since `--known` took that off.
+    /// Set if its code differs but the result lists no change to it, as when `--known` took that off.
     pub is_known: bool,
 }
 
@@ -157,7 +157,7 @@ impl<'a> RunTime<'a> {
         }
     }
 
-    /// The median, so that a few unchanged methods that truly moved do not count.
+    /// The median ratio of diff to base time in unchanged methods, so that a few that truly moved do not count.
     fn find_drift(&self) -> Option<f64> {
         let Runtime { total, unit, .. } = *self.measured;
         let steady = self
@@ -196,7 +196,7 @@ impl<'a> RunTime<'a> {
         let (Pair { base, diff }, run) = (row.judged().map(|count| count as f64), self.measured.total.base as f64);
         let least = match (self.measured.unit, row.code) {
             (RunUnit::Instructions, _) => run * 0.001,
-            // A runtime's collector and the kernel have taken a third more in one of two identical runs.
+            // Time in the garbage collector or the kernel can differ by a third between identical runs.
             (RunUnit::Samples, CodeState::Outside) => (run * 0.01).max(base.min(diff) * 0.4),
             (RunUnit::Samples, _) => (run * 0.01).max(base.min(diff) * 0.05),
         };

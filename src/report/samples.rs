@@ -7,7 +7,7 @@ use super::changed::Changed;
 use crate::model::{Diff, DiffBasis, DiffLine, Direction, Extent, LineRole, Twin};
 
 const SAMPLES: usize = 8;
-/// Of a diff whose lines have shares of a profile.
+/// The most lines in an excerpt of a diff that is marked with a profile's shares.
 const HOTTEST_LINES: usize = 16;
 
 pub struct Sample<'a> {
@@ -17,7 +17,7 @@ pub struct Sample<'a> {
     pub index: usize,
     /// How many changed contexts of its platform have its name, itself included.
     pub repeats: usize,
-    /// Those on which the method has this very diff.
+    /// The platforms on which the method has this very diff.
     pub platforms: Vec<&'a str>,
     pub focus: Focus,
 }
@@ -27,7 +27,7 @@ pub struct Sample<'a> {
 pub struct Focus {
     /// Places in the method's signature.
     pub edits: Vec<u32>,
-    /// As bits, on added lines or else on removed ones.
+    /// Effects, as bits. They are looked for on added lines if `is_added`, and otherwise on removed ones.
     pub effects: u16,
     pub is_added: bool,
 }
@@ -116,7 +116,7 @@ pub(super) fn choose<'a>(
     describe(changed, &chosen)
 }
 
-/// The methods at `chosen`, each of which must have a diff, with where else they occur.
+/// Samples of those methods at `chosen` that have a diff, each with where else it occurs.
 pub(super) fn describe<'a>(changed: &[Changed<'a>], chosen: &[usize]) -> Vec<Sample<'a>> {
     let sample = |&index: &usize| {
         let changed = changed[index];

@@ -7,7 +7,7 @@ use crate::model::{Cost, Measurement, Mover, PercentRange, Profile, Scope, Unit}
 
 /// Some collections have only a handful of MinOpts contexts, and one odd method moves their total.
 const FEW_CONTEXTS: u64 = 50;
-/// For each direction.
+/// How many contexts are listed for each direction.
 const MOVERS: usize = 5;
 
 /// One collection's cost in one scope.

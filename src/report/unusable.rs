@@ -10,7 +10,7 @@ const LEAST_JOINED: f64 = 0.05;
 pub enum Unusable {
     /// Most jitted code has no name.
     Unnamed(Side),
-    /// So many of so many samples are in compared code.
+    /// Too little of the run is in compared code. The numbers are the samples there and the samples in all.
     Foreign(Side, u64, u64),
     /// The names are right, and the code is another build's.
     OtherBuild(Side),

@@ -27,7 +27,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Whether it says that the run changed no code, which must then say what it set aside.
+    /// Whether it says that the run changed no code. The headline must then say what was set aside.
     pub(crate) fn is_all_clear(self) -> bool {
         matches!(self, Verdict::NoDiffs | Verdict::KnownDiffs)
     }

@@ -124,7 +124,7 @@ pub enum Weight {
     Taint(&'static str),
     /// Diffs may have gone unseen, which makes the verdict `incomplete`.
     Gap(&'static str),
-    /// The headline says it where it would otherwise be an all-clear. Elsewhere the fold of warnings is named for it.
+    /// The headline mentions it only if the verdict is clear. Otherwise its words name the folded list of warnings.
     Doubt(&'static str),
     Note,
 }
@@ -140,7 +140,7 @@ impl Weight {
     }
 }
 
-/// All that is decided about a cause.
+/// How a cause is reported: its code, its weight, and whether one job can know it.
 pub struct Class {
     /// The stable name that the summary JSON gives.
     pub code: &'static str,

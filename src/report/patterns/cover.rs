@@ -15,15 +15,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::features::{Class, Feature, Held, Subject};
 
-/// For each of removed and added.
+/// The most edits in a pattern's name, counted apart for removed and added ones.
 const NAMED_EDITS: usize = 3;
-/// So many edits together are no coincidence.
+/// A method that has all of a rewrite of this many edits does not have them by coincidence.
 const LONG_REWRITE: usize = 4;
 const COMMON_EDITS: usize = 4;
 /// A shape stands on its own with one method in this many. Rarer ones are gathered by mnemonic, so that a broad change
 /// is a dozen patterns and not hundreds.
 const RARE: usize = 25;
-/// With fewer methods than one in this many, nothing is a pattern.
+/// A feature is no pattern if fewer than one method in this many has it.
 const TOO_RARE: usize = 200;
 /// Shares are summed as whole numbers, so that the order of adding does not matter.
 const SCALE: f32 = 1024.0;
@@ -45,7 +45,7 @@ pub struct Cover<'a, 'c> {
     /// For each feature, the classes that may be named for it, with its share in each.
     holders: HashMap<Feature<'a>, Vec<(usize, u32)>>,
     pub is_taken: Vec<bool>,
-    /// What a name has used.
+    /// The features that some pattern's name has already used.
     named: HashSet<Feature<'a>>,
 }
 
@@ -106,7 +106,7 @@ impl<'a, 'c> Cover<'a, 'c> {
                     (seed, members) = (wider, self.open(wider).map(|(at, _)| at).collect());
                     opposed.clear();
                 }
-                // A few that go the other way are better named for something else that they have.
+                // If only a few methods go the other way, they are left for a pattern of something else that they have.
                 opposed.retain(|_| seed.text().is_none() || opposed_count * 4 >= count);
                 members.iter().chain(&opposed).for_each(|&at| self.is_taken[at] = true);
                 let mut group = self.name(seed, members, opposed);
@@ -130,8 +130,8 @@ impl<'a, 'c> Cover<'a, 'c> {
         }
     }
 
-    /// The removed vector instruction that nearly all of `members` share with more methods. One that gives way to several
-    /// others is one cause, and naming each replacement apart would split it.
+    /// A removed vector mnemonic that nearly all of `members` have, and more methods besides. An instruction that is
+    /// replaced by several others is one cause, and naming each replacement apart would split it.
     fn wider(&self, seed: Feature<'a>, members: &[usize]) -> Option<Feature<'a>> {
         let shared = |held: &&Held<'a>| {
             matches!(held.feature, Feature { subject: Subject::VectorMnemonic(_), is_more: false })

@@ -61,7 +61,7 @@ impl<'a> Feature<'a> {
 #[derive(Clone, Copy)]
 pub struct Held<'a> {
     pub feature: Feature<'a>,
-    /// Of the method's whole change, from 0 to 1.
+    /// The part of the method's whole change that it accounts for. It is weighted, so it may be a little over 1.
     pub share: f32,
     /// The rewrites that it is part of, as bits. An effect is part of all.
     pub rewrites: u16,
@@ -99,7 +99,7 @@ impl<'a> Class<'a> {
         let mut add = |subject, net: i64, instructions: f32| {
             let (feature, share) =
                 (Feature { subject, is_more: net > 0 }, (net.abs() as f32 * instructions / total).min(1.0));
-            // Of two that account for as much, the effect is the better name.
+            // The factor 1.1 makes an effect win over an edit that accounts for as much, since it is the better name.
             held.extend((net != 0 && total > 0.0).then_some(Held {
                 feature,
                 share: share * 1.1,
@@ -126,7 +126,7 @@ impl<'a> Class<'a> {
         held.dedup_by(|next, kept| {
             let is_same = next.feature == kept.feature;
             if is_same {
-                // Several shapes of one mnemonic.
+                // Several shapes of one mnemonic each give that mnemonic as a feature.
                 *kept = Held {
                     share: kept.share.max(next.share),
                     rewrites: kept.rewrites | next.rewrites,

@@ -18,7 +18,7 @@ use crate::model::{EditRole, Method, OtherChange};
 use cover::Cover;
 use features::Class;
 
-/// One kind of change without edits stands on its own with one method in this many.
+/// A kind of change without edits gets its own pattern if at least one method in this many has it.
 const RARE: usize = 20;
 
 pub struct Pattern<'a> {
@@ -51,7 +51,7 @@ pub enum PatternKind<'a> {
     Layout,
     /// The shapes are the same on both sides.
     OtherChange(OtherChange),
-    /// The same, for several rare reasons.
+    /// The shapes are the same on both sides, and what did change is of several rare kinds.
     Operands,
     /// Edits that too few methods share.
     Assorted,
