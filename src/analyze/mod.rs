@@ -39,8 +39,8 @@ fn names<'a>(metrics: impl Iterator<Item = &'a ListingMetric>) -> String {
 }
 
 impl<'a> Analysis<'a> {
-    /// With `every_metric`, those not `wanted` are measured too, where the listings have them. `compare` compares one
-    /// pair, and what else it returns is handed back, so that a page can come from the same pass.
+    /// Sums the `wanted` metrics, or with `every_metric` all that the listings have. `compare` compares one pair of
+    /// files. Each `T` that it returns is handed back, so that the HTML page can come from the same pass.
     pub fn new<T: Send>(
         pairs: &'a [FilePair],
         wanted: &[&'static ListingMetric],
@@ -79,7 +79,7 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    /// A line for each listing that was set aside, and for what a cut file took with it.
+    /// A line for each damaged listing that was set aside, and for the methods that a truncated file lost.
     pub fn damage(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for file in &self.files {

@@ -41,7 +41,7 @@ pub struct Summary<'a> {
     pub totals: Pair<Decimal>,
     pub files: Classes<'a>,
     pub methods: Classes<'a>,
-    /// By the side that has them, the largest first.
+    /// The methods that only one side has, under that side, the largest first.
     pub one_sided: Pair<Vec<Entry<'a>>>,
 }
 
@@ -122,7 +122,7 @@ impl<'a> Summary<'a> {
         totals
     }
 
-    /// Of diff over base, for the methods in which the metric moved and is above 0 on both sides.
+    /// The geometric mean of diff over base, for the methods in which the metric moved and is above 0 on both sides.
     pub fn geomean(&self) -> Option<f64> {
         let moved =
             self.methods.improved.iter().chain(&self.methods.regressed).map(|entry| entry.values.map(Decimal::to_f64));

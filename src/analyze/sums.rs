@@ -67,7 +67,7 @@ fn add(sums: &mut Option<Pair<Decimal>>, more: Option<Pair<Decimal>>) {
 
 impl<'a> FileSums<'a> {
     /// Fails if a listing lacks one of the `wanted` metrics, since counting it as 0 would make up a change.
-    /// What else `compare` returns is handed back.
+    /// The `T` that `compare` returns is handed back.
     pub fn new<T>(
         pair: &'a FilePair,
         metrics: &[&ListingMetric],

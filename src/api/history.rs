@@ -19,7 +19,7 @@ impl History {
         history::History::read(&owned(paths), None, &[]).map(History)
     }
 
-    /// The same, for only the methods whose names hold `text`.
+    /// Like [`History::read`], but keeps only the methods whose names contain `text`.
     ///
     /// # Errors
     ///

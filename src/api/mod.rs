@@ -1,6 +1,6 @@
 //! The public types. Their fields are private and their options are methods, so that they can grow.
 //!
-//! The command line builds its work from these same types, so the two cannot drift apart.
+//! The commands `collect`, `summarize` and `diff` are built on these same types, so they cannot drift from the library.
 
 mod collect;
 mod history;

@@ -41,7 +41,7 @@ impl<'a> RunTimeRow<'a> {
         self.0.measured.has(Side::Base).then_some(self.1.samples.base)
     }
 
-    /// The same in the diff.
+    /// Its samples or instructions in the diff. `None` if that side has no profile.
     pub fn diff(&self) -> Option<u64> {
         self.0.measured.has(Side::Diff).then_some(self.1.samples.diff)
     }

@@ -83,12 +83,12 @@ impl Summarize {
         Ok(self)
     }
 
-    /// Takes off the diffs of this summary, so that every figure, list and gate is about the run's own. From a folder it
-    /// takes the chain of summaries that leads from the run's base commit to its wanted base commit. It can be repeated.
+    /// Subtracts the diffs of this summary, so that every figure, list and gate is about the run's own. From a folder
+    /// it takes the chain of summaries from the run's base commit to its wanted base commit. It can be repeated.
     ///
     /// # Errors
     ///
-    /// If the path is absent, or is a file that is damaged or no summary. One that does not fit is a warning.
+    /// If the path is absent, or is a damaged file or no summary. A summary that does not fit the run is a warning.
     pub fn known(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
         self.known.add(path.as_ref())?;
         Ok(self)
@@ -152,13 +152,13 @@ impl Summarize {
         self
     }
 
-    /// This cannot fail: an input that is unreadable becomes a warning, and makes the run
+    /// Merges and judges the inputs. This cannot fail: an unreadable input becomes a warning, and makes the run
     /// [`Incomplete`](crate::Verdict::Incomplete).
     pub fn run(self) -> Report {
         self.run_beside(&[]).0
     }
 
-    /// Also gives the files that were read. `outputs` are the files that the caller is about to write.
+    /// Like `run`, but also returns the files that were read. `outputs` are those that the caller is about to write.
     pub(crate) fn run_beside(self, outputs: &[&PathBuf]) -> (Report, Vec<PathBuf>) {
         let (mut inputs, read) = load::load_beside_outputs(&self.paths, outputs);
         inputs.jobs.extend(self.jobs);

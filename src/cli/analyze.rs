@@ -123,7 +123,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     })
 }
 
-/// No output may replace a listing, be it one that a filter left out.
+/// Fails if an output would replace a listing, even one that `--filter` left out.
 fn spare_listings(outputs: &Outputs, flags: &Flags) -> Result<()> {
     let is_listing = |path: &PathBuf| {
         files::strip_suffix(&files::name_of(&path.canonicalize().unwrap_or_default()), &flags.listings.file_extension)
@@ -203,7 +203,7 @@ fn compare(flags: &Flags) -> Result<u8> {
     Ok(if summaries.iter().any(|summary| summary.totals.differs()) { NET_CHANGE } else { 0 })
 }
 
-/// `differences` are those of its figures from the text's.
+/// The HTML report. `differences` explain why its figures differ from the text's, and are added to the note.
 fn page(job: model::Job, differences: &[&str], flags: &Flags) -> String {
     let mut run = Summarize::new().job("this run", Job(job));
     run.settings.is_local = true;

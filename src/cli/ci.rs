@@ -22,7 +22,7 @@ pub enum Ci {
     Azure,
 }
 
-/// Made before any output is written, so that a fault here leaves all of them alone.
+/// What will be sent to the CI system. It is prepared first, so that a fault in it leaves every output unwritten.
 #[derive(Default)]
 pub struct Publication {
     appends: Vec<(PathBuf, File, String)>,
@@ -30,7 +30,7 @@ pub struct Publication {
 }
 
 impl Ci {
-    /// For `--markdown`, which on GitHub is for the comment.
+    /// The target of `--markdown` unless `--target` names one. On GitHub that file becomes the pull request's comment.
     pub fn default_target(self) -> Target {
         match self {
             Ci::Github => Target::GitHub,
@@ -124,7 +124,7 @@ impl Publication {
         Ok(())
     }
 
-    /// Both systems read commands from standard error too, which is used when a report has standard output.
+    /// If a report is written to standard output, the commands go to standard error, which both systems also read.
     pub fn publish(self, stdout_is_taken: bool) -> Result<()> {
         for (path, mut file, text) in self.appends {
             file.write_all(text.as_bytes()).map_err(Error::cannot("write", &path))?;

@@ -27,7 +27,7 @@ const FOUND_PROBLEMS: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
 /// Under this name the program is its `analyze` command.
 const ALIAS: &str = "jit-analyze";
-/// Under this name it stands in for that tool.
+/// Under this name the program takes the flags of jit-tp-analyze and prints its layout.
 const TP_ALIAS: &str = "jit-tp-analyze";
 
 /// One report of what a change to a compiler did to code and throughput on every platform.

@@ -20,7 +20,7 @@ use destination::Destination;
 #[derive(Default)]
 pub struct Outputs<'a>(Vec<Output<'a>>);
 
-/// Writes an output's bytes. A large one is then never whole in memory.
+/// A function that writes an output's bytes, so that a large output need not be whole in memory.
 type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a>;
 
 struct Output<'a> {
@@ -149,7 +149,7 @@ pub fn print_verbatim(text: &str) -> Result<()> {
 /// Colours reach only a terminal that wants them.
 pub fn print_text(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();
-    // Without its colours a line can read as a command that it was not with them.
+    // Stripping colour codes can join the text around them into a CI command, so the stripped text is checked.
     let plain = anstream::adapter::strip_str(text).to_string();
     let safe = escape::for_log(&plain);
     printed(out.write_all(if safe == plain { text } else { &safe }.as_bytes()).and_then(|()| out.flush()))

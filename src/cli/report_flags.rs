@@ -96,14 +96,14 @@ impl ReportFlags {
         [&self.markdown, &self.html, &self.json].into_iter().flatten().collect()
     }
 
-    /// Runs it, writes every output, and gives the exit code. `inputs` were read before. `text` is printed unless a
-    /// report has standard output.
+    /// Makes the report, writes every output, and returns the exit code. No output may replace `inputs`, which the
+    /// caller has already read. `text` is printed unless a report is written to standard output.
     pub fn finish(&self, run: Summarize, inputs: &[PathBuf], text: impl FnOnce(&Report) -> String) -> Result<u8> {
         let (report, read) = output::with_spinner("Loading", || run.run_beside(&self.outputs()));
         let (judgement, shown, mut outputs) = (report.judgement(), &report.presentation, Outputs::default());
         self.markdown.iter().try_for_each(|path| outputs.add(path, report.to_markdown(shown.markdown.target)?))?;
         self.html.iter().try_for_each(|path| outputs.stream(path, |out| out.write_all(report.to_html().as_bytes())))?;
-        // Only the new summary may take the place of the last one.
+        // This check comes before `--json` is added, since only the new summary may replace the `--previous` one.
         outputs.refuse_to_replace(&self.previous)?;
         self.json.iter().try_for_each(|path| outputs.stream_json(path, |out| render::write_summary(judgement, out)))?;
         outputs.refuse_to_replace(

@@ -30,8 +30,8 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<u8> {
     let mut run = flags.expect.iter().fold(flags.report.start()?, |run, name| run.expect(name));
-    // If nothing is there at all, the expected platforms say what is missing better than the paths do. Without any, it
-    // is a typing mistake.
+    // If no path exists, the report names the platforms of `--expect` as missing, which says more than the paths do.
+    // Without `--expect`, the path is taken for a typing mistake.
     if flags.paths.iter().any(|path| path.exists()) {
         run = flags.paths.iter().fold(run, Summarize::path);
     } else if run.settings.expected.is_empty() {

@@ -12,7 +12,7 @@ pub enum Block {
     /// A line of the list or alert that holds it.
     Item(Text),
     Table(Table),
-    /// For a changed method, with its place in the report's list of them.
+    /// Lines of a diff. If they are a changed method's, the number is its place in the report's list of those.
     Diff(Vec<CodeLine>, Option<usize>),
     Command(Text),
     Fold {
@@ -134,7 +134,7 @@ pub enum Priority {
 /// Blocks that are kept or left out together.
 pub struct Piece {
     pub priority: Priority,
-    /// Within a priority, every first turn comes before any second, which is fair to all platforms.
+    /// Within a priority, lower turns are kept first, so each platform gets its first piece before any gets a second.
     pub turn: usize,
     /// A singular noun, by which the report says what it left out.
     pub noun: &'static str,
@@ -143,7 +143,7 @@ pub struct Piece {
 
 pub enum Frame {
     Fold(Text),
-    /// `true` for what fails the run.
+    /// A box of alerts. `is_grave` is set for failures and tripped gates, and not for warnings.
     Alert {
         is_grave: bool,
     },

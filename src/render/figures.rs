@@ -117,7 +117,7 @@ pub fn share(part: u64, whole: u64) -> Text {
     figure(format!("{}%", decimals(part as f64 * 100.0 / whole.max(1) as f64)))
 }
 
-/// The same with no decimals, but never 0% or 100% unless it is.
+/// `part` as a whole percentage of `whole`. It never rounds to 0% or to 100%.
 pub fn rough_share(part: u64, whole: u64) -> Text {
     let share = (part as f64 * 100.0 / whole.max(1) as f64).round();
     figure(if part > 0 && share == 0.0 {

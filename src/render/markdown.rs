@@ -160,7 +160,7 @@ impl Dialect {
         }
     }
 
-    /// For where Markdown is parsed.
+    /// Escapes a text for a place where Markdown is parsed.
     pub(super) fn inline(&self, text: &Text) -> String {
         let runs = text.runs("; ").into_iter().map(|(run, tone)| match tone.map(|tone| self.tags(tone)) {
             Some((open, close)) => format!("{open}{}{close}", escape::html(&run)),
@@ -169,7 +169,7 @@ impl Dialect {
         runs.collect()
     }
 
-    /// For inside an HTML block, where it is not.
+    /// Escapes a text for the inside of an HTML block, where Markdown is not parsed.
     fn html(&self, text: &Text) -> String {
         text.html(|tone| self.tags(tone))
     }

@@ -38,7 +38,7 @@ pub fn whole_methods(report: &Report<'_>, text: &str) -> (String, Option<String>
         .chain(unchanged_and_hot)
         .collect();
     all.sort_by_key(|(.., diff)| std::cmp::Reverse(diff.map_or(0, |diff| diff.heat)));
-    // All that is asked for keeps its diff, unless a known diff was taken off it.
+    // `collect` keeps the diff of all that `--method` matches, so a missing diff is put down to `--known`.
     let stale = all.iter().find(|(name, _, diff)| diff.is_none() && name_holds(name, text)).map(|(name, ..)| {
         format!("{name} changed, but has no diff to show, since the baseline is stale: compare with the right one")
     });

@@ -7,12 +7,12 @@ use crate::escape;
 
 /// Quotes and lists nested deeper than this are flattened to their text, so that drawing them is quick.
 const MAX_DEPTH: usize = 24;
-/// Below the report's own headings, so that a note cannot pass for the verdict.
+/// A note's headings start at this level, below the report's own, so that a note cannot pass for the verdict.
 const TOP_HEADING: u8 = 4;
 
 #[derive(Debug, Clone)]
 pub struct Note {
-    /// Each closes all that it opens, so the note can be cut between any two.
+    /// The Markdown of each top-level block. Each closes all that it opens, so the note can be cut between any two.
     pub(super) blocks: Vec<String>,
     pub(super) html: String,
 }

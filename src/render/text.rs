@@ -20,7 +20,7 @@ pub enum Tone {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Span {
     Words(&'static str, Tone),
-    /// Made of numbers that we formatted.
+    /// Text that we computed and that holds no input, such as a formatted number.
     Figure(String, Tone),
     /// From the input. It is always shown as code, where nothing links, notifies or formats.
     Name(String),

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 use super::Content;
 use crate::io::files;
 
-/// As many as an operating system follows.
+/// The most symbolic links that are followed, which is also Linux's limit.
 const MAX_LINKS: usize = 40;
 
 #[derive(PartialEq)]
@@ -18,7 +18,7 @@ pub(super) enum Destination {
     StandardError,
     /// A device, a pipe, or a file that the caller has open. It is added to, since renaming would replace it.
     Stream(PathBuf),
-    /// With every link followed.
+    /// A regular file, by its path with every symbolic link followed.
     File(PathBuf),
 }
 

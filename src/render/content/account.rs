@@ -60,7 +60,7 @@ pub(super) fn size_change(method: &Method) -> Text {
     if method.delta() == 0 { "same size".into() } else { delta_bytes(method.delta()) }
 }
 
-/// `Fewer calls to A:F. More calls to B:G.` A call that went was often inlined.
+/// `Fewer calls to A:F. More calls to B:G.` A call that disappeared has often been inlined.
 pub fn callees(method: &Method) -> Text {
     let sentence = |label: &'static str, sign: i32| {
         let callees = method.account.iter().flat_map(|account| &account.callees);

@@ -11,7 +11,7 @@ use crate::render::figures::{cost_percent, count, counted, delta_bytes, list, na
 use crate::render::text::{Text, name, text};
 use crate::report::{Gate, Reading, Report, Trip, Warning, Weight};
 
-/// More warnings of one code, or more trips of one gate, share a line.
+/// Up to this many warnings of one code, or trips of one gate, get a line each. More than that share one line.
 const APART: usize = 2;
 
 /// A line for a log or an annotation.
@@ -55,7 +55,7 @@ pub fn alerts(report: &Report<'_>) -> [Part; 2] {
     ]
 }
 
-/// The folds that list what [`alerts`] only counts or leaves out, up to `most` for each platform's failures and each code.
+/// Folds that list what [`alerts`] counts or omits: up to `most` failures per platform, and warnings per code.
 pub fn folded_alerts(report: &Report<'_>, most: usize) -> [Part; 3] {
     let fold = |summary: Text, noun, total: usize, lines: Vec<(usize, Text)>| {
         let items = lines.into_iter().map(|(turn, text)| {
@@ -95,7 +95,7 @@ fn by_code<'r, 'a>(report: &'r Report<'a>) -> IndexMap<(&'static str, bool, bool
     groups
 }
 
-/// A few lines as they are, or the first of many with where the others are.
+/// Keeps up to `APART` lines as they are. Of more, it keeps the first and adds the others' number and platforms.
 fn gathered<'a>(lines: impl ExactSizeIterator<Item = (Text, Option<&'a str>)>) -> Vec<Text> {
     let (mut lines, others): (Vec<Text>, Vec<_>) = lines.unzip();
     if lines.len() > APART {

@@ -8,7 +8,7 @@ use crate::render::figures::{commit, count, counted, list, names};
 use crate::render::text::{Text, name, text};
 use crate::report::Report;
 
-/// Names the commits in the open, so that an updated comment shows which push it is about, and the compilers if they differ.
+/// Names the commits, and the compilers if they differ. It is not folded, so that an updated comment shows its push.
 pub fn commits_line(report: &Report<'_>) -> Text {
     let commits = report.compared.commits.as_ref().map(|values| list(values.iter().map(|(hash, _)| commit(hash)), 3));
     let commits = match (commits.base.is_empty(), commits.diff.is_empty()) {

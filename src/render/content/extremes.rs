@@ -25,7 +25,7 @@ pub fn extremes(report: &Report<'_>) -> Part {
             let mut by_bytes = report.extremes.by_bytes(grew);
             by_bytes.truncate(BY_BYTES);
             let mut rows: Vec<_> = own.iter().take(BY_OTHERS).map(Ranked::Changed).collect();
-            // The table by bytes gives percentages too.
+            // The table by bytes gives percentages too, so a table by percent that adds no method is left out.
             let is_above = |row: &Ranked<'_, '_>| by_bytes.iter().any(|other| index(other) == index(row));
             match ranking.measure {
                 Measure::Bytes => rows = by_bytes,
@@ -89,7 +89,7 @@ fn table(title: &'static str, rows: &[Ranked<'_, '_>], measure: Measure, report:
     Table { methods: rows.iter().map(index).collect(), ..table.without_empty_columns() }
 }
 
-/// Nothing where the run has only one place.
+/// Names the platforms and the collections of a change. Each is left out if the run has only one.
 fn places(platforms: &[&str], collections: &[&str], report: &Report<'_>) -> Text {
     let with_code = report.count_platforms(|platform| platform.counts.is_some());
     let platforms = match platforms.len() {

@@ -11,15 +11,15 @@ use crate::render::text::{Text, name, text};
 use crate::report::{Platform, Report};
 
 pub const FAILURES_ANCHOR: &str = "failures";
-/// How many failing methods a platform's line names, and how many if many platforms failed.
+/// How many failing methods a platform's line names: the first number, or the second if over three platforms failed.
 const NAMED_FAILURES: [usize; 2] = [3, 1];
 
-/// A run's only failure is told in full above the findings.
+/// Whether the failures get a folded list. A single failure needs none, since it is told in full above the findings.
 pub fn has_failure_list(report: &Report<'_>) -> bool {
     report.newly_failed() > 1 && !report.failures.is_empty()
 }
 
-/// Up to `most` for each platform, so that many on one cannot hide the only failure on another.
+/// Lists up to `most` failures for each platform, so that many on one cannot hide the only failure on another.
 pub fn failure_fold(report: &Report<'_>, most: usize) -> Part {
     let item = |noun, turn, text| {
         Part::piece(if turn < 5 { Priority::Main } else { Priority::Extra }, turn, noun, [Block::Item(text)])

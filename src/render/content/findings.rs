@@ -13,7 +13,7 @@ use crate::report::{EffectMove, Observation, Pattern, PatternKind, Report};
 const ON_FIRST_SCREEN: usize = 3;
 const EFFECTS_SHOWN: usize = 3;
 
-/// In the order in which they bear on a merge.
+/// Every finding, starting with those that matter most to the decision to merge the change.
 fn all(report: &Report<'_>) -> Vec<Text> {
     let data = Some(image::finding(report)).filter(|words| !words.is_empty());
     let findings = [
@@ -122,7 +122,7 @@ fn remarks(report: &Report<'_>) -> Vec<Text> {
     report.observations.iter().map(remark).collect()
 }
 
-/// Only where the two tiers differ.
+/// The range of throughput in each tier. `None` unless both tiers have one and the two print differently.
 fn throughput_by_tier(report: &Report<'_>) -> Option<Text> {
     let [one, other] =
         Tier::BOTH.map(|tier| Some((tier, figures::range(report.throughput_in(Scope::Tier(tier))?.percents()))));

@@ -79,7 +79,7 @@ fn moved_throughput(report: &Report<'_>) -> Text {
     }
 }
 
-/// A few words for each kind of gap, or for each other doubt that is grave enough for the first line.
+/// A few words for each kind of gap if `gaps` is set, or else for each doubt that is grave enough for the first line.
 fn reasons(report: &Report<'_>, gaps: bool) -> Text {
     let mut reasons: Vec<(&'static str, Vec<&str>)> = Vec::new();
     for warning in report.warnings.iter().filter(|warning| warning.cause.is_gap() == gaps) {

@@ -12,7 +12,7 @@ const NAMED: usize = 3;
 const LISTED: usize = 20;
 const VALUES: Extent = Extent { context: 1, max_lines: 12 };
 
-/// Over all platforms, the largest change first, and each name once.
+/// The changed data of all platforms, the largest change first. Each pair of name and file appears once.
 pub fn changed_data<'a>(report: &Report<'a>) -> Vec<&'a Datum> {
     let mut data: Vec<&Datum> = report.platforms.iter().flat_map(|platform| platform.data.iter().copied()).collect();
     data.sort_by(|one, other| one.by_change(other));
@@ -34,7 +34,7 @@ pub fn finding(report: &Report<'_>) -> Text {
     list(changed_data(report).into_iter().map(named), NAMED)
 }
 
-/// Nothing where two single files were compared.
+/// Names the datum's file. `None` if two single files were compared, and not folders.
 pub fn in_file(datum: &Datum, report: &Report<'_>) -> Option<Text> {
     report.asm.iter().any(|merged| merged.measurement.in_folders).then(|| text![" in ", name(&datum.file)])
 }

@@ -6,7 +6,7 @@ use crate::render::figures::{commit, count, counted, delta, list, names};
 use crate::render::text::{Text, labelled, name, text};
 use crate::report::{KnownDiffs, Report};
 
-/// For the first screen.
+/// The first screen's finding on the diffs that `--known` took off. `None` if no summary was taken off.
 pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
     let from = match known.sources {
         [] => return None,
@@ -42,7 +42,7 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
     Some(labelled("Known", words))
 }
 
-/// What a reader of a method's diff must know. It is empty for most.
+/// Says how a method's diff overlaps a known diff. It is empty if there is no overlap.
 pub fn overlap_note(method: &Method) -> &'static str {
     match method.overlap {
         None => "",
@@ -52,7 +52,7 @@ pub fn overlap_note(method: &Method) -> &'static str {
     }
 }
 
-/// The same for a datum, to follow its name.
+/// Says how a datum's change overlaps a known diff, in words that follow its name.
 pub(super) fn datum_overlap(datum: &Datum) -> &'static str {
     match datum.overlap {
         None => "",
@@ -61,7 +61,7 @@ pub(super) fn datum_overlap(datum: &Datum) -> &'static str {
     }
 }
 
-/// A folded list of the largest.
+/// A folded table of the `most` largest known diffs.
 pub fn known_diffs(report: &Report<'_>, most: usize) -> Part {
     let fold = report.known.as_ref().filter(|known| !known.diffs.is_empty()).map(|known| {
         let rows = known.diffs.iter().take(most).map(|(of, diff)| {
@@ -88,7 +88,7 @@ pub fn known_diffs(report: &Report<'_>, most: usize) -> Part {
     fold.unwrap_or(Part::group(Frame::List, []))
 }
 
-/// `place` names the run's result, if it concerns only one.
+/// Says why a known summary was not taken off in full. `place` names the result concerned, or is empty.
 pub(super) fn misfit(misfit: &Misfit, place: Text) -> Text {
     let kind = misfit.result.as_ref().map(|(.., kind)| *kind).filter(|&kind| kind != Kind::Asm);
     let place = text![kind.map(|kind| text!["the ", kind.name(), " of "]), place];

@@ -52,10 +52,10 @@ use super::text::Text;
 use crate::model::Method;
 use crate::report::Report;
 
-/// So much of a note counts as part of the first screen.
+/// This many bytes at the start of the author's note have the priority of the first screen.
 const NOTE_LEAD_BYTES: usize = 2000;
 
-/// For each failing platform, and for each code of warning.
+/// The most lines that a fold lists for each failing platform, and for each code of warning.
 const FOLDED_ALERTS: usize = 20;
 /// A longer table of platforms would fill the first screen.
 const OPEN_PLATFORMS: usize = 8;

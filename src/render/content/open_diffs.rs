@@ -11,7 +11,7 @@ use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{Ranked, Report, Sample};
 
 const OPEN_DIFFS: usize = 2;
-/// With the line of titles above a profile's shares, two come to 30.
+/// The most lines of one diff. Two diffs then fill 30 lines, if each has a line of titles for a profile's shares.
 const LINES: usize = 14;
 
 pub struct OpenDiff {
@@ -82,7 +82,7 @@ pub fn open_diff_parts(report: &Report<'_>) -> Vec<Part> {
     open_diffs(report).into_iter().enumerate().map(piece).collect()
 }
 
-/// The change in which most time moved, or else the largest growth, or else the largest saving. Unoptimized code comes last.
+/// The change in which most time moved, else the largest growth, else the largest saving. Unoptimized code comes last.
 fn most_telling(report: &Report<'_>) -> Option<OpenDiff> {
     if let Some(sample) = &report.hottest {
         // The finding on run time has told what changed in it.
@@ -93,7 +93,7 @@ fn most_telling(report: &Report<'_>) -> Option<OpenDiff> {
     largest.into_iter().flatten().filter_map(|ranked| of_ranked(ranked, report)).find(|open| !open.lines.is_empty())
 }
 
-/// As a finding, unless its diff is open.
+/// The largest growth as a finding. `None` if the first screen already shows that method's diff.
 pub(super) fn largest_growth(report: &Report<'_>) -> Option<Text> {
     let ranked = *report.extremes.by_bytes(true).first()?;
     let line = ranked_line(ranked, report);

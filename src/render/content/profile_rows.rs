@@ -8,7 +8,7 @@ use crate::report::{Breakdown, Movement, Row};
 /// A longer name loses its parameters, and then its end.
 const NAME_CHARS: usize = 60;
 
-/// ``mostly `lower` (+0.19%)``. Where the total is within noise, a phase that is not. `workload` is named if given.
+/// Names what moved the total: ``mostly `lower` (+0.19%)``. If the total is within noise, it names a phase that is not.
 pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
     let (breakdown, place) = (Breakdown::of(&[profile]), workload.map(|workload| text![" in ", name(workload)]));
     let effect = |row: &Row<'_>| change(breakdown.effect(row.delta()), row.movement);
@@ -45,7 +45,7 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
     }
 }
 
-/// A compiler without symbols, on its own: to name that row would only repeat the total.
+/// Whether the whole change is in one unnamed row, as for a compiler without symbols. That row only repeats the total.
 pub(super) fn is_one_unnamed_row(breakdown: &Breakdown<'_>) -> bool {
     breakdown.cause().is_some_and(|row| row.name.is_empty() && row.delta() == breakdown.total.value.delta())
 }

@@ -154,7 +154,7 @@ fn table(breakdown: &Breakdown<'_>, most: usize, label: fn(&Row<'_>, &[Row<'_>])
     table
 }
 
-/// Names the object only where the rows `among` which it stands are not all in one.
+/// A row's name and marks. Its object is named only if the row has no name, or `among` has rows of other objects.
 pub fn row_label(row: &Row<'_>, among: &[Row<'_>]) -> Text {
     let names_object = row.name.is_empty() || among.iter().any(|other| other.object != row.object);
     text![
@@ -187,7 +187,7 @@ fn noise_mark(movement: Movement) -> Option<&'static str> {
     (movement == Movement::WithinNoise).then_some(" (within noise)")
 }
 
-/// Of the workloads whose total is not within noise, by their effect on it.
+/// The methods that moved most, by their effect on their workload's total. Workloads within noise are left out.
 fn methods(host: &Throughput<'_>) -> Option<Table> {
     let mut methods: Vec<(f64, &str, &ProfileEntry)> = Vec::new();
     for (point, profile) in host.workloads().filter(|(point, _)| point.movement != Movement::WithinNoise) {

@@ -4,7 +4,7 @@ use crate::merge::Merged;
 use crate::model::{Repro, Side};
 use crate::render::text::{Text, name};
 
-/// A comment in bash and in PowerShell.
+/// This ends a command in which characters were replaced. Both bash and PowerShell read it as a comment.
 const ALTERED: &str = "# altered: each ? replaces a character that a shell would expand";
 
 /// `None` for a result whose job gave no command.
@@ -28,7 +28,7 @@ fn is_live(c: char) -> bool {
     c.is_control() || "\"$`\\%!^“”„".contains(c)
 }
 
-/// The command is pasted into a shell, and its parts may come from a fork. So what is live becomes `?`.
+/// Quotes a word for a shell. It may come from an untrusted fork, so a character that a shell would act on becomes `?`.
 fn argument(text: &str) -> String {
     let marks = if text.starts_with('-') { "_-" } else { "._=#:/+-" };
     if !text.is_empty()

@@ -12,9 +12,9 @@ use crate::report::{
     Changed, Movement, REST, Report, RunTime, TimeRow, Timed, Unusable, hottest_changes, moved_in_time,
 };
 
-/// In the finding, for each direction.
+/// How many methods each list in the finding names.
 const NAMED: usize = 2;
-/// In a table, of the rows that moved and of the others.
+/// A table shows this many rows, or up to twice as many if many of them moved.
 const ROWS: usize = 12;
 /// From this change in the time of unchanged code on, the report remarks on it.
 const NOTABLE_DRIFT: f64 = 0.1;
@@ -50,7 +50,7 @@ pub fn finding(report: &Report<'_>) -> Option<Text> {
             " of the run is in compared code."
         ]),
     ];
-    // What moved must not stand behind the news that no method did.
+    // If no method moved, the sentence on time outside the compared code comes before the one that says so.
     if methods.is_empty() {
         sentences[..4].rotate_right(1);
     }
@@ -167,7 +167,7 @@ pub fn parts(report: &Report<'_>) -> Vec<Part> {
     report.runtime.iter().enumerate().map(fold).collect()
 }
 
-/// In the order of the summary, the rows that moved or that inlining moved time between, and then the hottest.
+/// Picks the rows that moved or that inlining moved time between, and then the hottest. They keep their order.
 fn shown<'r, 'a>(run: &'r RunTime<'a>) -> Vec<&'r TimeRow<'a>> {
     let rank = |row: &TimeRow<'_>| {
         (
@@ -239,13 +239,13 @@ fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
     Text::join(sides.chain(cold).chain(cut), " ")
 }
 
-/// What a profile says against a method's growth, such as ` (cold code)`. It is empty without one.
+/// Why a profile suggests that a method's growth is harmless, such as ` (cold code)`. It is empty if it does not.
 pub fn cold_label(changed: &Changed<'_>, report: &Report<'_>) -> Text {
     let Some(run) = report.runtime.iter().find(|run| std::ptr::eq(run.of, changed.of)) else { return Text::default() };
     let verdict = run.row_of(&changed.method.name).map(|row| (row.verdict, row.together.is_some(), row.is_lead()));
     let is_slower_outside = |row: &TimeRow<'_>| row.code == CodeState::Outside && row.verdict == Movement::Slower;
     Text::from(match verdict {
-        // Its own samples do not clear a method whose calls may have made that time.
+        // If time outside the compared code grew, this method's calls may be the cause, so it gets no excuse.
         _ if run.rows.iter().any(is_slower_outside) => "",
         _ if run.is_cold(&changed.method.name) => " (cold code)",
         Some((Movement::WithinNoise, false, _)) => " (time within noise)",

@@ -16,7 +16,7 @@ pub fn warning(warning: &Warning<'_>) -> Text {
     }
 }
 
-/// `within` may open a sentence with the `place`.
+/// `within` is `In <place>, `, ready to open a sentence. It is empty where the place goes without saying.
 fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
     match &warning.cause {
         Cause::NoInputs => text![

@@ -32,7 +32,7 @@ pub struct ByteBars {
 }
 
 impl ByteBars {
-    /// `most` bytes fill one half.
+    /// A bar of `most` bytes fills one half of the width.
     pub fn new(bytes: Pair<u64>, most: u64) -> Self {
         let Pair { base: saved_width, diff: added_width } = bytes.map(|bytes| scaled(bytes, most, 50.0));
         Self {
@@ -175,7 +175,7 @@ pub struct Bar {
     pub span: Text,
     pub methods: Text,
     pub link: Option<ListLink>,
-    /// Of 100.
+    /// The bar's length, where the longest is 100.
     pub width: f64,
     pub class: &'static str,
 }

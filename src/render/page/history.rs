@@ -79,7 +79,7 @@ pub fn history_page(history: &History) -> String {
         if bytes <= DATA_BYTES || kept == 0 {
             break pieces;
         }
-        // Half the rows have far more than half the names, so aim low.
+        // Dropping half the rows drops far fewer than half the names, so aim low.
         kept = (kept as f64 * (DATA_BYTES as f64 / bytes as f64).powf(1.5) * 0.95) as usize;
     };
     let (to, blocks) = (Html::default(), blocks(history, 20));
@@ -112,7 +112,7 @@ fn series(history: &History, measure: &Measure) -> Series {
     Series { name, unit, better, changes: history.platforms.iter().map(on).collect() }
 }
 
-/// With the `kept` largest changes of each step. `names` are in order, each with its number.
+/// Packs the page's data, with the `kept` largest changes of each step. `names` are sorted, each with its number.
 fn pieces(history: &History, measures: &[Series], names: &[(&str, usize)], kept: usize) -> [(&'static str, String); 3] {
     let place = |name| history.platforms.binary_search(name).unwrap_or_default();
     let changes = || history.steps.iter().flat_map(|step| step.methods.iter().take(kept).map(move |it| (step, it)));

@@ -15,7 +15,7 @@ use crate::report::Report;
 /// The only ways in which a template can print a text, a line of code or a part.
 #[derive(Clone, Copy, Default)]
 pub struct Html<'a> {
-    /// What links lead into. A history has none.
+    /// The report whose changed methods the links lead to. A history has none.
     pub report: Option<&'a Report<'a>>,
 }
 

@@ -30,9 +30,9 @@ use platforms::PlatformRow;
 use terms::Terms;
 
 const ON_FIRST_SCREEN: usize = 5;
-/// The filter offers the rest.
+/// The most patterns that get a row. The list's filter offers the rest.
 const PATTERNS_SHOWN: usize = 30;
-/// For each code of warning, and each platform's failures.
+/// The most lines that a fold lists for each code of warning, and for each platform's failures.
 const ALERTS_FOLDED: usize = 100;
 
 /// A run of more changed methods gets the larger page.
@@ -85,7 +85,7 @@ struct PatternRow {
     link: Option<ListLink>,
     methods: Text,
     share: Text,
-    /// Of 100.
+    /// The bar's length, where 100 stands for all the methods that are in any pattern.
     width: f64,
     edit: Text,
     bytes: Text,

@@ -117,7 +117,7 @@ fn bars(breakdown: &Breakdown<'_>) -> Vec<Bar> {
     }
     bars.push((words::total_label(breakdown), breakdown.total.value.delta(), breakdown.movement));
     let size = |delta: i128| delta.unsigned_abs() as u64;
-    // A total that is no finding is drawn against what it would have taken to be one.
+    // A total on its own is scaled against its noise, or 0.1% of the base, so that a tiny change has a short bar.
     let least = if bars.len() == 1 { breakdown.total.noise.base.max(breakdown.total.value.base / 1000) } else { 0 };
     let longest = bars.iter().map(|(_, delta, _)| size(*delta)).fold(least, u64::max);
     let bar = |(label, delta, movement): (Text, i128, Movement)| {

@@ -19,7 +19,7 @@ struct Member<'a> {
 }
 
 impl Member<'_> {
-    /// A clone keeps its spelling, unless it can pair with one that was renumbered, or with the other side's only member.
+    /// The name of its row. A clone keeps its spelling, unless it pairs with a renumbered clone or a lone member.
     fn row<'a>(&'a self, function: &'a str, family: &Pair<Vec<Member<'_>>>, side: Side) -> &'a str {
         let others = &family[side.other()];
         // `f.part` is only the piece of `f` that was not inlined, so its cost is not that of `f`.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// How far a process got. Valgrind writes a whole profile of one that dies, so only this tells the two apart.
+/// How a process ended. Valgrind writes a whole profile even if it dies, so only this tells a crash from a normal end.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     /// A signal ended it, or the profile does not cover its end.

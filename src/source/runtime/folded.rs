@@ -9,10 +9,10 @@ use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::table::whole_number;
 
-/// Some tools add up periods where others count samples. No run has this many samples, and a tenth of a second has
-/// this many nanoseconds.
+/// Some tools add up periods where others count samples. A total this large is taken for periods: no run has so many
+/// samples, but a tenth of a second has so many nanoseconds.
 const MOST_SAMPLES: u64 = 100_000_000;
-/// perf samples at most 100,000 times a second.
+/// The shortest period in nanoseconds, since perf samples at most 100,000 times a second.
 const LEAST_PERIOD: u64 = 10_000;
 
 pub fn recognizes(line: &[u8]) -> bool {

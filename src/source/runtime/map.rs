@@ -8,7 +8,7 @@ use super::{Name, hex, read_lines};
 use crate::error::Result;
 use crate::io::files;
 
-/// By address.
+/// The entries of one perf map, sorted by address.
 pub struct Map(Vec<Entry>);
 
 pub struct Entry {

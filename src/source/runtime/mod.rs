@@ -34,7 +34,7 @@ pub struct Recording {
 #[derive(Debug, Clone, Default)]
 pub struct Clock {
     pub unit: RunUnit,
-    /// perf's name for it, and how many of it pass between samples on average, where the file says so.
+    /// perf's name for the sampled event, and the mean number of events between samples, if the file gives them.
     event: Option<String>,
     period: Option<u64>,
 }
@@ -46,7 +46,7 @@ pub struct Symbol {
     pub object: String,
     /// Empty if the profiler found none.
     pub name: String,
-    /// It parts functions that the profile spells alike.
+    /// Its start address, which tells apart functions that the profile spells alike.
     start: Option<u64>,
     pub mapped: Option<Mapped>,
 }
@@ -68,7 +68,7 @@ struct Leaf<'a> {
     count: u64,
 }
 
-/// It gives each leaf of a file to its last argument.
+/// Reads one format of profile, and passes each leaf of the file to the callback.
 type Reader = fn(&Path, &mut dyn FnMut(Leaf<'_>)) -> Result<Clock>;
 
 impl Recording {

@@ -14,7 +14,7 @@ use crate::source::object::names::{normalize, without_clone};
 
 /// The operators that would read as brackets, the longest first.
 const OPERATORS: [&str; 13] = ["<<=", ">>=", "<=>", "->*", "<<", ">>", "<=", ">=", "->", "()", "[]", "<", ">"];
-/// A listing's word for a type, after the map's two.
+/// Each row has a perf map's two spellings of a primitive type, and then the word that stands for it in comparisons.
 const TYPES: [[&str; 3]; 14] = [
     ["bool", "Boolean", "ubyte"],
     ["uint8", "Byte", "ubyte"],
@@ -37,7 +37,7 @@ const UNOPTIMIZED: &str = "Tier0";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Name {
-    /// Without types, as in `Shop.Heap`1:Push`. Every spelling of a method has the same.
+    /// The name without types, as in ``Shop.Heap`1:Push``. It is the same in every spelling of a method.
     pub stem: String,
     /// The words of its template arguments, or of its class's type arguments.
     pub arguments: String,

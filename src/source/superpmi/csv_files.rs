@@ -87,13 +87,13 @@ fn copied_name(path: &Path) -> String {
     stem.unwrap_or(&name).to_owned()
 }
 
-/// Of the text, so that a packed copy has the same.
+/// Hashes the unpacked text, so that a packed copy has the same digest as its original.
 fn digest(path: &Path) -> Result<Vec<u8>> {
     files::digest(files::open(path)?.0).map_err(Error::cannot("read", path))
 }
 
-/// The `asm.*` folders beside CSVs that were named outright, but for those whose own CSV is there too. Another job
-/// may be collecting that one.
+/// The `asm.*` folders beside the CSVs that the user named. A folder whose own CSV is there too is left out, since
+/// another job may be collecting it.
 pub fn folders_beside<'a>(named: impl Iterator<Item = &'a Found>) -> Vec<Found> {
     let parents: BTreeSet<&Path> = named.filter(|file| file.path.is_file()).map(|file| parent_of(&file.path)).collect();
     let mut found = Vec::new();

@@ -8,10 +8,10 @@ use crate::source::dotnet::file::only_listing;
 use crate::source::dotnet::listing::{Layout, Listing};
 use crate::source::dotnet::syntax;
 
-/// `fetch` gives a context's two files, if there are any. Those that keep their diff are fetched twice, so that no
-/// more than a few are in memory at once.
+/// `fetch` gives a context's two listings, if there are any. The methods that keep their diff are fetched twice, so
+/// that only a few listings are in memory at once.
 ///
-/// It may be a shard's, so it keeps all that the whole may want. The caller trims one that is not.
+/// The measurement may be a shard, so it keeps every diff that a merged result may want. If not, the caller trims it.
 pub fn attach_listings(
     measurement: &mut Measurement,
     rules: Rules,
@@ -72,7 +72,7 @@ pub fn excerpt_diff(text: &str) -> Option<Diff> {
         .collect();
     let is_code = |line: &DiffLine<'_>| matches!(line.role, LineRole::Gap(_)) || syntax::is_code(line.text);
     let code: Vec<DiffLine<'_>> = all.iter().copied().filter(is_code).collect();
-    // It ends a cut example with a line of dots, and then closes the fence.
+    // superpmi.py ends an example that it cut short with a line of three dots.
     let is_cut = text.lines().any(|line| line.trim_end() == "...");
     let versions = [(code, DiffBasis::Code), (all, DiffBasis::Comments)];
     let (mut lines, basis) = versions.into_iter().find(|(lines, _)| lines.iter().any(DiffLine::is_change))?;

@@ -58,7 +58,7 @@ impl<'a> Pipeline<'a> {
         Self { files, items, sidecars: Sidecars::default() }
     }
 
-    /// `None` for a file that is not named like a work item's. `report` gets the faults that cost only listings or logs.
+    /// `None` for a file that is not named like a work item's. `report` gets faults that cost only listings or logs.
     pub fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Holds>> {
         let member = self.files.get(path)?;
         Some(match member.name.role {

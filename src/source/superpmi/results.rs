@@ -201,7 +201,7 @@ fn kinds(found: &Measurement, figures: Figures, options: &Options<'_>) -> Result
             Err("every code size is 0, so this is no asm run: use the -details file of superpmi.py asmdiffs")
         }
         Some(kind) => Ok((kind == Kind::Asm, kind == Kind::Throughput)),
-        // A shard that compared nothing cannot tell what its siblings measured, and must not be missing from either kind.
+        // A shard that compared nothing cannot tell what the other shards measured, so it yields both kinds.
         None => Ok((figures.sizes || !figures.instructions, figures.instructions || (options.is_shard && !compared))),
     }
 }

@@ -11,7 +11,7 @@ use crate::io::files;
 use crate::model::{Measurement, Method, Pair, Side};
 use crate::source::dotnet::file::{MAX_LISTING_BYTES, only_listing};
 
-/// Whether a folder has no tag, and which rerun made it. The likeliest folder has the greatest.
+/// Whether a folder has no tag, and which rerun made it. The folder with the greatest rank is likeliest to be right.
 type Rank = (bool, u32);
 /// The `asm.*` folders of one parent, under each name in lower case that their collection may have.
 type Index = BTreeMap<String, Vec<(Rank, PathBuf)>>;

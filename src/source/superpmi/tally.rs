@@ -9,7 +9,7 @@ use crate::model::{
 const BATCH: usize = 1024;
 
 pub struct Tally {
-    /// Both kinds' figures together.
+    /// The asm and the throughput figures together. They are split into two results later.
     found: Measurement,
     metrics: [MetricSums; 2],
     compared: ContextBits,

@@ -11,11 +11,11 @@ use super::entries::{Entries, Entry, Row};
 use super::ranking::ranked;
 use super::{Interner, Piece, pack};
 
-/// Of code, before it is compressed.
+/// The most text that a chunk of several methods holds before it is compressed.
 const CHUNK_BYTES: usize = 200_000;
 /// About what a method's loops and callees take in words.
 const SENTENCE_BYTES: usize = 200;
-/// Packed at once. It is fixed so that the page does not depend on the number of threads.
+/// How many chunks are packed in parallel. It is fixed so that the page does not depend on the number of threads.
 const BATCH: usize = 8;
 /// The most that a row takes in the index.
 const INDEX_BYTES: usize = 6;
@@ -29,7 +29,7 @@ struct Chunk {
     rows: BTreeMap<usize, usize>,
 }
 
-/// The chunks and an index of their rows, and the length of that index.
+/// Returns the chunks that fit in `room`, followed by an index of their rows, and the number of those rows.
 pub fn pack_all(entries: &Entries<'_>, rows: &[Row], featured: &[u32], mut room: usize) -> (Vec<Piece>, usize) {
     let (mut pieces, mut index) = (Vec::new(), Vec::new());
     for batch in chunked(entries, rows, by_worth(entries, rows, featured)).chunks(BATCH) {

@@ -16,7 +16,7 @@ pub struct Entries<'a> {
     pub report: &'a Report<'a>,
     /// Each with its place among its result's one-sided methods.
     one_sided: Vec<(&'a Merged, &'a OneSided, u32)>,
-    /// The addresses of `report.asm`.
+    /// The address of each result in `report.asm`, by which an entry finds its result's place there.
     results: Interner<usize>,
 }
 
@@ -101,7 +101,7 @@ impl<'a> Entries<'a> {
         }
     }
 
-    /// Rows lead all over memory. Fetching many before any is used lets the processor wait for them together.
+    /// The rows' entries are scattered in memory. Fetching many before any is used lets their cache misses overlap.
     pub fn of_rows<'r>(&'r self, rows: &'r [Row]) -> impl Iterator<Item = (Row, Entry<'a>)> + 'r {
         rows.chunks(256).flat_map(|rows| rows.iter().map(|&row| (row, self.get(row.entry))).collect::<Vec<_>>())
     }

@@ -42,9 +42,9 @@ struct Legend<'a> {
 
 #[derive(Serialize)]
 struct Time {
-    /// Of each side's run that was profiled, in hundredths of a percent.
+    /// The method's share of each side's run that was profiled, in hundredths of a percent.
     shares: Vec<u16>,
-    /// It puts the hottest method first, and then that method's hottest compilation.
+    /// A sort key, which is greatest for the hottest method, and within a method for its hottest compilation.
     rank: u32,
 }
 
@@ -59,7 +59,7 @@ struct ResultLegend<'a> {
     metrics: Vec<String>,
 }
 
-/// Few methods have an account of their own, once its names are left out.
+/// A method's account without its names. Many methods have the same one, so each is stored once.
 #[derive(Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct AccountFigures<'a> {

@@ -21,7 +21,7 @@ use crate::report::Report;
 use entries::{Entries, Row};
 use metrics::MetricLegend;
 
-/// One part in so many of the room is kept for code, however long the list is.
+/// The room divided by this is kept for code, however long the list is.
 const CODE_SHARE: usize = 10;
 /// More code than this is slow to pack, and more than anyone reads.
 const MOST_CODE_BYTES: usize = 5_000_000;
@@ -40,7 +40,7 @@ impl Piece {
         Piece { name: name.into(), packed }
     }
 
-    /// With the element around it.
+    /// Its size in the page, with an allowance for the HTML element around it.
     fn bytes(&self) -> usize {
         self.packed.len() + 100
     }
@@ -107,7 +107,7 @@ impl Data {
         }
     }
 
-    /// How many of `total` changed methods a link would list. `selects` gets a place among the report's changed methods.
+    /// How many of `total` changed methods a link would list. `selects` gets an index into `report.changed`.
     pub fn listed(&self, total: u64, selects: impl Fn(usize) -> bool) -> u64 {
         self.listed.as_ref().map_or(total, |listed| listed.iter().filter(|&&at| selects(at as usize)).count() as u64)
     }

@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde::Serialize;
 
-/// The script has the same number.
+/// The number of rows in a block. `unpack.js` must have the same number.
 const BLOCK_ROWS: usize = 1 << 16;
 
 fn pack(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> String {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::entries::{Entries, Entry};
 use crate::model::{Effect, Side, Tier};
 
-/// For so many of a platform's largest changes, every other kind of entry keeps one of its own.
+/// For every this many entries that a platform keeps, each other selection keeps one.
 const PLATFORM_SHARE: u32 = 20;
 
 /// The entries that one filter or link selects.

@@ -77,7 +77,7 @@ struct Reader {
     costs: HashMap<(usize, usize, Option<u64>), u64>,
     current: (usize, usize, Option<u64>),
     keeps_addresses: bool,
-    /// Of `current`, and not yet in `costs`.
+    /// The cost of `current` that has been read and not yet added to `costs`.
     unbooked: u64,
     /// How many fields come before a line's costs.
     positions: usize,

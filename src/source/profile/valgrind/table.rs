@@ -55,7 +55,7 @@ fn split_number(value: &[u8]) -> (Option<u64>, &[u8]) {
     numbered.unwrap_or((None, value))
 }
 
-/// Callers and addresses can be millions, and are dropped early to bound the memory.
+/// Drops a name's callers, and a name that is only an address. There can be millions of those, so this bounds memory.
 pub fn short_function(name: &[u8]) -> &[u8] {
     Some(names::without_context(name)).filter(|name| !names::is_unnamed(name)).unwrap_or_default()
 }

@@ -49,7 +49,7 @@ pub struct Scanned<S> {
 /// A fault and its offset, by which the first in the file is picked whichever thread found it.
 type Fault = (u64, Error);
 
-/// Whether the first line of some text is a header, be it of a kind that is refused.
+/// Whether the first line of some text is a header, even one that `Details::open` would refuse.
 pub fn starts_with_header(text: &[u8]) -> bool {
     let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
     !matches!(Header::parse(line), Ok(None))

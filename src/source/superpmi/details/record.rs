@@ -32,7 +32,7 @@ impl<'a> Record<'a> {
     pub fn read(&mut self, text: &'a [u8], separator: u8) -> &'a [u8] {
         let zeros = [b'0', separator, b'0', separator, b'0', separator, b'0', separator];
         let (mut rest, mut column) = (text, 0);
-        // As a local, its length stays in a register.
+        // The vector is moved to a local, so that its length can stay in a register.
         let mut nonzero = std::mem::take(&mut self.nonzero);
         nonzero.clear();
         loop {
@@ -69,7 +69,7 @@ impl<'a> Record<'a> {
 
     /// `column` must be one that the record has.
     pub fn cell(&self, column: usize) -> Cell<'a> {
-        // A cell is no further in than its column, and the ones asked for have few zeros before them.
+        // A cell's index in `nonzero` is at most its column, and usually near it, so search backwards from there.
         let found = self.nonzero[..self.nonzero.len().min(column + 1)].iter().rfind(|cell| cell.column <= column);
         found.copied().filter(|cell| cell.column == column).unwrap_or(Cell { column, text: b"0", plain: Some(0) })
     }

@@ -7,7 +7,7 @@ use crate::model::{Decimal, MetricChange, Pair, Tier, Word};
 
 /// The largest collections hold under a million contexts. The bound keeps the set of those seen under 13 MB.
 const MAX_CONTEXT: u64 = 100_000_000;
-/// Days of compiling for one method. Sums of real counts stay far from overflowing.
+/// A method would take days to compile with this many instructions. The bound keeps real sums far from overflowing.
 const MAX_INSTRUCTIONS: u64 = 1 << 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -137,7 +137,7 @@ impl<'a> Row<'a> {
         if cells.base.text == cells.diff.text {
             return Ok(None);
         }
-        // Sums stop at a cap. One method's own values need not.
+        // A `Decimal` is capped for the sake of sums, so a value at the cap is parsed again as a float.
         let value = |cell: Cell<'_>| {
             let uncapped =
                 || cell.unquoted().trim().replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
