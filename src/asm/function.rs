@@ -36,7 +36,7 @@ impl Function {
         self.lines.with_dependent_mut(|memory, lines| lines.extend(memory.lines_of(text, dialect)));
     }
 
-    /// The lines of another text in its dialect.
+    /// Parses another text in this function's dialect, without adding its lines to the function.
     pub fn lines_of(&self, text: &[u8]) -> Vec<&Line> {
         self.lines.borrow_owner().lines_of(text, self.dialect)
     }

@@ -97,10 +97,10 @@ pub struct Line {
     pub(super) lanes: Lanes,
     pub(super) has_symbol: bool,
     pub is_garbled: bool,
-    /// In columns.
+    /// The width of its indentation, in columns.
     pub indent: u8,
     pub has_only_registers: bool,
-    /// One that is large or relocated, and so may be an address.
+    /// Whether it has a number that is large or relocated, and so may be an address.
     pub has_wide_number: bool,
     pub callee: Callee,
     pub(super) has_more_labels: bool,
@@ -117,7 +117,7 @@ pub struct Line {
     pub(super) shape: OnceCell<Shape>,
     pub operands: Box<[Operand]>,
     pub numbers: Box<[Number]>,
-    /// As a diff shows it.
+    /// The line as a diff shows it.
     pub text: Box<str>,
     pub(super) code: Range<usize>,
     pub(super) mnemonic: Range<usize>,
@@ -195,7 +195,7 @@ impl Line {
         text + &self.text[done..]
     }
 
-    /// Another line of the same source.
+    /// Parses `text` as a line of the same dialect.
     pub fn reworded(&self, text: &str) -> Option<Line> {
         (self.dialect.syntax.split)(text).map(|written| Line::parse(written, self.dialect))
     }

@@ -81,7 +81,7 @@ fn hashed_lines(mut text: &[u8], dialect: Dialect) -> Vec<(u64, &[u8])> {
     while !text.is_empty() {
         let (key, length) = first_line(text);
         let line = &text[..length];
-        // An indented line is known by all of its text, which saves most lines a second look.
+        // An indented line is looked up untrimmed, so that most lines are hashed only once.
         let kept = if line.starts_with(b"  ") { line } else { (dialect.syntax.trim)(line) };
         if !kept.is_empty() {
             hashed.push((if kept.len() < length { first_line(kept).0 } else { key }, line));

@@ -10,7 +10,7 @@ use super::{Dialect, Isa, Line, LineKind, Local, Number, Operand, Operation, Pla
 
 /// A number from here on may be an address or a cookie, so it does not keep two lines from being aligned.
 const WIDE: u64 = 0x1000;
-/// They stand before the mnemonic, on its line.
+/// These words stand before a mnemonic on its line, and count as part of it.
 const PREFIXES: [&str; 7] = ["lock", "rep", "repe", "repne", "repz", "notrack", "bnd"];
 
 impl Line {

@@ -94,7 +94,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         }
     }
 
-    /// What is dropped from a part is dropped from the whole. The lock is not held meanwhile, so other files go on.
+    /// Frees the code of methods that lose within this batch, and so would overall. It ranks without holding the lock.
     fn thin_out(&self, mut candidates: Vec<Candidate<S>>, mut lone: Vec<(OneSided, Entry<'static, S>)>) {
         let limit = self.options.kept_diffs;
         let mut keep = diffs_to_keep(&methods(&candidates), &leads(&candidates), limit, Among::Part).into_iter();

@@ -8,7 +8,7 @@ use super::loop_changes::loop_changes;
 use crate::asm::{Analysis, ByKey, Line};
 use crate::model::{Account, Effect, Pair, Side, Word};
 
-/// For each of those that came and those that went.
+/// At most this many gained callees are listed, and as many lost ones.
 const KEPT_CALLEES: usize = 4;
 
 /// The effects that a callee's code brings along when it is inlined. The program had them before, in the callee.

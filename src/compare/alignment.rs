@@ -45,7 +45,7 @@ impl<'a> Alignment<'a> {
         })
     }
 
-    /// Excuses nothing: every number counts, those of labels too. It shows a change that the other would hide.
+    /// Excuses nothing: every number counts, those of labels too. It shows a change that [`Alignment::new`] would hide.
     pub fn strict(functions: Pair<&'a Function>) -> Self {
         let mut matches = matching(functions.map(|function| function.lines()));
         matches.retain(|at| {
@@ -90,7 +90,7 @@ impl<'a> Alignment<'a> {
     }
 }
 
-/// Stack slots aside.
+/// Whether two lines differ in a number that is not a stack offset.
 fn numbers_differ(lines: Pair<&Line>) -> bool {
     lines.base.keys.exact != lines.diff.keys.exact && lines.base.keys.constants != lines.diff.keys.constants
 }

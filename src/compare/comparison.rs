@@ -1,4 +1,4 @@
-//! Compares one pair of files as their functions stream in, on all cores and in bounded memory.
+//! Compares one pair of files as their functions stream in, on all cores. Only undecided functions are kept.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -54,7 +54,7 @@ pub struct Comparison<S: Source> {
     pairing: Pairing<S>,
     noise: S::Noise,
     suspects: Vec<(Owned<S>, Suspect<S>)>,
-    /// Of the suspects since they were last looked at.
+    /// The size of the suspects that were added since the last call of `settle`.
     suspect_bytes: usize,
     held: VecDeque<(Owned<S>, Change)>,
     held_bytes: usize,

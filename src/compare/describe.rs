@@ -76,7 +76,7 @@ pub fn diff<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules, real_changes:
     }
 }
 
-/// Of the two texts with their comments and addresses. `None` if they are the same.
+/// The diff of the two texts with their comments and addresses. `None` if they are the same.
 pub fn diff_as_written<S: Source>(entries: Pair<&Entry<'_, S>>) -> Option<Diff> {
     unified::of_text(entries.map(S::commented).as_ref().map(|text| &**text))
 }

@@ -4,7 +4,7 @@ use super::{Address, Entry, Noise, Rules, Source};
 use crate::asm::{Function, Line, Operation, Token};
 use crate::model::CodeHash;
 
-/// That of its code, and that of the addresses which the first leaves out, if it has any.
+/// The hash of a function's code without its addresses, and the hash of those addresses if it has any.
 pub type Hashes = (CodeHash, Option<CodeHash>);
 
 pub fn hashes_of_one_side<S: Source>(entry: &Entry<'_, S>) -> Hashes {

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use crate::asm::{Analysis, Operation};
 use crate::model::{Pair, Side};
 
-/// Of more loops that differ on one side, none is paired, which bounds the work.
+/// If a side has more changed loops than this, none of them is paired, which bounds the work.
 const MAX_CANDIDATES: usize = 64;
 /// A partner must be nearer than any rival by more than this part of its own distance.
 const MARGIN: usize = 4;

@@ -7,7 +7,7 @@ use super::other_change::other_change;
 use crate::asm::{ByKey, Line};
 use crate::model::{Edit, Pair, Rewrite, Side, Signature};
 
-/// Edits that no more than so many matched instructions part are one rewrite.
+/// Edits with at most this many matched instructions between them are one rewrite.
 const REACH: usize = 2;
 const KEPT_REWRITES: usize = 8;
 const NONE: usize = usize::MAX;

@@ -24,7 +24,7 @@ pub fn open(path: &Path) -> Result<(impl Read + Send + use<>, u64)> {
     open_bytes(path).map(|(bytes, size, _)| (decode(bytes), size))
 }
 
-/// Also says whether the file is gzipped.
+/// The file's unpacked bytes, its size on disk, and whether it is gzipped.
 fn open_bytes(path: &Path) -> Result<(Box<dyn Read + Send>, u64, bool)> {
     let file = File::open(path).map_err(Error::cannot("open", path))?;
     let size = file.metadata().map_err(Error::cannot("open", path))?.len();
@@ -73,7 +73,7 @@ pub fn line_at(path: &Path, offset: u64) -> Result<u64> {
     Ok(lines_at(open(path)?.0, [offset].into_iter()).map_err(Error::cannot("read", path))?[0])
 }
 
-/// The same for several offsets, which rise.
+/// The line that holds each of `offsets`, which must rise.
 pub fn lines_at(mut text: impl Read, offsets: impl Iterator<Item = u64>) -> io::Result<Vec<u64>> {
     let (mut buffer, mut done, mut line) = (vec![0; 1 << 16], 0, 1);
     let line_at = |offset: u64| {

@@ -1,7 +1,7 @@
 //! What all tables have in common once a spreadsheet has saved them.
 
 pub const SEPARATORS: [u8; 4] = *b",;\t|";
-/// A wider header is not read. Today's widest, that of a details file, has 158.
+/// A wider header is not read. A details file, the widest input, has about 160 columns.
 pub const MAX_COLUMNS: usize = 4096;
 
 /// A cell without the spaces and quotes around it.

@@ -76,7 +76,7 @@ pub fn pair_all(roots: Pair<&Path>) -> Result<Vec<FilePair>> {
     pair_matching(roots, &Search { extension: "", filter: None, recursive: true, concatenate: false })
 }
 
-/// The same for the files that a search finds, of which there must be some.
+/// Pairs the files that a search finds in two trees, in name order. It is an error if there are none.
 pub fn pair_files(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair>> {
     let pairs = pair_matching(roots, search)?;
     if pairs.is_empty() {

@@ -32,14 +32,14 @@ pub struct Code {
     pub offsets: Vec<Option<u32>>,
 }
 
-/// What a compilation got.
+/// What the profiles say of one compilation.
 #[derive(Default)]
 pub struct Joined {
     /// Its key in [`Runtime::methods`], if that has it.
     pub row: String,
-    /// With an even part of what it cannot be told from others in.
+    /// Its samples. Those of a symbol that may be any of several compilations are split evenly among them.
     pub samples: Pair<u64>,
-    /// By offset, only those that are surely its own.
+    /// The samples that are surely its own, by offset.
     pub at: Pair<BTreeMap<u64, u64>>,
 }
 

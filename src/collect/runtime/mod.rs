@@ -26,7 +26,7 @@ const DYNAMIC: &str = "dynamicClass:";
 #[derive(Debug)]
 pub struct Profiles {
     sides: Pair<Recording>,
-    /// Of every symbol.
+    /// The stem of every symbol in either side's profile.
     stems: HashSet<String>,
     /// The file names of what is compared.
     roots: Pair<String>,

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::io::tree::FilePair;
 use crate::model::{Caveat, Failure, Pair, Side, Tier, Tiers};
 
-/// Among so many listings of one size and length, the true name of a garbled one is searched for.
+/// The true name of a garbled listing is looked for among at most this many listings of its size and length.
 const MOST_ALIKE: usize = 64;
 
 /// What damage cost the comparison of one pair of files.
@@ -25,7 +25,7 @@ pub struct Losses {
 
 struct Lost {
     side: Side,
-    /// With its tier, where that is known.
+    /// The method's name, with its tier where that is known.
     name: Option<Vec<u8>>,
     bytes: Option<u32>,
     file: u32,
@@ -78,7 +78,7 @@ impl Ledger {
         }
     }
 
-    /// The listings whose damage showed only when they were decoded.
+    /// Adds the listings whose damage showed only when they were decoded.
     pub fn add_damaged(&mut self, matches: &[Match<'_, Layout>]) {
         for found in matches {
             if let Match::Damaged(listings) = found {

@@ -98,7 +98,7 @@ impl<'a> ListingFile<'a> {
     }
 }
 
-/// It would read as a name with no code under it.
+/// A listing whose lines end in a carriage return alone would read as one long name with no code under it.
 fn has_no_line_feeds(listing: &Listing<'_>) -> bool {
     memchr::memmem::find(listing.header_name(), b"\rG_M").is_some()
 }

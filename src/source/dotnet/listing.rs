@@ -18,7 +18,7 @@ const MASK: &str = "D1FFAB1E";
 const ARCHITECTURES: [&str; 7] = ["x64", "x86", "arm64", "arm", "loongarch64", "riscv64", "wasm"];
 
 pub(super) static NAMES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME_IN_TRAILER));
-/// An address in a 64-bit process has so many hex digits. A JIT that masks addresses prints no such number.
+/// An address in a 64-bit process has this many hex digits. A JIT that masks addresses prints no such number.
 pub(super) const ADDRESS_DIGITS: usize = 12;
 
 static MASKS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MASK));
@@ -33,11 +33,11 @@ pub struct Layout {
     pub(super) name: Range<usize>,
     pub(super) trailer: Range<usize>,
     pub(super) offset: u64,
-    /// Among files that are read end to end as one.
+    /// The index of its file, where several are read end to end as one.
     pub(super) file: u32,
     /// The file ends with the trailer's last character, so its size may have lost digits.
     pub(super) is_unterminated: bool,
-    /// These two are asked for often, and only of some listings.
+    /// This and `is_masked` are worked out on first use, since only some listings need them, but those do often.
     pub(super) preamble: OnceLock<Preamble>,
     pub(super) is_masked: OnceLock<bool>,
 }
@@ -45,14 +45,14 @@ pub struct Layout {
 /// What the comments under a listing's header say.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Preamble {
-    /// `None` if they name no target.
+    /// `None` if no comment names the target.
     pub isa: Option<Isa>,
     /// Whether the JIT is .NET 10's or later, which prints `bool` where earlier ones print `ubyte`, and words its
     /// target differently.
     pub spells_declared_types: Option<bool>,
     pub lacks_frame_pointer: bool,
     pub uses_dynamic_profile: bool,
-    /// Before .NET 8, only a comment tells the tier.
+    /// Before .NET 8 the header names no tier, so only a comment says that the code is unoptimized.
     is_unoptimized: bool,
     pub inlinees: u32,
 }
@@ -89,7 +89,7 @@ fn target_words(line: &[u8]) -> Option<impl Iterator<Item = &[u8]> + Clone> {
 }
 
 impl Listing<'_> {
-    /// As the header has it, tier included.
+    /// The method's name as the header has it, tier included.
     pub fn header_name(&self) -> &[u8] {
         &self.raw[self.detail.name.clone()]
     }
@@ -140,7 +140,7 @@ impl Listing<'_> {
         )
     }
 
-    /// For a listing that does not name its target.
+    /// Guesses the instruction set from the code's words, for a listing that does not name its target.
     pub(super) fn guess_isa(&self) -> Isa {
         let text = String::from_utf8_lossy(self.body());
         let code = text.lines().filter(|line| syntax::is_code(line));

@@ -18,9 +18,9 @@ enum Source {
     CodeSize,
     /// The number after one of these labels in the trailer.
     Trailer(&'static [&'static str]),
-    /// The same, less the code size.
+    /// The number after this label in the trailer, less the code size.
     TrailerLessCode(&'static str),
-    /// The same, or else counted from the text.
+    /// The number after this label in the trailer, or else the count of the listing's instructions.
     TrailerOrCounted(&'static str),
     /// The number that follows this many others in the line on debug info.
     DebugInfo(usize),

@@ -40,7 +40,7 @@ impl Source for Layout {
         let folds_types = spellings().map_or(rules.fold_names, |spellings| spellings.differs());
         let syntax = if folds_types { &syntax::FOLDING_TYPES } else { &syntax::AS_SPELLED };
         let isa = preamble.isa.unwrap_or_else(|| match (listing.guess_isa(), partner) {
-            // It is too short to tell by its own words.
+            // A listing may be too short to show its instruction set, so it takes its partner's.
             (Isa::Unknown, Some(partner)) => partner.preamble().isa.unwrap_or_else(|| partner.guess_isa()),
             (isa, _) => isa,
         });

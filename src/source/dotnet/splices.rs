@@ -1,8 +1,8 @@
 //! Finds the program's own output within a listing. The JIT writes in blocks, so the output may land at any byte.
 //!
-//! There are two signs of it. Most output garbles a line, so that no JIT could have written it. Otherwise the listing is
-//! its partner with one run of text put in, which no change of code could be. Anything less is left to show as a diff,
-//! since a listing that is wrongly set aside hides a change.
+//! Most output garbles a line, so that no JIT could have written it. Otherwise the listing must equal its partner but
+//! for one inserted run of text that does not look like code, or have output in its name or size. Weaker signs are left
+//! to show as a diff, since a listing that is wrongly set aside hides a change.
 
 use memchr::memmem;
 
@@ -14,13 +14,13 @@ use crate::compare::Damage;
 
 pub const FOREIGN_TEXT: &str = "it holds text that the JIT did not write, such as the program's own output";
 pub const IN_SIZE: &str = "other text landed in its size, such as the program's own output";
-/// The JIT indents its instructions by more.
+/// The JIT indents every instruction by at least this many columns.
 const LEAST_INDENT: u8 = 4;
-/// So many added lines are held against all the partner's.
+/// Only this many added lines are checked, since each is compared with every line of the partner.
 const MOST_ADDED: usize = 16;
 const LONGEST_INSTRUCTION: usize = 15;
 
-/// A quick look. Foreign text that could have changed a name or a size starts a line as the JIT never does.
+/// Whether a listing is worth decoding to look for output: it has an odd line start, name or text after its trailer.
 pub fn may_be_in(listing: &Listing<'_>) -> bool {
     // No test may stop the search early, so that the compiler can make it look at many bytes at once.
     let starts_odd_line = |((&before, &first), &second): ((&u8, &u8), &u8)| {
@@ -62,7 +62,7 @@ fn garbled(function: &Function) -> Option<&Line> {
     lines().find(|line| line.is_garbled | (indents & (line.indent < LEAST_INDENT) && is_encoded(line)))
 }
 
-/// Where a listing has text that its partner lacks, if that is all that differs and is no code.
+/// The offset of the text that a listing has and its partner lacks, if nothing else differs and it is not code.
 fn insertion(listing: &Listing<'_>, partner: &Listing<'_>, function: &Function) -> Option<usize> {
     if listing.bytes != partner.bytes || listing.detail.trailer.start <= partner.detail.trailer.start {
         return None;
@@ -77,7 +77,7 @@ fn insertion(listing: &Listing<'_>, partner: &Listing<'_>, function: &Function) 
     let is_in_line = |text: &&[u8]| indents(text).is_some() && theirs.iter().any(|it| indents(it) == indents(text));
     let is_foreign = match (&own[head..own.len() - tail], &theirs[head..theirs.len() - tail]) {
         (added, []) => added.iter().take(MOST_ADDED).any(|text| instruction(text).is_some() && !is_in_line(text)),
-        // Any text could be a part of a string.
+        // A line with a quote is left alone, since a string literal may gain any text.
         ([line], [whole]) => {
             inserted(line, whole).is_some_and(is_no_code) && !whole.iter().any(|it| b"'\"".contains(it))
         }
@@ -96,7 +96,7 @@ pub fn is_in_name(listing: &Listing<'_>, other: &Listing<'_>) -> bool {
             .is_some_and(|text| is_no_code(text) || text.contains(&b' '))
 }
 
-/// What `own` has more, if it is otherwise the same text.
+/// The run of text that was inserted into `theirs` to give `own`, if the two differ in nothing else.
 fn inserted<'a>(own: &'a [u8], theirs: &[u8]) -> Option<&'a [u8]> {
     let start = own.iter().zip(theirs).take_while(|(one, other)| one == other).count();
     own[start..].strip_suffix(&theirs[start..]).filter(|text| !text.is_empty())
@@ -119,7 +119,7 @@ fn without_addresses(text: &[u8]) -> Vec<u8> {
     plain
 }
 
-/// Without the indentation of whatever follows the text.
+/// Each line with its line break. A blank rest without one is left out, since it only indents what follows the text.
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = text;
     std::iter::from_fn(move || {
@@ -137,7 +137,7 @@ fn is_double_spaced(listing: &Listing<'_>) -> bool {
     lines(listing.body()).skip(1).step_by(2).all(is_blank)
 }
 
-/// The name does not end in a tier, and an empty line parts it from the comments that belong under it.
+/// Whether output with a line break landed in the name: it ends in no tier, and an empty line follows the header.
 fn name_runs_on(listing: &Listing<'_>) -> bool {
     let mut below = lines(listing.body()).skip(1);
     below.next().is_some_and(is_blank)
@@ -146,7 +146,7 @@ fn name_runs_on(listing: &Listing<'_>) -> bool {
         && !is_double_spaced(listing)
 }
 
-/// The code is the partner's, and what follows the trailer says that output landed among the digits of its size.
+/// Whether output landed in the trailer's size: text is left over there, and the code differs at most in numbers.
 fn size_runs_on(listing: &Listing<'_>, partner: &Listing<'_>, function: &Function) -> bool {
     let below = || lines(listing.after_trailer()).skip(1);
     let has_rest = below().next().is_some_and(|line| matches!(line[0], b'0'..=b'9' | b','));

@@ -32,9 +32,9 @@ pub enum FaultKind {
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// In the text that was split.
+    /// Where it starts in the text that was split.
     pub offset: usize,
-    /// As far as it is known. An assert gives no tier.
+    /// The method's name, as far as it is known. An assert gives no tier.
     pub name: Option<Vec<u8>>,
     pub bytes: Option<u32>,
 }
@@ -179,7 +179,7 @@ impl Found<'_> {
         }
     }
 
-    /// The file ends in a trailer that lacks the end of what the last one had.
+    /// Whether the file ends within this trailer, which has fewer fields than the trailer before it.
     fn is_cut_short(&self, trailer: &Range<usize>) -> bool {
         let shape = |line: &[u8]| match NAMES.find(line) {
             Some(_) => usize::MAX,
@@ -190,7 +190,7 @@ impl Found<'_> {
         memchr(b'\n', &self.text[trailer.end..]).is_none() && self.listings.last().is_some_and(is_shorter)
     }
 
-    /// Whether the span holds any.
+    /// Records a fault for each assert in the span, and returns whether there was one.
     fn asserts(&mut self, span: Range<usize>) -> bool {
         let known = self.faults.len();
         for at in ASSERTS.find_iter(&self.text[span.clone()]).map(|at| span.start + at) {

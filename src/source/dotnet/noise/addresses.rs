@@ -9,7 +9,7 @@ use super::values::{Method, Usage, continues};
 use crate::asm::Place;
 use crate::compare::Address;
 
-/// In the order of their lines.
+/// The addresses come in the order of their lines.
 pub fn addresses(method: &Method<'_>) -> Vec<Address> {
     let lines = method.function.lines();
     let narrow = method.function.dialect.isa.table().address_bytes == 4;

@@ -13,7 +13,7 @@ use crate::model::Pair;
 const PAGE: u64 = 0x1000;
 /// How many neighbours prove that a region moved.
 const PROOF: usize = 4;
-/// No more neighbours than this are looked at on either hand.
+/// At most this many neighbours are looked at above an address, and as many below it.
 const LOOKED_AT: usize = 64;
 /// Linux moves all of a process's mappings by about one distance, and they lie within this of each other.
 const MAPPINGS: u64 = 1 << 40;
@@ -23,7 +23,7 @@ pub struct Evidence {
     /// How often each pair of addresses or cookies was seen, and the surest use that it had.
     seen: HashMap<Pair<u64>, (u32, Usage)>,
     cookies: BTreeSet<Pair<u64>>,
-    /// The rest is worked out from those two by [`Evidence::conclude`].
+    /// This field and those below are worked out from `seen` by [`Evidence::conclude`].
     moved: BTreeMap<Pair<u64>, Usage>,
     stayed: BTreeSet<u64>,
     /// Each distance by which a pointer moved, with the pointer's place in the base.
@@ -85,8 +85,8 @@ impl Evidence {
         crate::model::Side::BOTH.into_iter().any(|side| self.leaders[side].get(&numbers[side]) != Some(&(votes, false)))
     }
 
-    /// Addresses come in regions that move together, and constants do not. So a number is an address if one moved with
-    /// it, and the less its use proves, the more alike their moves must be.
+    /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another
+    /// address moved with it. The less the number's use proves, the more alike the two moves must be.
     fn is_relocation(&self, found: &Move, moves: &Moves) -> bool {
         let (numbers, Pair { base, diff }) = (found.numbers, found.numbers);
         let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
@@ -104,7 +104,7 @@ impl Evidence {
         }
         // No constant changes by chance by just the distance that a pointer near it moved.
         let twins = (numbers.delta(), base.saturating_sub(region))..=(numbers.delta(), base.saturating_add(region));
-        // A loader moves things by pages, and all but never by a whole number of 4 GiB.
+        // A loader moves a mapping far, and almost never by a multiple of 4 GiB, as a changed constant may be.
         let is_far = !moves.narrow && base.abs_diff(diff) >= close * 4 && !base.abs_diff(diff).is_multiple_of(region);
         self.distances.range(twins).next().is_some()
             || found.usage >= Usage::Loaded
@@ -112,7 +112,7 @@ impl Evidence {
                     || is_far && (self.moved_with_mappings(numbers) || self.is_in_region(numbers, close)))
     }
 
-    /// The other moves that start and end within `reach` of one.
+    /// The other moves that lie within `reach` of `numbers` on both sides.
     fn neighbours(&self, numbers: Pair<u64>, reach: u64) -> impl Iterator<Item = (Pair<u64>, Usage)> {
         let above = self.moved.range(numbers..=Pair::new(numbers.base.saturating_add(reach), u64::MAX));
         let below = self.moved.range(Pair::new(numbers.base.saturating_sub(reach), 0)..numbers).rev();
@@ -127,8 +127,8 @@ impl Evidence {
         alike.take(LOOKED_AT * 16).any(|&(_, pointer)| pointer.abs_diff(numbers.base) <= MAPPINGS)
     }
 
-    /// Whether it is one of several aligned numbers that moved together. Outside the usual addresses, only a move by
-    /// whole pages tells those from a few related constants.
+    /// Whether `numbers` is one of several aligned numbers that moved together. Outside the usual addresses, one of
+    /// them must have moved by whole pages, or they could be a few related constants.
     fn is_in_region(&self, numbers: Pair<u64>, reach: u64) -> bool {
         let is_aligned = |numbers: &Pair<u64>| (numbers.base | numbers.diff).is_multiple_of(8);
         let together = || self.neighbours(numbers, reach).map(|(other, _)| other).filter(is_aligned);

@@ -28,7 +28,7 @@ use crate::asm::Function;
 use crate::compare::{Address, Noise, Rules, Source};
 use crate::model::Pair;
 
-/// How much identical text is kept to see, if it comes to that, whether the file's addresses stayed put.
+/// Only this much of a file's first unchanged listings is kept as evidence of which addresses stayed put.
 const WITNESS_BYTES: usize = 128 << 10;
 /// In a method that changed anyway, a loaded number that moved this far among the usual addresses is not shown.
 const FAR: u64 = 1 << 24;

@@ -21,7 +21,7 @@ pub struct Moves {
     pub moved: Vec<Move>,
     /// What is equal on both sides and could be an address, with its usage.
     pub stayed: Vec<(u64, Usage)>,
-    /// Addresses have 32 bits.
+    /// Whether the target's addresses have 32 bits.
     pub narrow: bool,
     /// Probes that did not move by the distance that most of the method's probes did.
     pub displaced_probes: Vec<Move>,
@@ -85,7 +85,7 @@ impl Moves {
         }
     }
 
-    /// What the method alone can tell: each address has one counterpart, and the probes keep their distances.
+    /// Whether the method alone allows noise: each address has one counterpart, and the probes keep their distances.
     pub fn could_be_noise(&self) -> bool {
         let mut pairs: Vec<Pair<u64>> = self.moved.iter().map(|found| found.numbers).collect();
         pairs.extend(self.stayed.iter().map(|&(number, _)| Pair::new(number, number)));

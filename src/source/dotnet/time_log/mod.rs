@@ -117,9 +117,9 @@ struct Occurrences {
     diff_runs: usize,
     folds_names: bool,
     waiting: HashMap<String, Waiting>,
-    /// Emptied, and kept for the next name.
+    /// Emptied entries of `waiting`, kept so that the next name needs no allocation.
     spare: Vec<Waiting>,
-    /// For each run, like `last_paired`, which is the number of a row.
+    /// For each run, how many rows it has had. `last_paired` holds the number of its last row that was paired.
     rows: Vec<u64>,
     last_paired: Vec<u64>,
 }
