@@ -11,9 +11,7 @@ fn the_demo_needs_no_input() {
     assert_has(
         &scratch.read("jit-report-demo/report.html"),
         &[
-            "Diffs found on 2 of 2 platforms",
-            "Content-Security-Policy",
-            "fewer allocations",
+            "Diffs found on 2 of 2 platforms", "Content-Security-Policy", "fewer allocations",
             "Optimize Induction Variables",
         ],
     );

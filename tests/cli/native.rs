@@ -182,6 +182,15 @@ fn a_windows_librarys_timestamp_and_checksum_are_no_diff() {
 }
 
 #[test]
+fn a_byte_that_a_windows_program_stores_past_a_sections_size_is_compared() {
+    let (scratch, mut patched) = (Scratch::new(), bytes("pe-x64/base.dll"));
+    // The code starts at 1024, and is padded to 1536 bytes.
+    patched[1024 + 1535] ^= 1;
+    let sides = [scratch.write("base", bytes("pe-x64/base.dll")), scratch.write("diff", patched)];
+    assert_eq!(compare(&scratch, sides[0], sides[1], &[]).verdict().0, "diffs");
+}
+
+#[test]
 fn a_payload_after_a_programs_sections_is_compared() {
     for program in ["pe-x64/base.dll", "elf-x64/base", "other/stripped-base", "macho-x64/base", "hints/near-0"] {
         let scratch = Scratch::new();

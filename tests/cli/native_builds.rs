@@ -157,8 +157,29 @@ fn equal_loaded_bytes_are_an_all_clear_whatever_else_the_file_holds() {
 fn a_payload_in_a_section_that_is_not_loaded_is_compared() {
     let scratch = with_sources(&[("s.c", "int main() {}"), ("0.py", "print(0)"), ("1.py", "print(1)")]);
     cc(&scratch, "-O2", &["s.c", "-o", "app"]);
-    ["0", "1"].into_iter().for_each(|v| objcopy(&scratch, &format!("--add-section pydata={v}.py app {v}")));
-    assert_eq!(data(&compare(&scratch, "0", "1", &[])), ["8 bytes of pydata"]);
+    for name in ["pydata", ".stable_cfg"] {
+        ["0", "1"].into_iter().for_each(|v| objcopy(&scratch, &format!("--add-section {name}={v}.py app {v}")));
+        assert_eq!(data(&compare(&scratch, "0", "1", &[])), [format!("8 bytes of {name}")]);
+    }
+    objcopy(&scratch, "--add-section other=0.py app 1");
+    assert_eq!(compare(&scratch, "0", "1", &[]).verdict().0, "diffs");
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_program_in_plain_assembly_is_for_its_system_and_may_have_a_cold_part_below_it() {
+    let source = ".type f.cold, @function; f.cold: lea f.cold(%rip), %rax; ret; .size f.cold, . - f.cold
+        .globl f; .type f, @function; f: add $(V), %eax; jne f.cold; ret; .size f, . - f\n";
+    let report = compare_by_v(&with_sources(&[("s.S", source)]), "-nostdlib -static -Wl,-ef,--build-id=none", &["s.S"]);
+    assert_eq!((changed(&report), report.json["platforms"][0]["name"].as_str()), (vec!["f"], Some("linux-x64")));
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn sections_in_other_groups_are_no_all_clear() {
+    let source = "#if V\n#define SECOND B\n#else\n#define SECOND A\n#endif
+        .section .text.f, \"axG\", @progbits, A; f: ret\n.section .text.g, \"axG\", @progbits, SECOND; g: ret\n";
+    assert_eq!(compare_by_v(&with_sources(&[("s.S", source)]), "-c", &["s.S"]).verdict().0, "diffs");
 }
 
 #[test]

@@ -119,14 +119,8 @@ fn a_line_that_differs_only_in_registers_is_paired_and_marked() {
     scratch.write("a", listing("A:F()", 9, &["mov rax, rbx", "add rax, 8", "ret"]));
     scratch.write("b", listing("A:F()", 12, &["mov rcx, rbx", "neg rcx", "add rcx, 8", "ret"]));
     let lines = [
-        "@@ A:F() @@",
-        " G_M000_IG01:",
-        "-mov rax, rbx",
-        "+mov rcx, rbx  ; registers only",
-        "+neg rcx",
-        "-add rax, 8",
-        "+add rcx, 8  ; registers only",
-        " ret",
+        "@@ A:F() @@", " G_M000_IG01:", "-mov rax, rbx", "+mov rcx, rbx  ; registers only", "+neg rcx", "-add rax, 8",
+        "+add rcx, 8  ; registers only", " ret",
     ];
     assert_eq!(
         scratch.run(&["diff", "a", "b", "--method", "F"]).out.replace("       ", "").lines().collect::<Vec<_>>(),

@@ -66,15 +66,15 @@ pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function:
         };
         changes.extend(map.pairs().iter().filter(is_resized).map(|ids| DataChange::Piece(ids.map(Some))));
     }
-    let is_alone = changes.is_empty() && !has_listed_function;
+    let nothing_else_differs = changes.is_empty() && !has_listed_function;
     let images = sides.map(|side| Vec::from_iter(side.units.iter().map(|unit| &unit.image)));
     let facts = images.as_ref().map(|all| all.par_iter().flat_map_iter(|it| format::facts(it)).collect::<Vec<_>>());
     // Members that were proved equal are missing here, but their facts would cancel out.
     let checksums = facts.as_ref().map(|facts| facts.par_iter().map(checksum).reduce(|| 0, u32::wrapping_add));
-    let facts = differing_facts(sides, facts, map, is_alone);
+    let facts = differing_facts(sides, facts, map, nothing_else_differs);
     if facts.differs() {
         changes.push(DataChange::Facts(facts));
-    } else if is_alone && !map.has_moved() && !images.as_ref().map(|images| layout(images)).differs() {
+    } else if nothing_else_differs && !map.has_moved() && !images.as_ref().map(|images| layout(images)).differs() {
         changes
             .extend(images.base.iter().zip(&images.diff).flat_map(|images| in_place(Pair::from(images).map(|it| *it))));
     }
@@ -92,12 +92,12 @@ fn differing_facts(
     sides: Pair<&Binary<'_>>,
     mut all: Pair<Vec<Fact>>,
     map: &Map<'_>,
-    is_alone: bool,
+    nothing_else_differs: bool,
 ) -> Pair<Vec<String>> {
     let facts = Pair::of(|side| {
-        let sections = sides[side].units.iter().filter(|_| is_alone).flat_map(|unit| &unit.image.sections);
+        let sections = sides[side].units.iter().filter(|_| nothing_else_differs).flat_map(|unit| &unit.image.sections);
         let flags = sections.map(|it| format!("section {}, with flags {:#x}", output_name(it), it.linkage.flags));
-        let facts = all[side].drain(..).filter(|fact| is_alone || !fact.is_import);
+        let facts = all[side].drain(..).filter(|fact| nothing_else_differs || !fact.is_import);
         HashSet::from_iter(facts.chain(flags.map(|words| Fact { words, ..Fact::default() })))
     });
     let lines = Pair::of(|side| {
@@ -109,9 +109,9 @@ fn differing_facts(
         let listed: HashSet<u64> = named.flat_map(|id| &sides[side][id].names).map(|&(_, key)| key).collect();
         let own = facts[side]
             .difference(&facts[side.other()])
-            .filter(|fact| is_alone || !listed.contains(&names::key(&fact.symbol)));
+            .filter(|fact| nothing_else_differs || !listed.contains(&names::key(&fact.symbol)));
         // A file that only one side has needs no words on how it is loaded.
-        let own = own.filter(|_| is_alone || !sides[side.other()].units.is_empty());
+        let own = own.filter(|_| nothing_else_differs || !sides[side.other()].units.is_empty());
         BTreeSet::from_iter(
             own.map(|fact| format!("{} {}", fact.words, names::show(&fact.symbol)).trim_end().to_owned()),
         )
@@ -139,9 +139,10 @@ fn in_place<'c>(images: Pair<&'c Image<'c>>) -> Vec<DataChange<'c>> {
         .map(|it| DataChange::Bytes { name: output_name(it.base), bytes: it.map(|it| Some(it.bytes)) })
         .collect();
     if changes.is_empty() {
-        let (of_program, of_object) =
-            ("headers, or bytes between sections", "flags of sections, symbols or relocations");
-        let name = if images.base.is_linked { of_program } else { of_object };
+        let name = match images.base.is_linked {
+            true => "headers, or bytes between sections",
+            false => "flags of sections, symbols or relocations",
+        };
         let differing = images.base.verbatim.iter().zip(&images.diff.verbatim).find(|(base, diff)| base != diff);
         let bytes = differing.map_or(Pair::new(&[][..], &[][..]), |(base, diff)| Pair::new(*base, *diff));
         changes.push(DataChange::Bytes { name: name.to_owned(), bytes: bytes.map(Some) });

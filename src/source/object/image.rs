@@ -52,9 +52,11 @@ pub struct Linkage<'a> {
     /// The name of its COMDAT group in ELF, or of its segment in Mach-O.
     pub group: &'a [u8],
     /// ELF's size of an entry, or COFF's rule for choosing among copies.
-    pub parameter: u64,
+    pub size_or_selection: u64,
     /// The index of the section that it is kept or dropped with.
     pub follows: Option<u32>,
+    /// The index of the first section of its group in ELF, which need not be a COMDAT group.
+    pub first_of_group: Option<u32>,
 }
 
 impl<'a> Section<'a> {
@@ -292,8 +294,8 @@ impl<'a> Image<'a> {
         }
     }
 
-    /// Only ELF says how long a symbol is.
-    pub fn states_sizes(&self) -> bool {
+    /// Whether the file is ELF, the only format that says how long a symbol is.
+    pub fn is_elf(&self) -> bool {
         self.format == BinaryFormat::Elf
     }
 }

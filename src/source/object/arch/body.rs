@@ -119,8 +119,7 @@ pub struct Body {
 
 impl Body {
     pub(super) fn new(image: &Image<'_>, extent: Extent) -> Body {
-        let mut masked = Vec::with_capacity(extent.size() as usize);
-        extent.0.iter().for_each(|part| masked.extend_from_slice(image.bytes_in(part)));
+        let masked = Vec::from_iter(extent.0.iter().map(|part| image.bytes_in(part))).concat();
         Body { extent, masked, ..Body::default() }
     }
 

@@ -14,10 +14,6 @@ impl Extent {
         self.0[0].start
     }
 
-    pub fn size(&self) -> u64 {
-        self.0.iter().map(|part| part.end - part.start).sum()
-    }
-
     pub fn contains(&self, address: u64) -> bool {
         self.0.iter().any(|part| part.contains(&address))
     }

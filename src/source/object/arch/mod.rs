@@ -59,7 +59,7 @@ pub trait InstructionSet: Sync {
     }
 
     /// For a relocation that adds its target to a field or subtracts it, the field's width and the sign.
-    fn term(&self, _: RelocationFlags) -> Option<(u8, i64)> {
+    fn summand(&self, _: RelocationFlags) -> Option<(u8, i64)> {
         None
     }
 

@@ -18,7 +18,7 @@ pub fn read<'a, Coff: CoffHeader>(
             && let Some(index) = symbol.section_index().and_then(|index| placed.index(index))
         {
             let linkage = &mut image.sections[index as usize].linkage;
-            linkage.parameter = selection.0.into();
+            linkage.size_or_selection = selection.0.into();
             linkage.follows = associative_section
                 .filter(|_| selection == pe::IMAGE_COMDAT_SELECT_ASSOCIATIVE)
                 .and_then(|index| placed.index(index));

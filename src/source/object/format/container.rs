@@ -32,7 +32,7 @@ enum Kind {
     Archive,
     ThinArchive,
     Universal,
-    Unreadable(&'static str),
+    Bitcode,
 }
 
 fn kind_of(head: &[u8]) -> Option<Kind> {
@@ -41,9 +41,9 @@ fn kind_of(head: &[u8]) -> Option<Kind> {
         [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xfe, 0xed, 0xfa, 0xce | 0xcf, ..] => Kind::Object,
         // A Java class starts the same way, and goes on with a larger number.
         [0xca, 0xfe, 0xba, 0xbe | 0xbf, 0, 0, 0, 1..20, ..] => Kind::Universal,
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Kind::Unreadable(BITCODE),
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Kind::Bitcode,
         // Both a large COFF object and the output of `cl /GL` start this way.
-        [0, 0, 0xff, 0xff, 1 | 2, 0, ..] if FileKind::parse(head).is_err() => Kind::Unreadable(BITCODE),
+        [0, 0, 0xff, 0xff, 1 | 2, 0, ..] if FileKind::parse(head).is_err() => Kind::Bitcode,
         [0, 0, 0xff, 0xff, 2, 0, ..] => Kind::Object,
         [b'M', b'Z', rest @ ..] if rest.iter().take(14).any(|&byte| byte == 0) => Kind::Object,
         _ if head.starts_with(b"!<arch>\n") => Kind::Archive,
@@ -137,7 +137,7 @@ fn read_one<'a>(bytes: &'a [u8], member: String, debug: Option<&'a DebugFile>) -
             }
             Some(BITCODE)
         }
-        Some(Kind::Unreadable(reason)) => Some(reason),
+        Some(Kind::Bitcode) => Some(BITCODE),
         Some(_) => Some("it holds another archive: unpack it first"),
         None if member.ends_with(".o") || member.ends_with(".obj") => return Err("not an object file".into()),
         // An archive may also hold metadata, and the names that a Windows library exports.

@@ -44,7 +44,7 @@ fn content(
         section.relocations().filter(|_| !image.is_linked && image.format != BinaryFormat::MachO)
     {
         let RelocationTarget::Symbol(index) = relocation.target() else { continue };
-        let (width, sign, adds) = match (relocation.kind(), arch::of(image.architecture).term(relocation.flags())) {
+        let (width, sign, adds) = match (relocation.kind(), arch::of(image.architecture).summand(relocation.flags())) {
             (RelocationKind::Absolute | RelocationKind::SectionOffset, _) => {
                 (relocation.size() / 8, 1, relocation.has_implicit_addend())
             }

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Rel, Rela, SectionHeader};
-use object::{Object, ObjectComdat, ObjectSymbol, ObjectSymbolTable, SymbolIndex, bytes_of, bytes_of_slice, elf};
+use object::{
+    Object, ObjectComdat, ObjectSymbol, ObjectSymbolTable, SectionIndex, SymbolIndex, bytes_of, bytes_of_slice, elf,
+};
 
 use super::sections::{Placed, is_for_tools};
-use super::{Fault, add_payload, add_tail, range_in, without};
+use super::{Fault, OVERLAY, add_payload, range_in, without};
 use crate::source::object::arch::{self, Dynamic};
 use crate::source::object::image::{
     Image, Relocation, Section, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target, signed,
@@ -48,14 +50,14 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
     Ok(())
 }
 
-/// A program for an operating system is linked dynamically, has an ABI tag, or runs in place with headers and a stack.
+/// A system's loader has something to link, or else it maps the headers too and copies no segment to another address.
 fn is_firmware<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> bool {
     let (endian, segments) = (file.endian(), || file.elf_program_headers().iter());
     let has = |kind| segments().any(|segment| segment.p_type(endian) == kind);
     let maps_headers = segments().any(|segment| matches!(segment.file_range(endian), (0, 1..)));
     let copies = segments().any(|segment| segment.p_paddr(endian).into() != segment.p_vaddr(endian).into());
     let is_for_system = has(elf::PT_DYNAMIC) || has(elf::PT_INTERP) || file.section_by_name(".note.ABI-tag").is_some();
-    !is_for_system && (copies || !maps_headers || !has(elf::PT_GNU_STACK))
+    !is_for_system && (copies || !maps_headers)
 }
 
 fn read_linkage<'a, Elf: FileHeader>(
@@ -69,9 +71,13 @@ fn read_linkage<'a, Elf: FileHeader>(
     for (index, header) in file.elf_section_table().enumerate() {
         if let Some(section) = placed.index(index) {
             let linkage = &mut image.sections[section as usize].linkage;
-            (linkage.parameter, linkage.follows) =
+            (linkage.size_or_selection, linkage.follows) =
                 (header.sh_entsize(endian).into(), placed.index(header.link(endian)));
         }
+        let members = header.group(endian, file.data())?.map_or(&[][..], |(_, members)| members).iter();
+        let members = members.filter_map(|member| placed.index(SectionIndex(member.get(endian) as usize)));
+        let first = members.clone().next();
+        members.for_each(|member| image.sections[member as usize].linkage.first_of_group = first);
     }
     for group in file.comdats() {
         let name = group.name_bytes()?;
@@ -113,7 +119,9 @@ fn add_payloads<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<
     let segments = file.elf_program_headers().iter().map(|segment| segment.file_range(endian));
     let parts = segments.chain(table.iter().filter_map(|header| header.file_range(endian)));
     let headers = range_in(image.file, bytes_of_slice(table.iter().as_slice())).end;
-    add_tail(image, parts.map(|(start, size)| start.saturating_add(size)).fold(headers, u64::max), &[])
+    let end = parts.map(|(start, size)| start.saturating_add(size)).fold(headers, u64::max);
+    let overlay = image.file.get(end as usize..).filter(|overlay| overlay.iter().any(|&byte| byte != 0));
+    overlay.map_or(Ok(()), |overlay| add_payload(image, OVERLAY, overlay))
 }
 
 /// Makes sections of the loaded bytes that lie in none, which is all of them if the section table was stripped.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use object::read::macho::{Fixup, LoadCommandData, MachHeader, MachOFile, Nlist};
 use object::{Object, ObjectSegment, macho};
 
-use super::{Fault, add_tail, range_in, symbols, without};
+use super::{Fault, add_overlay, range_in, symbols, without};
 use crate::source::object::image::{Image, Relocation, Symbol, SymbolKind, Target};
 
 /// These load commands identify or sign a file, or describe it to tools other than the loader.
@@ -43,7 +43,7 @@ pub fn read<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<
     let end = names.map(|name| range_in(image.file, name).end).filter(|&end| end > 0).max().or(segments.max());
     let signatures = commands.iter().filter(|command| command.cmd() == macho::LC_CODE_SIGNATURE);
     let signatures = Vec::from_iter(signatures.flat_map(|command| tables_of(command.raw_data(), image)));
-    add_tail(image, end.unwrap_or(0), &signatures)
+    add_overlay(image, end.unwrap_or(0), &signatures)
 }
 
 /// The file ranges of a load command that consists only of pairs of an offset and a size.

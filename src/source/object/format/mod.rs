@@ -25,6 +25,8 @@ pub use debug_file::DebugFile;
 pub use dwarf::{Reader, dwarf};
 pub use facts::{Fact, facts};
 
+const OVERLAY: &[u8] = b"(after the sections)";
+
 /// What is wrong with a file.
 type Fault = Box<dyn std::error::Error + Send + Sync>;
 
@@ -114,15 +116,15 @@ fn compiler(file: &File<'_>) -> Option<String> {
 fn add_payload<'a>(image: &mut Image<'a>, name: &'a [u8], bytes: &'a [u8]) -> Result<(), Fault> {
     let start = image.sections.last().map_or(0, Section::end).max(THREAD_LOCALS + (1 << 40));
     let end = start.checked_add(bytes.len() as u64).filter(|&end| end < u64::MAX >> 1).ok_or("it is too large")?;
-    image.verbatim.push(bytes);
+    image.verbatim.extend([name, bytes]);
     image.sections.push(Section::synthetic(name, start..end, bytes, SectionKind::Unloaded));
     Ok(())
 }
 
 /// Adds all of a program from `start` on as a payload, less what is `left_out` and the zeros that signing adds.
-fn add_tail(image: &mut Image<'_>, start: u64, left_out: &[Range<u64>]) -> Result<(), Fault> {
+fn add_overlay(image: &mut Image<'_>, start: u64, left_out: &[Range<u64>]) -> Result<(), Fault> {
     let parts = without(image.file, start..image.file.len() as u64, left_out)?.into_iter().map(without_trailing_zeros);
-    parts.filter(|it| !it.is_empty()).try_for_each(|bytes| add_payload(image, b"(after the sections)", bytes))
+    parts.filter(|it| !it.is_empty()).try_for_each(|bytes| add_payload(image, OVERLAY, bytes))
 }
 
 /// The bytes of `range` in a file, less those that are `left_out`.

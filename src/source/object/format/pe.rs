@@ -5,8 +5,10 @@ use std::ops::Range;
 use object::read::pe::{ImageNtHeaders, Import, PeFile};
 use object::{Architecture, LittleEndian as LE, Object, bytes_of, pe};
 
-use super::{Fault, add_tail, range_in, symbols, without};
-use crate::source::object::image::{Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, signed};
+use super::{Fault, add_overlay, range_in, symbols, without};
+use crate::source::object::image::{
+    Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, signed, without_trailing_zeros,
+};
 
 const UNW_FLAG_HANDLERS: u64 = 0b011;
 const UNW_FLAG_CHAININFO: u64 = 0b100;
@@ -20,7 +22,7 @@ pub fn read<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<'a>
     };
     let debug = debug_records(image, directory(pe::IMAGE_DIRECTORY_ENTRY_DEBUG));
     image.verbatim = loaded(file, image, &debug, directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT))?;
-    add_overlay(file, image)?;
+    read_overlay(file, image)?;
     read_base_relocations(file, image)?;
     let imports = read_imports(file, image)?;
     read_exports(file, image)?;
@@ -81,14 +83,17 @@ fn loaded<'a, Pe: ImageNtHeaders>(
                 bytes_of(&header.virtual_size),
                 bytes_of(&header.characteristics),
             ]);
-            parts.extend(without(image.file, range_in(image.file, section.bytes), &left_out)?);
+            // The loader also maps what the file stores past the section's size.
+            let (start, size) = (header.pointer_to_raw_data.get(LE) as usize, header.size_of_raw_data.get(LE) as usize);
+            let stored = image.file.get(start..start + size).map_or(section.bytes, without_trailing_zeros);
+            parts.extend(without(image.file, range_in(image.file, stored), &left_out)?);
         }
     }
     Ok(parts)
 }
 
 /// The sections may be followed by symbols, a signature and a payload.
-fn add_overlay<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<'a>) -> Result<(), Fault> {
+fn read_overlay<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<'a>) -> Result<(), Fault> {
     let header = file.nt_headers().file_header();
     let symbols = u64::from(header.pointer_to_symbol_table.get(LE));
     let strings = symbols + u64::from(header.number_of_symbols.get(LE)) * pe::IMAGE_SIZEOF_SYMBOL as u64;
@@ -96,7 +101,7 @@ fn add_overlay<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<
     let (start, size) = file.data_directory(pe::IMAGE_DIRECTORY_ENTRY_SECURITY).map_or((0, 0), |it| it.address_range());
     let left_out =
         [start.into()..u64::from(start) + u64::from(size), symbols..if symbols == 0 { 0 } else { strings + length }];
-    add_tail(image, file.section_table().max_section_file_offset(), &left_out)
+    add_overlay(image, file.section_table().max_section_file_offset(), &left_out)
 }
 
 fn read_base_relocations<Pe: ImageNtHeaders>(file: &PeFile<'_, Pe>, image: &mut Image<'_>) -> Result<(), Fault> {

@@ -10,10 +10,11 @@ const GAP: u64 = 1 << 12;
 
 /// Prefixes of the sections that are ignored unless loaded: debug information, and notes on how it was compiled.
 /// Every other section of an object is compared, whether or not we know its kind.
-const FOR_TOOLS: [&str; 17] = [
-    ".debug", ".zdebug", ".gnu.debuglto_", ".gnu_debug", ".gdb_index", ".ctf", ".stack_sizes", ".gnu.warning", ".stab",
-    ".BTF", ".comment", ".GCC.command.line", ".chks64", ".llvmcmd",
-    // These two hold indexes of symbols, which debug information shifts. They only guide the linker's optimizations.
+const FOR_TOOLS: [&str; 23] = [
+    ".debug", ".debug_*", ".debug$*", ".zdebug_*", ".gnu.debuglto_*", ".gnu_debuglink", ".gnu_debugaltlink",
+    ".gnu_debugdata", ".gdb_index", ".ctf", ".stack_sizes", ".gnu.warning.*", ".stab", ".stabstr", ".BTF", ".BTF.ext",
+    ".comment", ".GCC.command.line", ".chks64", ".llvmcmd",
+    // These hold indexes of symbols, which debug information shifts. They only guide the linker's optimizations.
     ".llvm_addrsig", ".llvm.call-graph-profile", "__llvm_addrsig",
 ];
 
@@ -65,7 +66,7 @@ pub fn read<'a>(file: &File<'a>, image: &mut Image<'a>) -> Result<Placed, Fault>
             SectionFlags::Coff { characteristics } => characteristics.0.into(),
             _ => 0,
         };
-        let linkage = Linkage { flags, group, parameter: 0, follows: None };
+        let linkage = Linkage { flags, group, ..Linkage::default() };
         let kept = Section { name, address, size, bytes, kind, is_writable, align: section.align(), linkage };
         sections.push((section.index().0, address.wrapping_sub(section.address()), kept));
     }
@@ -84,7 +85,8 @@ pub fn read<'a>(file: &File<'a>, image: &mut Image<'a>) -> Result<Placed, Fault>
 }
 
 pub fn is_for_tools(name: &[u8]) -> bool {
-    FOR_TOOLS.iter().any(|start| name.starts_with(start.as_bytes()))
+    let starts = |start: &str| name.starts_with(start.as_bytes());
+    FOR_TOOLS.iter().any(|known| known.strip_suffix('*').map_or(name == known.as_bytes(), starts))
 }
 
 /// A section's kind and whether it is writable. None for one that does not count.
@@ -108,7 +110,7 @@ fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> 
         }
         SectionFlags::Coff { characteristics } => (
             if is_linked {
-                !name.starts_with(b".debug")
+                !is_for_tools(name)
             } else {
                 !characteristics.intersects(pe::IMAGE_SCN_MEM_DISCARDABLE | pe::IMAGE_SCN_LNK_REMOVE)
             },

@@ -26,7 +26,7 @@ pub fn read<'a>(file: &File<'a>, placed: &Placed, image: &mut Image<'a>) -> Resu
         let section = symbol.section_index().and_then(|index| placed.index(index));
         let mut address =
             symbol.section_index().and_then(|index| placed.shift(index)).map(|shift| match symbol.kind() {
-                object::SymbolKind::Tls if image.is_linked && image.states_sizes() => {
+                object::SymbolKind::Tls if image.is_linked && image.is_elf() => {
                     THREAD_LOCALS.wrapping_add(symbol.address())
                 }
                 object::SymbolKind::Text => {
@@ -40,7 +40,7 @@ pub fn read<'a>(file: &File<'a>, placed: &Placed, image: &mut Image<'a>) -> Resu
             common.end = end.ok_or("a variable is too large")?;
         }
         let spelling = spelling(written, image);
-        let has_size = image.states_sizes() && symbol.kind() != object::SymbolKind::Section || symbol.is_common();
+        let has_size = image.is_elf() && symbol.kind() != object::SymbolKind::Section || symbol.is_common();
         let size = if has_size { symbol.size() } else { 0 };
         let holder = section.map(|index| &image.sections[index as usize]);
         let kind = kind_of(&symbol, spelling, size, holder.map(|section| section.kind), image);
@@ -113,9 +113,7 @@ fn kind_of(
         (_, Some(SectionKind::Constants)) if made_up::is_made_up(spelling) => SymbolKind::Label,
         (_, Some(SectionKind::Code)) if is_function || size > 0 => SymbolKind::Function,
         // A linker's marks have no size, and name nothing of what follows them.
-        _ if size == 0 && image.is_linked && image.states_sizes() || section == Some(SectionKind::Code) => {
-            SymbolKind::Mark
-        }
+        _ if size == 0 && image.is_linked && image.is_elf() || section == Some(SectionKind::Code) => SymbolKind::Mark,
         _ => SymbolKind::Data,
     }
 }

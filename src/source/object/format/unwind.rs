@@ -39,7 +39,7 @@ pub fn read(image: &mut Image<'_>) {
         reader.symbols.extend(starts.map(|start| Symbol::unnamed(SymbolKind::Label, start, length)));
     }
     // A Mach-O program's compact table is the linker's, but the exception tables that it leads to have labels.
-    let labels = image.symbols.iter().take_while(|_| image.is_linked && !image.states_sizes());
+    let labels = image.symbols.iter().take_while(|_| image.is_linked && !image.is_elf());
     for label in labels.filter(|label| label.spelling.starts_with(b"GCC_except_table")) {
         reader.at = label.address.unwrap_or(0);
         reader.caught_types();
@@ -120,7 +120,7 @@ impl Reader<'_> {
     fn fde(&mut self, encodings: Encodings) -> Option<()> {
         let code = self.pointer(encodings.code)?;
         let size = self.number(self.width(encodings.code)?)?;
-        if self.image.is_linked && self.image.states_sizes() && size > 0 {
+        if self.image.is_linked && self.image.is_elf() && size > 0 {
             self.symbols.push(Symbol::unnamed(SymbolKind::Function, code, size));
         }
         self.leb128().filter(|&length| length > 0)?;

@@ -30,10 +30,9 @@ impl Map<'_> {
                 *length = spans.base.size().min(spans.diff.size()).max(*length);
             }
         }
-        let is_listed = |ids: Pair<Id>| self.difference(ids).is_some();
         let mut waiting: Vec<Id> = self.one_sided(side).collect();
         for &ids in self.pairs() {
-            if is_listed(ids) {
+            if self.difference(ids).is_some() {
                 waiting.push(ids[side]);
             } else if self.unwind_entries_differ(ids) {
                 waiting.extend(binary[ids[side]].unwind.iter().map(|&index| ids[side].with(index)));
@@ -61,9 +60,6 @@ impl Map<'_> {
     fn fingerprint(&self, side: Side, span: Span) -> u64 {
         let binary = self.rule.sides[side];
         let (unit, piece) = (binary.unit(span.id), &binary[span.id]);
-        if piece.is_code() && piece.references.is_empty() {
-            return piece.digest;
-        }
         let bytes =
             if piece.is_code() { piece.digest } else { digest(pieces::content(&unit.image, piece, &span.range())) };
         piece.references_in(&span.range()).iter().fold(bytes, |print, reference| {

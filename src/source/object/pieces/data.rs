@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::place::{self, Aim};
-use super::{Kind, Piece, most_padding};
+use super::{Kind, Piece, padding_limit};
 use crate::source::object::arch::{self, Reference, Usage};
 use crate::source::object::image::{Image, Section, SectionKind, Symbol, SymbolKind, Target, Via};
 use crate::source::object::names;
@@ -155,11 +155,11 @@ impl Cutter<'_> {
     /// The kind and the end of the piece that some unnamed bytes start with.
     fn first_of(&self, range: Range<u64>) -> (Kind, u64) {
         let (section, start) = (self.section, range.start);
-        if section.kind == SectionKind::Unwind && range.end.min(self.next_cut(start)) - start <= 8 {
-            return (Kind::Linker, range.end.min(self.next_cut(start)));
+        let next_cut = self.next_cut(start).min(range.end);
+        if section.kind == SectionKind::Unwind && next_cut - start <= 8 {
+            return (Kind::Linker, next_cut);
         }
         let reach = self.cuts.binary_search_by_key(&start, |cut| cut.address).ok().map(|index| self.cuts[index].reach);
-        let next_cut = self.next_cut(start).min(range.end);
         let next_pointer = self.pointers_from(start).first().map_or(u64::MAX, |pointer| pointer.at);
         // A linker lets one string of C be the end of another, so a reference into it does not cut it.
         let string_at = |start: u64| {
@@ -184,7 +184,7 @@ impl Cutter<'_> {
         let plain = start..next_cut.min(next_pointer);
         let bytes = section.bytes_in(&plain);
         let zeros_end = bytes.iter().position(|&byte| byte != 0).map_or(plain.end, |zeros| start + zeros as u64);
-        let is_padding = zeros_end - start < most_padding(section);
+        let is_padding = zeros_end - start < padding_limit(section);
         match reach {
             // The end of an array, which a loop stops at, may be the start of the padding after it.
             Some(Reach::Unknown) if zeros_end == next_cut && is_padding && self.follows_datum() => {
@@ -212,7 +212,7 @@ impl Cutter<'_> {
         // The code adds a relative entry of a table to the address of the table, not to that of the entry.
         if !image.is_linked && self.section.kind == SectionKind::Constants {
             for pointer in &mut piece.references {
-                let is_named = matches!(pointer.target, Target::Symbol(index, _) if image.symbol(index).is_named() && image.states_sizes());
+                let is_named = matches!(pointer.target, Target::Symbol(index, _) if image.symbol(index).is_named() && image.is_elf());
                 if !is_named && image.relocation_at(pointer.at).is_some_and(|relocation| relocation.field.is_relative) {
                     pointer.target = pointer.target.plus(range.start.wrapping_sub(pointer.at) as i64);
                 }

@@ -197,7 +197,7 @@ impl<'a> Unit<'a> {
 }
 
 /// So many zeros are more than a linker would add between two things of a section.
-pub fn most_padding(section: &Section<'_>) -> u64 {
+pub fn padding_limit(section: &Section<'_>) -> u64 {
     section.align.max(64)
 }
 
@@ -212,7 +212,7 @@ pub fn content(image: &Image<'_>, piece: &Piece, range: &Range<u64>) -> (Vec<u8>
     }
     bytes.truncate(without_trailing_zeros(&bytes).len());
     let zeros = range.end - range.start - bytes.len() as u64;
-    (bytes, if zeros >= most_padding(section) { zeros } else { 0 })
+    (bytes, if zeros >= padding_limit(section) { zeros } else { 0 })
 }
 
 /// One side's file.

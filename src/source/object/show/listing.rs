@@ -20,13 +20,9 @@ pub struct Native {
     isa: Isa,
     /// Compiled for .NET's runtime, which has checks and barriers that other code lacks.
     is_managed: bool,
-    origin: Arc<Origin>,
-}
-
-/// Where a listing's lines are in their file.
-struct Origin {
     /// The part of the function that it is entered by.
     range: Range<u64>,
+    /// The address of each line's instruction.
     addresses: Vec<Option<u64>>,
     source_lines: Option<Arc<SourceLines>>,
 }
@@ -48,16 +44,12 @@ impl Show<'_> {
     pub fn listing(&self, side: Side, id: Id, name: &str, text: Text) -> Listing {
         let binary = self.sides[side];
         let (isa, notes) = (arch::of(binary.unit(id).image.architecture).isa(), &self.units[side][id.unit as usize]);
-        let origin = Origin {
-            range: binary[id].range.clone(),
-            addresses: text.addresses,
-            source_lines: notes.source_lines.clone(),
-        };
+        let (range, source_lines) = (binary[id].range.clone(), notes.source_lines.clone());
         Entry {
             raw: [name, &text.text].concat().into_bytes().into(),
             key: 0..name.len(),
             position: notes.pieces_before + id.index + 1,
-            detail: Native { isa, is_managed: notes.is_managed, origin: Arc::new(origin) },
+            detail: Native { isa, is_managed: notes.is_managed, range, addresses: text.addresses, source_lines },
             bytes: binary[id].size().try_into().unwrap_or(u32::MAX),
         }
     }
@@ -79,13 +71,12 @@ impl Source for Native {
     }
 
     fn offsets(entry: &Entry<'_, Self>) -> Vec<Option<u32>> {
-        let origin = &entry.detail.origin;
-        let offset = |address: u64| origin.range.contains(&address).then(|| (address - origin.range.start) as u32);
-        origin.addresses.iter().map(|address| address.and_then(offset)).collect()
+        let Native { range, addresses, .. } = &entry.detail;
+        addresses.iter().map(|address| Some((address.filter(|it| range.contains(it))? - range.start) as u32)).collect()
     }
 
     fn source_of(entry: &Entry<'_, Self>, line: usize) -> Option<String> {
-        entry.detail.origin.source_lines.as_ref()?.describe((*entry.detail.origin.addresses.get(line)?)?)
+        entry.detail.source_lines.as_ref()?.describe((*entry.detail.addresses.get(line)?)?)
     }
 
     fn commented<'e>(entry: &'e Entry<'_, Self>) -> Cow<'e, str> {

@@ -7,7 +7,7 @@ use super::Show;
 use crate::model::Side;
 use crate::source::object::arch::{Reference, Usage};
 use crate::source::object::changes::output_name;
-use crate::source::object::image::{SymbolKind, Via, without_trailing_zeros};
+use crate::source::object::image::{Image, SymbolKind, Via, without_trailing_zeros};
 use crate::source::object::names::short_hash;
 use crate::source::object::pieces::{self, Id, Kind, Place, Unit};
 
@@ -96,8 +96,8 @@ impl Show<'_> {
         let (unit, piece) = (self.sides[side].unit(id), &self.sides[side][id]);
         let (pointers, whole) = (piece.references_in(&range), unit.section(piece).bytes_in(&range));
         let text = match pointers {
-            [] if depth == DEEPEST => literal(whole, piece.is_sized),
-            [] => literal(&whole[..whole.len().min(1 << 12)], piece.is_sized),
+            [] if depth == DEEPEST => literal(&unit.image, whole, piece.is_sized),
+            [] => literal(&unit.image, &whole[..whole.len().min(1 << 12)], piece.is_sized),
             _ if depth == 0 => return "...".to_owned(),
             _ => panic_location(unit, pointers, whole).unwrap_or_else(|| {
                 let (mut text, mut pointers) = (String::from("{"), pointers.iter().peekable());
@@ -158,7 +158,7 @@ fn has_words(bytes: &[u8]) -> bool {
 }
 
 /// Unless a symbol states the size, the zeros at the end may be padding.
-fn literal(bytes: &[u8], is_sized: bool) -> String {
+fn literal(image: &Image<'_>, bytes: &[u8], is_sized: bool) -> String {
     let trimmed = without_trailing_zeros(bytes);
     let is_wide = |width: usize| {
         let is_letter = |unit: &[u8]| matches!(without_trailing_zeros(unit), [b'\n' | b' '..=b'~']);
@@ -170,7 +170,7 @@ fn literal(bytes: &[u8], is_sized: bool) -> String {
         return quoted(trimmed);
     }
     let words = &bytes[..if is_sized { bytes.len() } else { trimmed.len().next_multiple_of(4).min(bytes.len()) }];
-    let numbers = words.as_chunks().0.iter().map(|word| i32::from_le_bytes(*word));
+    let numbers = words.chunks_exact(4).map(|word| image.number(word) as i32);
     if words.len().is_multiple_of(4) && numbers.clone().all(|number| number.unsigned_abs() < 1 << 16) {
         return format!("int32 {}", Vec::from_iter(numbers.map(|number| number.to_string())).join(", "));
     } else if !trimmed.is_empty() && has_words(trimmed) {

@@ -144,5 +144,5 @@ fn is_thumb(image: &Image<'_>, address: u64) -> bool {
         let words = image.bytes_from(address).as_chunks::<4>().0.iter().take(512);
         address.is_multiple_of(4) && 2 * words.clone().filter(|word| word[3] >> 4 == 0xe).count() > words.len()
     };
-    !image.states_sizes() || stated.flatten().unwrap_or_else(|| !looks_like_arm())
+    !image.is_elf() || stated.flatten().unwrap_or_else(|| !looks_like_arm())
 }

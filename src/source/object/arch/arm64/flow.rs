@@ -142,7 +142,7 @@ impl Walk<'_> {
             }
             _ => base,
         };
-        let mut made = [(word.target(), Value::Unknown), (31, Value::Unknown)];
+        let mut made = [(word.destination(), Value::Unknown), (31, Value::Unknown)];
         made[0].1 = match (word.form(), base) {
             (Form::Page(_), _) => Value::Page(here),
             (Form::Relative(_, Usage::Address), _) => Value::Address(here),
@@ -154,7 +154,7 @@ impl Walk<'_> {
                 if usage == Usage::Address { Value::Address(here) } else { Value::Unknown }
             }
             (Form::LowHalf(_), _) => {
-                if let Value::ThreadOffset(high) = registers[word.target()] {
+                if let Value::ThreadOffset(high) = registers[word.destination()] {
                     self.flow.pairs.push((high as usize, at));
                 }
                 Value::Unknown
@@ -166,7 +166,7 @@ impl Walk<'_> {
             // A load with a register for an index.
             (_, Value::Address(table)) if word.is(0x3f20_0c00, 0x3820_0800) => Value::Entry { table, load: here },
             // `add` of two registers.
-            _ if word.adds_index() => {
+            _ if word.is(0xff00_0000, 0x8b00_0000) => {
                 if let (Value::Address(label), Value::Entry { table, load })
                 | (Value::Entry { table, load }, Value::Address(label)) = (base, index)
                 {

@@ -109,9 +109,9 @@ fn spell(word: Word, is_reference: bool) -> String {
         |bits: u32| Encoding::Arm64.spell(&bits.to_le_bytes()).pop().unwrap_or_else(|| text::undecoded(bits.into()));
     // Capstone omits an offset of zero, so a reference is spelled with an offset of 1 for the placeholder to replace.
     match (word.form(), is_reference) {
-        (Form::Page(_), false) => format!("adrp x{}, <page>", word.target()),
+        (Form::Page(_), false) => format!("adrp x{}, <page>", word.destination()),
         (Form::HighOffset(_), true) => {
-            format!("add x{}, x{}, {}, lsl #12", word.target(), word.base(), Operand::Immediate.placeholder())
+            format!("add x{}, x{}, {}, lsl #12", word.destination(), word.base(), Operand::Immediate.placeholder())
         }
         (Form::Offset(..), true) => text::referring(plain(word.masked().0 | 1 << 10)),
         (Form::Other, true) if word.offset().is_some() => text::referring(plain(word.masked().0 | 1 << 15)),

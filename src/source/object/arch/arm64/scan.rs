@@ -46,7 +46,7 @@ pub fn scan(image: &Image<'_>, body: &mut Body) {
         // Any other page that nothing was seen to use says nothing, and its uses keep their own numbers.
         if let (Form::Page(pages), None) = (word.form(), reference) {
             let page = Target::Address((address & !0xfff).wrapping_add_signed(pages));
-            let is_whole = !image.states_sizes() && code.words[index..].iter().take(4).any(|&next| next == NOP);
+            let is_whole = !image.is_elf() && code.words[index..].iter().take(4).any(|&next| next == NOP);
             let certainty = if is_whole { Certainty::Sure } else { Certainty::Unlikely(0) };
             reference = Some(Reference { certainty, ..Reference::new(address, 4, page, Usage::Address) });
         }
@@ -60,7 +60,7 @@ pub fn scan(image: &Image<'_>, body: &mut Body) {
 
 /// The instruction as the compiler wrote it. Near the end of a page, a linker may have changed it for the Cortex-A53.
 pub fn before_erratum_fix(image: &Image<'_>, address: u64, word: Word) -> Word {
-    if !image.is_linked || !matches!(address & 0xfff, 0xff8.. | ..=0x8) || !image.states_sizes() {
+    if !image.is_linked || !matches!(address & 0xfff, 0xff8.. | ..=0x8) || !image.is_elf() {
         return word;
     }
     let Form::Relative(offset, usage) = word.form() else { return word };
@@ -166,7 +166,7 @@ impl<'c> Code<'c> {
             image.symbols_in(&(anchor..address.saturating_add(1))).iter().rfind(|it| image.symbol(it.1).size > 0);
         let is_unnamed_constant = image.kind_at(address) == Some(SectionKind::Constants)
             && last_symbol.is_none_or(|&(start, symbol)| address - start >= image.symbol(symbol).size);
-        let is_likely = offset > 0 && image.states_sizes() && (image.starts_symbol(address) || is_unnamed_constant);
+        let is_likely = offset > 0 && image.is_elf() && (image.starts_symbol(address) || is_unnamed_constant);
         let reference = Reference::new(self.addresses[index], 4, Target::Address(address), usage);
         self.references[index].get_or_insert(Reference { certainty: Certainty::guess(offset, is_likely), ..reference });
     }

@@ -32,7 +32,7 @@ impl Word {
         self.0 & mask == value
     }
 
-    pub fn target(self) -> usize {
+    pub fn destination(self) -> usize {
         self.bits(0, 5) as usize
     }
 
@@ -81,11 +81,6 @@ impl Word {
         }
     }
 
-    /// An `add` of two registers.
-    pub fn adds_index(self) -> bool {
-        self.is(0xff00_0000, 0x8b00_0000)
-    }
-
     /// With zeros in the field that holds an address.
     pub fn masked(self) -> Word {
         Word(match self.form() {
@@ -131,7 +126,7 @@ impl Word {
 
     /// The general registers that it writes, one bit for each.
     pub fn written(self) -> u32 {
-        let (target, base) = (1 << self.target(), 1 << self.base());
+        let (target, base) = (1 << self.destination(), 1 << self.base());
         let when = |condition: bool, registers: u32| if condition { registers } else { 0 };
         match self.bits(25, 4) {
             _ if self.is_call() => 0x4007_ffff,

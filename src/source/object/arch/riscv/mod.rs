@@ -51,7 +51,7 @@ impl InstructionSet for Riscv {
         matches!(flags, RelocationFlags::Elf { r_type: R_RISCV_RELAX | R_RISCV_ALIGN | R_RISCV_TPREL_ADD })
     }
 
-    fn term(&self, flags: RelocationFlags) -> Option<(u8, i64)> {
+    fn summand(&self, flags: RelocationFlags) -> Option<(u8, i64)> {
         let RelocationFlags::Elf { r_type } = flags else { return None };
         // The types are `ADD8` to `ADD64`, and then `SUB8` to `SUB64`.
         let nth = r_type.0.checked_sub(elf::R_RISCV_ADD8.0).filter(|&nth| nth < 8)?;

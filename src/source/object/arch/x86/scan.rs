@@ -16,7 +16,7 @@ const THREAD_OFFSETS: Range<i64> = -0x10000..0;
 
 pub fn scan(x86: X86, image: &Image<'_>, body: &mut Body) {
     // 32-bit ELF code reaches everything from the GOT, whose address it may have been given by its caller.
-    let base = Some(image.base).filter(|_| x86.bits == 32 && image.states_sizes());
+    let base = Some(image.base).filter(|_| x86.bits == 32 && image.is_elf());
     let mut scan = Scan { x86, image, body, data_ahead: Vec::new(), base, base_registers: 0 };
     for part in scan.body.extent.0.clone() {
         scan.part(&part);
@@ -211,7 +211,8 @@ impl Scan<'_> {
             }
             // NativeAOT loads a table's address, and then that of the label which its entries count from.
             Target::Address(from) if instruction.code() == Code::Lea_r64_m && from < reference.at => {
-                let table = self.body.references.iter().nth_back(1).filter(|table| reference.at - table.at <= 16);
+                let table =
+                    self.body.references.iter().nth_back(1).filter(|table| reference.at.wrapping_sub(table.at) <= 16);
                 if let Some(table) = table.and_then(|table| image.address_of(table.target))
                     && self.body.extent.contains(from)
                 {
