@@ -91,11 +91,10 @@ impl<'a> Analysis<'a> {
                     ));
                 }
             }
-            let lost = file.lost;
-            lines.extend(
-                (lost > file.damage.len() as u64)
-                    .then(|| format!("{} is cut short, so {lost} methods are not compared.", file.pair.names.base)),
-            );
+            for side in Side::BOTH.into_iter().filter(|&side| file.beyond_cut[side] > 0) {
+                let (name, lost, side) = (&file.pair.names[side], file.beyond_cut[side], side.name());
+                lines.push(format!("{name} is cut short on the {side} side, so {lost} more are not compared."));
+            }
         }
         lines
     }

@@ -68,7 +68,7 @@ fn sort(entries: &mut [Entry<'_>]) {
     entries.sort_by_key(|entry| {
         (
             -entry.values.delta().abs(),
-            u32::MAX - entry.changed * u32::from(entry.name.is_empty()),
+            std::cmp::Reverse(if entry.name.is_empty() { entry.changed } else { 0 }),
             entry.name,
             entry.file,
         )

@@ -30,8 +30,9 @@ pub struct NameSums {
 pub struct FileSums<'a> {
     pub pair: &'a FilePair,
     pub coverage: Coverage,
-    /// How many methods damage kept from being compared, and the listings that were set aside.
-    pub lost: u64,
+    /// How many methods each side may have had in a part that is cut off.
+    pub beyond_cut: Pair<usize>,
+    /// The listings that were set aside.
     pub damage: Vec<Caveat>,
     pub has_text_diffs: bool,
     /// Listings that differ by noise alone.
@@ -115,8 +116,8 @@ impl<'a> FileSums<'a> {
         }
         differing.sort_by(|a, b| a.0.cmp(&b.0));
         differing.shrink_to_fit();
-        let (lost, damage) = (losses.totals.overall().contexts, losses.caveats);
-        Ok((FileSums { pair, coverage, lost, damage, has_text_diffs, noise_only, differing, unchanged }, own))
+        let (beyond_cut, damage) = (losses.beyond_cut, losses.caveats);
+        Ok((FileSums { pair, coverage, beyond_cut, damage, has_text_diffs, noise_only, differing, unchanged }, own))
     }
 }
 

@@ -121,3 +121,15 @@ fn the_binary_answers_to_the_old_name() {
     std::fs::hard_link(env!("CARGO_BIN_EXE_jit-report"), &alias).unwrap();
     assert_eq!(scratch.run_program(&alias, &["--base", "base", "--diff", "diff"], &[]).out, analyze(&scratch, &[]).out);
 }
+
+#[test]
+fn a_file_that_is_cut_short_says_how_many_methods_it_lost() {
+    let scratch = Scratch::new();
+    let whole = String::from_iter((1..=9).map(|at| checked(&format!("A:M{at}()"), 1, "1.00", "ret")));
+    scratch.write("base/a.dasm", &whole);
+    scratch.write("diff/a.dasm", &whole[..whole.match_indices("ret").nth(6).unwrap().0]);
+    assert_has(
+        &analyze(&scratch, &[]).out,
+        &["A:M7() is not compared", "a.dasm is cut short on the diff side, so 2 more"],
+    );
+}

@@ -329,3 +329,28 @@ fn in_diffable_listings_a_comment_that_names_another_handle_is_a_change() {
         [1, 1, 0]
     );
 }
+
+fn allocating(name: &str, handle: u64, padding: usize) -> String {
+    let comment = format!("; {}", "x".repeat(padding));
+    listing(name, 11, &[&format!("mov rdi, 0x{handle:X}"), "call CORINFO_HELP_NEWSFAST", &comment])
+}
+
+#[test]
+fn a_swapped_handle_is_a_change_however_many_methods_without_addresses_come_first() {
+    let (one, other) = (0x7F9A_D0A6_CD20, 0x7F9A_D0B7_0000);
+    let plain: String = (0..2000).map(|at| listing(&format!("A:P{at}()"), 1, &["ret"])).collect();
+    let same = plain + &allocating("A:One()", one, 0) + &allocating("A:Other()", other, 0);
+    let [base, diff] = [one, other].map(|handle| same.clone() + &allocating("A:Swapped()", handle, 0));
+    assert_eq!(report_of_pair(&base, &diff, &[]).counts(["changed"]), [1]);
+}
+
+#[test]
+fn an_address_that_went_to_two_places_is_a_change_however_far_apart_they_are() {
+    let side = |first: u64, shift: u64| {
+        let filler = (0..20).map(|at| allocating(&format!("A:F{at}()"), 0x7F9A_D0B0_0000 + shift + at * 64, 1 << 19));
+        let later = (0..9).map(|at| allocating(&format!("A:L{at}()"), 0x7F9A_D0A6_CD20 + shift, 0));
+        allocating("A:First()", first + shift, 0) + &filler.chain(later).collect::<String>()
+    };
+    let report = report_of_pair(&side(0x7F9A_D0A6_CD20, 0), &side(0x7F9A_D0A7_0000, 0x12_3456_7000), &[]);
+    assert_eq!(report.counts(["changed"]), [9]);
+}

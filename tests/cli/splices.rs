@@ -151,6 +151,8 @@ fn a_real_change_is_not_taken_for_output() {
         ("[rbp-0x08]", "[rbp+rax-0x08]"),
         ("je       SHORT", "je      "),
         ("'A b'", "'A b...'"),
+        ("eax, 1\n", "eax, 16\n                            align    [0 bytes for IG03]\n"),
+        ("eax, 1\n", "eax, 16\n                             ; gcrRegs -[rax]\n"),
         ("add      eax, 1", "add      eax, ecx\n       and      eax, 1"),
         ("cdq      \n", "cdq      \n       cld      \n"),
         ("cdq      \n", "cdq      \n                            align    [0 bytes for IG03]\n"),
@@ -174,4 +176,12 @@ fn a_real_change_is_not_taken_for_output() {
             assert_eq!(compare(&save(RELEASE), &diff).counts(["compared", "changed"]), [1, 1], "{diff}");
         }
     }
+}
+
+#[test]
+fn a_method_that_was_renamed_and_changed_is_not_taken_for_output() {
+    let others = spliced(RELEASE, &[0; 4], "");
+    let side = |name: &str, code: &str| listing(name, 5, &[code]) + &others;
+    let report = compare(&side("A.BC:F()", "mov eax, 1"), &side("A.B.C:F()", "mov eax, 2"));
+    assert_eq!((report.verdict().0, report.counts(["only_in_base", "only_in_diff"])), ("diffs", [1, 1]));
 }

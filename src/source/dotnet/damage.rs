@@ -21,6 +21,8 @@ pub struct Losses {
     pub totals: Tiers,
     pub failures: Vec<Failure>,
     pub caveats: Vec<Caveat>,
+    /// How many methods each side may have had in a part of its file that is cut off.
+    pub beyond_cut: Pair<usize>,
 }
 
 struct Lost {
@@ -46,6 +48,11 @@ impl Lost {
         let has_size =
             ![FaultKind::BadSize.reason(), FaultKind::CutOff.reason(), splices::IN_SIZE].contains(&self.reason);
         has_size && Pair::new(self.bytes, self.partner_bytes).both().is_some_and(|bytes| bytes.differs())
+    }
+
+    /// A whole name ends in a tier, unless an assert gave it.
+    fn is_garbled(&self) -> bool {
+        self.name.as_deref().is_none_or(|name| names::split_tier(name).1.is_none()) && !self.is_assert()
     }
 
     fn method(&self) -> String {
@@ -108,41 +115,51 @@ impl Ledger {
     /// Takes out the listings that have no partner because it was lost.
     pub fn excuse(&mut self, unpaired: &mut Pair<Vec<Listing<'static>>>) {
         self.take_renamed(unpaired);
-        let same_name = |lost: &Lost, listing: &Listing<'_>| {
-            lost.name
-                .as_deref()
-                .is_some_and(|name| name == listing.header_name() || name == names::split_tier(listing.header_name()).0)
-        };
-        let is_garbled = |lost: &Lost| {
-            lost.name.as_deref().is_none_or(|name| names::split_tier(name).1.is_none()) && !lost.is_assert()
-        };
-        let same_size = |lost: &Lost, listing: &Listing<'_>| is_garbled(lost) && lost.bytes == Some(listing.bytes);
-        let tests = [&same_name as &dyn Fn(&Lost, &Listing<'_>) -> bool, &same_size];
-        for is_partner in tests {
-            for lost in self.lost.iter_mut().filter(|lost| lost.lacks_partner) {
-                let others = &mut unpaired[lost.side.other()];
-                if let Some(at) = others.iter().position(|listing| is_partner(lost, listing)) {
-                    let partner = others.remove(at);
-                    (lost.name, lost.partner_bytes, lost.lacks_partner) =
-                        (Some(partner.header_name().to_vec()), Some(partner.bytes), false);
-                }
-            }
+        let has_losses = !self.lost.is_empty();
+        for side in Side::BOTH.into_iter().filter(|_| has_losses) {
+            let others = &mut unpaired[side.other()];
+            self.claim(side, others, |lost| lost.name.clone(), |listing| listing.header_name().to_vec());
+            self.claim(side, others, |lost| lost.name.clone(), |it| names::split_tier(it.header_name()).0.to_vec());
+            self.claim(side, others, |lost| lost.bytes.filter(|_| lost.is_garbled()), |listing| listing.bytes);
         }
         // The partner of one that lost its name may have been lost too.
-        for at in (0..self.lost.len())
-            .filter(|&at| self.lost[at].lacks_partner && is_garbled(&self.lost[at]))
-            .collect::<Vec<_>>()
-        {
-            let (side, bytes) = (self.lost[at].side, self.lost[at].bytes);
-            let is_twin = |it: &&mut Lost| it.lacks_partner && it.side != side && bytes.is_some() && it.bytes == bytes;
-            if let Some(twin) = self.lost.iter_mut().find(is_twin) {
-                twin.lacks_partner = false;
-                (self.lost[at].name, self.lost[at].lacks_partner) = (twin.name.clone(), false);
+        let lost = &self.lost;
+        let single = move |side| (0..lost.len()).filter(move |&at| lost[at].side == side && lost[at].lacks_partner);
+        let mut by_size = Pair::of(single).grouped(|_, &at| lost[at].bytes);
+        by_size.remove(&None);
+        for (mut alike, side) in by_size.into_values().flat_map(|alike| Side::BOTH.map(|side| (alike.clone(), side))) {
+            alike[side].retain(|&at| self.lost[at].lacks_partner && self.lost[at].is_garbled());
+            alike[side.other()].retain(|&at| self.lost[at].lacks_partner);
+            for (&garbled, &twin) in alike[side].iter().zip(&alike[side.other()]) {
+                self.lost[garbled].name = self.lost[twin].name.clone();
+                (self.lost[garbled].lacks_partner, self.lost[twin].lacks_partner) = (false, false);
             }
         }
         for side in Side::BOTH.into_iter().filter(|&side| self.is_cut[side]) {
             self.beyond_cut[side].extend(unpaired[side.other()].drain(..).map(|listing| listing.tier()));
         }
+    }
+
+    /// Gives each lost listing of `side` the first of `others` that has its key, and takes that one out.
+    fn claim<Key: Ord>(
+        &mut self,
+        side: Side,
+        others: &mut Vec<Listing<'static>>,
+        of_lost: impl Fn(&Lost) -> Option<Key>,
+        of_other: impl Fn(&Listing<'_>) -> Key,
+    ) {
+        let mut waiting = BTreeMap::<Key, Vec<&mut Lost>>::new();
+        for lost in self.lost.iter_mut().rev().filter(|lost| lost.side == side && lost.lacks_partner) {
+            if let Some(key) = of_lost(lost) {
+                waiting.entry(key).or_default().push(lost);
+            }
+        }
+        others.retain(|other| {
+            let Some(lost) = waiting.get_mut(&of_other(other)).and_then(Vec::pop) else { return true };
+            (lost.name, lost.partner_bytes) = (Some(other.header_name().to_vec()), Some(other.bytes));
+            lost.lacks_partner = false;
+            false
+        });
     }
 
     /// Takes out the listings that have output in their names, each with the partner that shows it.
@@ -216,7 +233,7 @@ impl Ledger {
 
     pub fn into_losses(mut self, pair: &FilePair) -> Result<Losses> {
         self.lost.sort_by_key(|lost| (lost.side, lost.file, lost.offset));
-        let mut losses = Losses::default();
+        let mut losses = Losses { beyond_cut: self.beyond_cut.as_ref().map(Vec::len), ..Losses::default() };
         // A method that is lost on both sides is one context.
         let in_base = || self.lost.iter().filter(|lost| lost.side == Side::Base && lost.name.is_some());
         let mut twins = BTreeMap::<_, usize>::new();

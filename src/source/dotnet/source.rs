@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::listing::{FIRST_LABELS, Layout, Listing, TRAILER};
+use super::listing::{FIRST_LABELS, Layout, Listing};
 use super::metrics::{self, LISTING_METRICS};
 use super::noise::AddressNoise;
 use super::split::FaultKind;
@@ -54,7 +54,7 @@ impl Source for Layout {
         }
         function.inlinees = preamble.inlinees;
         // A table counts only if both JITs were asked to print it.
-        if listing.after_trailer().len() > TRAILER.len() {
+        if !listing.after_trailer().trim_ascii().is_empty() {
             let theirs = partner.map(Listing::tables);
             for (at, table) in listing.tables().iter().enumerate() {
                 if theirs.as_ref().is_none_or(|theirs| !theirs[at].is_empty()) {

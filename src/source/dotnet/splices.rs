@@ -51,7 +51,7 @@ pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Fun
 }
 
 /// An `align` may have no code bytes, and is then indented unlike the rest.
-fn is_encoded(line: &Line) -> bool {
+fn has_code_bytes(line: &Line) -> bool {
     line.kind == LineKind::Instruction && line.mnemonic() != "align"
 }
 
@@ -59,7 +59,7 @@ fn garbled(function: &Function) -> Option<&Line> {
     // Text that was pasted from a page may have lost all its indentation.
     let lines = || function.lines().iter().copied();
     let indents = lines().any(|line| line.kind == LineKind::Instruction && line.indent >= LEAST_INDENT);
-    lines().find(|line| line.is_garbled | (indents & (line.indent < LEAST_INDENT) && is_encoded(line)))
+    lines().find(|line| line.is_garbled | (indents & (line.indent < LEAST_INDENT) && has_code_bytes(line)))
 }
 
 /// The offset of the text that a listing has and its partner lacks, if nothing else differs and it is not code.
@@ -72,16 +72,20 @@ fn insertion(listing: &Listing<'_>, partner: &Listing<'_>, function: &Function) 
     let head = own.iter().zip(&theirs).take_while(|(one, other)| one == other).count();
     let tail =
         own[head..].iter().rev().zip(theirs[head..].iter().rev()).take_while(|(one, other)| one == other).count();
-    let instruction = |text: &[u8]| function.lines_of(text).pop().filter(|line| is_encoded(line));
+    let instruction = |text: &[u8]| function.lines_of(text).pop().filter(|line| has_code_bytes(line));
     let indents = |text: &[u8]| Some((text.len() - text.trim_ascii_start().len(), instruction(text)?.indent));
-    let is_in_line = |text: &&[u8]| indents(text).is_some() && theirs.iter().any(|it| indents(it) == indents(text));
+    let is_indented_alike =
+        |text: &&[u8]| indents(text).is_some() && theirs.iter().any(|it| indents(it) == indents(text));
     let is_foreign = match (&own[head..own.len() - tail], &theirs[head..theirs.len() - tail]) {
-        (added, []) => added.iter().take(MOST_ADDED).any(|text| instruction(text).is_some() && !is_in_line(text)),
+        (added, []) => {
+            added.iter().take(MOST_ADDED).any(|text| instruction(text).is_some() && !is_indented_alike(text))
+        }
         // A line with a quote is left alone, since a string literal may gain any text.
         ([line], [whole]) => {
             inserted(line, whole).is_some_and(is_no_code) && !whole.iter().any(|it| b"'\"".contains(it))
         }
-        (parts @ [.., rest], [whole]) => inserted(&parts.concat(), whole).is_some() && !is_in_line(rest),
+        // A line break in the output leaves the rest of the JIT's line on a line of its own.
+        (parts @ [.., rest], [whole]) => whole.ends_with(rest) && inserted(&parts.concat(), whole).is_some(),
         _ => false,
     };
     is_foreign.then(|| own[..head].iter().map(|text| text.len()).sum())
@@ -89,11 +93,10 @@ fn insertion(listing: &Listing<'_>, partner: &Listing<'_>, function: &Function) 
 
 /// Whether a listing's name is that of another with output put into it.
 pub fn is_in_name(listing: &Listing<'_>, other: &Listing<'_>) -> bool {
-    let names = [listing, other].map(|listing| names::split_tier(listing.header_name()));
-    let is_of_other_tier = names[0].0 == names[1].0;
-    !is_of_other_tier
-        && inserted(listing.header_name(), other.header_name())
-            .is_some_and(|text| is_no_code(text) || text.contains(&b' '))
+    let text = inserted(listing.header_name(), other.header_name());
+    let is_other_tier = || names::split_tier(listing.header_name()).0 == names::split_tier(other.header_name()).0;
+    text.is_some_and(|text| is_no_code(text) || text.contains(&b' ') && !is_other_tier())
+        && without_addresses(listing.body()) == without_addresses(other.body())
 }
 
 /// The run of text that was inserted into `theirs` to give `own`, if the two differ in nothing else.

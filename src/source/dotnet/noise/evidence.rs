@@ -74,9 +74,18 @@ impl Evidence {
         });
     }
 
+    /// Makes each number's counterpart final, once methods were set aside on its account. Another is then a change.
+    pub fn settle(&mut self) {
+        let settled = Vec::from_iter(self.seen.keys().copied().filter(|&numbers| !self.is_outvoted(numbers)));
+        for numbers in settled {
+            self.seen.entry(numbers).and_modify(|(votes, _)| *votes |= 1 << 31);
+        }
+    }
+
     /// Whether a move that has been learnt is noise.
     pub fn explains(&self, found: &Move, moves: &Moves) -> bool {
-        (self.cookies.contains(&found.numbers) || self.is_relocation(found, moves)) && !self.is_outvoted(found.numbers)
+        (self.cookies.contains(&found.numbers) || self.is_moved_address(found, moves))
+            && !self.is_outvoted(found.numbers)
     }
 
     /// One address has one counterpart in a whole file. Where it has two, the rarer is a change, and in a tie both are.
@@ -87,7 +96,7 @@ impl Evidence {
 
     /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another
     /// address moved with it. The less the number's use proves, the more alike the two moves must be.
-    fn is_relocation(&self, found: &Move, moves: &Moves) -> bool {
+    fn is_moved_address(&self, found: &Move, moves: &Moves) -> bool {
         let (numbers, Pair { base, diff }) = (found.numbers, found.numbers);
         let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
         if !moves.could_have_moved(found) || base.abs_diff(diff) < PAGE {

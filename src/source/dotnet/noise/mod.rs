@@ -19,6 +19,8 @@ mod evidence;
 mod moves;
 mod values;
 
+use memchr::memmem;
+
 use evidence::Evidence;
 use moves::{Move, Moves, USUAL_ADDRESSES};
 use values::{Method, Usage};
@@ -44,6 +46,13 @@ fn methods<'a>(listings: Pair<&'a Listing<'_>>, functions: Pair<&'a Function>) -
     Pair::of(|side| Method { function: functions[side], name: listings[side].header_name() })
 }
 
+/// Whether some text has a number of six hexadecimal digits or more, or one that is built in pieces.
+fn may_hold_address(text: &[u8]) -> bool {
+    let is_wide = |at: usize| text.get(at + 2..at + 8).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+    memmem::find_iter(text, "0x").any(is_wide)
+        || ["movk", "movt"].iter().any(|it| memmem::find(text, it.as_bytes()).is_some())
+}
+
 fn line_by_line(function: &Function) -> impl Iterator<Item = Pair<usize>> {
     (0..function.lines().len()).map(|at| Pair::new(at, at))
 }
@@ -65,13 +74,14 @@ impl Noise<Layout> for AddressNoise {
         } else if listing.is_masked() {
             // The rest of the file is masked too, and has no addresses to show.
             self.witness_bytes = WITNESS_BYTES;
-        } else {
+        } else if may_hold_address(&listing.raw) {
             self.witness_bytes += listing.raw.len();
             self.witnesses.push(listing.clone().into_owned());
         }
     }
 
     fn prepare(&mut self) {
+        self.evidence.settle();
         for witness in self.witnesses.drain(..) {
             let function = Layout::decode(&witness, None, Rules::default());
             let both = methods(Pair::new(&witness, &witness), Pair::new(&function, &function));
