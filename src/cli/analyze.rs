@@ -185,17 +185,17 @@ fn compare(flags: &Flags) -> Result<u8> {
     if !stdout_is_taken {
         output::print_text(&analyze::text(&analysis, &summaries, &text_options))?;
     } else {
-        analysis.losses().chain(analysis.damage()).for_each(|loss| output::print_notice(false, &loss));
+        analysis.losses().chain(analysis.damage()).for_each(|loss| output::warn(&loss));
     }
     if let Some(advice) = analysis.advice(flags.listings.rules()) {
-        output::print_notice(false, &advice);
+        output::warn(&advice);
     }
     // Like jit-analyze, it deletes nothing when there are no top lists, or no folders to thin out.
     if flags.retain_only_top_files && flags.count > 0 && flags.base.is_dir() && !flags.concat_files {
         let paths: Vec<&PathBuf> = analysis.beyond_top(&summaries).into_iter().flat_map(FilePair::all_paths).collect();
         let failures =
             paths.iter().filter_map(|path| std::fs::remove_file(path).map_err(Error::cannot("delete", path)).err());
-        let deleted = paths.len() - failures.inspect(|error| output::print_notice(false, &error.to_string())).count();
+        let deleted = paths.len() - failures.inspect(|error| output::warn(&error.to_string())).count();
         if !stdout_is_taken {
             output::print_text(&format!("Deleted {deleted} .dasm files.\n"))?;
         }

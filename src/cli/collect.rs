@@ -90,15 +90,15 @@ pub fn run(flags: Flags) -> Result<u8> {
     outputs.write()?;
     // The report will warn too, but the cause is easiest to mend here.
     for lost in job.passed_over.iter().filter(|file| file.status == FileUse::Gap) {
-        output::print_notice(
-            false,
-            &format!("{}: these listings have no CSV, so the run is incomplete unless another job has it", lost.file),
-        );
+        output::warn(&format!(
+            "{}: these listings have no CSV, so the run is incomplete unless another job has it",
+            lost.file
+        ));
     }
     let run = merge::merge(Inputs::of(job));
     let settings = Settings::default();
     for warning in report::warnings_of_one_job(&run, &settings) {
-        output::print_notice(false, &render::Notice::of(&warning).message);
+        output::warn(&render::Notice::of(&warning).message);
     }
     output::abandon(run);
     Ok(0)

@@ -57,7 +57,7 @@ pub fn run(flags: Flags) -> Result<u8> {
         None => render::terminal(report.judgement()),
         Some(text) => {
             let (methods, remark) = render::whole_methods(report.judgement(), text);
-            remark.iter().for_each(|remark| output::print_notice(false, remark));
+            remark.iter().for_each(|remark| output::warn(remark));
             methods
         }
     })

@@ -46,7 +46,7 @@ pub fn run(flags: &Flags) -> Result<u8> {
     if named.is_empty() {
         output::print_text(&render::history_terminal(&history))?;
     } else {
-        history.faults.iter().for_each(|fault| output::print_notice(false, &fault.to_string()));
+        history.faults.iter().for_each(|fault| output::warn(&fault.to_string()));
     }
     Ok(0)
 }

@@ -155,6 +155,10 @@ pub fn print_text(text: &str) -> Result<()> {
     printed(out.write_all(if safe == plain { text } else { &safe }.as_bytes()).and_then(|()| out.flush()))
 }
 
+pub fn warn(message: &str) {
+    print_notice(false, message);
+}
+
 pub fn print_notice(is_error: bool, message: &str) {
     let (label, color) = if is_error { ("error", AnsiColor::Red) } else { ("warning", AnsiColor::Yellow) };
     let style = color.on_default().bold();

@@ -74,10 +74,7 @@ impl ProvenanceFlags {
         };
         let logs = self.log.iter().map(|path| log::read(path)).collect::<Result<Vec<_>>>()?;
         for (path, _) in self.log.iter().zip(&logs).filter(|(_, said)| **said == Provenance::default()) {
-            output::print_notice(
-                false,
-                &format!("{}: this log says nothing of commits, baseline or builds", path.display()),
-            );
+            output::warn(&format!("{}: this log says nothing of commits, baseline or builds", path.display()));
         }
         Ok(flags.or(&log::together(logs)))
     }

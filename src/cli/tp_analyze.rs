@@ -28,15 +28,18 @@ pub struct Flags {
 
 pub fn run(flags: &Flags) -> Result<u8> {
     let (paths, mut functions) = (Pair::new(&flags.base, &flags.diff), BTreeMap::<String, Pair<u64>>::new());
-    let mut total = Pair::default();
+    let (mut total, mut endings) = (Pair::default(), Pair::new(None, None));
     for side in Side::BOTH {
         let mut costs = Costs::default();
-        trace::read(paths[side], &mut costs)?;
+        endings[side] = Some(trace::read(paths[side], &mut costs)?);
         total[side] = costs.total();
         if total[side] == 0 {
             return Err(Error::in_file(paths[side], "no line counts instructions, as in \"1234 : name\""));
         }
         costs.0.into_values().flatten().for_each(|(name, cost)| functions.entry(name).or_default()[side] = cost);
+    }
+    if let Some(side) = Side::BOTH.into_iter().find(|&side| endings[side] < endings[side.other()]) {
+        return Err(Error::in_file(paths[side], trace::CUT_SHORT));
     }
     let mut moved: Vec<_> = functions.into_iter().filter(|(_, cost)| cost.differs()).collect();
     moved.sort_by_key(|(_, cost)| Reverse(cost.delta()));
@@ -60,10 +63,7 @@ pub fn run(flags: &Flags) -> Result<u8> {
     if !hidden.is_empty() {
         let delta = hidden.iter().map(|(_, cost)| cost.delta()).sum();
         let (count, effect) = (hidden.len(), effect(delta));
-        output::print_notice(
-            false,
-            &format!("--noise hides {count} of the functions that moved, with {delta:+} ({effect})"),
-        );
+        output::warn(&format!("--noise hides {count} of the functions that moved, with {delta:+} ({effect})"));
     }
     Ok(0)
 }

@@ -95,7 +95,7 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
         let (own, other) = (&sides[side], &sides[side.other()]);
         let counts = (own.processes.len(), other.processes.len());
         let reason = if own.ending < other.ending {
-            "it is cut short: it does not end as the other side's does".to_owned()
+            trace::CUT_SHORT.to_owned()
         } else if counts.0 > counts.1 {
             format!("{} profiles have this name, and on the other side {}", counts.0, counts.1)
         } else if counts.0 == counts.1 && own.processes.iter().zip(&other.processes).any(|(own, other)| own < other) {

@@ -309,4 +309,6 @@ fn a_copy_named_jit_tp_analyze_prints_that_tools_layout() {
     assert_eq!(ran.out.lines().count(), 3);
     assert_has(&ran.err, &["hides 2 of the functions"]);
     assert_eq!(scratch.run_program(&program, &["-b", scratch.write("empty.txt", "")], &[]).code, 2);
+    let cut = scratch.run_program(&program, &["-d", scratch.write("cut.txt", "630 : Lower\n390 : Mo")], &[]);
+    assert_has(&cut.err, &["cut.txt", "cut short"]);
 }

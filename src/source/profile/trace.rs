@@ -8,6 +8,7 @@ use crate::io::files;
 use crate::io::lines::split_line;
 use crate::io::table::whole_number;
 
+pub const CUT_SHORT: &str = "it is cut short: it does not end as the other side's does";
 const TOTAL: &[u8] = b"Instructions executed:";
 /// What may stand between a count's groups of three digits.
 const GROUP_MARKS: &[u8] = b",.'_ ";
