@@ -13,7 +13,7 @@ pub fn hashes_of_one_side<S: Source>(entry: &Entry<'_, S>) -> Hashes {
 
 pub(super) fn hashes<S: Source>(entry: &Entry<'_, S>, function: &Function) -> Hashes {
     let addresses = S::Noise::addresses(entry, function);
-    let lines = || function.lines().iter().map(|line| &**line).enumerate();
+    let lines = || function.lines().iter().copied().enumerate();
     let whole = hash(entry.bytes, lines(), &addresses);
     if <S::Noise as Noise<S>>::PADS_BY_PLACE {
         // Padding follows from an address, and is hashed apart like one.

@@ -52,6 +52,9 @@ impl History {
             }
         }
         found.sort();
+        let is_output = |file: &PathBuf| {
+            file.canonicalize().is_ok_and(|file| outputs.iter().any(|it| it.canonicalize().is_ok_and(|it| it == file)))
+        };
         let (mut steps, mut names, mut files, mut rest) = (Vec::new(), Names::default(), Vec::new(), &found[..]);
         while !rest.is_empty() {
             let mut bytes = 0;
@@ -69,7 +72,7 @@ impl History {
                         steps.push(step);
                         files.push(file.clone());
                     }
-                    Err(_) if outputs.iter().any(|output| output.canonicalize().ok() == file.canonicalize().ok()) => {}
+                    Err(_) if is_output(file) => {}
                     Err(fault) => faults.push(fault),
                 }
             }

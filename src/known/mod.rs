@@ -81,8 +81,13 @@ fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Op
         commits.extend(stored.link.commit.clone());
     }
     known.overlaps.par_extend(results.par_iter_mut().flat_map_iter(Follower::finish));
-    for job in results.iter_mut().flat_map(|result| &mut result.merged.provenance).filter(|_| is_whole) {
-        *job = Arc::new(rebased(job, &commits));
+    for jobs in results.iter_mut().map(|result| &mut result.merged.provenance).filter(|_| is_whole) {
+        // The route starts from the first job's base. A shard with another base keeps it, and is still warned of.
+        let start = jobs[0].commits.base.clone();
+        let is_on_route = |job: &Provenance| {
+            job.commits.base.as_ref().zip(start.as_ref()).is_none_or(|(own, start)| same_commit(own, start))
+        };
+        jobs.iter_mut().filter(|job| is_on_route(job)).for_each(|job| *job = Arc::new(rebased(job, &commits)));
     }
     is_whole.then_some(commits)
 }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
-use crate::model::{Link, SUMMARY_FORMAT, SUMMARY_VERSION, Summary, SummaryHead, platform};
+use crate::model::{Link, SUMMARY_FORMAT, SUMMARY_VERSION, Summary, SummaryHead, Tier, Totals, platform};
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let text = files::read(path, MAX_JSON_BYTES)?;
@@ -23,6 +23,13 @@ pub fn read_summary(path: &Path) -> Result<Summary> {
     let mut summary: Summary = read(path)?;
     for collection in summary.collections.iter_mut().chain(&mut summary.other_collections) {
         collection.platform = platform::normalize(&collection.platform).into();
+        let mut tiers = collection.totals.iter().flat_map(|totals| Tier::BOTH.map(|tier| totals.tier(tier)));
+        if let Some(reason) = tiers.find_map(Totals::inconsistency) {
+            return Err(Error::in_file(
+                path,
+                format_args!("collection \"{}\": {reason}", files::excerpt(&*collection.name)),
+            ));
+        }
     }
     summary.platforms.iter_mut().for_each(|stored| stored.name = platform::normalize(&stored.name));
     summary.profiles.iter_mut().for_each(|stored| stored.platform = platform::normalize(&stored.platform));

@@ -63,7 +63,7 @@ pub struct Account {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub loops: Box<[LoopChange]>,
     /// Some effect is null because inlining may have moved it.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "super::is_default")]
     pub may_be_inlining: bool,
 }
 
@@ -102,7 +102,7 @@ pub struct LoopChange {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub off_every_trip: Box<[Word]>,
     /// Whether it, or a loop inside it, is vectorized.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "super::is_default")]
     pub vectorized: Pair<bool>,
 }
 
@@ -115,8 +115,4 @@ impl LoopChange {
     pub fn is_unpaired(&self) -> bool {
         self.depth == 0
     }
-}
-
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

@@ -6,8 +6,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::Pair;
-
 /// A hash of code without its addresses, as 16 hexadecimal digits. Equal code has one hash on every machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
 pub struct CodeHash(#[schemars(with = "String")] NonZeroU64);
@@ -21,10 +19,6 @@ impl CodeHash {
     pub fn then(self, part: &[u8]) -> CodeHash {
         CodeHash(NonZeroU64::new(xxh3_64_with_seed(part, self.0.get())).unwrap_or(NonZeroU64::MIN))
     }
-}
-
-pub(super) fn has_no_hash(hashes: &Pair<Option<CodeHash>>) -> bool {
-    *hashes == Pair::default()
 }
 
 impl Serialize for CodeHash {

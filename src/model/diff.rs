@@ -45,12 +45,8 @@ pub struct Diff {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub base_text: Vec<(u32, String, String)>,
     /// For hot code, its share of a profiled run in hundredths of a percent. Such a diff is always kept.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub heat: u16,
-}
-
-fn is_zero(number: &u16) -> bool {
-    *number == 0
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -106,9 +106,7 @@ impl Section {
     }
 
     pub fn total<'a>(sections: impl IntoIterator<Item = &'a Section>) -> Pair<u64> {
-        let mut total = Pair::default();
-        sections.into_iter().for_each(|section| total += section.bytes);
-        total
+        sections.into_iter().map(|section| section.bytes).sum()
     }
 }
 

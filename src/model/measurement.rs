@@ -278,6 +278,8 @@ impl Measurement {
         let (totals, rows) = (self.totals.overall(), self.methods.len() as u64);
         if self.kind != Kind::Asm && (rows > 0 || !self.one_sided.is_empty()) {
             Some(format!("a {} result lists methods", self.kind.name()))
+        } else if self.kind != Kind::Throughput && self.profile.is_some() {
+            Some("only a throughput result can have a profile".to_owned())
         } else if self.kind == Kind::Asm && totals.changed != rows {
             Some(format!("{} contexts changed, but {rows} methods are listed", totals.changed))
         } else if self.failures.len() as u64 > totals.newly_failed {

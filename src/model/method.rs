@@ -7,7 +7,6 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::code_hash::has_no_hash;
 use super::{Account, CodeHash, Decimal, Diff, DiffBasis, PERFSCORE, Pair, Side, Tier, Word};
 
 /// A compared context whose code changed.
@@ -37,8 +36,8 @@ pub struct Method {
     /// Present when both sides' code was seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hashes: Option<Pair<CodeHash>>,
-    /// Of the addresses that each of `hashes` leaves out, if it has any.
-    #[serde(default, skip_serializing_if = "has_no_hash")]
+    /// A hash of the addresses that each of `hashes` leaves out, if it has any.
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub addresses: Pair<Option<CodeHash>>,
     /// The other metrics that moved in this method.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
@@ -269,7 +268,7 @@ pub struct OneSided {
     pub tier_name: Option<Word>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hash: Option<CodeHash>,
-    /// Of the addresses that `hash` leaves out, if it has any.
+    /// A hash of the addresses that `hash` leaves out, if it has any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub addresses: Option<CodeHash>,
     /// `[metric, value]` for each metric that it states. They are not in the totals.

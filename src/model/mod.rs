@@ -66,3 +66,8 @@ pub use timings::Timings;
 pub use totals::{Scope, Tier, Tiers, Totals, geomean, perfscore_log_ratio};
 pub use wanted::name_holds;
 pub use word::Word;
+
+/// Such a field is left out of the JSON.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -157,3 +157,11 @@ impl std::ops::AddAssign for Pair<u64> {
         self.diff = self.diff.saturating_add(other.diff);
     }
 }
+
+impl std::iter::Sum for Pair<u64> {
+    fn sum<Pairs: Iterator<Item = Self>>(pairs: Pairs) -> Self {
+        let mut sum = Pair::default();
+        pairs.for_each(|pair| sum += pair);
+        sum
+    }
+}

@@ -28,12 +28,8 @@ pub struct Cost {
     /// For timings, the sum of the least time that each phase of each method took in any run.
     pub value: Pair<u64>,
     /// For timings, how far above `value` the band of noise reaches.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub noise: Pair<u64>,
-}
-
-fn is_zero(pair: &Pair<u64>) -> bool {
-    pair.is_zero()
 }
 
 impl std::ops::AddAssign for Cost {

@@ -63,7 +63,7 @@ impl CodeState {
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Runtime {
-    /// Shards that were given the same profiles have the same, and count those once.
+    /// It identifies the profiles. Shards with the same digest count them once.
     pub digest: String,
     pub unit: RunUnit,
     /// The whole profile. It is 0 for a side that has none.
@@ -72,9 +72,9 @@ pub struct Runtime {
     pub methods: BTreeMap<String, MethodTime>,
     /// The libraries that hold none of the compared code, by file name.
     pub libraries: BTreeMap<String, Pair<u64>>,
-    /// In code that has neither a name nor a file, as jitted code without its map has.
+    /// The samples in code that has neither a name nor a file, as jitted code without its map has.
     pub unnamed: Pair<u64>,
-    /// In methods whose size or instructions are not those that the profile saw.
+    /// The samples in methods whose size or instructions are not those that the profile saw.
     pub misfits: Pair<u64>,
     /// Set if shards were profiled in different units or on different sides, so that their sum means nothing.
     pub is_mixed: bool,
@@ -108,12 +108,12 @@ impl Runtime {
 
     /// The samples that fell in the compared code.
     pub fn compared(&self) -> Pair<u64> {
-        sum(self.methods.values().map(|method| method.samples))
+        self.methods.values().map(|method| method.samples).sum()
     }
 
     /// The samples that fell in no method and no library.
     pub fn rest(&self) -> Pair<u64> {
-        let known = sum(self.libraries.values().copied().chain([self.compared()]));
+        let known: Pair<u64> = self.libraries.values().copied().chain([self.compared()]).sum();
         Pair::of(|side| self.total[side].saturating_sub(known[side]))
     }
 
@@ -170,11 +170,4 @@ impl Runtime {
             }
         }
     }
-}
-
-fn sum(counts: impl Iterator<Item = Pair<u64>>) -> Pair<u64> {
-    counts.fold(Pair::default(), |mut sum, count| {
-        sum += count;
-        sum
-    })
 }

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::code_hash::has_no_hash;
 use super::{
     Better, CodeHash, CommitDate, ContextSet, Decimal, Image, Kind, MetricChange, OneSided, Pair, Tier, Tiers, Unit,
     Word,
@@ -178,7 +177,7 @@ pub struct CollectionChanges<'a> {
     /// The rest of each of `changed_methods`. Empty in a summary that has no `totals`.
     #[serde(default)]
     pub changed_details: Vec<ChangeDetails<'a>>,
-    /// Without their code.
+    /// The methods that only one side has, without their code.
     #[serde(default)]
     pub one_sided: Vec<OneSided>,
     /// Whether its files were paired by their paths in two folders, so that a file has one name in every run.
@@ -217,7 +216,7 @@ pub struct ChangeDetails<'a> {
     pub tier_name: Option<Word>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hashes: Option<Pair<CodeHash>>,
-    #[serde(default, skip_serializing_if = "has_no_hash")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub addresses: Pair<Option<CodeHash>>,
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub metrics: Cow<'a, [MetricChange]>,

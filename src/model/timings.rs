@@ -74,7 +74,8 @@ impl Timings {
     /// The runs of several jobs as those of one, over the methods that all have. `None` unless every job has samples
     /// of the same phases.
     pub fn pool(jobs: &[&Profile]) -> Option<Timings> {
-        let samples: Vec<&Samples> = jobs.iter().map(|job| job.samples.as_ref()).collect::<Option<_>>()?;
+        let samples: Vec<&Samples> =
+            jobs.iter().map(|job| job.samples.as_ref().filter(|it| !it.methods.is_empty())).collect::<Option<_>>()?;
         let phases = Some(&samples.first()?.phases).filter(|first| samples.iter().all(|job| job.phases == **first))?;
         // A log that several jobs were given counts as one run, so runs with identical timings are dropped.
         let is_new = Pair::of(|side| {

@@ -61,7 +61,7 @@ pub struct Totals {
     #[serde(default)]
     pub noise_only: u64,
     /// Compared contexts that differ only as reruns of the base differ from it. They are not in `changed` either.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub as_in_reruns: u64,
     /// Contexts that a side could not replay.
     #[serde(default)]
@@ -84,10 +84,6 @@ pub struct Totals {
     /// Sums by metric name. A metric that is not here was not measured.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub metrics: BTreeMap<String, Pair<Decimal>>,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 /// One context's term of [`Totals::perfscore_log_nanos`]. Scores are raised to 1, so that a 0 stays finite.

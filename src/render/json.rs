@@ -49,7 +49,7 @@ struct Summary<'a> {
     #[serde(serialize_with = "collection_changes")]
     #[schemars(with = "Vec<CollectionChanges<'static>>")]
     collections: &'a Report<'a>,
-    /// The same of the throughput and the metrics of replays.
+    /// What each replay's throughput and metrics compared, in the form of `collections`.
     other_collections: Vec<CollectionChanges<'a>>,
     /// One for each workload that was profiled or timed.
     profiles: Vec<json_profiles::Profile<'a>>,

@@ -11,7 +11,7 @@ use crate::report::KnownDiffs;
 pub struct Known<'a> {
     /// Changed, added and removed methods whose diff is wholly known.
     methods: u64,
-    /// Of object code, the same for data.
+    /// The changed, added and removed data of object code whose diff is wholly known.
     data: u64,
     /// Those of `methods` that had no hash, and are known by their figures.
     by_figures: u64,

@@ -71,6 +71,8 @@ pub struct Counts {
     pub is_whole_program: bool,
     /// `None` for a tier, and unless the data of object code was compared.
     pub loaded: Option<Loaded>,
+    /// Whether some collection has another size, and no noise to explain that.
+    is_resized: bool,
     /// Over the collections that have a PerfScore.
     pub perfscore_geomean: Option<f64>,
 }
@@ -86,6 +88,8 @@ impl Counts {
             if measurement.totals.overall().perfscore().is_some() {
                 scored.add(&totals);
             }
+            // A linker shortens a jump where it can, so noise in object code may change a size.
+            counts.is_resized |= totals.bytes.differs() && totals.noise_only == 0;
             counts.is_replayed |= measurement.measured.outcomes;
             let has_tiers =
                 || measurement.measured.each_context && measurement.methods.iter().all(|method| method.tier.is_some());
@@ -157,8 +161,7 @@ impl Counts {
     }
 
     pub fn has_diffs(&self) -> bool {
-        // A linker shortens a jump where it can, so noise in object code may change a size.
-        self.diffs() > 0 || self.totals.bytes.differs() && self.totals.noise_only == 0
+        self.diffs() > 0 || self.is_resized
     }
 
     /// Whether something was compared, and nothing differs.

@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 
 use super::warning::Warning;
 use crate::merge::Merged;
-use crate::model::{Caveat, ChangeDetails, CollectionChanges, ContextBits, ContextSet, Kind, Method, OneSided};
+use crate::model::{Caveat, ChangeDetails, CollectionChanges, ContextBits, ContextSet, Method, OneSided};
 
 pub(super) fn record<'a>(
     results: impl Iterator<Item = &'a Merged>,
     warnings: &[Warning<'_>],
 ) -> impl Iterator<Item = CollectionChanges<'a>> {
-    let gaps = warnings.iter().filter(|warning| warning.cause.is_gap() && warning.leaves_hole_in(Kind::Asm));
-    let gaps: BTreeSet<(&str, &str)> = gaps.filter_map(|warning| warning.platform.zip(warning.collection)).collect();
+    let gaps = Vec::from_iter(warnings.iter().filter(|warning| warning.cause.is_gap()));
     let of_one = move |merged: &'a Merged| {
         let measurement = &merged.measurement;
         let totals = measurement.totals.overall();
@@ -31,13 +30,15 @@ pub(super) fn record<'a>(
             left_out.saturating_sub(named.len() as u64)
         };
         named.extend(measurement.one_sided.iter().map(|method| &*method.name));
-        let methods = measurement.methods.iter();
+        let (methods, place) = (measurement.methods.iter(), Some((&*measurement.platform, &*measurement.collection)));
         CollectionChanges {
             platform: measurement.platform.as_str().into(),
             name: measurement.collection.as_str().into(),
             kind: measurement.kind,
             host: merged.host.as_deref().map(Cow::from),
-            complete: !gaps.contains(&(&measurement.platform, &measurement.collection)),
+            complete: !gaps
+                .iter()
+                .any(|gap| gap.leaves_hole_in(measurement.kind) && gap.platform.zip(gap.collection) == place),
             changed_methods: methods
                 .clone()
                 .map(|method| (method.label(), method.bytes.base, method.bytes.diff))

@@ -7,8 +7,10 @@ use std::str::FromStr;
 use super::platform::Platform;
 use super::reading::{self, Limit, Reading};
 use super::runtime::{self, RunTime};
+use super::throughput::Point;
 use super::warning::Warning;
 use crate::merge::Merged;
+use crate::model::{Kind, Scope};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Gate {
@@ -115,7 +117,8 @@ fn worst_collection<'a>(gate: &Gate, reading: &Reading<'a>, platform: &Platform<
     let change = |merged: &&'a Merged| {
         let totals = merged.measurement.totals.overall();
         let change = match metric.to_ascii_lowercase().as_str() {
-            "throughput" => totals.instructions.percent()?,
+            "throughput" if merged.measurement.kind != Kind::Throughput => return None,
+            "throughput" => Point::of(&merged.measurement, Scope::Overall)?.percent,
             "ram" => reading::ram_size(&merged.measurement).delta() as f64,
             name if reading::is_size(name) => reading::stored_size(&merged.measurement).delta() as f64,
             name => totals.metrics.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.change().to_f64(),

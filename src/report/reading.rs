@@ -126,7 +126,7 @@ pub(super) fn of_threshold<'a>(
         name if is_size(name) && platform.counts.is_some() => bytes(platform, limit, stored_size),
         "ram" => bytes(platform, limit, ram_size),
         "throughput" => throughput(platform, above),
-        _ => other_metric(platform, metric),
+        _ => other_metric(platform, metric, limit),
     };
     let Some(Figure { change, kind, lacking, is_capped }) = figure else { return Some(Reading::Unmeasured) };
     let (bound, reading) = match limit {
@@ -177,8 +177,7 @@ fn bytes<'a>(platform: &Platform<'a>, limit: Limit, of: fn(&Measurement) -> Pair
     let (measured, lacking): (Vec<_>, Vec<_>) = results
         .filter(|result| result.kind == Kind::Asm)
         .partition(|result| result.image.is_some() || !of(result).is_zero());
-    let mut sums = Pair::<u64>::default();
-    measured.iter().for_each(|result| sums += of(result));
+    let sums: Pair<u64> = measured.iter().map(|result| of(result)).sum();
     let change = if matches!(limit, Limit::Bytes(_)) { sums.delta() as f64 } else { percent(sums) };
     let lacking = lacking.iter().map(|result| result.collection.as_str()).collect();
     (!measured.is_empty()).then_some(Figure { change, kind: Kind::Asm, lacking, is_capped: false })
@@ -191,7 +190,7 @@ fn throughput<'a>(platform: &Platform<'a>, above: bool) -> Option<Figure<'a>> {
     Some(Figure { change, kind: Kind::Throughput, lacking: Vec::new(), is_capped: false })
 }
 
-fn other_metric<'a>(platform: &Platform<'a>, name: &str) -> Option<Figure<'a>> {
+fn other_metric<'a>(platform: &Platform<'a>, name: &str, limit: Limit) -> Option<Figure<'a>> {
     let metric = platform.metrics.iter().find(|measured| measured.name.eq_ignore_ascii_case(name))?;
     let has_it = |merged: &Merged| {
         let totals = merged.measurement.totals.overall();
@@ -208,7 +207,7 @@ fn other_metric<'a>(platform: &Platform<'a>, name: &str) -> Option<Figure<'a>> {
     let lacking =
         without.iter().map(|merged| merged.measurement.collection.as_str()).filter(|name| !covered.contains(name));
     Some(Figure {
-        change: percent(metric.sums),
+        change: if let Limit::Bytes(_) = limit { metric.sums.change().to_f64() } else { percent(metric.sums) },
         kind: with.first().map_or(Kind::Asm, |merged| merged.measurement.kind),
         lacking: lacking.collect(),
         is_capped: metric.moved && (metric.sums.base.is_capped() || metric.sums.diff.is_capped()),

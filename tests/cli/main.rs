@@ -40,3 +40,4 @@ mod support;
 mod true_diffs;
 mod unread;
 mod upstream;
+mod written_jobs;

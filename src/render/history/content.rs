@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::history::{History, Measure, MethodChange, Step, Stretch};
 use crate::render::document::{Block, Table};
 use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, names};
-use crate::render::text::{Text, name, text};
+use crate::render::text::{Text, name, shortened, text};
 
 /// A table cuts a longer name.
 const NAME_CHARS: usize = 120;
@@ -32,8 +32,7 @@ fn changes(history: &History) -> impl Iterator<Item = (&Step, &MethodChange)> {
 }
 
 fn method(history: &History, change: &MethodChange) -> Text {
-    let whole = history.names.of(change);
-    name(whole.char_indices().nth(NAME_CHARS).map_or(whole.to_owned(), |(end, _)| format!("{}…", &whole[..end])))
+    name(shortened(history.names.of(change), NAME_CHARS))
 }
 
 /// Gaps, failed runs, branches and unreadable files: the latest `most` of each.

@@ -24,7 +24,7 @@ struct History<'a> {
     unreadable: Vec<String>,
 }
 
-/// One summary. Its sums are by platform. One whose run failed or was incomplete has none, and only lists methods.
+/// One summary. Its sums are by platform. A platform that failed or was incomplete has no sums, and only methods.
 #[derive(Serialize, JsonSchema)]
 struct Step<'a> {
     commit: &'a str,

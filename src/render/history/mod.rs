@@ -25,7 +25,6 @@ pub fn history_terminal(history: &History) -> String {
         match block {
             Block::Table(table) => lines.extend(aligned(&table)),
             Block::Caption(text) => lines.extend([String::new(), paint(&text.toned(Tone::Strong))]),
-            Block::Paragraph(text) => lines.push(paint(&text)),
             _ => {}
         }
     }

@@ -79,7 +79,7 @@ fn tiers(kind: Kind, groups: Pair<&Groups>) -> Tiers {
         let mut totals = Totals {
             contexts: attempted.base.max(attempted.diff),
             compared: group.diff.compared.into(),
-            changed: group.diff.changed.into(),
+            changed: group.base.changed.max(group.diff.changed).into(),
             missed: group.map(|group| group.missing.into()),
             failed: group.map(|group| group.failing.into()),
             ..Totals::default()

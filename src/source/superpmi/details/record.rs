@@ -71,17 +71,20 @@ impl<'a> Record<'a> {
     pub fn cell(&self, column: usize) -> Cell<'a> {
         // A cell's index in `nonzero` is at most its column, and usually near it, so search backwards from there.
         let found = self.nonzero[..self.nonzero.len().min(column + 1)].iter().rfind(|cell| cell.column <= column);
-        found.copied().filter(|cell| cell.column == column).unwrap_or(Cell { column, text: b"0", plain: Some(0) })
+        found.copied().filter(|cell| cell.column == column).unwrap_or(Cell::zero(column))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> {
         let mut nonzero = self.nonzero.iter().copied().peekable();
-        let zero = |column| Cell { column, text: b"0", plain: Some(0) };
-        (0..self.columns).map(move |column| nonzero.next_if(|cell| cell.column == column).unwrap_or(zero(column)))
+        (0..self.columns).map(move |column| nonzero.next_if(|cell| cell.column == column).unwrap_or(Cell::zero(column)))
     }
 }
 
 impl<'a> Cell<'a> {
+    fn zero(column: usize) -> Self {
+        Cell { column, text: b"0", plain: Some(0) }
+    }
+
     /// The text without its quotes, and with doubled quotes single again.
     pub fn unquoted(&self) -> Cow<'a, str> {
         match self.text.trim_ascii().strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")) {
