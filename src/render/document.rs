@@ -2,6 +2,7 @@
 
 use super::figures::{count, counted};
 use super::shares;
+use super::text::shortened;
 use super::text::{Text, text};
 use crate::escape;
 use crate::model::{Diff, DiffLine, LineRole, Twin};
@@ -110,11 +111,7 @@ impl CodeLine {
         const MAX_CHARS: usize = 1000;
         let mut lines: Vec<CodeLine> = CodeLine::all(diff).into_iter().skip_while(|line| line.mark == '@').collect();
         lines.pop_if(|line| line.mark == '@');
-        for line in &mut lines {
-            if let Some((end, _)) = line.code.char_indices().nth(MAX_CHARS) {
-                line.code.replace_range(end.., "…");
-            }
-        }
+        lines.iter_mut().for_each(|line| line.code = shortened(&line.code, MAX_CHARS).into_owned());
         lines
     }
 }

@@ -38,10 +38,12 @@ pub fn whole_methods(report: &Report<'_>, text: &str) -> (String, Option<String>
         .chain(unchanged_and_hot)
         .collect();
     all.sort_by_key(|(.., diff)| std::cmp::Reverse(diff.map_or(0, |diff| diff.heat)));
-    // `collect` keeps the diff of all that `--method` matches, so a missing diff is put down to `--known`.
-    let stale = all.iter().find(|(name, _, diff)| diff.is_none() && name_holds(name, text)).map(|(name, ..)| {
-        format!("{name} changed, but has no diff to show, since the baseline is stale: compare with the right one")
-    });
+    let stale = all
+        .iter()
+        .find(|(name, _, diff)| report.known.is_some() && diff.is_none() && name_holds(name, text))
+        .map(|(name, ..)| {
+            format!("{name} changed, but has no diff to show, since the baseline is stale: compare with the right one")
+        });
     let changed: String = all.into_iter().filter_map(write).collect();
     if !changed.is_empty() || stale.is_some() {
         return (changed, stale);

@@ -3,7 +3,10 @@
 //! [`Text`] has no `Display`, so a template can print it only through a function that escapes it for its place. A
 //! `String` does not convert into it, so input can enter only through [`name`].
 
+use std::borrow::Cow;
+
 use crate::escape;
+use crate::model::UNNAMED;
 
 /// Longer than any real method name. It bounds what a hostile job file can put in one place.
 const MAX_NAME_CHARS: usize = 4000;
@@ -39,12 +42,13 @@ pub(super) use text;
 
 pub fn name(name: impl AsRef<str>) -> Text {
     let name = name.as_ref();
-    let shown = match name.char_indices().nth(MAX_NAME_CHARS) {
-        Some((end, _)) => format!("{}…", escape::visible(&name[..end])),
-        None if name.trim().is_empty() => crate::model::UNNAMED.to_owned(),
-        None => escape::visible(name).into_owned(),
-    };
-    Span::Name(shown).into()
+    let name = if name.trim().is_empty() { UNNAMED } else { name };
+    Span::Name(escape::visible(&shortened(name, MAX_NAME_CHARS)).into_owned()).into()
+}
+
+/// At most so many characters of a text, and an ellipsis for the rest.
+pub fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    text.char_indices().nth(most).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
 }
 
 /// Words behind a label in bold.

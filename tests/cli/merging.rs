@@ -90,7 +90,7 @@ fn results_that_disagree_are_both_left_out() {
     let scratch = Scratch::new();
     let jobs = [90, 80].map(|diff| scratch.collect_rows(&[row(100, diff)], &[]));
     let report = scratch.summarize(&[&jobs[0], &jobs[1]]);
-    assert_has(report.warning("conflict"), &["in 1.json and 2.json", "diff_bytes (90 against 80)", "--attempt"]);
+    assert_has(report.warning("conflict"), &["in 1.json, 2.json", "diff_bytes (90 against 80)", "--attempt"]);
     assert_eq!(report.verdict(), ("incomplete", 1));
     assert!(report.json["platforms"][0]["asm"].is_null());
 }

@@ -149,7 +149,7 @@ fn no_report_holds_the_folders_of_the_machine() {
     scratch.write("alice/one/linux-arm.zip", "PK");
     let paths = ["one", "two", "absent.json"].map(|name| scratch.path("alice").join(name).display().to_string());
     let report = scratch.summarize(&[&paths[0], &paths[1], &paths[2], "--html", "page.html"]);
-    assert_has(report.warning("conflict"), &["in one/job.json and two/job.json"]);
+    assert_has(report.warning("conflict"), &["in one/job.json, two/job.json"]);
     assert_has(&report.err, &[": cut/osx-arm64.json:1", ": linux-arm.zip", ": absent.json", "lost.mch.csv"]);
     for text in [report.markdown, report.json.to_string(), scratch.read("page.html")] {
         assert!(!text.contains("alice"));

@@ -144,9 +144,11 @@ fn loop_change(change: &LoopChange) -> Text {
 /// The command that prints a method uncut. A job holds no paths, so the reader fills in the two sides.
 /// `templates/page/script/names.js` writes the same.
 pub fn whole_method_command(method: &str) -> Text {
-    let ends_name = |&(at, mark): &(usize, &str)| at > 0 && (mark == "'" || !method[at..].starts_with("(anonymous"));
-    let end = method.match_indices(['(', '\'']).find(ends_name).map_or(method.len(), |(at, _)| at);
-    let start = method[..end].replace('\'', "");
+    // PowerShell ends a quoted word at any of these.
+    let is_quote = |letter: char| "'‘’‚‛".contains(letter);
+    let opens_parameters = |at: usize| method[at..].starts_with('(') && !method[at..].starts_with("(anonymous");
+    let end = method.char_indices().skip(1).find(|&(at, letter)| is_quote(letter) || opens_parameters(at));
+    let start = method[..end.map_or(method.len(), |(at, _)| at)].replace(is_quote, "");
     let is_plain = !start.is_empty() && start.chars().all(|c| c.is_ascii_alphanumeric() || "_.:".contains(c));
     name(format!("jit-report diff BASE DIFF --method {}", if is_plain { start } else { format!("'{start}'") }))
 }
@@ -155,4 +157,15 @@ pub fn whole_method_command(method: &str) -> Text {
 pub fn more_lines(excerpt: &Diff, method: &str) -> Text {
     let how = if method.is_empty() { ".".into() } else { text![": ", whole_method_command(method)] };
     (excerpt.omitted > 0).then(|| text![counted(excerpt.omitted, "more changed line"), how]).into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_shell_ends_the_quoted_name_early() {
+        for quote in ['\'', '‘', '’', '‚', '‛'] {
+            let command = super::whole_method_command(&format!("A<B> {quote}; rm x"));
+            assert_eq!(command.plain(), "jit-report diff BASE DIFF --method 'A<B> '");
+        }
+    }
 }

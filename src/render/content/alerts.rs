@@ -115,7 +115,7 @@ pub fn trip(trip: &Trip<'_>) -> Text {
         Reading::FromZero => "it changed from 0".into(),
         Reading::Grew { methods, worst } => {
             let growth = worst.method.bytes.percent().map(|percent| text![", ", cost_percent(percent)]);
-            let others = (*methods > 1).then(|| text![", and ", count(methods - 1), " more are past the limit"]);
+            let others = (*methods > 1).then(|| text![", and ", count(methods - 1), " more went past the limit"]);
             text![name(worst.method.short_label()), " grew (", delta_bytes(worst.method.delta()), growth, ")", others]
         }
         Reading::Slower { method, percent } => {

@@ -34,8 +34,9 @@ pub fn failure_fold(report: &Report<'_>, most: usize) -> Part {
         }
         let in_base = platform.replay.as_ref().map_or(0, |replay| replay.failed.base);
         let named = Text::join(platform.base_failures.iter().take(most).map(|found| failure_label(found)), ", ");
-        let named =
-            (!named.is_empty()).then(|| text![if in_base > most as u64 { ", among them " } else { ": " }, named]);
+        let named = (!named.is_empty()).then(|| {
+            text![if in_base > platform.base_failures.len().min(most) as u64 { ", among them " } else { ": " }, named]
+        });
         let line =
             text!["On ", name(platform.name), " the base compiler failed on ", counted(in_base, "context"), named, "."];
         items.extend((in_base > 0).then(|| item("line", 0, line)));

@@ -68,7 +68,11 @@ pub fn rollups(report: &Report<'_>) -> Part {
     };
     let tables = report.rollups.iter().flat_map(|rollups| &rollups.groupings).map(table);
     let inlined = report.rollups.iter().map(|rollups| &rollups.inlined).filter(|inlined| inlined.len() > INLINED_NAMED);
-    let inlined = inlined.flatten().take(INLINED_LISTED).map(|inlined| Block::Paragraph(text![inlining(inlined), "."]));
+    let inlined = Vec::from_iter(inlined.flatten().copied());
+    let more = (inlined.len() > INLINED_LISTED)
+        .then(|| text![count(inlined.len() - INLINED_LISTED), " more came or went by inlining"]);
+    let inlined =
+        inlined.into_iter().take(INLINED_LISTED).map(inlining).chain(more).map(|it| Block::Paragraph(text![it, "."]));
     let pieces =
         tables.chain(inlined).enumerate().map(|(turn, block)| Part::piece(Priority::Detail, turn, "roll-up", [block]));
     Part::fold(text!["Where the bytes changed", on_platform(report)], pieces)

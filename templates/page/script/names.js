@@ -61,6 +61,6 @@ export function wordsOf(query) {
  * @type {(name: string) => string}
  */
 export function commandFor(name) {
-  const start = /^.(?:[^(']|\((?=anonymous))*/su.exec(name)?.[0] ?? "";
-  return `jit-report diff BASE DIFF --method ${/^[\w.:]+$/.test(start) ? start : `'${start.replaceAll("'", "")}'`}`;
+  const start = /^.(?:[^('‘’‚‛]|\((?=anonymous))*/su.exec(name)?.[0] ?? "";
+  return `jit-report diff BASE DIFF --method ${/^[\w.:]+$/.test(start) ? start : `'${start.replace(/['‘’‚‛]/gu, "")}'`}`;
 }

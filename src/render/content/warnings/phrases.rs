@@ -59,10 +59,10 @@ pub(super) fn conflict(conflict: &Conflict, place: Text) -> Text {
         place,
         shard,
         " in ",
-        Text::join(conflict.sources.iter().take(8).map(name), " and "),
+        names(&conflict.sources),
         " differ in ",
         list(conflict.differences.iter().map(difference), 5),
-        ", so neither is counted. ",
+        ", so none of them is counted. ",
         remedy
     ]
 }
