@@ -3,14 +3,14 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::memory::Memory;
+use super::line_cache::LineCache;
 use super::{Dialect, Labels, Line, Operation};
 
 type List<'a> = Vec<&'a Line>;
 
 self_cell::self_cell!(
     struct Lines {
-        owner: Rc<Memory>,
+        owner: Rc<LineCache>,
         #[covariant]
         dependent: List,
     }
@@ -27,7 +27,7 @@ pub struct Function {
 
 impl Function {
     pub fn parse(text: &[u8], dialect: Dialect) -> Function {
-        let lines = Lines::new(Memory::of_thread(), |memory| memory.lines_of(text, dialect));
+        let lines = Lines::new(LineCache::of_thread(), |cache| cache.lines_of(text, dialect));
         Function { dialect, lines, inlinees: 0, is_decoded: OnceCell::new(), labels: OnceCell::new() }
     }
 

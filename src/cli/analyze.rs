@@ -117,14 +117,14 @@ pub fn run(flags: Flags) -> Result<u8> {
                     escape::code_span(&escape::visible(&error.seen_from(None).to_string()))
                 ),
             )?;
-            spare_listings(&outputs, &flags)?;
+            refuse_to_replace_listings(&outputs, &flags)?;
             outputs.write()
         });
     })
 }
 
 /// Fails if an output would replace a listing, even one that `--filter` left out.
-fn spare_listings(outputs: &Outputs, flags: &Flags) -> Result<()> {
+fn refuse_to_replace_listings(outputs: &Outputs, flags: &Flags) -> Result<()> {
     let is_listing = |path: &PathBuf| {
         files::strip_suffix(&files::name_of(&path.canonicalize().unwrap_or_default()), &flags.listings.file_extension)
             .is_some()
@@ -179,7 +179,7 @@ fn compare(flags: &Flags) -> Result<u8> {
         outputs.add(path, page(job, &analysis.differences_from_page(options, text_options.totals.is_some()), flags))?;
     }
     outputs.refuse_to_replace(pairs.iter().flat_map(FilePair::all_paths))?;
-    spare_listings(&outputs, flags)?;
+    refuse_to_replace_listings(&outputs, flags)?;
     let stdout_is_taken = outputs.prints();
     outputs.write()?;
     if !stdout_is_taken {

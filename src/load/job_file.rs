@@ -14,7 +14,7 @@ use crate::io::search::Found;
 use crate::io::{files, names};
 use crate::model::{JOB_FORMAT, JOB_VERSION, Job, SUMMARY_FORMAT, platform};
 use crate::source::superpmi::sidecar::Sidecars;
-use crate::source::superpmi::summary::{self, Setting};
+use crate::source::superpmi::summary::{self, Surroundings};
 use crate::source::superpmi::summary_format;
 
 const SUMMARY_MARK: &str = "\"Successful compiles\"";
@@ -47,8 +47,8 @@ pub(super) fn load(found: &Found, sidecars: &Sidecars) -> Result<Loaded> {
         return Ok(Loaded::Placeholder);
     }
     if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions(&text, SUMMARY_MARK)) {
-        let setting = Setting { kind: None, platform: None, zip: None, sidecars };
-        return admit(path, summary::load(found, &text, &setting, &mut |_| ())?);
+        let surroundings = Surroundings { kind: None, platform: None, zip: None, sidecars };
+        return admit(path, summary::load(found, &text, &surroundings, &mut |_| ())?);
     }
     match parse(path, &text) {
         Ok(job) => admit(path, job),

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::io::search::{self, Exceptions, Found, Search};
 use crate::io::{files, names};
 use crate::model::{FileUse, InputFile, Inputs, Job, Problem, RawInput, Sourced, platform};
-use crate::source::superpmi::pipeline::{self, Holds, Pipeline};
+use crate::source::superpmi::pipeline::{self, Content, Pipeline};
 use crate::source::superpmi::{csv_files, sidecar};
 use shared_names::SharedNames;
 pub use summaries::{Store, Stored, read_summary, summaries_in};
@@ -119,9 +119,9 @@ fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Erro
     let path = &found.path;
     if let Some(held) = pipeline.load(path, report) {
         return match held? {
-            Holds::Job(job) => admit::admit(path, *job),
-            Holds::Placeholder => Ok(Loaded::Placeholder),
-            Holds::Companion { has_summary } => Ok(Loaded::Companion { has_summary }),
+            Content::Job(job) => admit::admit(path, *job),
+            Content::Placeholder => Ok(Loaded::Placeholder),
+            Content::Companion { has_summary } => Ok(Loaded::Companion { has_summary }),
         };
     }
     let name = names::original(path);

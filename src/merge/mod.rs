@@ -1,7 +1,7 @@
 //! Jobs into a run: duplicates count once, retries win, shards are joined, and what disagrees is set aside.
 
-mod account;
 mod differences;
+mod files;
 mod repeats;
 mod shards;
 
@@ -14,8 +14,8 @@ use crate::model::{
     FileUse, InputFile, Inputs, Kind, Known, KnownDiff, Measurement, Metric, Problem, Provenance, Shard, Sourced, Unit,
     platform,
 };
-use account::Outcome;
 pub use differences::Difference;
+use files::Outcome;
 pub use shards::{Numbering, ShardPart};
 
 /// Results under one key are about the same thing, shard by shard.
@@ -139,7 +139,7 @@ pub fn merge(inputs: Inputs) -> Run {
         run.measurements.extend(measurement);
         run.conflicts.extend(conflicts);
     }
-    account::settle(&mut run, files, outcomes, inputs.raw);
+    files::settle(&mut run, files, outcomes, inputs.raw);
     run
 }
 

@@ -33,7 +33,7 @@ const ON_FIRST_SCREEN: usize = 5;
 /// The most patterns that get a row. The list's filter offers the rest.
 const PATTERNS_SHOWN: usize = 30;
 /// The most lines that a fold lists for each code of warning, and for each platform's failures.
-const ALERTS_FOLDED: usize = 100;
+const FOLDED_ALERTS: usize = 100;
 
 /// A run of more changed methods gets the larger page.
 const SMALL_RUN: usize = 100_000;
@@ -150,7 +150,7 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
         alerts: to.parts(&content::alerts(report)),
         findings: to.parts(&[content::findings(report)]),
         runtime: to.parts(&content::runtime::parts(report)),
-        folded_alerts: to.parts(&content::folded_alerts(report, ALERTS_FOLDED)),
+        folded_alerts: to.parts(&content::folded_alerts(report, FOLDED_ALERTS)),
         extremes: to.parts(&[content::extremes(report)]),
         platforms: platforms::rows(report, data, axis.as_ref(), &sections.0),
         has_changes: !report.changed.is_empty(),

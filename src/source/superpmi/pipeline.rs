@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::sidecar::Sidecars;
-use super::summary::{self, Setting};
+use super::summary::{self, Surroundings};
 use super::work_item::{Role, WorkItemFile};
 use super::{log, summary_format};
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ struct Member<'a> {
 }
 
 /// What a work item's file holds.
-pub enum Holds {
+pub enum Content {
     Job(Box<Job>),
     Placeholder,
     /// It goes with a summary, or shows that there should be one.
@@ -59,36 +59,36 @@ impl<'a> Pipeline<'a> {
     }
 
     /// `None` for a file that is not named like a work item's. `report` gets faults that cost only listings or logs.
-    pub fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Holds>> {
+    pub fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Content>> {
         let member = self.files.get(path)?;
         Some(match member.name.role {
             Role::Summary => self.load_summary(member, report),
             _ => {
                 let has_summary = member.name.number.is_none() || self.companion(member, Role::Summary).is_some();
-                Ok(Holds::Companion { has_summary })
+                Ok(Content::Companion { has_summary })
             }
         })
     }
 
-    fn load_summary(&self, member: &Member<'_>, report: &mut dyn FnMut(Error)) -> Result<Holds> {
+    fn load_summary(&self, member: &Member<'_>, report: &mut dyn FnMut(Error)) -> Result<Content> {
         let text = files::read(&member.found.path, MAX_JSON_BYTES)?;
         if summary_format::is_placeholder(&text) {
-            return Ok(Holds::Placeholder);
+            return Ok(Content::Placeholder);
         }
-        let setting = Setting {
+        let surroundings = Surroundings {
             kind: member.name.kind,
             platform: Some(&member.name.platform),
             zip: self.companion(member, Role::Listings),
             sidecars: &self.sidecars,
         };
-        let mut job = summary::load(member.found, &text, &setting, report)?;
+        let mut job = summary::load(member.found, &text, &surroundings, report)?;
         job.host.clone_from(&member.host);
         match self.companion(member, Role::Log).map(log::read) {
             Some(Ok(log)) => job.provenance = job.provenance.or(&log),
             Some(Err(error)) => report(error),
             None => {}
         }
-        Ok(Holds::Job(Box::new(job)))
+        Ok(Content::Job(Box::new(job)))
     }
 
     /// The work item's summary, zip or log. Of several, the one whose folder is nearest.

@@ -18,17 +18,17 @@ use crate::model::{
 use crate::source::dotnet::{metrics, names};
 
 /// What the file's name and neighbours say about it.
-pub struct Setting<'a> {
+pub struct Surroundings<'a> {
     pub kind: Option<Kind>,
     pub platform: Option<&'a str>,
     pub zip: Option<&'a Path>,
     pub sidecars: &'a Sidecars,
 }
 
-pub fn load(found: &Found, text: &[u8], setting: &Setting<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
+pub fn load(found: &Found, text: &[u8], surroundings: &Surroundings<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
     let path = &found.path;
     json::refuse_deep_nesting(path, text)?;
-    let kind = setting.kind.map_or_else(|| format::kind_of(path, text), Ok)?;
+    let kind = surroundings.kind.map_or_else(|| format::kind_of(path, text), Ok)?;
     let summary = format::parse(path, text, kind)?;
     let provenance = Provenance {
         options: summary.options,
@@ -38,11 +38,14 @@ pub fn load(found: &Found, text: &[u8], setting: &Setting<'_>, report: &mut dyn 
     };
     let mut measurements: Vec<Measurement> = match summary.entries {
         Entries::Asm(entries) => {
-            let archive =
-                setting.zip.map(Archive::open).and_then(|opened| opened.map_err(&mut *report).ok()).map(Mutex::new);
+            let archive = surroundings
+                .zip
+                .map(Archive::open)
+                .and_then(|opened| opened.map_err(&mut *report).ok())
+                .map(Mutex::new);
             entries
                 .into_iter()
-                .map(|entry| asm(entry, path, archive.as_ref(), setting.sidecars, report))
+                .map(|entry| asm(entry, path, archive.as_ref(), surroundings.sidecars, report))
                 .collect::<Result<_>>()?
         }
         Entries::Throughput(entries) => entries.into_iter().map(throughput).collect(),
@@ -52,7 +55,7 @@ pub fn load(found: &Found, text: &[u8], setting: &Setting<'_>, report: &mut dyn 
         return Err(Error::in_file(path, "the summary lists no collection"));
     }
     for measurement in &mut measurements {
-        let named = setting
+        let named = surroundings
             .platform
             .map(str::to_owned)
             .or_else(|| platform::find_in(&measurement.collection))

@@ -12,7 +12,7 @@ const NODE_COUNT: &str = "node count after";
 enum Column {
     Skipped,
     /// Tells two compilations of one name apart.
-    Trait,
+    Variant,
     /// With its place among the phases of the workload.
     Phase(usize),
     Total,
@@ -29,7 +29,7 @@ pub struct Header {
 pub struct Row {
     pub name: String,
     /// A digest of its IL's size and whether it was optimized.
-    pub traits: u64,
+    pub variant: u64,
     pub cycles: Vec<u64>,
 }
 
@@ -54,7 +54,7 @@ impl Header {
         let (phases, total) = (find("Pre-import")?..=find("Post-Emit")?, find("Total Cycles")?);
         let column = |at: usize| match names[at].as_str() {
             _ if at == total => Column::Total,
-            name if is_any(name, &["IL Bytes", "Min Opts"]) => Column::Trait,
+            name if is_any(name, &["IL Bytes", "Min Opts"]) => Column::Variant,
             name if is_any(name, &PARENTS) || name.to_lowercase().starts_with(NODE_COUNT) => Column::Skipped,
             _ if phases.contains(&at) => Column::Phase(0),
             _ => Column::Skipped,
@@ -90,7 +90,7 @@ impl Header {
         const CUT: &str = "the row is cut short";
         let (name, mut rest) = cell(line.trim_ascii_end(), self.separator);
         let name = String::from_utf8_lossy(name).into_owned();
-        let mut row = Row { name, traits: 0, cycles: vec![0; phases] };
+        let mut row = Row { name, variant: 0, cycles: vec![0; phases] };
         let mut sum = 0_u64;
         for (at, &column) in self.columns.iter().enumerate() {
             let text = rest.ok_or(CUT)?;
@@ -112,7 +112,7 @@ impl Header {
                     row.cycles[place] = row.cycles[place].saturating_add(value);
                     sum = sum.saturating_add(value);
                 }
-                Column::Trait => row.traits = row.traits.rotate_left(32) ^ value,
+                Column::Variant => row.variant = row.variant.rotate_left(32) ^ value,
                 Column::Total if value != sum => {
                     return Err(format!("the row's phases add up to {sum}, and its total says {value}"));
                 }

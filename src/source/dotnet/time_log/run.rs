@@ -19,7 +19,7 @@ pub struct Run {
     block: Block,
     /// Rows that were read and not yet taken.
     pub ready: VecDeque<Row>,
-    /// The name and traits of the first few rows.
+    /// The name and variant of the first few rows.
     opening: Vec<(String, u64)>,
     rows: usize,
     /// While rows repeat the opening: the row and the offset at which they began to.
@@ -83,9 +83,9 @@ impl Run {
         let at = self.rows;
         self.rows += 1;
         if at < OPENING_ROWS {
-            self.opening.push((row.name.clone(), row.traits));
+            self.opening.push((row.name.clone(), row.variant));
         }
-        let repeats = |place: usize| (&self.opening[place].0, self.opening[place].1) == (&row.name, row.traits);
+        let repeats = |place: usize| (&self.opening[place].0, self.opening[place].1) == (&row.name, row.variant);
         // One method that is compiled twice in a row is no run.
         let begun = (at > 1 && repeats(0)).then_some((at, offset));
         self.echo = self.echo.filter(|&(start, _)| repeats(at - start)).or(begun);

@@ -24,7 +24,7 @@ struct Index<'a> {
 
 self_cell::self_cell!(
     /// The lines that a thread has parsed. They are freed together, so that none needs a count of its references.
-    pub struct Memory {
+    pub struct LineCache {
         owner: Arena<Line>,
         #[not_covariant]
         dependent: Index,
@@ -32,15 +32,15 @@ self_cell::self_cell!(
 );
 
 thread_local! {
-    static MEMORY: RefCell<Option<Rc<Memory>>> = RefCell::default();
+    static CACHE: RefCell<Option<Rc<LineCache>>> = RefCell::default();
 }
 
-impl Memory {
-    pub fn of_thread() -> Rc<Memory> {
+impl LineCache {
+    pub fn of_thread() -> Rc<LineCache> {
         let share = REMEMBERED_BYTES / rayon::current_num_threads().clamp(2, 8);
-        MEMORY.with_borrow_mut(|memory| {
-            memory.take_if(|memory| memory.with_dependent(|_, index| index.bytes.get() > share));
-            memory.get_or_insert_with(|| Rc::new(Memory::new(Arena::new(), |_| Index::default()))).clone()
+        CACHE.with_borrow_mut(|cache| {
+            cache.take_if(|cache| cache.with_dependent(|_, index| index.bytes.get() > share));
+            cache.get_or_insert_with(|| Rc::new(LineCache::new(Arena::new(), |_| Index::default()))).clone()
         })
     }
 
