@@ -105,11 +105,13 @@ impl<'a> Analysis<'a> {
         let differences = [
             (
                 options.reconcile && names().any(|sums| sums.listings.differs()),
-                "The text's totals include the methods that only one side has. Here the net leaves them out, and the total with them stands beside it.",
+                "The text's totals include the methods that only one side has. Here the net leaves them out, and the \
+                 total with them stands beside it.",
             ),
             (
                 names().any(|sums| sums.listings.base.max(sums.listings.diff) > 1),
-                "The text adds up the listings of one name and counts them as one method. Here each listing counts on its own.",
+                "The text adds up the listings of one name and counts them as one method. Here each listing counts \
+                 on its own.",
             ),
             (
                 totals_are_overridden,
@@ -130,7 +132,10 @@ impl<'a> Analysis<'a> {
         };
         let counts @ Pair { base, diff } = Pair::of(count);
         rules.should_suggest_folding(counts).then(|| {
-            format!("{base} methods are only in the base and {diff} only in the diff. If the two JITs spell names differently, --fold-names pairs them.")
+            format!(
+                "{base} methods are only in the base and {diff} only in the diff. If the two JITs spell names \
+                 differently, --fold-names pairs them."
+            )
         })
     }
 

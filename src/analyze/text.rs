@@ -150,7 +150,7 @@ impl Summary<'_> {
 
     /// A titled list after a blank line, or nothing if there are no entries.
     fn top(&self, title: &str, unit: &str, entries: &[Entry<'_>]) -> String {
-        let line = |entry: &Entry<'_>| if entry.name.is_empty() { self.file_line(entry) } else { self.method_line(entry) } + "\n";
+        let line = |it: &Entry<'_>| if it.name.is_empty() { self.file_line(it) } else { self.method_line(it) } + "\n";
         let lines: String = entries.iter().take(self.options.count).map(line).collect();
         if lines.is_empty() { lines } else { format!("\n{title} ({unit}s):\n{lines}") }
     }

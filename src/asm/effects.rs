@@ -192,7 +192,8 @@ fn flags_are_read(following: &[&Line]) -> bool {
 fn frame_bytes(function: &Function) -> Option<i32> {
     let (mut bytes, mut takes_pushes) = (0_u64, true);
     for line in function.lines() {
-        let on_stack_pointer = || matches!(line.operands.first(), Some(Operand::Register(register)) if register.role == RegisterRole::Stack);
+        let on_stack_pointer =
+            || matches!(*line.operands, [Operand::Register(it), ..] if it.role == RegisterRole::Stack);
         let amount = || match *line.numbers {
             [amount] => Some(amount.value),
             [amount, shift] if shift.value < 32 => Some(amount.value << shift.value),

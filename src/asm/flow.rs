@@ -135,7 +135,8 @@ impl Tables {
     /// The table loaded last. If none is left, a jump to a sum uses the one before it again.
     fn take(&mut self, block: &[&Line]) -> Option<u32> {
         let jumps_to_sum = matches!(block, [.., sum, jump]
-            if sum.operation == Operation::Add && matches!(*jump.operands, [Operand::Register(_)]) && sum.uses.writes == jump.uses.reads);
+            if sum.operation == Operation::Add && sum.uses.writes == jump.uses.reads
+                && matches!(*jump.operands, [Operand::Register(_)]));
         let table = self.unused.pop().or(self.last_used.filter(|_| jumps_to_sum))?;
         self.last_used = Some(table);
         Some(table)

@@ -47,7 +47,8 @@ pub struct ReportFlags {
     #[arg(long, value_name = "FILE.md")]
     note: Option<PathBuf>,
     /// Where the Markdown will be shown [default: github, or azure with --ci azure]
-    #[arg(long, help_heading = "Markdown", ignore_case = true, value_parser = PossibleValuesParser::new(Target::names()).map(|name| Target::named(&name).unwrap_or_default()))]
+    #[arg(long, help_heading = "Markdown", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Target::names()).map(|it| Target::named(&it).unwrap_or_default()))]
     target: Option<Target>,
     /// Override the target's size limit
     #[arg(long, help_heading = "Markdown", value_name = "N")]

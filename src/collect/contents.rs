@@ -141,10 +141,12 @@ fn nothing_found(roots: Pair<&Path>, unread: &[FilePair], options: &Options) -> 
     let (base, diff, extension) = (roots.base.display(), roots.diff.display(), &options.extension);
     match options.kind {
         Some(Kind::Throughput) => Error::new(format_args!(
-            "{base} and {diff} hold no profile or time log, and code holds no throughput: --kind throughput needs one of those, or a details CSV"
+            "{base} and {diff} hold no profile or time log, and code holds no throughput: --kind throughput needs \
+             one of those, or a details CSV"
         )),
         _ => Error::new(format_args!(
-            "no file matches *{extension} in {base} or {diff}, and none holds listings, object code or a profile: see --file-extension"
+            "no file matches *{extension} in {base} or {diff}, and none holds listings, object code or a profile: \
+             see --file-extension"
         )),
     }
 }

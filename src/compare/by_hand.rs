@@ -40,6 +40,11 @@ impl ByHand {
     pub fn complaint(&self) -> Option<String> {
         let is_unused = Side::BOTH.into_iter().any(|side| !self.was_found[side].load(Ordering::Relaxed));
         let Pair { base, diff } = &self.texts;
-        is_unused.then(|| format!("--pair {base}={diff} pairs nothing: it needs a method only in the base whose name holds \"{base}\", and one only in the diff whose name holds \"{diff}\""))
+        is_unused.then(|| {
+            format!(
+                "--pair {base}={diff} pairs nothing: it needs a method only in the base whose name holds \"{base}\", \
+                 and one only in the diff whose name holds \"{diff}\""
+            )
+        })
     }
 }

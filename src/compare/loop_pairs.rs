@@ -30,7 +30,7 @@ pub fn pair_loops(analyses: Pair<&Analysis<'_>>) -> LoopPairs {
     let outermost = loops.map(|loops| Vec::from_iter((0..loops.len()).take_while(|&at| loops[at].depth == 1)));
     let bodies = |at: Pair<usize>| Pair::of(|side| body(analyses[side], at[side]));
     let distance = |at: Pair<usize>| unshared(bodies(at).as_ref());
-    // Inlining may make a method's only loop many times larger. It is the same loop if it still has half of the smaller.
+    // Inlining may make a method's only loop many times larger. It is the same if it still has half of the smaller.
     let has_grown = |&at: &Pair<usize>| {
         let bodies = bodies(at);
         unshared(bodies.as_ref()) <= bodies.base.len().max(bodies.diff.len())

@@ -1,6 +1,6 @@
 //! The longest common subsequence of two short runs of keys.
 //!
-//! This is the bit-parallel form of the usual table (Crochemore and others, 2001), which fills 64 cells in one addition.
+//! This is the bit-parallel form of the usual table (Crochemore and others, 2001), with 64 cells to one addition.
 //! Unlike Myers's algorithm, it takes no longer when the two sides have little in common.
 
 use crate::asm::ByKey;
@@ -50,7 +50,7 @@ impl Table {
 
 /// Gives `found` the places of the matched keys, in order. Time and memory grow with the product of the lengths.
 ///
-/// Of the subsequences that are as long, it prefers one with few gaps: both runs and gaps go on for as long as they can.
+/// Of equally long subsequences, it prefers one with few gaps: both runs and gaps go on for as long as they can.
 pub fn longest_common(keys: Pair<&[u64]>, mut found: impl FnMut(Pair<usize>)) {
     let (table, mut at, mut is_in_run) = (Table::new(keys), Pair::new(0, 0), true);
     while at.base < keys.base.len() && at.diff < keys.diff.len() {

@@ -53,8 +53,8 @@ impl Effect {
 #[serde(default)]
 pub struct Account {
     /// Diff minus base in null checks, bounds checks, allocations, write barriers, calls, tail calls, divisions,
-    /// branches, stack stores, stack loads, frame bytes, vectorized loops and vector instructions. Null, or past the end,
-    /// for what could not be counted or may only have moved with an inlined callee.
+    /// branches, stack stores, stack loads, frame bytes, vectorized loops and vector instructions. Null, or past the
+    /// end, for what could not be counted or may only have moved with an inlined callee.
     pub effects: Box<[Option<i32>]>,
     /// `[callee, count]`: the diff calls it `count` times more, or fewer if that is negative. The largest few.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -83,7 +83,7 @@ impl Account {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LoopChange {
-    /// 1 for a loop that is inside no other. 0 stands for loops that changed and could not be paired, and has no figures.
+    /// 1 for a loop that is inside no other. 0 stands for changed loops that could not be paired, and has no figures.
     pub depth: u8,
     /// In its body, inner loops included. 0 on a side that lacks the loop.
     pub instructions: Pair<u32>,

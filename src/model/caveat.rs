@@ -41,7 +41,7 @@ pub enum Caveat {
     NoDisassembly { architecture: String },
     /// So many changed methods may differ by how the two sides were run, and not by the change.
     UnlikeRuns { how: Unlike, methods: u64 },
-    /// A file of a folder holds code that is not the same on both sides, and was passed over for its kind or its extension.
+    /// A file of a folder holds code that differs between the sides, and was passed over for its kind or its extension.
     UnreadFile { file: String },
     /// The base and the diff are one and the same file or folder.
     SameInput,

@@ -63,7 +63,7 @@ pub struct Measurement {
     pub totals: Tiers,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context_numbers: Option<ContextNumbers>,
-    /// The contexts that both sides compiled, from which a later run tells a diff that is gone from one that was missed.
+    /// The contexts that both sides compiled, by which a later run tells a diff that is gone from a missed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compared_contexts: Option<ContextSet>,
     /// The smallest contexts on which only the diff compiler failed.

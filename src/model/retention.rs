@@ -22,6 +22,26 @@ const WHOLE_SMALLEST: usize = 250;
 const WHOLE_EXAMPLES: usize = 200;
 const WHOLE_EXTREMES: usize = 20;
 
+/// What methods are ranked by. The extremes of each keep their diffs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    Bytes,
+    Percent,
+    PerfScore,
+}
+
+impl Measure {
+    pub const ALL: [Measure; 3] = [Measure::Bytes, Measure::Percent, Measure::PerfScore];
+
+    pub fn of(self, method: &Method) -> f64 {
+        match self {
+            Measure::Bytes => method.delta() as f64,
+            Measure::Percent => method.growth(),
+            Measure::PerfScore => method.perfscore_change(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
     Nothing,
@@ -63,9 +83,8 @@ pub fn diffs_to_keep(methods: &[&Method], leads: &[u64], limit: u32, among: Amon
     for direction in Direction::ALL {
         choice.take(smallest().filter(|&at| methods[at].direction() == direction), name, limit / 100, WHOLE_EXTREMES);
     }
-    let measures: [fn(&Method) -> f64; 3] = [|method| method.delta() as f64, Method::growth, Method::perfscore_change];
-    for (measure, sign) in measures.into_iter().flat_map(|measure| [(measure, 1.0), (measure, -1.0)]) {
-        let ranked = choice.extremes(|method| measure(method) * sign);
+    for (measure, sign) in Measure::ALL.into_iter().flat_map(|measure| [(measure, 1.0), (measure, -1.0)]) {
+        let ranked = choice.extremes(|method| measure.of(method) * sign);
         choice.take(ranked.into_iter(), name, limit / 100 + usize::from(limit >= 20), WHOLE_EXTREMES);
     }
     let Choice { mut keep, is_featured, .. } = choice;

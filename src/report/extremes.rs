@@ -9,18 +9,11 @@ use rayon::prelude::*;
 use super::changed::Changed;
 use super::samples::{self, Sample};
 use crate::merge::Merged;
-use crate::model::{Measurement, Method, OneSided, Pair, Side, platform};
+use crate::model::{Measure, Measurement, Method, OneSided, Pair, Side, platform};
 
 const RANKED: usize = 10;
 /// How many of the largest regressions in bytes show their diff. Each other measure shows one.
 const WITH_DIFFS: usize = 3;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Measure {
-    Bytes,
-    Percent,
-    PerfScore,
-}
 
 /// A method, in the result where it changed most.
 pub struct Extreme<'a> {
@@ -75,19 +68,9 @@ impl Ranked<'_, '_> {
     }
 }
 
-impl Measure {
-    fn of(self, method: &Method) -> f64 {
-        match self {
-            Measure::Bytes => method.delta() as f64,
-            Measure::Percent => method.growth(),
-            Measure::PerfScore => method.perfscore_change(),
-        }
-    }
-}
-
 impl<'a> Extremes<'a> {
     pub(super) fn of(changed: &[Changed<'a>], asm: &[&'a Merged]) -> Self {
-        let mut rankings = [Measure::Bytes, Measure::Percent, Measure::PerfScore].map(|measure| {
+        let mut rankings = Measure::ALL.map(|measure| {
             let (regressions, improvements) =
                 rayon::join(|| largest(changed, measure, 1.0), || largest(changed, measure, -1.0));
             Ranking { measure, regressions, improvements }

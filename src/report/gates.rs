@@ -142,7 +142,10 @@ impl FromStr for FailOn {
                 "new-diffs" => fail_on.gates.push(Gate::NewDiffs),
                 "warnings" => fail_on.gates.push(Gate::Warnings),
                 _ => fail_on.gates.push(threshold(item).ok_or_else(|| {
-                    format!("\"{item}\" is not none, failed, incomplete, diffs, new-diffs, warnings or a threshold such as \"size>0.1%\", \"ram>4096B\" or \"method>100B\" (quote it, or the shell takes the >)")
+                    format!(
+                        "\"{item}\" is not none, failed, incomplete, diffs, new-diffs, warnings or a threshold such \
+                         as \"size>0.1%\", \"ram>4096B\" or \"method>100B\" (quote it, or the shell takes the >)"
+                    )
                 })?),
             }
         }

@@ -36,7 +36,7 @@ pub use changed::Changed;
 pub use counts::{Counts, Loaded, Split};
 pub use effects::{EffectMove, Effects};
 pub use expected::normalize_expected;
-pub use extremes::{Extremes, Measure, Ranked};
+pub use extremes::{Extremes, Ranked};
 pub use gates::{FailOn, Gate, Trip};
 pub use histogram::Bin;
 pub use known::KnownDiffs;

@@ -122,7 +122,7 @@ impl<'a, S: Source> Sampled<'a, S> {
         }
     }
 
-    /// Gives `measurement` its run time, and each of its hot methods a whole diff with the shares of its lines. One that
+    /// Gives `measurement` its run time, and each hot method a whole diff with the shares of its lines. One that
     /// did not change gets that only if its name holds `wanted`.
     pub fn attach(self, measurement: &mut Measurement, rules: Rules, wanted: Option<&str>) {
         let mut held = self.held.into_inner().expect("no holder panics");

@@ -4,11 +4,11 @@ use super::account::{callees, edits, effects, loop_changes};
 use super::known::overlap_note;
 use super::open_diffs::came_or_went;
 use super::samples::sample_fold;
-use crate::model::Decimal;
+use crate::model::{Decimal, Measure};
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{cost_percent, cost_tone, count, counted, decimal, delta, list, net};
 use crate::render::text::{Text, name, text};
-use crate::report::{Measure, Ranked, Report};
+use crate::report::{Ranked, Report};
 
 const BY_BYTES: usize = 5;
 const BY_OTHERS: usize = 3;

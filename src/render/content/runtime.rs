@@ -281,10 +281,16 @@ pub fn unusable(why: Unusable, place: Text) -> Text {
         ),
         Unusable::OtherBuild(side) => (
             side,
-            "its addresses do not fit that side's code. Check that the sides are not swapped, and record the very build, or for a JIT the very process, that is compared".into(),
+            "its addresses do not fit that side's code. Check that the sides are not swapped, and record the very \
+             build, or for a JIT the very process, that is compared"
+                .into(),
         ),
         Unusable::MixedShards => {
-            return text!["The profiles of ", place, " are not used: record every shard with one tool, on the same sides."];
+            return text![
+                "The profiles of ",
+                place,
+                " are not used: record every shard with one tool, on the same sides."
+            ];
         }
     };
     text!["The ", side.name(), "'s profile of ", place, " is not used: ", reason, "."]

@@ -66,7 +66,10 @@ pub fn story(sample: &Sample<'_>) -> Text {
 /// The lines to show, and what is cut from them or why they show no change.
 fn excerpt(sample: &Sample<'_>) -> (Vec<CodeLine>, Text) {
     let (diff, method) = (sample.excerpt(SHOWN), sample.changed.method);
-    let labels = method.has_mixed_labels(sample.diff).then_some("This job was written by an earlier release, so labels in removed lines have the base's numbers and all others the diff's.");
+    let labels = method.has_mixed_labels(sample.diff).then_some(
+        "This job was written by an earlier release, so labels in removed lines have the base's numbers and all \
+         others the diff's.",
+    );
     (
         CodeLine::of(&diff),
         Text::join([basis_note(diff.basis).into(), Text::from(labels), more_lines(&diff, &method.name)], " "),
@@ -92,11 +95,13 @@ pub fn basis_note(basis: DiffBasis) -> &'static str {
     match basis {
         DiffBasis::Code => "",
         DiffBasis::Comments => {
-            "The instructions read the same and only comments differ, so the change is probably in GC or debug information."
+            "The instructions read the same and only comments differ, so the change is probably in GC or debug \
+             information."
         }
         DiffBasis::Encoding => "The instructions read the same, and are encoded in another number of bytes.",
         DiffBasis::Identical => {
-            "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and do not show all GC or debug information."
+            "The two listings are identical, though the binaries differ. Diffable listings mask large constants, and \
+             do not show all GC or debug information."
         }
         DiffBasis::Excerpt => "This is superpmi.py's excerpt, which was cut short.",
     }

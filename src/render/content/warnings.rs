@@ -20,7 +20,8 @@ pub fn warning(warning: &Warning<'_>) -> Text {
 fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
     match &warning.cause {
         Cause::NoInputs => text![
-            "No job file or superpmi.py summary was found, so nothing was compared. Details CSVs and listings go through ",
+            "No job file or superpmi.py summary was found, so nothing was compared. Details CSVs and listings go \
+             through ",
             name("jit-report collect"),
             " first."
         ],

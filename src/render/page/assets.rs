@@ -4,7 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 macro_rules! sources {
-    ($folder:literal: $($file:literal),*) => { [$(include_str!(concat!("../../../templates/page/", $folder, "/", $file))),*] };
+    ($folder:literal: $($file:literal),*) => {
+        [$(include_str!(concat!("../../../templates/page/", $folder, "/", $file))),*]
+    };
 }
 
 pub struct Assets {
@@ -17,13 +19,14 @@ impl Assets {
     pub fn new() -> Assets {
         // Each module comes after those that it imports.
         let script = bundle(&sources!("script":
-            "dom.js", "format.js", "names.js", "unpack.js", "data.js", "measures.js", "detail.js", "state.js", "keys.js", "choices.js",
-            "order.js", "query.js", "csv.js", "list.js", "filters.js", "tokens.js", "align.js", "arrows.js", "listing.js", "reader.js",
-            "account.js", "viewer.js", "main.js"
+            "dom.js", "format.js", "names.js", "unpack.js", "data.js", "measures.js", "detail.js", "state.js",
+            "keys.js", "choices.js", "order.js", "query.js", "csv.js", "list.js", "filters.js", "tokens.js",
+            "align.js", "arrows.js", "listing.js", "reader.js", "account.js", "viewer.js", "main.js"
         ));
-        let style = bundle(
-            &sources!("style": "theme.css", "layout.css", "charts.css", "code.css", "explorer.css", "viewer.css", "profiles.css", "adapt.css"),
-        );
+        let style = bundle(&sources!("style":
+            "theme.css", "layout.css", "charts.css", "code.css", "explorer.css", "viewer.css", "profiles.css",
+            "adapt.css"
+        ));
         Assets::of(script, style)
     }
 
@@ -38,7 +41,8 @@ impl Assets {
     fn of(script: String, style: String) -> Assets {
         let hash = |source: &str| BASE64_STANDARD.encode(Sha256::digest(source));
         let policy = format!(
-            "default-src 'none'; script-src 'sha256-{}' 'sha256-{}'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'",
+            "default-src 'none'; script-src 'sha256-{}' 'sha256-{}'; style-src 'sha256-{}'; base-uri 'none'; \
+             form-action 'none'",
             hash(&script),
             hash(super::profiles::SCRIPT),
             hash(&style)

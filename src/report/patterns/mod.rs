@@ -174,8 +174,8 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
 fn gather_rare_changes<'a>(groups: &mut BTreeMap<PatternKind<'a>, Group<'a>>) {
     let least = groups.values().map(|group| group.methods.len()).sum::<usize>().div_ceil(RARE);
     let is_rare = |kind: &PatternKind<'_>, group: &Group<'_>| {
-        matches!(kind, PatternKind::OtherChange(change) if !matches!(change, OtherChange::RegistersOrOrder | OtherChange::Labels))
-            && group.methods.len() < least
+        let PatternKind::OtherChange(change) = kind else { return false };
+        !matches!(change, OtherChange::RegistersOrOrder | OtherChange::Labels) && group.methods.len() < least
     };
     if groups.iter().filter(|(kind, group)| is_rare(kind, group)).count() > 1 {
         let methods =

@@ -218,7 +218,8 @@ impl Ledger {
             };
             let (count, of, reason) = (damaged.len(), listings[side], first.reason);
             let message = format!(
-                "this listing is damaged: {reason}. In all, {count} of the file's {of} listings are damaged, which is more than a quarter. {advice}"
+                "this listing is damaged: {reason}. In all, {count} of the file's {of} listings are damaged, which \
+                 is more than a quarter. {advice}"
             );
             let (path, line) = (
                 &pair.paths[side][first.file as usize],

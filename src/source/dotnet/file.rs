@@ -143,7 +143,8 @@ fn other_kind(head: &[u8]) -> Option<&'static str> {
         Some("this is JitDisasmSummary's list of methods, which holds no code: set DOTNET_JitDisasm to get listings")
     } else if has("```assembly") || has("BenchmarkDotNet") {
         Some(
-            "this is BenchmarkDotNet's Markdown, which is another disassembler's text: run the benchmark with DOTNET_JitDisasm and DOTNET_JitStdOutFile set",
+            "this is BenchmarkDotNet's Markdown, which is another disassembler's text: run the benchmark with \
+             DOTNET_JitDisasm and DOTNET_JitStdOutFile set",
         )
     } else {
         None

@@ -91,11 +91,14 @@ proptest! {
     #![proptest_config(crate::seeded(std::env::var("OBJECT_CASES").map_or(400, |cases| cases.parse().unwrap())))]
 
     #[test]
-    fn damage_is_never_a_panic_or_a_false_all_clear(name in select(FIXTURES), blows in prop::collection::vec((any::<Index>(), damage()), 1..12)) {
+    fn damage_is_never_a_panic_or_a_false_all_clear(
+        name in select(FIXTURES),
+        blows in prop::collection::vec((any::<Index>(), damage()), 1..12),
+    ) {
         let whole = fixture(name);
         let mut damaged = whole.clone();
         // Long runs of zeros are only filling.
-        let used: Vec<usize> = (0..whole.len() - 8).filter(|&at| whole[at.saturating_sub(8)..at + 8] != [0; 16]).collect();
+        let used = Vec::from_iter((0..whole.len() - 8).filter(|&at| whole[at.saturating_sub(8)..at + 8] != [0; 16]));
         for (at, bytes) in blows {
             let at = *at.get(&used);
             damaged[at..at + bytes.len()].copy_from_slice(&bytes);
@@ -105,7 +108,7 @@ proptest! {
     }
 
     #[test]
-    fn no_flipped_bit_that_is_loaded_is_an_all_clear(name in select(FIXTURES), section: Index, byte: Index, bit in 0..8_u8) {
+    fn no_flipped_loaded_bit_is_an_all_clear(name in select(FIXTURES), section: Index, byte: Index, bit in 0..8_u8) {
         let whole = fixture(name);
         let (section, mut flipped) = (section.get(&loaded(&whole)).clone(), whole.clone());
         let at = section.start + byte.index(section.len());

@@ -185,7 +185,8 @@ fn lost_rows(asm: &Measurement, folder: &Path, file: &str) -> Option<Caveat> {
     let last = sidecar::last_context(folder).filter(|&last| last > highest)?;
     let folder = files::name_of(folder);
     let reason = format!(
-        "its contexts end at {highest}, but {folder} has a listing for {last}: it is cut off, or the folder is another run's"
+        "its contexts end at {highest}, but {folder} has a listing for {last}: it is cut off, or the folder is \
+         another run's"
     );
     Some(Caveat::DamagedFile { file: file.to_owned(), reason })
 }

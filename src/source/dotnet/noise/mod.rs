@@ -3,13 +3,14 @@
 //! Only listings of equal size can differ by noise. Each wide number is followed through the code after it, also when
 //! `movz` and `movk` or `movw` and `movt` build it in pieces. The less its use proves, the more evidence it needs:
 //!
-//! | How the number is used | When its change is noise |
-//! |---|---|
-//! | It is read through, called, passed where only a handle or a reference can go, or named by a comment | It lies where addresses do, or other addresses near it moved too |
-//! | It is only moved, stored, compared or passed on | An address that is used as in the first row moved with it, or three more such numbers close by did, among the usual addresses or by whole pages |
-//! | It is computed with | A nearby address that is used as in the first row moved by exactly the same distance |
-//! | It is a profile counter's address | All the method's counters moved by one distance |
-//! | It is stored in the frame, and compared before `CORINFO_HELP_FAIL_FAST` | The store and the check agree. This is the cookie |
+//! - A number that is read through, called, passed where only a handle or a reference can go, or named by a comment is
+//!   a sure address. Its change is noise if it lies where addresses do, or if other addresses near it moved too.
+//! - One that is only moved, stored, compared or passed on needs a sure address that moved with it, or three more
+//!   numbers like it close by, among the usual addresses or moved by whole pages.
+//! - One that is computed with needs a sure address nearby that moved by exactly the same distance.
+//! - A profile counter's address is noise if all the method's counters moved by one distance.
+//! - The cookie is stored in the frame and compared before `CORINFO_HELP_FAIL_FAST`. The store and the check must
+//!   agree.
 //!
 //! Such a change is a diff after all if the same address went elsewhere in as many other methods, if the number moved
 //! by less than 4 KiB, which is taken for a changed offset, or if the addresses near it stayed where they were.

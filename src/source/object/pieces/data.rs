@@ -212,7 +212,8 @@ impl Cutter<'_> {
         // The code adds a relative entry of a table to the address of the table, not to that of the entry.
         if !image.is_linked && self.section.kind == SectionKind::Constants {
             for pointer in &mut piece.references {
-                let is_named = matches!(pointer.target, Target::Symbol(index, _) if image.symbol(index).is_named() && image.is_elf());
+                let is_named =
+                    image.is_elf() && matches!(pointer.target, Target::Symbol(it, _) if image.symbol(it).is_named());
                 if !is_named && image.relocation_at(pointer.at).is_some_and(|relocation| relocation.field.is_relative) {
                     pointer.target = pointer.target.plus(range.start.wrapping_sub(pointer.at) as i64);
                 }

@@ -173,7 +173,8 @@ impl<'a> Unit<'a> {
             Kind::Unnamed => {
                 // Compilers keep some constants among the variables: literals, and pointers to caught types.
                 self.section(piece).kind != SectionKind::Variables
-                    || matches!(piece.references[..], [slot] if slot.at == piece.range.start && self.may_be_padding(piece, slot.length.into()))
+                    || matches!(piece.references[..], [slot]
+                        if slot.at == piece.range.start && self.may_be_padding(piece, slot.length.into()))
                     || self.image.symbols_at(piece.range.start).any(|label| made_up::labels_literal(label.spelling))
             }
             _ => false,

@@ -38,7 +38,8 @@ fn a_calls_cost_is_not_the_callers() {
 #[test]
 fn positions_jumps_and_other_events_are_stepped_over() {
     let text = "positions: instr line\nevents: Dr Ir Dw\nfn=(below main)\n0x1f 3 100 1 100\njcnd=2/3 +20 +2 \n* * \n\
-                jfn=(4) f'2\njump=1 +1 *\n* *\nfi=(2) inlined.h\n+2 -1 100 2\n+1 * 100\nfn=(4)\n+1 * 0 4\ntotals: 300 7\n";
+                jfn=(4) f'2\njump=1 +1 *\n* *\nfi=(2) inlined.h\n+2 -1 100 2\n+1 * 100\n\
+                fn=(4)\n+1 * 0 4\ntotals: 300 7\n";
     assert_eq!(read_text(text).unwrap(), ["(below main) 3", "f 4"]);
 }
 

@@ -124,7 +124,10 @@ mod tests {
 
         #[test]
         fn cells_are_what_the_csv_crate_wrote(
-            table in prop::collection::vec(prop::collection::vec("0|0|0|0|[0-9]{1,22}|[a-z0,;\"\n é]{0,20}", 2..14), 1..6),
+            table in prop::collection::vec(
+                prop::collection::vec("0|0|0|0|[0-9]{1,22}|[a-z0,;\"\n é]{0,20}", 2..14),
+                1..6,
+            ),
             separator in prop::sample::select(b",;\t".to_vec()),
             crlf: bool,
         ) {

@@ -196,7 +196,8 @@ impl Scan<'_> {
 
     fn note_base(&mut self, instruction: &Instruction, reference: &Reference) {
         let image = self.image;
-        let is_import = |target: Target, name: &[u8]| matches!(target, Target::Symbol(index, _) if image.symbol(index).spelling == name);
+        let is_import =
+            |target, name: &[u8]| matches!(target, Target::Symbol(it, _) if image.symbol(it).spelling == name);
         match reference.target {
             _ if reference.usage != Usage::Address || reference.certainty != Certainty::Sure => {}
             target if target == Target::Address(image.base) || is_import(target, b"_GLOBAL_OFFSET_TABLE_") => {
