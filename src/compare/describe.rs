@@ -5,7 +5,7 @@ use super::alignment::Alignment;
 use super::signature::signature;
 use super::{Entry, Noise, Rules, Source, hash, unified};
 use crate::asm::{Analysis, Function};
-use crate::model::{Account, Diff, DiffBasis, Method, Pair, Side, Signature};
+use crate::model::{Account, Diff, DiffBasis, Method, OtherChange, Pair, Side, Signature};
 
 #[derive(Debug, Clone)]
 pub struct Description {
@@ -52,9 +52,14 @@ pub(super) fn describe_decoded<S: Source>(
     real_changes: Vec<Pair<u64>>,
 ) -> Description {
     let alignment = align(entries, functions, rules, &real_changes);
+    let signature = signature(&alignment, entries.base.bytes != entries.diff.bytes);
+    let mut account = account(&alignment, functions.map(Analysis::of).as_ref());
+    if signature.other_change == Some(OtherChange::LineNumbers) {
+        account.loops = Box::default();
+    }
     Description {
-        signature: signature(&alignment, entries.base.bytes != entries.diff.bytes),
-        account: account(&alignment, functions.map(Analysis::of).as_ref()),
+        signature,
+        account,
         hashes: Pair::of(|side| hash::hashes(entries[side], functions[side])),
         real_changes,
     }
