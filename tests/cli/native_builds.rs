@@ -174,6 +174,45 @@ fn a_program_in_plain_assembly_is_for_its_system_and_may_have_a_cold_part_below_
     assert_eq!((changed(&report), report.json["platforms"][0]["name"].as_str()), (vec!["f"], Some("linux-x64")));
 }
 
+/// A program without a system, linked by a script that has these sections.
+fn scripted(source: &str, flags: &str, sections: [&str; 2]) -> Report {
+    let scratch = with_sources(&[("s.c", source), ("kept", "f\n")]);
+    for (side, sections) in ["0", "1"].into_iter().zip(sections) {
+        scratch.write("s.ld", format!("ENTRY(f) SECTIONS {{ {sections} /DISCARD/ : {{ *(.eh_frame .note*) }} }}"));
+        cc(&scratch, &format!("{flags} -O1 -w -nostdlib -static -Ts.ld s.c -DV={side} -o {side}"), &[]);
+    }
+    compare(&scratch, "0", "1", &[])
+}
+
+#[test]
+fn data_in_a_section_with_code_is_data() {
+    let source = "#if V\n#define BANNER \"version 1.10\"\n#else\n#define BANNER \"version 1.9\"\n#endif
+        const int gains[] = {1, 2, 3 + V}; int state[8 + 8 * V] = {1};
+        const char *f() { return BANNER; } const char *g() { return \"unchanged\"; }
+        __attribute__((section(\".fast\"))) int h(int at) { return state[at] + gains[at]; }";
+    let sections = ".text 0x10000 : { *(.text*) *(.rodata*) } =0 .data 0x20000 : { *(.data*) *(.fast) }";
+    let report = scripted(source, "-fno-pie", [sections; 2]);
+    assert_eq!((changed(&report), data(&report)), (vec!["f"], vec!["gains", "state"]));
+    assert_has(&report.markdown, &["<\"version 1.10\">"]);
+}
+
+#[test]
+fn a_firmware_that_starts_elsewhere_has_a_diff() {
+    let report = scripted(
+        "int f() { return 1; }",
+        "-fno-pie",
+        [".text 0x10000 : { *(.text*) }", ".text 0x14000 : { *(.text*) }"],
+    );
+    assert_has(&report.markdown, &["-is stored from 0x10000", "+is stored from 0x14000"]);
+}
+
+#[test]
+fn the_end_of_a_section_is_one_place_without_its_mark() {
+    let source = "extern char end[]; const char text[8 + 200 * V] = {1}; char *f() { return end; }";
+    let sections = ".text 0x10000 : { *(.text*) } .rodata 0x20000 : { *(.rodata*) end = .; }";
+    assert_eq!(changed(&scripted(source, "-fpie -Wl,--retain-symbols-file=kept", [sections; 2])), [""; 0]);
+}
+
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn sections_in_other_groups_are_no_all_clear() {
@@ -258,21 +297,15 @@ fn bytes_roll_up_by_namespace_and_generic_function() {
 
 #[test]
 fn a_line_above_a_panic_changes_only_line_numbers() {
-    let source = "#[unsafe(no_mangle)] pub fn get(all: &[u8], at: usize) -> u8 { all[at] }";
+    let source = "#[track_caller] #[inline(never)] fn check(at: u8) { assert!(at != 7) }
+        #[unsafe(no_mangle)] pub fn check_all(all: &[u8]) { for &at in all { check(at) } }";
     let scratch = Scratch::new();
     for (side, above) in [("0", ""), ("1", "// A comment.\n")] {
         scratch.write("s.rs", format!("{above}{source}"));
-        let mut rustc = Command::new("rustc");
-        assert!(
-            rustc
-                .current_dir(scratch.path(""))
-                .args(["-O", "--crate-type=lib", "--emit=obj", "s.rs", "-o", side])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let arguments = ["--crate-type=lib", "--emit=obj", "s.rs", "-o", side];
+        assert!(Command::new("rustc").current_dir(scratch.path("")).args(arguments).status().unwrap().success());
     }
-    assert_has(&compare(&scratch, "0", "1", &[]).markdown, &["only the line numbers of panics"]);
+    assert_has(&compare(&scratch, "0", "1", &[]).markdown, &["only the line numbers of panics", "no loop changed"]);
 }
 
 #[test]

@@ -233,6 +233,10 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
     }
     let starts = starts.into_iter().filter(|&(_, address)| address != 0);
     settings.extend(starts.filter_map(|(what, address)| Some(format!("{what} {}", name_at(address)?))));
+    // A processor boots from a fixed address, so it matters where a firmware starts.
+    let stored = file.elf_program_headers().iter().filter(|it| it.p_type(endian) == elf::PT_LOAD && is_firmware(file));
+    let origin = stored.filter(|it| it.file_range(endian).1 > 0).map(|it| it.p_paddr(endian).into()).min();
+    settings.extend(origin.map(|origin: u64| format!("is stored from {origin:#x}")));
     for segment in file.elf_program_headers() {
         let what = match segment.p_type(endian) {
             elf::PT_LOAD => "segment",

@@ -7,6 +7,7 @@ mod dwarf;
 mod elf;
 mod facts;
 mod macho;
+mod mixed;
 mod pe;
 mod relocations;
 mod sections;
@@ -100,6 +101,9 @@ fn read_image<'a>(
     image.hints.sort_by_key(|hint| hint.at);
     unwind::read(&mut image);
     symbols::sort(&mut image);
+    if image.is_linked && image.is_elf() {
+        mixed::split(&mut image);
+    }
     Ok(image)
 }
 

@@ -111,6 +111,7 @@ fn kind_of(
         (object::SymbolKind::Label, _) | (_, Some(SectionKind::Unwind | SectionKind::Exceptions)) => SymbolKind::Label,
         _ if is_temporary || made_up::labels_literal(spelling) => SymbolKind::Label,
         (_, Some(SectionKind::Constants)) if made_up::is_made_up(spelling) => SymbolKind::Label,
+        (object::SymbolKind::Data, _) if size > 0 => SymbolKind::Data,
         (_, Some(SectionKind::Code)) if is_function || size > 0 => SymbolKind::Function,
         // A linker's marks have no size, and name nothing of what follows them.
         _ if size == 0 && image.is_linked && image.is_elf() || section == Some(SectionKind::Code) => SymbolKind::Mark,

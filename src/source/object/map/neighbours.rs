@@ -34,16 +34,13 @@ impl Rule<'_> {
         if !is_read && marks(Side::Base).any(|mark| marks(Side::Diff).any(|other| other.spelling == mark.spelling)) {
             return true;
         }
-        // A stripped program has lost such marks, and the one that its start-up code asks for is the end of `.data`.
+        // Only ELF with symbols has such marks. Those that start-up code asks for are the ends of sections of data.
         let ended = Pair::of(|side| {
             let (image, address) = (&units[side].image, addresses[side]);
-            let is_vague = image.is_linked
-                && !image.starts_symbol(address)
-                && image.kind_at(address).is_none_or(|it| it == SectionKind::Variables);
-            let section = image
-                .section_at(address.wrapping_sub(8))
-                .filter(|it| is_vague && it.kind == SectionKind::Variables && it.end() <= address);
-            section.map(|section| section.name)
+            let is_vague =
+                image.kind_at(address).is_none_or(|it| it == SectionKind::Variables && !image.starts_symbol(address));
+            let section = image.section_at(address.wrapping_sub(8)).filter(|it| it.is_data() && it.end() <= address);
+            section.filter(|_| image.is_linked && is_vague).map(|section| section.name)
         });
         if !is_read && ended.agrees() {
             return true;
