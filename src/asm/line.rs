@@ -160,7 +160,8 @@ impl Line {
     }
 
     pub fn labels(&self) -> impl Iterator<Item = u32> + Clone {
-        self.label.into_iter().chain(if self.has_more_labels { &*self.more_labels } else { &[] }.iter().copied())
+        let more: &[u32] = if self.has_more_labels { &self.more_labels } else { &[] };
+        self.label.into_iter().chain(more.iter().copied())
     }
 
     /// The label that control may go to from here.

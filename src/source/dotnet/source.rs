@@ -27,7 +27,7 @@ impl Source for Layout {
     fn metrics(listing: &Listing<'_>) -> Box<[(Word, Decimal)]> {
         let stated = LISTING_METRICS
             .iter()
-            .zip(metrics::states_any(listing).then(|| metrics::stated(listing)).unwrap_or_default())
+            .zip(if metrics::states_any(listing) { metrics::stated(listing) } else { Default::default() })
             .filter(|(metric, _)| !metric.is_code_size());
         stated.filter_map(|(metric, value)| Some((metric.name.into(), value?))).collect()
     }

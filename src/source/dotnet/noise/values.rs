@@ -79,12 +79,12 @@ impl Method<'_> {
 
     fn joined(&self, first: usize) -> Option<Value> {
         let lines = self.function.lines();
-        let (bits, shift) = piece(&lines[first])?;
+        let (bits, shift) = piece(lines[first])?;
         let number = if lines[first].mnemonic() == "movn" { !(bits << shift) } else { bits << shift };
         let (mut value, mut written) =
             (Value { line: first, last_line: first, number, place: Place::Immediate }, 0xFFFF_u64 << shift);
         while continues(lines, value.last_line + 1) {
-            let (bits, shift) = piece(&lines[value.last_line + 1])?;
+            let (bits, shift) = piece(lines[value.last_line + 1])?;
             // A piece that overwrote an earlier one would hide a change to it.
             if written & 0xFFFF << shift != 0 {
                 break;
@@ -206,7 +206,7 @@ impl Method<'_> {
         };
         let mut found = Vec::new();
         let fails_fast = |line: &Line| line.callee.never_returns && line.symbol().is_some_and(helpers::reports_overrun);
-        for call in (0..lines.len()).filter(|&at| fails_fast(&lines[at])) {
+        for call in (0..lines.len()).filter(|&at| fails_fast(lines[at])) {
             let compare = (call.saturating_sub(LOOK_BACK)..call).rfind(|&at| lines[at].operation == Operation::Compare);
             let check = compare.filter(|&at| touches_frame(at.saturating_sub(1)..=at)).and_then(|compare| {
                 (compare.saturating_sub(LOOK_BACK)..=compare)
