@@ -76,7 +76,10 @@ pub fn group(mut files: Files) -> Result<Vec<Workload>> {
         let Some(either) = Side::BOTH.into_iter().find_map(|side| pair[side].as_ref()?.2) else { continue };
         for side in Side::BOTH {
             let Some((path, is_empty, own)) = pair[side].take() else { continue };
-            let (file, format) = (name.clone(), own.unwrap_or(either));
+            // Two files that were given by hand pair under the base's name.
+            let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
+            let file = format!("{folder}{}", path.file_name().unwrap_or_default().display());
+            let (own_name, format) = (file.clone(), own.unwrap_or(either));
             let gap = own.is_none().then(|| match is_empty {
                 true => Caveat::OneSidedFile { file, lacking: side },
                 false => {
@@ -85,7 +88,7 @@ pub fn group(mut files: Files) -> Result<Vec<Workload>> {
                 }
             });
             let formats = named.entry(workload_name(&name, either)).or_default();
-            formats.entry(format).or_default()[side].push(File { name: name.clone(), path, format, gap });
+            formats.entry(format).or_default()[side].push(File { name: own_name, path, format, gap });
         }
     }
     let mut workloads = Vec::new();

@@ -293,6 +293,14 @@ fn contexts_are_ranked_by_their_effect_on_the_total() {
 }
 
 #[test]
+fn a_cut_trace_is_called_by_its_own_name() {
+    let scratch = Scratch::new();
+    let sides =
+        [scratch.write("whole.txt", "300 : Lower\n400 : Morph\n"), scratch.write("cut.txt", "300 : Lower\n400 : Mo")];
+    assert_has(&scratch.diff(&sides).err, &["cut.txt (on the diff side, it is cut short"]);
+}
+
+#[test]
 fn a_copy_named_jit_tp_analyze_prints_that_tools_layout() {
     let scratch = Scratch::new();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
