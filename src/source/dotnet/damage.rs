@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::fault::FaultKind;
 use super::file::PlacedFault;
 use super::listing::{Layout, Listing};
-use super::split::FaultKind;
 use super::{names, splices};
 use crate::compare::{Damage, Match};
 use crate::error::{Error, Result};

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::fault::{Fault, FaultKind};
 use super::listing::Listing;
-use super::split::{self, Fault, FaultKind};
+use super::split;
 use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks, Framing};
 use crate::io::files::{self, MIB};

@@ -2,6 +2,7 @@
 
 mod compare;
 mod damage;
+mod fault;
 pub mod file;
 mod folds;
 mod garbled;

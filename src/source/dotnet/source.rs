@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::fault::FaultKind;
 use super::listing::{FIRST_LABELS, Layout, Listing};
 use super::metrics::{self, LISTING_METRICS};
 use super::noise::AddressNoise;
-use super::split::FaultKind;
 use super::{names, splices, syntax};
 use crate::asm::{Dialect, Function, Isa, LineKind};
 use crate::compare::{Damage, Identity, Rules, Source};

@@ -6,9 +6,10 @@
 
 use memchr::memmem;
 
+use super::fault::FaultKind;
 use super::listing::{ADDRESS_DIGITS, Listing};
 use super::names;
-use super::split::{ASSERTS, FaultKind};
+use super::split::ASSERTS;
 use crate::asm::{Function, Line, LineKind};
 use crate::compare::Damage;
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use memchr::memchr;
 use memchr::memmem::{self, Finder};
 
+use super::fault::{Fault, FaultKind};
 use super::listing::{Layout, Listing, NAME_IN_TRAILER, NAMES, TRAILER};
 use crate::io::lines::end_of_last_line;
 use crate::io::table::whole_number;
@@ -17,43 +18,6 @@ const ASSERT: &str = "Assertion failed '";
 static HEADERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(HEADER));
 static TRAILERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(TRAILER));
 pub(super) static ASSERTS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(ASSERT));
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FaultKind {
-    Overlapped,
-    Headless,
-    /// The file ends in the middle of a listing.
-    CutOff,
-    BadSize,
-    Assert,
-}
-
-/// A listing that cannot be used, or an assert that stands in place of one.
-#[derive(Debug, Clone)]
-pub struct Fault {
-    pub kind: FaultKind,
-    /// Where it starts in the text that was split.
-    pub offset: usize,
-    /// The method's name, as far as it is known. An assert gives no tier.
-    pub name: Option<Vec<u8>>,
-    pub bytes: Option<u32>,
-}
-
-impl FaultKind {
-    pub fn reason(self) -> &'static str {
-        match self {
-            FaultKind::Overlapped => "it overlaps another listing, as when two JIT threads write at once",
-            FaultKind::Headless => {
-                "it ends but never began, as when two JIT threads write at once or its start is cut off"
-            }
-            FaultKind::CutOff => "it is cut off before its \"; Total bytes of code\" line",
-            FaultKind::BadSize => {
-                "expected a code size after \"; Total bytes of code\": the line is cut off or damaged"
-            }
-            FaultKind::Assert => "the JIT hit an assert",
-        }
-    }
-}
 
 /// The start of the line that holds the last header, or the last trailer where listings have no headers.
 pub fn last_boundary(text: &[u8]) -> Option<usize> {

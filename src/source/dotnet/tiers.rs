@@ -4,9 +4,9 @@ use std::str::FromStr;
 
 use foldhash::HashMap;
 
+use super::fault::Fault;
 use super::listing::{ADDRESS_DIGITS, Listing};
 use super::names;
-use super::split::Fault;
 use crate::model::{Pair, Tier};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
