@@ -85,7 +85,7 @@ impl<'a> FileSums<'a> {
                 let (listings, change) = match found {
                     Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
                     Match::OneSided(own, listing) => (Pair::only(*own, listing), None),
-                    Match::Damaged(_) => continue,
+                    Match::Damaged(..) => continue,
                 };
                 let Some(named) = listings.diff.or(listings.base) else { continue };
                 let sums = names.entry(named.header_name().into()).or_insert_with(|| NameSums {

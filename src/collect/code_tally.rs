@@ -67,7 +67,7 @@ pub(super) fn count<S: Source>(
                 lone.push((method, entry.into_owned()));
             }
             // The source that found the damage accounts for it.
-            Match::Damaged(_) => {}
+            Match::Damaged(..) => {}
         }
     }
     lone.par_iter_mut().for_each(|(method, entry)| {

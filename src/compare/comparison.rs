@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::describe::{Description, decode, describe_decoded};
 use super::pairing::{Fold, Pairing, hash_of, pair_by};
-use super::{Damage, Entry, Noise, Rules, Source};
+use super::{Entry, Noise, Rules, Source};
 use crate::asm::Line;
 use crate::model::{Pair, Side};
 
@@ -31,17 +31,17 @@ pub enum Change {
     Changed(Option<Box<Description>>),
 }
 
-pub enum Match<'a, S> {
+pub enum Match<'a, S: Source> {
     Paired(Pair<Entry<'a, S>>, Change),
     OneSided(Side, Entry<'a, S>),
     /// At least one side is damaged, so nothing can be said of the function.
-    Damaged(Pair<Option<(Entry<'a, S>, Option<Damage>)>>),
+    Damaged(Pair<Option<Entry<'a, S>>>, Pair<Option<S::Damage>>),
 }
 
-enum Finding<T> {
+enum Finding<S: Source> {
     Decided(Change),
-    Suspect(T),
-    Damaged(Pair<Option<Damage>>),
+    Suspect(Suspect<S>),
+    Damaged(Pair<Option<S::Damage>>),
 }
 
 type Suspect<S> = <<S as Source>::Noise as Noise<S>>::Suspect;
@@ -121,10 +121,9 @@ impl<S: Source> Comparison<S> {
             };
             let found: Vec<_> = unpaired[side].par_iter().with_min_len(16).map(damage).collect();
             for (entry, damage) in std::mem::take(&mut unpaired[side]).into_iter().zip(found) {
-                if damage.is_none() {
-                    unpaired[side].push(entry);
-                } else {
-                    damaged.push(Match::Damaged(Pair::only(side, (entry, damage))));
+                match damage {
+                    None => unpaired[side].push(entry),
+                    Some(damage) => damaged.push(Match::Damaged(Pair::only(side, entry), Pair::only(side, damage))),
                 }
             }
         }
@@ -155,18 +154,13 @@ impl<S: Source> Comparison<S> {
                     self.suspect_bytes += weight(&pair);
                     self.suspects.push((pair.map(Entry::into_owned), suspect));
                 }
-                Finding::Damaged(damage) => {
-                    matches.push(Match::Damaged(Pair::new(
-                        Some((pair.base, damage.base)),
-                        Some((pair.diff, damage.diff)),
-                    )));
-                }
+                Finding::Damaged(damage) => matches.push(Match::Damaged(pair.map(Some), damage)),
             }
         }
         matches
     }
 
-    fn examine(&self, entries: Pair<&Entry<'_, S>>) -> Finding<Suspect<S>> {
+    fn examine(&self, entries: Pair<&Entry<'_, S>>) -> Finding<S> {
         let have_one_size = entries.base.bytes == entries.diff.bytes;
         if !(have_one_size || self.describes || S::may_be_damaged(entries.base) || S::may_be_damaged(entries.diff)) {
             return Finding::Decided(Change::Changed(None));

@@ -24,7 +24,7 @@ pub use comparison::{Change, Comparison, Match};
 pub use describe::{describe, diff, diff_as_written, diff_of_one_side};
 pub use hash::hashes_of_one_side;
 pub use pairing::Fold;
-pub use source::{Address, Damage, Entry, Identity, NoNoise, Noise, Rules, Source};
+pub use source::{Address, Entry, Identity, NoNoise, Noise, Rules, Source};
 
 pub use unified::of_text as diff_of_text;
 

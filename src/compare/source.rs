@@ -68,14 +68,6 @@ impl Identity<'_> {
     }
 }
 
-/// Why a function's text cannot be what its compiler wrote.
-#[derive(Debug, Clone)]
-pub struct Damage {
-    /// Within its raw bytes.
-    pub offset: usize,
-    pub reason: &'static str,
-}
-
 /// A number in a line that is another in every run.
 pub struct Address {
     pub line: usize,
@@ -87,6 +79,8 @@ pub struct Address {
 /// A kind of compiler output. It is implemented by the type that its entries carry as their detail.
 pub trait Source: Clone + Send + Sync + Sized + 'static {
     type Noise: Noise<Self>;
+    /// Why a function's text cannot be what its compiler wrote.
+    type Damage: Send;
 
     /// A quick look at whether a function that needs no description is worth decoding for [`Source::damage`].
     fn may_be_damaged(_entry: &Entry<'_, Self>) -> bool {
@@ -128,7 +122,7 @@ pub trait Source: Clone + Send + Sync + Sized + 'static {
         None
     }
 
-    fn damage(_entry: &Entry<'_, Self>, _partner: Option<&Entry<'_, Self>>, _function: &Function) -> Option<Damage> {
+    fn damage(_entry: &Entry<'_, Self>, _partner: Option<&Entry<'_, Self>>, _: &Function) -> Option<Self::Damage> {
         None
     }
 }

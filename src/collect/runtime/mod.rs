@@ -110,7 +110,7 @@ impl<'a, S: Source> Sampled<'a, S> {
                 Match::Paired(entries, Change::Changed(how)) => (entries.as_ref().map(Some), true, how.as_ref()),
                 Match::Paired(entries, _) => (entries.as_ref().map(Some), false, None),
                 Match::OneSided(own, entry) => (Pair::only(*own, entry), true, None),
-                Match::Damaged(_) => continue,
+                Match::Damaged(..) => continue,
             };
             let mut present = entries.base.into_iter().chain(entries.diff);
             if present.any(|entry| self.profiles.is_sampled(&S::identify(entry).name)) {

@@ -40,7 +40,7 @@ pub fn compare_files(
     let (mut ledger, mut overloads, mut last) = (Ledger::default(), Overloads::default(), Pair::new(None, None));
     let mut deliver = |mut matches: Vec<Match<'_, Layout>>, ledger: &mut Ledger| {
         ledger.add_damaged(&matches);
-        matches.retain(|found| !matches!(found, Match::Damaged(_)));
+        matches.retain(|found| !matches!(found, Match::Damaged(..)));
         sink(matches);
     };
     while !(files.base.is_done() && files.diff.is_done()) {

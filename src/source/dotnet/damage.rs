@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fault::FaultKind;
+use super::fault::{Fault, FaultKind};
 use super::file::PlacedFault;
 use super::listing::{Layout, Listing};
 use super::{names, splices};
-use crate::compare::{Damage, Match};
+use crate::compare::Match;
 use crate::error::{Error, Result};
 use crate::io::tree::FilePair;
 use crate::model::{Caveat, Failure, Pair, Side, Tier, Tiers};
@@ -32,7 +32,7 @@ struct Lost {
     bytes: Option<u32>,
     file: u32,
     offset: u64,
-    reason: &'static str,
+    kind: FaultKind,
     /// Its name may be garbled, and no listing of the other side has been set aside with it yet.
     lacks_partner: bool,
     partner_bytes: Option<u32>,
@@ -40,13 +40,12 @@ struct Lost {
 
 impl Lost {
     fn is_assert(&self) -> bool {
-        self.reason == FaultKind::Assert.reason()
+        self.kind == FaultKind::Assert
     }
 
     /// Its size can be trusted and is not its partner's, so its code did change.
     fn is_resized(&self) -> bool {
-        let has_size =
-            ![FaultKind::BadSize.reason(), FaultKind::CutOff.reason(), splices::IN_SIZE].contains(&self.reason);
+        let has_size = !matches!(self.kind, FaultKind::BadSize | FaultKind::CutOff | FaultKind::TextInSize);
         has_size && Pair::new(self.bytes, self.partner_bytes).both().is_some_and(|bytes| bytes.differs())
     }
 
@@ -76,36 +75,35 @@ pub(super) struct Ledger {
 impl Ledger {
     /// `last` is where the side's last whole listing starts.
     pub fn add_faults(&mut self, side: Side, faults: Vec<PlacedFault>, last: Option<(u32, u64)>) {
-        for PlacedFault { fault, file, offset } in faults {
+        for PlacedFault { fault: Fault { kind, name, bytes, .. }, file, offset } in faults {
             // A JIT that asserts usually ends its process.
             self.is_cut[side] |=
-                fault.kind == FaultKind::CutOff || (fault.kind == FaultKind::Assert && last < Some((file, offset)));
-            let (name, bytes, reason) = (fault.name, fault.bytes, fault.kind.reason());
-            self.lost.push(Lost { side, name, bytes, file, offset, reason, lacks_partner: true, partner_bytes: None });
+                kind == FaultKind::CutOff || (kind == FaultKind::Assert && last < Some((file, offset)));
+            self.lost.push(Lost { side, name, bytes, file, offset, kind, lacks_partner: true, partner_bytes: None });
         }
     }
 
     /// Adds the listings whose damage showed only when they were decoded.
     pub fn add_damaged(&mut self, matches: &[Match<'_, Layout>]) {
-        for found in matches {
-            if let Match::Damaged(listings) = found {
-                self.add_listings(listings);
+        for matched in matches {
+            if let Match::Damaged(listings, damage) = matched {
+                self.add_listings(listings, *damage);
             }
         }
     }
 
-    fn add_listings(&mut self, listings: &Pair<Option<(Listing<'_>, Option<Damage>)>>) {
+    fn add_listings(&mut self, listings: &Pair<Option<Listing<'_>>>, damage: Pair<Option<(FaultKind, usize)>>) {
         for side in Side::BOTH {
-            let Some((listing, Some(damage))) = &listings[side] else { continue };
-            let partner_bytes = listings[side.other()].as_ref().map(|(partner, _)| partner.bytes);
-            self.is_cut[side] |= damage.reason == FaultKind::BadSize.reason();
+            let (Some(listing), Some((kind, offset))) = (&listings[side], damage[side]) else { continue };
+            let partner_bytes = listings[side.other()].as_ref().map(|partner| partner.bytes);
+            self.is_cut[side] |= kind == FaultKind::BadSize;
             self.lost.push(Lost {
                 side,
                 name: Some(listing.header_name().to_vec()),
                 bytes: Some(listing.bytes),
                 file: listing.detail.file,
-                offset: listing.detail.offset + damage.offset as u64,
-                reason: damage.reason,
+                offset: listing.detail.offset + offset as u64,
+                kind,
                 lacks_partner: partner_bytes.is_none(),
                 partner_bytes,
             });
@@ -184,7 +182,7 @@ impl Ledger {
                     bytes: Some(listing.bytes),
                     file: listing.detail.file,
                     offset: listing.detail.offset,
-                    reason: splices::FOREIGN_TEXT,
+                    kind: FaultKind::ForeignText,
                     lacks_partner: false,
                     partner_bytes: Some(listing.bytes),
                 });
@@ -207,27 +205,19 @@ impl Ledger {
             else {
                 continue;
             };
-            let advice = match first.reason {
-                reason if reason == FaultKind::CutOff.reason() || reason == FaultKind::BadSize.reason() => {
-                    "Dump again, and let the process exit normally so that the JIT flushes its file"
-                }
-                reason if reason == FaultKind::Overlapped.reason() || reason == FaultKind::Headless.reason() => {
-                    "Dump again with one compiling thread: narrow DOTNET_JitDisasm, or set DOTNET_TieredCompilation=0"
-                }
-                _ => "Dump again with DOTNET_JitStdOutFile set, so that the JIT has a file of its own",
-            };
-            let (count, of, reason) = (damaged.len(), listings[side], first.reason);
             let message = format!(
-                "this listing is damaged: {reason}. In all, {count} of the file's {of} listings are damaged, which \
-                 is more than a quarter. {advice}"
+                "this listing is damaged: {}. In all, {} of the file's {} listings are damaged, which is more than a \
+                 quarter. {}",
+                first.kind.reason(),
+                damaged.len(),
+                listings[side],
+                first.kind.advice()
             );
-            let (path, line) = (
-                &pair.paths[side][first.file as usize],
-                pair.lines_at(side, first.file as usize, [first.offset].into_iter())?,
-            );
-            return Err(
-                line.map_or_else(|| Error::in_file(path, &message), |lines| Error::at_line(path, lines[0], &message))
-            );
+            let path = &pair.paths[side][first.file as usize];
+            return Err(match pair.lines_at(side, first.file as usize, [first.offset].into_iter())? {
+                Some(lines) => Error::at_line(path, lines[0], &message),
+                None => Error::in_file(path, &message),
+            });
         }
         Ok(())
     }
@@ -255,13 +245,12 @@ impl Ledger {
                     totals.newly_failed += 1;
                     losses.failures.push(Failure { bytes: lost.partner_bytes, context: 0, name: lost.method() });
                 }
-                let (file, method, reason) = (pair.names[side].clone(), lost.method(), lost.reason.to_owned());
                 losses.caveats.push(Caveat::DamagedListing {
-                    file,
+                    file: pair.names[side].clone(),
                     side,
                     line,
-                    method,
-                    reason,
+                    method: lost.method(),
+                    reason: lost.kind.reason().to_owned(),
                     resized: lost.is_resized(),
                 });
             }

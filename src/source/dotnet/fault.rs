@@ -4,17 +4,18 @@
 pub enum FaultKind {
     Overlapped,
     Headless,
-    /// The file ends in the middle of a listing.
     CutOff,
     BadSize,
     Assert,
+    ForeignText,
+    TextInSize,
 }
 
 /// A listing that cannot be used, or an assert that stands in place of one.
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// Where it starts in the text that was split.
+    /// Where it starts in the text that was searched.
     pub offset: usize,
     /// The method's name, as far as it is known. An assert gives no tier.
     pub name: Option<Vec<u8>>,
@@ -24,15 +25,27 @@ pub struct Fault {
 impl FaultKind {
     pub fn reason(self) -> &'static str {
         match self {
-            FaultKind::Overlapped => "it overlaps another listing, as when two JIT threads write at once",
-            FaultKind::Headless => {
-                "it ends but never began, as when two JIT threads write at once or its start is cut off"
+            Self::Overlapped => "it overlaps another listing, as when two JIT threads write at once",
+            Self::Headless => "it ends but never began, as when two JIT threads write at once or its start is cut off",
+            Self::CutOff => "it is cut off before its \"; Total bytes of code\" line",
+            Self::BadSize => "expected a code size after \"; Total bytes of code\": the line is cut off or damaged",
+            Self::Assert => "the JIT hit an assert",
+            Self::ForeignText => "it holds text that the JIT did not write, such as the program's own output",
+            Self::TextInSize => "other text landed in its size, such as the program's own output",
+        }
+    }
+
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::CutOff | Self::BadSize => {
+                "Dump again, and let the process exit normally so that the JIT flushes its file"
             }
-            FaultKind::CutOff => "it is cut off before its \"; Total bytes of code\" line",
-            FaultKind::BadSize => {
-                "expected a code size after \"; Total bytes of code\": the line is cut off or damaged"
+            Self::Overlapped | Self::Headless => {
+                "Dump again with one compiling thread: narrow DOTNET_JitDisasm, or set DOTNET_TieredCompilation=0"
             }
-            FaultKind::Assert => "the JIT hit an assert",
+            Self::Assert | Self::ForeignText | Self::TextInSize => {
+                "Dump again with DOTNET_JitStdOutFile set, so that the JIT has a file of its own"
+            }
         }
     }
 }

@@ -8,11 +8,13 @@ use super::metrics::{self, LISTING_METRICS};
 use super::noise::AddressNoise;
 use super::{names, splices, syntax};
 use crate::asm::{Dialect, Function, Isa, LineKind};
-use crate::compare::{Damage, Identity, Rules, Source};
+use crate::compare::{Identity, Rules, Source};
 use crate::model::{Decimal, Pair, Tier, Word};
 
 impl Source for Layout {
     type Noise = AddressNoise;
+    /// What is wrong, and its offset in the listing.
+    type Damage = (FaultKind, usize);
 
     fn identify<'e>(listing: &'e Listing<'_>) -> Identity<'e> {
         let (name, suffix) = names::split_tier(listing.header_name());
@@ -92,12 +94,12 @@ impl Source for Layout {
         listing.detail.is_unterminated || splices::may_be_in(listing)
     }
 
-    fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
+    fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Self::Damage> {
         let lost_digits = |partner: &Listing<'_>| {
             partner.bytes > listing.bytes && partner.bytes.to_string().starts_with(&listing.bytes.to_string())
         };
         if listing.detail.is_unterminated && partner.is_some_and(lost_digits) {
-            return Some(Damage { offset: listing.detail.trailer.start, reason: FaultKind::BadSize.reason() });
+            return Some((FaultKind::BadSize, listing.detail.trailer.start));
         }
         splices::find(listing, partner, function)
     }

@@ -11,10 +11,7 @@ use super::listing::{ADDRESS_DIGITS, Listing};
 use super::names;
 use super::split::ASSERTS;
 use crate::asm::{Function, Line, LineKind};
-use crate::compare::Damage;
 
-pub const FOREIGN_TEXT: &str = "it holds text that the JIT did not write, such as the program's own output";
-pub const IN_SIZE: &str = "other text landed in its size, such as the program's own output";
 /// The JIT indents every instruction by at least this many columns.
 const LEAST_INDENT: u8 = 4;
 /// Only this many added lines are checked, since each is compared with every line of the partner.
@@ -38,17 +35,18 @@ pub fn may_be_in(listing: &Listing<'_>) -> bool {
         || listing.after_trailer().len() > "\r\n\r\n".len()
 }
 
-pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
-    let (offset, reason) = match (garbled(function), partner) {
-        (Some(line), _) => (
-            memmem::find(&listing.raw, line.text.trim_ascii().as_bytes()).unwrap_or(0),
-            if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert.reason() } else { FOREIGN_TEXT },
-        ),
-        (None, None) => (name_runs_on(listing).then_some(0)?, FOREIGN_TEXT),
-        (None, Some(partner)) if size_runs_on(listing, partner, function) => (listing.detail.trailer.start, IN_SIZE),
-        (None, Some(partner)) => (insertion(listing, partner, function)?, FOREIGN_TEXT),
-    };
-    Some(Damage { offset, reason })
+pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<(FaultKind, usize)> {
+    match (garbled(function), partner) {
+        (Some(line), _) => {
+            let kind = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert } else { FaultKind::ForeignText };
+            Some((kind, memmem::find(&listing.raw, line.text.trim_ascii().as_bytes()).unwrap_or(0)))
+        }
+        (None, None) => name_runs_on(listing).then_some((FaultKind::ForeignText, 0)),
+        (None, Some(partner)) if size_runs_on(listing, partner, function) => {
+            Some((FaultKind::TextInSize, listing.detail.trailer.start))
+        }
+        (None, Some(partner)) => Some((FaultKind::ForeignText, insertion(listing, partner, function)?)),
+    }
 }
 
 /// An `align` may have no code bytes, and is then indented unlike the rest.

@@ -57,6 +57,7 @@ impl Show<'_> {
 
 impl Source for Native {
     type Noise = NoNoise;
+    type Damage = std::convert::Infallible;
 
     fn identify<'e>(entry: &'e Entry<'_, Self>) -> Identity<'e> {
         Identity { name: String::from_utf8_lossy(entry.key()), tier: Tier::FullOpts, tier_name: None }
