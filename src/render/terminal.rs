@@ -24,10 +24,9 @@ struct Terminal {
 /// The first screen. Warnings and failures are not in it, since they go to standard error.
 pub fn terminal(report: &Report<'_>) -> String {
     let top = [content::headline(report).toned(Tone::Strong), content::figures_line(report)];
-    let lines = top
-        .into_iter()
-        .chain(content::first_findings(report).map(Text::with_colon))
-        .chain([content::commits_line(report)]);
+    let [findings, more_findings] = content::findings(report);
+    let lines =
+        top.into_iter().chain(findings.into_iter().map(Text::with_colon)).chain([content::commits_line(report)]);
     let sections = report.platforms.iter().filter(|_| report.is_alone()).filter_map(content::image::sections);
     // Beside diffs, the line of figures has said enough of where the compiler's work moved.
     let profiles = content::profiles::terminal_tables(report).into_iter().filter(|_| report.changed.is_empty());
@@ -45,7 +44,7 @@ pub fn terminal(report: &Report<'_>) -> String {
         lines: lines.filter(|line| !line.is_empty()).collect(),
         tables: tables.map(|table| aligned(&table)).collect(),
         has_more: report.is_local
-            && (content::has_more_findings(report)
+            && (!more_findings.is_empty()
                 || report.counts.as_ref().is_some_and(|counts| counts.diffs() > diffs.len() as u64)),
         diffs: diffs
             .iter()

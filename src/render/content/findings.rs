@@ -13,8 +13,8 @@ use crate::report::{EffectMove, Observation, Pattern, PatternKind, Report};
 const ON_FIRST_SCREEN: usize = 3;
 const EFFECTS_SHOWN: usize = 3;
 
-/// Every finding, starting with those that matter most to the decision to merge the change.
-fn all(report: &Report<'_>) -> Vec<Text> {
+/// The findings of the first screen and the rest, starting with those that matter most to the decision to merge.
+pub fn findings(report: &Report<'_>) -> [Vec<Text>; 2] {
     let data = Some(image::finding(report)).filter(|words| !words.is_empty());
     let findings = [
         runtime::finding(report),
@@ -27,28 +27,18 @@ fn all(report: &Report<'_>) -> Vec<Text> {
         rollups::inlined(report),
         commonest_edit(report),
     ];
-    findings.into_iter().flatten().chain(remarks(report)).chain(throughput_by_tier(report)).collect()
+    let mut all = findings.into_iter().flatten().chain(remarks(report)).chain(throughput_by_tier(report));
+    [all.by_ref().take(ON_FIRST_SCREEN).collect(), all.collect()]
 }
 
-pub fn first_findings(report: &Report<'_>) -> impl Iterator<Item = Text> + use<> {
-    all(report).into_iter().take(ON_FIRST_SCREEN)
-}
-
-fn listed(findings: impl Iterator<Item = Text>, priority: Priority) -> Part {
-    let item = |(turn, text)| Part::piece(priority, turn, "finding", [Block::Item(text)]);
-    Part::group(Frame::List, findings.enumerate().map(item))
-}
-
-pub fn has_more_findings(report: &Report<'_>) -> bool {
-    all(report).len() > ON_FIRST_SCREEN
-}
-
-pub fn findings(report: &Report<'_>) -> Part {
-    listed(first_findings(report), Priority::Lead)
-}
-
-pub fn more_findings(report: &Report<'_>) -> Part {
-    Part::fold("More findings", [listed(all(report).into_iter().skip(ON_FIRST_SCREEN), Priority::Main)])
+/// The [`findings`] as an open list and a folded one.
+pub fn finding_parts(report: &Report<'_>) -> [Part; 2] {
+    let listed = |findings: Vec<Text>, priority| {
+        let item = |(turn, text)| Part::piece(priority, turn, "finding", [Block::Item(text)]);
+        Part::group(Frame::List, findings.into_iter().enumerate().map(item))
+    };
+    let [first, more] = findings(report);
+    [listed(first, Priority::Lead), Part::fold("More findings", [listed(more, Priority::Main)])]
 }
 
 /// `47 more null checks, 2 fewer calls · a loop changed in 3 of 43 methods`.

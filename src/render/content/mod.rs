@@ -32,7 +32,7 @@ pub(super) use details::{commits_line, details};
 pub(super) use extremes::extremes;
 pub(super) use failures::{FAILURES_ANCHOR, has_failure_list};
 pub(super) use figures_line::figures_line;
-pub(super) use findings::{findings, first_findings, has_more_findings, more_findings};
+pub(super) use findings::{finding_parts, findings};
 pub(super) use headline::{headline, headline_clauses};
 pub(super) use known::{known_diffs, overlap_note};
 pub(super) use open_diffs::{OpenDiff, came_or_went, open_diff_parts, open_diffs};
@@ -74,7 +74,8 @@ pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bo
         |text: Text| (!text.is_empty()).then(|| Part::piece(Priority::Overview, 0, "line", [Block::Paragraph(text)]));
     let mut parts = Vec::from(alerts(report));
     parts.extend(line(figures_line(report)));
-    parts.push(findings(report));
+    let [findings, more_findings] = finding_parts(report);
+    parts.push(findings);
     parts.extend(platform_table(report).map(|table| {
         let platforms = table.rows.len();
         let table = Part::piece(Priority::Overview, 0, "platform table", [Block::Table(table)]);
@@ -85,7 +86,7 @@ pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bo
     parts.extend(note.map(authored));
     parts.extend(folded_alerts(report, FOLDED_ALERTS));
     if !short {
-        parts.push(more_findings(report));
+        parts.push(more_findings);
         parts.extend(runtime::parts(report));
         parts.extend([
             patterns::patterns(report),

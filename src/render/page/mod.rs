@@ -136,6 +136,7 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
         counted(report.patterns.len(), "pattern"),
         " shown. The list can be filtered by any of them."
     ];
+    let [findings, more_findings] = content::finding_parts(report);
     let page = Page {
         to,
         assets: Assets::new(),
@@ -148,7 +149,7 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
         lead: content::figures_line(report),
         commits: content::commits_line(report),
         alerts: to.parts(&content::alerts(report)),
-        findings: to.parts(&[content::findings(report)]),
+        findings: to.parts(&[findings]),
         runtime: to.parts(&content::runtime::parts(report)),
         folded_alerts: to.parts(&content::folded_alerts(report, FOLDED_ALERTS)),
         extremes: to.parts(&[content::extremes(report)]),
@@ -158,7 +159,7 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
         has_misses: report.platforms.iter().any(|platform| !content::missed(platform).is_empty()),
         axis,
         open_diffs: content::open_diff_parts(report).into_iter().map(|part| to.parts(&[part])).collect(),
-        more_findings: to.parts(&[content::more_findings(report)]),
+        more_findings: to.parts(&[more_findings]),
         patterns_intro: content::patterns_intro(report),
         top_patterns: patterns.by_ref().take(ON_FIRST_SCREEN).collect(),
         more_patterns: patterns.collect(),
