@@ -9,6 +9,9 @@ use super::runtime::Sampled;
 use crate::compare::{self, Entry, Match, Rules, Source};
 use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep, name_holds};
 
+/// For each diff that may be kept, so much new code may gather before the methods that cannot win let go of theirs.
+const SLACK_BYTES: usize = 8 << 10;
+
 pub struct Candidate<S> {
     pub method: Method,
     /// The method's leading edits.
@@ -28,6 +31,8 @@ pub struct KeptDiffs<'a, S> {
 struct Held<S> {
     candidates: Vec<Candidate<S>>,
     lone: Vec<(OneSided, Entry<'static, S>)>,
+    /// The size of what was added to those two since they were last thinned out.
+    new_bytes: usize,
     /// Those whose code has been let go, or is wanted whatever the limit and has been diffed.
     settled: Measurement,
     /// One for each of the settled methods.
@@ -50,6 +55,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             held: Mutex::new(Held {
                 candidates: Vec::new(),
                 lone: Vec::new(),
+                new_bytes: 0,
                 settled: Measurement::default(),
                 settled_leads: Vec::new(),
             }),
@@ -76,20 +82,19 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             .extract_if(.., |(method, _)| is_wanted(&method.name))
             .map(|lone| with_code(lone, true, rules))
             .collect();
+        let entries = candidates.iter().flat_map(|candidate| [&candidate.entries.base, &candidate.entries.diff]);
+        let bytes: usize = entries.chain(lone.iter().map(|(_, entry)| entry)).map(|entry| entry.raw.len()).sum();
 
-        let (limit, mut held) = (self.options.kept_diffs, self.lock());
+        let mut held = self.lock();
         held.settle(wanted);
         held.settled.one_sided.extend(wanted_lone);
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
-        if held.candidates.len() > (limit as usize).max(100) * 2 {
-            candidates = std::mem::take(&mut held.candidates);
-        }
-        if held.lone.len() > (limit as usize).max(100) {
-            lone = std::mem::take(&mut held.lone);
-        }
-        drop(held);
-        if !(candidates.is_empty() && lone.is_empty()) {
+        held.new_bytes += bytes;
+        if held.new_bytes > self.options.kept_diffs as usize * SLACK_BYTES {
+            held.new_bytes = 0;
+            let (candidates, lone) = (std::mem::take(&mut held.candidates), std::mem::take(&mut held.lone));
+            drop(held);
             self.thin_out(candidates, lone);
         }
     }
@@ -134,7 +139,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
 
     /// Gives `measurement` every method, with the diffs that are kept.
     pub(super) fn attach(self, measurement: &mut Measurement) {
-        let Held { candidates, lone, settled, settled_leads } = self.held.into_inner().expect("no holder panics");
+        let Held { candidates, lone, settled, settled_leads, .. } = self.held.into_inner().expect("no holder panics");
         let (limit, rules) = (self.options.kept_diffs, self.options.rules);
         let all: Vec<&Method> = methods(&candidates).into_iter().chain(&settled.methods).collect();
         let leads = [leads(&candidates), settled_leads].concat();
