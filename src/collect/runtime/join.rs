@@ -28,8 +28,9 @@ pub struct Code {
     pub parts: Name,
     pub bytes: u64,
     pub position: u32,
-    /// Of each line, where that is known. A JIT's listing gives only those of its groups.
-    pub offsets: Vec<Option<u32>>,
+    pub lines: usize,
+    /// The line that starts at each offset, where that is known. A JIT's listing gives only those of its groups.
+    pub line_at: BTreeMap<u64, usize>,
 }
 
 /// What the profiles say of one compilation.
@@ -53,20 +54,16 @@ impl Code {
 
     /// How many of the samples are known to be where no line starts.
     fn between_lines(&self, samples: &Samples) -> u64 {
-        let starts: BTreeSet<u64> = self.offsets.iter().flatten().map(|&offset| offset.into()).collect();
-        let knows_all = !self.parts.is_managed && !starts.is_empty();
-        let between = samples.at.iter().filter(|(offset, _)| knows_all && !starts.contains(offset));
+        let knows_all = !self.parts.is_managed && !self.line_at.is_empty();
+        let between = samples.at.iter().filter(|(offset, _)| knows_all && !self.line_at.contains_key(offset));
         between.fold(0, |sum, (_, &count)| sum.saturating_add(count))
     }
 
     /// Each line's samples, from its offset up to the next.
     pub fn by_line(&self, at: &BTreeMap<u64, u64>) -> Vec<u64> {
-        // Of lines with one offset, the last holds the code, as after an empty group.
-        let lines: BTreeMap<u64, usize> =
-            self.offsets.iter().enumerate().filter_map(|(line, offset)| Some(((*offset)?.into(), line))).collect();
-        let mut counts = vec![0_u64; self.offsets.len()];
+        let mut counts = vec![0_u64; self.lines];
         for (offset, &count) in at {
-            if let Some((_, &line)) = lines.range(..=offset).next_back() {
+            if let Some((_, &line)) = self.line_at.range(..=offset).next_back() {
                 counts[line] = counts[line].saturating_add(count);
             }
         }

@@ -174,12 +174,15 @@ impl<S: Source> Held<S> {
     fn compilation(&self) -> Compilation<'_> {
         let code = |entry: &Entry<'_, S>| {
             let identity = S::identify(entry);
+            let offsets = S::offsets(entry);
             Code {
                 parts: Name::of_compiled(&identity),
                 name: identity.name.into_owned(),
                 bytes: entry.bytes.into(),
                 position: entry.position,
-                offsets: S::offsets(entry),
+                lines: offsets.len(),
+                // Of lines with one offset, the last holds the code, as after an empty group.
+                line_at: offsets.into_iter().zip(0..).filter_map(|(at, line)| Some((at?.into(), line))).collect(),
             }
         };
         Compilation {
