@@ -36,8 +36,8 @@ pub fn backticks_for(text: &str, least: usize) -> String {
 
 /// A Markdown code span, for use outside pipe tables.
 pub fn code_span(text: &str) -> String {
-    let (ticks, pad) =
-        (backticks_for(text, 1), if text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']) { " " } else { "" });
+    let ticks = backticks_for(text, 1);
+    let pad = if text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']) { " " } else { "" };
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 

@@ -134,7 +134,8 @@ pub fn details(into: &Path, count: usize) -> io::Result<()> {
 
 /// A job for each of 7 platforms, with `changed` distinct methods in 11 collections, and 126 listings for each of those.
 pub fn jobs(into: &Path, changed: usize) -> io::Result<()> {
-    let ((header, [rows, _]), raw) = (rows()?, into.with_file_name("raw"));
+    let (header, [rows, _]) = rows()?;
+    let raw = into.with_file_name("raw");
     let csv = fixture(&format!("superpmi/linux-x64/{COLLECTION}.mch.csv"))?;
     let contexts =
         Vec::from_iter(csv.lines().filter(|row| row.contains(HAS_DIFF)).flat_map(|row| row.split(',').next()));

@@ -121,10 +121,12 @@ fn main() -> io::Result<()> {
 
 /// The median wall time in seconds, and the largest peak memory in bytes.
 fn measure(words: &[&str], folder: &Path, runs: usize) -> io::Result<(f64, u64)> {
-    let (mut times, mut peak) = (Vec::new(), 0);
+    let mut times = Vec::new();
+    let mut peak = 0;
     for _ in 0..=runs.max(1) {
         // Not the null device, for which grep stops at the first match.
-        let (out, start) = (tempfile::tempfile()?, Instant::now());
+        let out = tempfile::tempfile()?;
+        let start = Instant::now();
         let usage = Command::new(words[0]).args(&words[1..]).current_dir(folder).stdout(out).spawn()?.wait4()?;
         times.push(start.elapsed().as_secs_f64());
         peak = peak.max(usage.rusage.maxrss);

@@ -32,7 +32,8 @@ pub fn large_program(into: &Path) -> io::Result<()> {
     let mut files = fs::read_dir(Path::new(&ask("rustc", "--print=sysroot")?).join("lib"))?.flatten();
     let library = files.find(|file| file.file_name().to_string_lossy().starts_with("librustc_driver"));
     let base = fs::read(library.ok_or_else(|| absent("librustc_driver"))?.path())?;
-    let (file, mut diff) = (object::File::parse(&*base).map_err(io::Error::other)?, base.clone());
+    let file = object::File::parse(&*base).map_err(io::Error::other)?;
+    let mut diff = base.clone();
     let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0);
     for function in functions.step_by(20_000) {
         let section = function.section_index().and_then(|index| file.section_by_index(index).ok());

@@ -56,7 +56,8 @@ pub fn json(analysis: &Analysis<'_>, summaries: &[Summary<'_>]) -> String {
     };
     let entries = |lists: &[&Vec<Entry<'_>>]| -> Vec<Value> {
         let entry = |entry: &Entry<'_>| {
-            let (Pair { base, diff }, delta) = (entry.values.map(number), number(entry.values.change()));
+            let Pair { base, diff } = entry.values.map(number);
+            let delta = number(entry.values.change());
             let mut object = json!({ "file": entry.file, "base": base, "diff": diff, "delta": delta });
             if !entry.name.is_empty() {
                 object["method"] = entry.name.into();

@@ -55,7 +55,8 @@ impl<'a> Analysis<'a> {
         if analysis.compared().next().is_none() {
             let FileSums { pair, coverage, .. } = &analysis.files[0];
             let side = if *coverage == Coverage::Lacking(Side::Diff) { Side::Diff } else { Side::Base };
-            let (file, side) = (&pair.names[side], side.name());
+            let file = &pair.names[side];
+            let side = side.name();
             return Err(Error::new(format_args!(
                 "nothing was compared: {file} is empty, absent or no JIT disassembly on the {side} side"
             )));
@@ -92,7 +93,9 @@ impl<'a> Analysis<'a> {
                 }
             }
             for side in Side::BOTH.into_iter().filter(|&side| file.beyond_cut[side] > 0) {
-                let (name, lost, side) = (&file.pair.names[side], file.beyond_cut[side], side.name());
+                let name = &file.pair.names[side];
+                let lost = file.beyond_cut[side];
+                let side = side.name();
                 lines.push(format!("{name} is cut short on the {side} side, so {lost} more are not compared."));
             }
         }

@@ -135,8 +135,8 @@ impl<'a> Summary<'a> {
 
     /// `entries` again, with the largest change in percent first.
     pub fn by_percent(entries: &[Entry<'a>]) -> Vec<Entry<'a>> {
-        let (mut entries, size) =
-            (entries.to_vec(), |entry: &Entry<'_>| entry.values.percent().map_or(f64::INFINITY, f64::abs));
+        let mut entries = entries.to_vec();
+        let size = |entry: &Entry<'_>| entry.values.percent().map_or(f64::INFINITY, f64::abs);
         entries.sort_by(|a, b| size(b).total_cmp(&size(a)).then_with(|| (a.name, a.file).cmp(&(b.name, b.file))));
         entries
     }

@@ -78,7 +78,9 @@ impl<'a> FileSums<'a> {
         let zeros = || vec![Some(Pair::default()); metrics.len()].into_boxed_slice();
         let required: Vec<usize> =
             (0..metrics.len()).filter(|&at| wanted.iter().any(|metric| metric.name == metrics[at].name)).collect();
-        let (mut names, mut has_text_diffs, mut lack) = (HashMap::<Box<[u8]>, NameSums>::default(), false, None);
+        let mut names = HashMap::<Box<[u8]>, NameSums>::default();
+        let mut has_text_diffs = false;
+        let mut lack = None;
         let mut noise_only = 0;
         let (own, Compared { coverage, losses }) = compare(&mut |matches| {
             for found in matches {
@@ -105,7 +107,8 @@ impl<'a> FileSums<'a> {
         if let Some(error) = lack {
             return Err(error);
         }
-        let (mut differing, mut unchanged) = (Vec::new(), (0, zeros()));
+        let mut differing = Vec::new();
+        let mut unchanged = (0, zeros());
         for (name, sums) in names {
             if sums.changed > 0 || sums.values.iter().flatten().any(Pair::differs) {
                 differing.push((String::from_utf8_lossy(&name).into_owned(), sums));
@@ -116,7 +119,8 @@ impl<'a> FileSums<'a> {
         }
         differing.sort_by(|a, b| a.0.cmp(&b.0));
         differing.shrink_to_fit();
-        let (beyond_cut, damage) = (losses.beyond_cut, losses.caveats);
+        let beyond_cut = losses.beyond_cut;
+        let damage = losses.caveats;
         Ok((FileSums { pair, coverage, beyond_cut, damage, has_text_diffs, noise_only, differing, unchanged }, own))
     }
 }

@@ -72,7 +72,8 @@ pub fn markdown(analysis: &Analysis<'_>, summaries: &[Summary<'_>], options: &Te
     let fenced = |text: &str| format!("{0}\n{text}{0}\n", backticks_for(text, 3));
     let section = |summary| {
         let (totals, lists) = halves(summary, options);
-        let (totals, lists) = (fenced(&(gaps(analysis) + &totals)), fenced(&format!("\n\n{lists}\n")));
+        let totals = fenced(&(gaps(analysis) + &totals));
+        let lists = fenced(&format!("\n\n{lists}\n"));
         format!("{totals}<details>\n\n<summary>Detail diffs</summary>\n\n{lists}\n</details>\n\n{RULE}\n\n")
     };
     summaries.iter().map(section).collect()
@@ -85,7 +86,8 @@ fn gaps(analysis: &Analysis<'_>) -> String {
         let files: Vec<_> =
             analysis.files.iter().filter(|file| file.coverage == Coverage::Lacking(side.other())).collect();
         if !files.is_empty() {
-            let (here, there) = (side.name(), side.other().name());
+            let here = side.name();
+            let there = side.other().name();
             out += &format!(
                 "Warning: {} files in {here} but not in {there}, or empty there. The comparison is incomplete.\n",
                 files.len()
@@ -137,8 +139,8 @@ impl Summary<'_> {
 
     fn method_line(&self, entry: &Entry<'_>) -> String {
         let Pair { base, diff } = entry.listings;
-        let (change, place) =
-            (self.value(entry.values.change()), format!("{} - {}", visible(entry.file), visible(entry.name)));
+        let change = self.value(entry.values.change());
+        let place = format!("{} - {}", visible(entry.file), visible(entry.name));
         match (base, diff) {
             (0, 1) | (1, 0) => format!("    {change:>8} : {place}"),
             (0, count) | (count, 0) => format!("    {change:>8} : {place} ({count} methods)"),

@@ -75,7 +75,8 @@ impl<'a> Effects<'a> {
         let fails_bounds = effects.follow_calls(lines, flow, &throwing, function.dialect.isa);
         effects.inlinable.sort_unstable();
         for (at, block) in flow.blocks.iter().enumerate() {
-            let (last, line) = (block.lines.end - 1, &lines[block.lines.end - 1]);
+            let last = block.lines.end - 1;
+            let line = &lines[block.lines.end - 1];
             if line.operation == Operation::Branch
                 && flow.successors(at).iter().any(|&next| fails_bounds[next as usize])
             {
@@ -127,11 +128,13 @@ impl<'a> Effects<'a> {
     fn follow_calls(&mut self, lines: &[&'a Line], flow: &Flow, throwing: &[bool], isa: Isa) -> Vec<bool> {
         let mut fails_bounds = vec![false; flow.blocks.len()];
         // A call through a register has the name that was loaded into it.
-        let (mut named, mut holding): ([Option<&Line>; 64], u64) = ([None; 64], 0);
+        let mut named: [Option<&Line>; 64] = [None; 64];
+        let mut holding = 0_u64;
         for ((block, fails_bounds), throws) in flow.blocks.iter().zip(&mut fails_bounds).zip(throwing) {
             let mut is_first_call = true;
             for (at, line) in block.lines.clone().zip(&lines[block.lines.clone()]) {
-                let (uses, has_name) = (&line.uses, line.has_symbol);
+                let uses = &line.uses;
+                let has_name = line.has_symbol;
                 if !matches!(
                     line.operation,
                     Operation::Call | Operation::TailCall | Operation::Jump | Operation::Branch
@@ -190,7 +193,8 @@ fn flags_are_read(following: &[&Line]) -> bool {
 
 /// How far the prolog moves the stack pointer. `None` if that is computed as the function runs.
 fn frame_bytes(function: &Function) -> Option<i32> {
-    let (mut bytes, mut takes_pushes) = (0_u64, true);
+    let mut bytes = 0_u64;
+    let mut takes_pushes = true;
     for line in function.lines() {
         let on_stack_pointer =
             || matches!(*line.operands, [Operand::Register(it), ..] if it.role == RegisterRole::Stack);

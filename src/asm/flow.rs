@@ -24,9 +24,11 @@ impl Flow {
     pub fn of(function: &Function) -> Flow {
         let lines = function.lines();
         let labels = function.labels();
-        let (mut blocks, mut start) = (Vec::with_capacity(2 * labels.count() + 8), 0);
+        let mut blocks = Vec::with_capacity(2 * labels.count() + 8);
+        let mut start = 0;
         let mut labelled_blocks = vec![0; labels.count()];
-        let (mut cases, mut table) = (HashMap::<u32, Vec<u32>>::default(), None);
+        let mut cases = HashMap::<u32, Vec<u32>>::default();
+        let mut table = None;
         let mut close = |blocks: &mut Vec<Block>, end: usize| {
             if end > start {
                 blocks.push(Block { lines: start..end, edges: 0..0, is_switch: false });
@@ -56,10 +58,13 @@ impl Flow {
         }
         close(&mut blocks, lines.len());
 
-        let (mut edges, mut tables, count) = (Vec::with_capacity(2 * blocks.len()), Tables::default(), blocks.len());
+        let mut edges = Vec::with_capacity(2 * blocks.len());
+        let mut tables = Tables::default();
+        let count = blocks.len();
         let block_of = |label: u32| labels.place(label).map(|place| labelled_blocks[place]);
         for (at, block) in blocks.iter_mut().enumerate() {
-            let (first, own) = (edges.len(), &lines[block.lines.clone()]);
+            let first = edges.len();
+            let own = &lines[block.lines.clone()];
             let last = own.last().filter(|line| line.kind == LineKind::Instruction);
             if !cases.is_empty() {
                 let named = own.iter().filter(|line| line.kind == LineKind::Instruction).filter_map(|line| line.data);

@@ -186,7 +186,8 @@ impl Line {
 
     /// The text with each label renamed. `rename` gets a label's number and its name.
     pub fn with_labels(&self, rename: impl Fn(u32, &str) -> String) -> String {
-        let (mut text, mut done) = (String::new(), 0);
+        let mut text = String::new();
+        let mut done = 0;
         for (token, place) in self.tokens() {
             if let Token::Local(Local::Label(number)) = token {
                 text.extend([&self.text[done..place.start], &rename(number, &self.text[place.clone()])]);
@@ -207,7 +208,8 @@ impl Line {
     }
 
     fn classify(&self) -> String {
-        let (mut classes, mut done) = (String::with_capacity(32), 0);
+        let mut classes = String::with_capacity(32);
+        let mut done = 0;
         let mut write = |class: TokenClass, place: Range<usize>| {
             if place.start >= done && !place.is_empty() {
                 if place.start > done {

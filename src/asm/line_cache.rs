@@ -95,7 +95,8 @@ fn hashed_lines(mut text: &[u8], dialect: Dialect) -> Vec<(u64, &[u8])> {
 /// bytes at a time, takes half as long as a call for each, because lines are short.
 #[inline(always)]
 fn first_line(text: &[u8]) -> (u64, usize) {
-    let (mut hash, mut rest) = (0, text);
+    let mut hash = 0;
+    let mut rest = text;
     loop {
         let (chunk, after) =
             rest.split_first_chunk().map_or_else(|| (padded(rest), &[][..]), |(chunk, after)| (*chunk, after));

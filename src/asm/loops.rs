@@ -40,12 +40,16 @@ impl Loops {
             return Loops::default();
         }
         // The search follows no edge to an entry, so calling the other blocks entries keeps it out of them.
-        let (mut all, mut owner, mut is_entry) = (Vec::<Loop>::new(), vec![NONE; count], vec![true; count]);
+        let mut all = Vec::<Loop>::new();
+        let mut owner = vec![NONE; count];
+        let mut is_entry = vec![true; count];
         searched.iter().for_each(|&block| is_entry[block as usize] = false);
-        let (mut search, mut region) = (Search::new(count), (0..count as u32).collect::<Vec<_>>());
+        let mut search = Search::new(count);
+        let mut region = (0..count as u32).collect::<Vec<_>>();
         for depth in 1..=MAX_DEPTH {
             let follows = |from: u32, to: u32| owner[from as usize] == owner[to as usize] && !is_entry[to as usize];
-            let (mut cycles, first) = (search.cycles(flow, &searched, follows), all.len());
+            let mut cycles = search.cycles(flow, &searched, follows);
+            let first = all.len();
             if cycles.is_empty() {
                 break;
             }
@@ -104,7 +108,8 @@ impl Loop {
         let header = place(&header)?;
 
         // Any one trip holds all such blocks.
-        let (mut came_from, mut queue) = (vec![None; self.blocks.len()], VecDeque::from([header]));
+        let mut came_from = vec![None; self.blocks.len()];
+        let mut queue = VecDeque::from([header]);
         while let Some(at) = queue.pop_front() {
             for next in successors(at) {
                 if came_from[next].is_none() {
@@ -118,10 +123,12 @@ impl Loop {
         trip.reverse();
 
         // Of its blocks, they are those that no detour from an earlier one leads past.
-        let (mut steps, mut is_seen) = (vec![0; self.blocks.len()], vec![false; self.blocks.len()]);
+        let mut steps = vec![0; self.blocks.len()];
+        let mut is_seen = vec![false; self.blocks.len()];
         trip.iter().enumerate().for_each(|(step, &at)| (steps[at], is_seen[at]) = (step, true));
         steps[header] = trip.len();
-        let (mut unavoidable, mut reach) = (Vec::new(), 0);
+        let mut unavoidable = Vec::new();
+        let mut reach = 0;
         for (step, &start) in trip.iter().enumerate() {
             unavoidable.extend((reach <= step).then_some(self.blocks[start]));
             let mut detour = vec![start];
@@ -139,7 +146,8 @@ impl Loop {
 
 /// The blocks from the target of a backward jump up to the jump, in order. Every cycle lies among these.
 fn spanned_by_backward_jumps(flow: &Flow) -> Vec<u32> {
-    let (mut spanned, mut reach) = (Vec::new(), NONE);
+    let mut spanned = Vec::new();
+    let mut reach = NONE;
     for block in (0..flow.blocks.len() as u32).rev() {
         reach = flow.successors(block as usize).iter().copied().fold(reach, u32::min);
         if reach <= block {
@@ -167,12 +175,15 @@ impl Search {
     fn cycles(&mut self, flow: &Flow, region: &[u32], follows: impl Fn(u32, u32) -> bool) -> Vec<Vec<u32>> {
         let Search { order, low, is_open } = self;
         region.iter().for_each(|&block| order[block as usize] = NONE);
-        let (mut cycles, mut open, mut path, mut visited) =
-            (Vec::new(), Vec::with_capacity(region.len()), Vec::with_capacity(region.len()), 0);
+        let mut cycles = Vec::new();
+        let mut open = Vec::with_capacity(region.len());
+        let mut path = Vec::with_capacity(region.len());
+        let mut visited = 0;
         for &root in region {
             path.extend((order[root as usize] == NONE).then_some((root, 0)));
             while let Some((block, next_edge)) = path.pop() {
-                let (at, successors) = (block as usize, flow.successors(block as usize));
+                let at = block as usize;
+                let successors = flow.successors(block as usize);
                 if next_edge == 0 {
                     (order[at], low[at], is_open[at], visited) = (visited, visited, true, visited + 1);
                     open.push(block);

@@ -19,7 +19,8 @@ impl Line {
         let is_instruction = kind == LineKind::Instruction;
         let mnemonic = if is_instruction { mnemonic(&shown, code.clone()) } else { code.start..code.start };
         let last_word = shown[mnemonic.clone()].rsplit(' ').next().unwrap_or_default();
-        let (table, operands) = (dialect.isa.table(), shown[mnemonic.end..code.end].trim_ascii_start());
+        let table = dialect.isa.table();
+        let operands = shown[mnemonic.end..code.end].trim_ascii_start();
         let lanes = if is_instruction { (table.lanes)(last_word, operands) } else { Lanes::None };
         let operation = match kind {
             LineKind::Instruction if last_word.starts_with('.') => Operation::Undecoded,
@@ -168,7 +169,9 @@ impl Reader {
             Token::Symbol => self.keys.symbol,
             Token::Mark(mark) => mix(5, mark.into()),
         };
-        let (mut without_number, mut without_register, mut loose) = (value, value, Some(value));
+        let mut without_number = value;
+        let mut without_register = value;
+        let mut loose = Some(value);
         match token {
             Token::Word(word) => {
                 self.open.is_relocated |= word.eq_ignore_ascii_case("reloc");
@@ -215,7 +218,8 @@ impl Reader {
         if register.role == RegisterRole::Frame && !self.dialect.has_frame_pointer {
             register.role = RegisterRole::General;
         }
-        let (open, bit) = (&mut self.open, if register.role == RegisterRole::Zero { 0 } else { register.bit() });
+        let open = &mut self.open;
+        let bit = if register.role == RegisterRole::Zero { 0 } else { register.bit() };
         if open.in_address {
             if open.addends == 0 {
                 open.is_on_stack = matches!(register.role, RegisterRole::Stack | RegisterRole::Frame);
@@ -284,7 +288,8 @@ impl Reader {
     /// Sorts the operands' registers into those read and those written.
     fn settle_uses(&self) -> Uses {
         use Operation::*;
-        let ([first, second, rest], table) = (self.registers, self.dialect.isa.table());
+        let [first, second, rest] = self.registers;
+        let table = self.dialect.isa.table();
         let only_sets = matches!(self.operation, Move | Set | LoadAddress | FirstPiece | Pop | Load)
             || (self.operation != Piece && !table.updates_in_place);
         let (reads, writes) = match self.operation {

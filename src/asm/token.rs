@@ -23,7 +23,8 @@ pub fn tokens<'a>(
     symbol: Option<Range<usize>>,
     dialect: Dialect,
 ) -> impl Iterator<Item = (Token<'a>, Range<usize>)> {
-    let (bytes, mut at) = (&text.as_bytes()[..within.end], within.start);
+    let bytes = &text.as_bytes()[..within.end];
+    let mut at = within.start;
     let symbol = symbol.filter(|symbol| symbol.end <= within.end).unwrap_or(usize::MAX..usize::MAX);
     std::iter::from_fn(move || {
         while at != symbol.start && bytes.get(at)?.is_ascii_whitespace() {

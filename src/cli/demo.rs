@@ -28,10 +28,12 @@ pub fn run(flags: &Flags) -> Result<u8> {
         let folder = tempfile::tempdir().and_then(|folder| files.extract(&folder).map(|()| folder));
         folder.map_err(Error::cannot("unpack the demo into", &std::env::temp_dir()))
     };
-    let (inputs, profiled) = (unpack(&DEMO)?, unpack(&PROFILED)?);
+    let inputs = unpack(&DEMO)?;
+    let profiled = unpack(&PROFILED)?;
     let mut run = Summarize::new();
     for platform in DEMO.dirs().map(Dir::path) {
-        let (name, sides) = (platform.to_string_lossy(), inputs.path().join(platform));
+        let name = platform.to_string_lossy();
+        let sides = inputs.path().join(platform);
         let collect = Collect::listings(sides.join("base"), sides.join("diff")).platform(&name).collection("demo");
         run = run.job(&name, collect.run()?);
 
@@ -42,7 +44,8 @@ pub fn run(flags: &Flags) -> Result<u8> {
     }
     let report = run.run();
 
-    let (mut outputs, page) = (Outputs::default(), flags.folder.join("report.html"));
+    let mut outputs = Outputs::default();
+    let page = flags.folder.join("report.html");
     outputs.add(&page, report.to_html())?;
     outputs.add(&flags.folder.join("report.md"), report.to_markdown(Target::default())?)?;
     outputs.add_json(&flags.folder.join("summary.json"), report.to_json())?;

@@ -101,7 +101,9 @@ impl ReportFlags {
     /// caller has already read. `text` is printed unless a report is written to standard output.
     pub fn finish(&self, run: Summarize, inputs: &[PathBuf], text: impl FnOnce(&Report) -> String) -> Result<u8> {
         let (report, read) = output::with_spinner("Loading", || run.run_beside(&self.outputs()));
-        let (judgement, shown, mut outputs) = (report.judgement(), &report.presentation, Outputs::default());
+        let judgement = report.judgement();
+        let shown = &report.presentation;
+        let mut outputs = Outputs::default();
         self.markdown.iter().try_for_each(|path| outputs.add(path, report.to_markdown(shown.markdown.target)?))?;
         self.html.iter().try_for_each(|path| outputs.stream(path, |out| out.write_all(report.to_html().as_bytes())))?;
         // This check comes before `--json` is added, since only the new summary may replace the `--previous` one.

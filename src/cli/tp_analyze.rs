@@ -27,8 +27,10 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags) -> Result<u8> {
-    let (paths, mut functions) = (Pair::new(&flags.base, &flags.diff), BTreeMap::<String, Pair<u64>>::new());
-    let (mut total, mut endings) = (Pair::default(), Pair::new(None, None));
+    let paths = Pair::new(&flags.base, &flags.diff);
+    let mut functions = BTreeMap::<String, Pair<u64>>::new();
+    let mut total = Pair::default();
+    let mut endings = Pair::new(None, None);
     for side in Side::BOTH {
         let mut costs = Costs::default();
         endings[side] = Some(trace::read(paths[side], &mut costs)?);
@@ -62,7 +64,8 @@ pub fn run(flags: &Flags) -> Result<u8> {
     // Scripts read the rows as functions, so the remainder goes to standard error.
     if !hidden.is_empty() {
         let delta = hidden.iter().map(|(_, cost)| cost.delta()).sum();
-        let (count, effect) = (hidden.len(), effect(delta));
+        let count = hidden.len();
+        let effect = effect(delta);
         output::warn(&format!("--noise hides {count} of the functions that moved, with {delta:+} ({effect})"));
     }
     Ok(0)

@@ -16,7 +16,9 @@ pub(super) fn count<S: Source>(
     complete: impl Fn(&mut Method, Pair<&Entry<'_, S>>),
 ) {
     kept.see(&matches, file);
-    let (file, mut candidates, mut lone) = (Word::from(file), Vec::new(), Vec::new());
+    let file = Word::from(file);
+    let mut candidates = Vec::new();
+    let mut lone = Vec::new();
     for found in matches {
         match found {
             Match::Paired(entries, change) => {
@@ -50,8 +52,10 @@ pub(super) fn count<S: Source>(
                 });
             }
             Match::OneSided(side, entry) => {
-                let (identity, bytes) = (S::identify(&entry), entry.bytes);
-                let (tier, tier_name) = (identity.tier, identity.own_tier_name());
+                let identity = S::identify(&entry);
+                let bytes = entry.bytes;
+                let tier = identity.tier;
+                let tier_name = identity.own_tier_name();
                 let method = OneSided {
                     side,
                     file: file.clone(),

@@ -61,7 +61,8 @@ enum Content {
 }
 
 pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
-    let (pairs, are_folders) = (tree::pair_all(roots)?, roots.base.is_dir());
+    let pairs = tree::pair_all(roots)?;
+    let are_folders = roots.base.is_dir();
     let contents: Vec<_> = pairs.par_iter().map(|pair| content(pair, are_folders, options)).collect();
     // Where any file has the listings' extension, a job takes only those as listings.
     let by_name_only = !options.code.is_local && contents.contains(&Content::NamedListings);
@@ -138,7 +139,9 @@ fn nothing_found(roots: Pair<&Path>, unread: &[FilePair], options: &Options) -> 
     if let Some(refusal) = unread.find_map(refuse) {
         return refusal;
     }
-    let (base, diff, extension) = (roots.base.display(), roots.diff.display(), &options.extension);
+    let base = roots.base.display();
+    let diff = roots.diff.display();
+    let extension = &options.extension;
     match options.kind {
         Some(Kind::Throughput) => Error::new(format_args!(
             "{base} and {diff} hold no profile or time log, and code holds no throughput: --kind throughput needs \
@@ -154,7 +157,8 @@ fn nothing_found(roots: Pair<&Path>, unread: &[FilePair], options: &Options) -> 
 /// Names what the readers left unnamed.
 pub fn into_job(mut measurements: Vec<Measurement>, roots: Pair<&Path>, options: &Options) -> Result<Job> {
     let stated = measurements.iter().map(|measurement| &measurement.platform).find(|name| !name.is_empty()).cloned();
-    let (given, base_name) = (options.collection.as_deref().unwrap_or_default(), files::name_of(roots.base));
+    let given = options.collection.as_deref().unwrap_or_default();
+    let base_name = files::name_of(roots.base);
     for measurement in &mut measurements {
         let own = Some(std::mem::take(&mut measurement.platform)).filter(|name| !name.is_empty());
         let local = || options.code.is_local.then(|| "local".to_owned());

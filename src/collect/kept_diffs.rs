@@ -93,7 +93,8 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         held.new_bytes += bytes;
         if held.new_bytes > self.options.kept_diffs as usize * SLACK_BYTES {
             held.new_bytes = 0;
-            let (candidates, lone) = (std::mem::take(&mut held.candidates), std::mem::take(&mut held.lone));
+            let candidates = std::mem::take(&mut held.candidates);
+            let lone = std::mem::take(&mut held.lone);
             drop(held);
             self.thin_out(candidates, lone);
         }
@@ -140,11 +141,12 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
     /// Gives `measurement` every method, with the diffs that are kept.
     pub(super) fn attach(self, measurement: &mut Measurement) {
         let Held { candidates, lone, settled, settled_leads, .. } = self.held.into_inner().expect("no holder panics");
-        let (limit, rules) = (self.options.kept_diffs, self.options.rules);
+        let limit = self.options.kept_diffs;
+        let rules = self.options.rules;
         let all: Vec<&Method> = methods(&candidates).into_iter().chain(&settled.methods).collect();
         let leads = [leads(&candidates), settled_leads].concat();
-        let (keep, keep_lone) =
-            (diffs_to_keep(&all, &leads, limit, self.options.among()), code_to_keep(&lone_methods(&lone), limit));
+        let keep = diffs_to_keep(&all, &leads, limit, self.options.among());
+        let keep_lone = code_to_keep(&lone_methods(&lone), limit);
         (measurement.methods, measurement.one_sided) = (settled.methods, settled.one_sided);
         measurement.excused = settled.excused;
         measurement.excused.sort_by(|a, b| (a.identity(), &a.diff).cmp(&(b.identity(), &b.diff)));

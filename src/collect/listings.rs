@@ -58,7 +58,8 @@ impl<'a> Listings<'a> {
     pub fn compare(&self, pair: &FilePair, mut watch: impl FnMut(&[Match<'_, Layout>])) -> Result<(Tally, Compared)> {
         let Options { rules, code, .. } = self.options;
         let options = dotnet::Options { rules: *rules, describes: true, tier: code.tier, by_hand: &code.by_hand };
-        let (reruns, mut tally) = (Reruns::compare(pair, &code.base_reruns, options)?, Tally::default());
+        let reruns = Reruns::compare(pair, &code.base_reruns, options)?;
+        let mut tally = Tally::default();
         let compared = dotnet::compare_files(pair, options, |mut matches| {
             watch(&matches);
             matches.iter_mut().for_each(|found| tally.see(found, &reruns));
@@ -152,7 +153,8 @@ impl Tally {
         if !metrics::states_any(&listings.base) {
             return;
         }
-        let (tier, base) = (listings.diff.tier(), metrics::stated(&listings.base));
+        let tier = listings.diff.tier();
+        let base = metrics::stated(&listings.base);
         let diff = if matches!(change, Change::Identical) { base } else { metrics::stated(&listings.diff) };
         for (at, values) in on_both_sides(Pair::new(&base, &diff)) {
             *self.sums[tier as usize][at].get_or_insert_default() += values;

@@ -34,7 +34,8 @@ struct Part {
 }
 
 pub(super) fn measure(files: side_files::Files, options: &Options) -> Result<Vec<Measurement>> {
-    let (pairs, kept) = (paths::pair(files), Kept::default());
+    let pairs = paths::pair(files);
+    let kept = Kept::default();
     let compared = pairs.par_iter().with_max_len(1).map(|pair| compare_files(pair, pairs.len() == 1, options, &kept));
     let mut parts = Vec::new();
     for (pair, compared) in pairs.iter().zip(compared.collect::<Vec<_>>()) {

@@ -86,13 +86,15 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
         Ok(sides) => sides,
         Err(error) => return Ok(gap(workload, &error)),
     };
-    let (costs, wanted) = (sides.as_ref().map(|side| &side.costs), options.code.object.as_deref());
+    let costs = sides.as_ref().map(|side| &side.costs);
+    let wanted = options.code.object.as_deref();
     let has_object = costs.map(|costs| wanted.is_none_or(|wanted| holds_object(costs, wanted)));
     if let Some(wanted) = wanted.filter(|_| !has_object.base && !has_object.diff) {
         return Err(Error::in_file(&files.base[0].path, no_such_object(wanted, costs.base)));
     }
     for side in Side::BOTH {
-        let (own, other) = (&sides[side], &sides[side.other()]);
+        let own = &sides[side];
+        let other = &sides[side.other()];
         let counts = (own.processes.len(), other.processes.len());
         let reason = if own.ending < other.ending {
             trace::CUT_SHORT.to_owned()
@@ -112,7 +114,9 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
 }
 
 fn read_side(files: &[File]) -> Result<Counted> {
-    let (mut costs, mut parts, mut ending) = (Costs::default(), Parts::default(), Ending::WithTotal);
+    let mut costs = Costs::default();
+    let mut parts = Parts::default();
+    let mut ending = Ending::WithTotal;
     for File { path, format, .. } in files {
         match format {
             Format::Trace => ending = ending.min(trace::read(path, &mut costs)?),

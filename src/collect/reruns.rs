@@ -31,7 +31,8 @@ impl Reruns {
             let is_folder = root.metadata().map_err(Error::cannot("open", root))?.is_dir();
             let path = if is_folder { root.join(&pair.names.base) } else { root.clone() };
             let against = |side: Side| {
-                let (mut paths, mut texts) = (pair.paths.clone(), pair.texts.clone());
+                let mut paths = pair.paths.clone();
+                let mut texts = pair.texts.clone();
                 texts[side.other()] = None;
                 paths[side.other()] = path.exists().then(|| path.clone()).into_iter().collect();
                 FilePair { names: pair.names.clone(), paths, texts }
@@ -45,7 +46,8 @@ impl Reruns {
                 });
                 reruns.reproduced.extend(equal);
             })?;
-            let (mut shared, mut lacking) = (0_u64, 0);
+            let mut shared = 0_u64;
+            let mut lacking = 0;
             compare_files(&against(Side::Base), options, |matches| {
                 for found in &matches {
                     shared += u64::from(matches!(found, Match::Paired(..)));

@@ -79,7 +79,8 @@ pub fn group(mut files: Files) -> Result<Vec<Workload>> {
             // Two files that were given by hand pair under the base's name.
             let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
             let file = format!("{folder}{}", path.file_name().unwrap_or_default().display());
-            let (own_name, format) = (file.clone(), own.unwrap_or(either));
+            let own_name = file.clone();
+            let format = own.unwrap_or(either);
             let gap = own.is_none().then(|| match is_empty {
                 true => Caveat::OneSidedFile { file, lacking: side },
                 false => {

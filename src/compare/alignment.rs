@@ -62,7 +62,8 @@ impl<'a> Alignment<'a> {
         numbers_are_excused: impl Fn(usize, &Line) -> bool,
     ) -> Self {
         let ends = functions.map(|function| function.lines().len());
-        let (mut rows, mut next) = (Vec::with_capacity(ends.base + ends.diff - matches.len()), Pair::new(0, 0));
+        let mut rows = Vec::with_capacity(ends.base + ends.diff - matches.len());
+        let mut next = Pair::new(0, 0);
         for &at in matches.iter().chain([&ends]) {
             if at != next {
                 let alone = |base, diff| Row { lines: Pair::new(base, diff), likeness: Likeness::Unmatched };
@@ -85,7 +86,8 @@ impl<'a> Alignment<'a> {
 
     /// A row's lines, each with its side and its place there.
     pub fn lines_of(&self, row: &Row) -> impl Iterator<Item = (Side, usize, &'a Line)> + use<'a> {
-        let (functions, lines) = (self.functions, row.lines);
+        let functions = self.functions;
+        let lines = row.lines;
         Side::BOTH.into_iter().filter_map(move |side| Some((side, lines[side]?, functions[side].lines()[lines[side]?])))
     }
 }

@@ -98,7 +98,8 @@ impl<S: Source> Comparison<S> {
         excuse: impl FnOnce(&[Match<'static, S>], &mut Pair<Vec<Entry<'static, S>>>),
         folds: &[Fold<'_, S>],
     ) -> Vec<Match<'static, S>> {
-        let (mut matches, mut unpaired) = (self.settle(true), self.pairing.take_unpaired());
+        let mut matches = self.settle(true);
+        let mut unpaired = self.pairing.take_unpaired();
         let mut pairs = self.pair_namesakes(&mut unpaired);
         excuse(&self.take_damaged(&mut unpaired), &mut unpaired);
         for fold in folds {
@@ -131,7 +132,8 @@ impl<S: Source> Comparison<S> {
     }
 
     fn judge<'a>(&mut self, pairs: Vec<Pair<Entry<'a, S>>>) -> Vec<Match<'a, S>> {
-        let (mut matches, mut unequal) = (Vec::with_capacity(pairs.len()), Vec::new());
+        let mut matches = Vec::with_capacity(pairs.len());
+        let mut unequal = Vec::new();
         for pair in pairs {
             let is_identical = pair.base.raw == pair.diff.raw;
             if is_identical || (pair.base.bytes == pair.diff.bytes && S::are_plainly_same(pair.as_ref())) {

@@ -26,7 +26,8 @@ impl<'a> LabelMap<'a> {
     pub fn new(functions: Pair<&'a Function>, matches: &mut Vec<Pair<usize>>) -> Self {
         let labels = functions.map(Function::labels);
         let most = labels.base.count();
-        let (mut jumps, mut definitions) = (Vec::with_capacity(2 * most), Vec::with_capacity(most));
+        let mut jumps = Vec::with_capacity(2 * most);
+        let mut definitions = Vec::with_capacity(most);
         // For each line, how many matched lines that are no labels stand before it.
         let mut before = functions.map(|function| vec![0_u32; function.lines().len() + 1]);
         matches.retain(|at| {
@@ -46,7 +47,8 @@ impl<'a> LabelMap<'a> {
             });
         }
 
-        let (mut map, mut is_taken) = (Self::empty(functions.base), vec![false; labels.diff.count()]);
+        let mut map = Self::empty(functions.base);
+        let mut is_taken = vec![false; labels.diff.count()];
         let mut pair = |places: Pair<usize>, label: u32| {
             let is_new = map.defined[places.base].is_none() && !is_taken[places.diff];
             if is_new {
@@ -120,7 +122,8 @@ impl<'a> LabelMap<'a> {
 
 /// Both lists rise on the base's side. A match that would not rise on the diff's side too is left out.
 fn merged(matches: &[Pair<usize>], labels: &[Pair<usize>]) -> Vec<Pair<usize>> {
-    let (mut all, mut rest) = (Vec::with_capacity(matches.len() + labels.len()), matches);
+    let mut all = Vec::with_capacity(matches.len() + labels.len());
+    let mut rest = matches;
     for label in labels {
         let (earlier, later) = rest.split_at(rest.iter().take_while(|at| at.base < label.base).count());
         all.extend_from_slice(earlier);

@@ -63,7 +63,8 @@ fn only(loops: &Pair<Vec<usize>>) -> Option<Pair<usize>> {
 /// The clear pairs among some loops, and the loops that are left.
 fn pair_alike(analyses: Pair<&Analysis<'_>>, loops: Pair<Vec<usize>>) -> (Vec<Pair<usize>>, Pair<Vec<usize>>) {
     let bodies = Pair::of(|side| Vec::from_iter(loops[side].iter().map(|&at| body(analyses[side], at))));
-    let (mut pairs, mut is_free) = (Vec::new(), loops.as_ref().map(|loops| vec![true; loops.len()]));
+    let mut pairs = Vec::new();
+    let mut is_free = loops.as_ref().map(|loops| vec![true; loops.len()]);
     let mut pair = |at: Pair<usize>, is_free: &mut Pair<Vec<bool>>| {
         (is_free.base[at.base], is_free.diff[at.diff]) = (false, false);
         pairs.push(Pair::of(|side| loops[side][at[side]]));

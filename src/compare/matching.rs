@@ -31,9 +31,12 @@ pub fn matching(lines: Lines<'_>) -> Vec<Pair<usize>> {
     match_keys(keys.as_ref().map(Vec::as_slice), ends.map(|end| head..end - tail), &mut loose);
 
     // With registers blanked, a line may have met a look-alike while its equal stands next to that.
-    let (mut matches, mut table) = (Vec::with_capacity(shorter), SearchTable::default());
+    let mut matches = Vec::with_capacity(shorter);
+    let mut table = SearchTable::default();
     matches.extend((0..head).map(|at| Pair::new(at, at)));
-    let (mut from, mut first, end) = (Pair::new(head, head), 0, ends.map(|end| end - tail));
+    let mut from = Pair::new(head, head);
+    let mut first = 0;
+    let end = ends.map(|end| end - tail);
     for (index, &at) in loose.iter().chain([&end]).enumerate() {
         if at == end || (are_equal(at) && lines.base[at.base].kind != LineKind::Label) {
             if from != at {
@@ -54,12 +57,14 @@ fn between(from: Pair<usize>, to: Pair<usize>) -> Stretch {
 }
 
 fn match_keys(keys: Pair<&[u64]>, stretch: Stretch, matches: &mut Vec<Pair<usize>>) {
-    let (mut from, end) = (stretch.as_ref().map(|range| range.start), stretch.as_ref().map(|range| range.end));
+    let mut from = stretch.as_ref().map(|range| range.start);
+    let end = stretch.as_ref().map(|range| range.end);
     let is_long = stretch.base.len().max(stretch.diff.len()) > PIECE_LINES;
     for to in (if is_long { landmarks(keys, &stretch) } else { Vec::new() }).into_iter().chain([end]) {
         // Where there is no landmark, each piece ends at its last match, so that the sides stay in step.
         while to.base - from.base > PIECE_LINES || to.diff - from.diff > PIECE_LINES {
-            let (known, piece_end) = (matches.len(), Pair::of(|side| to[side].min(from[side] + PIECE_LINES)));
+            let known = matches.len();
+            let piece_end = Pair::of(|side| to[side].min(from[side] + PIECE_LINES));
             match_piece(keys, between(from, piece_end), matches);
             matches.truncate(known + (matches.len() - known).div_ceil(2));
             let next = matches[known..].last().map_or(piece_end, |last| last.map(|at| at + 1));
@@ -98,7 +103,8 @@ fn landmarks(keys: Pair<&[u64]>, stretch: &Stretch) -> Vec<Pair<usize>> {
     let mut places: Vec<Pair<usize>> = unique.map(|found| found.map(|(_, at)| at)).collect();
     places.sort_unstable();
     // The longest chain that rises on both sides, since blocks may have moved.
-    let (mut chain_ends, mut before) = (Vec::<usize>::new(), Vec::with_capacity(places.len()));
+    let mut chain_ends = Vec::<usize>::new();
+    let mut before = Vec::with_capacity(places.len());
     for (at, place) in places.iter().enumerate() {
         let length = chain_ends.partition_point(|&end| places[end].diff < place.diff);
         before.push(length.checked_sub(1).map(|shorter| chain_ends[shorter]));
@@ -126,7 +132,8 @@ fn refine(
         search(lines, stretch, table, matches);
     } else if !loose.is_empty() {
         let (before, after) = loose.split_at(loose.len() / 2);
-        let (middle, after) = (after[0], &after[1..]);
+        let middle = after[0];
+        let after = &after[1..];
         refine(lines, Pair::of(|side| stretch[side].start..middle[side]), before, table, matches);
         matches.push(middle);
         refine(lines, Pair::of(|side| middle[side] + 1..stretch[side].end), after, table, matches);
@@ -163,12 +170,14 @@ fn search(lines: Lines<'_>, stretch: Stretch, table: &mut SearchTable, matches: 
     };
     table.keys.clear();
     table.keys.extend(lines.base[stretch.base.clone()].iter().chain(&lines.diff[stretch.diff.clone()]).map(keys));
-    let ((base, diff), best) = (table.keys.split_at(stretch.base.len()), &mut table.best);
+    let (base, diff) = table.keys.split_at(stretch.base.len());
+    let best = &mut table.best;
     let width = diff.len() + 1;
     best.clear();
     best.resize((base.len() + 1) * width, 0);
     for (row, one) in base.iter().enumerate().rev() {
-        let ((own, below), mut most) = (best[row * width..].split_at_mut(width), 0);
+        let (own, below) = best[row * width..].split_at_mut(width);
+        let mut most = 0;
         for ((cell, below), other) in own.iter_mut().zip(below[..width].windows(2)).zip(diff).rev() {
             most = (below[1] + worth(one, other)).max(below[0]).max(most);
             *cell = most;
@@ -176,7 +185,8 @@ fn search(lines: Lines<'_>, stretch: Stretch, table: &mut SearchTable, matches: 
     }
     let (mut row, mut column) = (0, 0);
     while row < base.len() && column < diff.len() {
-        let (at, worth) = (row * width + column, worth(&base[row], &diff[column]));
+        let at = row * width + column;
+        let worth = worth(&base[row], &diff[column]);
         if worth > 0 && best[at] == best[at + width + 1] + worth {
             matches.push(Pair::new(stretch.base.start + row, stretch.diff.start + column));
             (row, column) = (row + 1, column + 1);

@@ -58,7 +58,8 @@ fn edits(candidates: &[Candidate<'_>]) -> (Vec<Edit>, Vec<u32>) {
     let mut groups = Vec::with_capacity(by_shape.len());
     groups.extend(by_shape.chunk_by(|a, b| a.0 == b.0).map(|same| (candidates[same[0].1].line.shape(), same)));
     groups.sort_unstable_by_key(|(shape, _)| &shape.text);
-    let (mut edits, mut edit_of) = (Vec::with_capacity(groups.len()), vec![0; candidates.len()]);
+    let mut edits = Vec::with_capacity(groups.len());
+    let mut edit_of = vec![0; candidates.len()];
     for (shape, same) in groups {
         let sign = if candidates[same[0].1].side == Side::Base { -1 } else { 1 };
         same.iter().for_each(|&(_, at)| edit_of[at] = edits.len() as u32);
@@ -68,7 +69,9 @@ fn edits(candidates: &[Candidate<'_>]) -> (Vec<Edit>, Vec<u32>) {
 }
 
 fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
-    let (mut candidates, mut rewrite, mut matched_since) = (Vec::with_capacity(alignment.rows.len()), 0, 0);
+    let mut candidates = Vec::with_capacity(alignment.rows.len());
+    let mut rewrite = 0;
+    let mut matched_since = 0;
     for row in &alignment.rows {
         let is_matched = row.likeness < Likeness::Operands;
         if is_matched && matched_since > REACH {
@@ -97,7 +100,8 @@ fn cancel(candidates: &mut Vec<Candidate<'_>>, key: impl Fn(&Line) -> u64) {
     // For each key, a stack of the candidates that are still open. They are all of one side.
     let mut top = ByKey::<usize>::with_capacity_and_hasher(candidates.len(), Default::default());
     for at in 0..candidates.len() {
-        let (side, top) = (candidates[at].side, top.entry(key(candidates[at].line)).or_insert(NONE));
+        let side = candidates[at].side;
+        let top = top.entry(key(candidates[at].line)).or_insert(NONE);
         if let Some(open) = candidates.get_mut(*top).filter(|open| open.side != side) {
             (open.is_cancelled, *top) = (true, open.below);
             candidates[at].is_cancelled = true;
@@ -110,7 +114,8 @@ fn cancel(candidates: &mut Vec<Candidate<'_>>, key: impl Fn(&Line) -> u64) {
 
 /// The weightiest first. A rewrite that recurs in the method is listed once.
 fn rewrites(candidates: &[Candidate<'_>], edit_of: &[u32]) -> Box<[Rewrite]> {
-    let (mut places, mut all) = (edit_of.to_vec(), Vec::with_capacity(edit_of.len()));
+    let mut places = edit_of.to_vec();
+    let mut all = Vec::with_capacity(edit_of.len());
     let mut rest = &mut places[..];
     for same in candidates.chunk_by(|a, b| a.rewrite == b.rewrite) {
         let own;

@@ -27,9 +27,11 @@ impl Table {
             });
             places[start + bit / 64] |= 1 << (bit % 64);
         }
-        let (mut row, mut can_skip) = (vec![u64::MAX; words], Vec::with_capacity(words * keys.diff.len()));
+        let mut row = vec![u64::MAX; words];
+        let mut can_skip = Vec::with_capacity(words * keys.diff.len());
         for key in keys.diff.iter().rev() {
-            let (equal, mut carry) = (&places[start_of.get(key).copied().unwrap_or(0)..], false);
+            let equal = &places[start_of.get(key).copied().unwrap_or(0)..];
+            let mut carry = false;
             can_skip.extend(row.iter_mut().zip(equal).map(|(word, equal)| {
                 let (taken, sum);
                 taken = *word & equal;
@@ -52,7 +54,9 @@ impl Table {
 ///
 /// Of equally long subsequences, it prefers one with few gaps: both runs and gaps go on for as long as they can.
 pub fn longest_common(keys: Pair<&[u64]>, mut found: impl FnMut(Pair<usize>)) {
-    let (table, mut at, mut is_in_run) = (Table::new(keys), Pair::new(0, 0), true);
+    let table = Table::new(keys);
+    let mut at = Pair::new(0, 0);
+    let mut is_in_run = true;
     while at.base < keys.base.len() && at.diff < keys.diff.len() {
         if is_in_run && keys.base[at.base] == keys.diff[at.diff] {
             found(at);

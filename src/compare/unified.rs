@@ -19,7 +19,8 @@ pub fn unified(
     let analyses = functions.map(Analysis::of);
     let edits = edits_by_line(&alignment);
     alignment.labels.number_the_rest(functions);
-    let (stems, digits) = (functions.map(label_stem), label_digits(functions));
+    let stems = functions.map(label_stem);
+    let digits = label_digits(functions);
     let renumber = |label: u32| alignment.labels.get(label).unwrap_or(label);
     let rename = |label: u32, name: &str| {
         let own_stem = stem(name);
@@ -70,10 +71,8 @@ pub fn unified(
 
 /// A function that only one side has.
 pub fn one_sided(function: &Function, side: Side, source_of: impl Fn(Side, usize) -> Option<String>) -> Diff {
-    let (loops, role) = (
-        Loops::of(function, &Flow::of(function)),
-        if side == Side::Base { LineRole::Removed } else { LineRole::Added },
-    );
+    let loops = Loops::of(function, &Flow::of(function));
+    let role = if side == Side::Base { LineRole::Removed } else { LineRole::Added };
     let lines = function.lines().iter().enumerate().map(|(at, line)| {
         let depth = Pair::of(|own| if own == side { loops.depth(at) } else { 0 });
         DiffLine { marks: Marks { depth, ..marks_of(line) }, ..DiffLine::plain(role, &line.text) }
@@ -83,7 +82,9 @@ pub fn one_sided(function: &Function, side: Side, source_of: impl Fn(Side, usize
 
 /// Each changed line gets its source as a comment, unless the changed line before it on its side has the same.
 fn with_sources(lines: Vec<DiffLine<'_>>, basis: DiffBasis, source_of: impl Fn(Side, usize) -> Option<String>) -> Diff {
-    let (mut numbers, mut last, mut commented) = (Pair::new(0, 0), Pair::<Option<String>>::default(), Vec::new());
+    let mut numbers = Pair::new(0, 0);
+    let mut last = Pair::<Option<String>>::default();
+    let mut commented = Vec::new();
     for (at, line) in lines.iter().enumerate() {
         let side = if line.role == LineRole::Removed { Side::Base } else { Side::Diff };
         if !line.is_change() {
@@ -114,7 +115,8 @@ pub fn of_text(texts: Pair<&str>) -> Option<Diff> {
     let mut input = InternedInput::default();
     input.update_before(lines.base.iter().copied());
     input.update_after(lines.diff.iter().copied());
-    let (mut rows, mut done) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut done = 0;
     let mut push = |role, side: Side, range: Range<usize>| {
         rows.extend(lines[side][range].iter().map(|text| DiffLine::plain(role, text)));
     };

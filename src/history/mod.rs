@@ -43,7 +43,8 @@ pub struct Stretch {
 impl History {
     /// `outputs` are about to be written, and are no fault if an earlier run left them among the summaries.
     pub fn read(paths: &[PathBuf], wanted: Option<&str>, outputs: &[&PathBuf]) -> Result<History> {
-        let (mut found, mut faults) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut faults = Vec::new();
         for path in paths {
             match path.metadata().map_err(Error::cannot("open", path))?.is_dir() {
                 true => load::summaries_in(path)
@@ -55,7 +56,10 @@ impl History {
         let is_output = |file: &PathBuf| {
             file.canonicalize().is_ok_and(|file| outputs.iter().any(|it| it.canonicalize().is_ok_and(|it| it == file)))
         };
-        let (mut steps, mut names, mut files, mut rest) = (Vec::new(), Names::default(), Vec::new(), &found[..]);
+        let mut steps = Vec::new();
+        let mut names = Names::default();
+        let mut files = Vec::new();
+        let mut rest = &found[..];
         while !rest.is_empty() {
             let mut bytes = 0;
             let fits = |file: &&PathBuf| {

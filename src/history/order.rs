@@ -24,7 +24,8 @@ pub fn arrange(mut steps: Vec<Step>) -> (Vec<Step>, Vec<Gap>) {
     let lengths = lengths(&next);
     let by_claim = |&at: &usize| (Reverse(lengths[at]), Reverse(steps[at].link.date), at);
 
-    let (mut is_placed, mut trees) = (vec![false; steps.len()], Vec::<Vec<Place>>::new());
+    let mut is_placed = vec![false; steps.len()];
+    let mut trees = Vec::<Vec<Place>>::new();
     let mut starts: Vec<usize> = (0..steps.len()).collect();
     starts.sort_by_key(by_claim);
     for start in starts {
@@ -36,7 +37,8 @@ pub fn arrange(mut steps: Vec<Step>) -> (Vec<Step>, Vec<Gap>) {
             None => vec![start],
         };
         // A fork's longest line claims its steps first, and is listed last so that a branch stands next to its fork.
-        let (mut tree, mut forks) = (Vec::new(), vec![(first, None, false)]);
+        let mut tree = Vec::new();
+        let mut forks = vec![(first, None, false)];
         while let Some((mut ways, parent, is_branch)) = forks.pop() {
             ways.retain(|&way| !is_placed[way]);
             ways.sort_by_key(by_claim);
@@ -78,7 +80,8 @@ struct Place {
 fn lengths(next: &[Vec<usize>]) -> Vec<usize> {
     let mut before = vec![Vec::new(); next.len()];
     next.iter().enumerate().for_each(|(at, next)| next.iter().for_each(|&next| before[next].push(at)));
-    let (mut lengths, mut waiting) = (vec![1; next.len()], next.iter().map(Vec::len).collect::<Vec<_>>());
+    let mut lengths = vec![1; next.len()];
+    let mut waiting = next.iter().map(Vec::len).collect::<Vec<_>>();
     let mut ready: Vec<usize> = (0..next.len()).filter(|&at| waiting[at] == 0).collect();
     while let Some(at) = ready.pop() {
         for &earlier in &before[at] {
@@ -94,7 +97,8 @@ fn lengths(next: &[Vec<usize>]) -> Vec<usize> {
 fn branches_first(tree: Vec<Place>) -> Vec<Place> {
     let mut followers = foldhash::HashMap::<Option<usize>, Vec<Place>>::default();
     tree.into_iter().rev().for_each(|place| followers.entry(place.parent).or_default().push(place));
-    let (mut listed, mut waiting) = (Vec::new(), followers.remove(&None).unwrap_or_default());
+    let mut listed = Vec::new();
+    let mut waiting = followers.remove(&None).unwrap_or_default();
     while let Some(place) = waiting.pop() {
         listed.push(place);
         waiting.extend(followers.remove(&Some(place.step)).into_iter().flatten());

@@ -75,7 +75,9 @@ pub fn line_at(path: &Path, offset: u64) -> Result<u64> {
 
 /// The line that holds each of `offsets`, which must rise.
 pub fn lines_at(mut text: impl Read, offsets: impl Iterator<Item = u64>) -> io::Result<Vec<u64>> {
-    let (mut buffer, mut done, mut line) = (vec![0; 1 << 16], 0, 1);
+    let mut buffer = vec![0; 1 << 16];
+    let mut done = 0;
+    let mut line = 1;
     let line_at = |offset: u64| {
         while done < offset {
             let wanted = (offset - done).min(buffer.len() as u64) as usize;

@@ -61,7 +61,8 @@ pub struct Search {
 
 impl Search {
     pub fn new(paths: &[PathBuf], exceptions: &Exceptions) -> Search {
-        let (mut search, mut found) = (Search::default(), Vec::new());
+        let mut search = Search::default();
+        let mut found = Vec::new();
         for path in paths {
             let root = Found { path: path.clone(), shown: path.clone(), label: files::name_of(path), is_named: true };
             match path.is_dir() {

@@ -81,7 +81,9 @@ pub fn pair_files(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePai
     let pairs = pair_matching(roots, search)?;
     if pairs.is_empty() {
         let advice = if search.recursive { "--file-extension" } else { "--recursive or --file-extension" };
-        let (pattern, base, diff) = (search.pattern(), roots.base.display(), roots.diff.display());
+        let pattern = search.pattern();
+        let base = roots.base.display();
+        let diff = roots.diff.display();
         return Err(Error::new(format_args!("no file matches {pattern} in {base} or {diff}: see {advice}")));
     }
     Ok(pairs)

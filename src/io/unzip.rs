@@ -54,7 +54,8 @@ fn count_entries(path: &Path, directory: u64) -> io::Result<usize> {
 /// Writes the wanted entries below `folder` as plain files. `room` is how many bytes may still be written, and is
 /// shared with the zips that this one holds.
 pub(super) fn unpack(path: &Path, folder: &Path, is_wanted: fn(&Path) -> bool, room: &mut u64) -> Result<()> {
-    let (mut zip, mut wanted) = (open(path)?, Vec::new());
+    let mut zip = open(path)?;
+    let mut wanted = Vec::new();
     if zip.is_empty() {
         return Err(Error::in_file(path, "the zip is empty: the job that made it left no result"));
     }

@@ -35,7 +35,8 @@ impl<'a> Follower<'a> {
         if self.merged.measurement.profile.is_some() {
             return profile::take_off(self.merged, summary).map(|()| Vec::new());
         }
-        let (run, host) = (&mut self.merged.measurement, self.merged.host.as_deref());
+        let run = &mut self.merged.measurement;
+        let host = self.merged.host.as_deref();
         let is_same = |stored: &&CollectionChanges<'_>| {
             (&*stored.platform, &*stored.name, stored.kind, stored.host.as_deref())
                 == (&*run.platform, &*run.collection, run.kind, host)

@@ -31,7 +31,8 @@ pub fn take_off(run: &mut Run, store: &Store) {
         let job = &merged.provenance[0];
         by_baseline.entry((job.commits.base.clone(), job.wanted_base_commit.clone())).or_default().push(merged);
     }
-    let (mut known, mut ends) = (Known::default(), Vec::new());
+    let mut known = Known::default();
+    let mut ends = Vec::new();
     for ((base, wanted), results) in by_baseline {
         let (route, misfits) = route::find(store, base.as_deref(), wanted.as_deref());
         known.misfits.extend(misfits);
@@ -53,7 +54,8 @@ pub fn take_off(run: &mut Run, store: &Store) {
 /// result could not follow all the way.
 fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Option<Vec<String>> {
     let mut results: Vec<Follower<'_>> = results.into_iter().map(Follower::new).collect();
-    let (mut commits, mut is_whole) = (Vec::new(), true);
+    let mut commits = Vec::new();
+    let mut is_whole = true;
     for stored in route {
         let file = stored.path.display().to_string();
         let loaded;

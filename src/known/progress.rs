@@ -88,14 +88,17 @@ impl Progress {
     /// Moves main on to the summary's diff, and says what of it could not be taken off.
     pub fn advance(&mut self, run: &mut Measurement, stored: &CollectionChanges<'_>, source: &Word) -> Vec<Unfit> {
         let stated = stored.totals.as_ref().map(|totals| Sums::of(totals, &stored.one_sided));
-        let (mut listed, mut taken, mut reasons) = (Pair::<Sums>::default(), Pair::<Sums>::default(), Vec::new());
+        let mut listed = Pair::<Sums>::default();
+        let mut taken = Pair::<Sums>::default();
+        let mut reasons = Vec::new();
         self.is_covered_alike = self.covers_alike(run, stored);
         if stated.is_none() {
             self.methods.forget_metrics();
         }
         let damaged: BTreeSet<&str> = run.caveats.iter().filter_map(damaged_method).collect();
         for change in Change::all_of(stored) {
-            let (tier, codes) = (change.identity.tier, change.codes.clone());
+            let tier = change.identity.tier;
+            let codes = change.codes.clone();
             listed.add_codes(tier.unwrap_or(Tier::FullOpts), codes.as_ref());
             // A method that the run could not compare is not one that it reverts.
             let is_compared = match self.compared.as_ref().zip(change.identity.context) {

@@ -89,7 +89,8 @@ fn known_diff(track: &Track, is_datum: bool) -> KnownDiff {
 
 /// The method's row from main to the run. `before` is its row from the stale base to the run.
 fn changed(track: &Track, codes: Pair<&Code>, before: Option<Method>) -> Method {
-    let (identity, overlap) = (track.identity.clone(), track.overlap());
+    let identity = track.identity.clone();
+    let overlap = track.overlap();
     let before = match before {
         Some(before) if overlap.is_none() => return before,
         before => before.unwrap_or_default(),

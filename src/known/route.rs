@@ -6,7 +6,8 @@ use crate::model::{Chains, Misfit, Unfit, same_commit};
 /// First the chain from the base to the wanted base, as far as it goes. Then each summary that was named itself, if it
 /// starts where the chain has got to.
 pub fn find<'a>(store: &'a Store, base: Option<&'a str>, wanted: Option<&str>) -> (Vec<&'a Stored>, Vec<Misfit>) {
-    let (mut route, mut misfits) = (Vec::new(), Vec::new());
+    let mut route = Vec::new();
+    let mut misfits = Vec::new();
     let mut refuse = |path: &std::path::Path, reason| {
         misfits.push(Misfit { file: path.display().to_string(), result: None, reason });
     };

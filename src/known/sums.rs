@@ -24,7 +24,8 @@ impl Sums {
     pub fn of(totals: &Tiers, one_sided: &[OneSided]) -> Pair<Sums> {
         let mut sums = Pair::<Sums>::default();
         for (side, tier) in Side::BOTH.into_iter().flat_map(|side| Tier::BOTH.map(|tier| (side, tier))) {
-            let (totals, sums) = (totals.tier(tier), &mut sums[side]);
+            let totals = totals.tier(tier);
+            let sums = &mut sums[side];
             sums.add(Figure::Contexts, tier, Decimal::whole(totals.contexts));
             sums.add(Figure::Compared, tier, Decimal::whole(totals.compared));
             sums.add(Figure::Bytes, tier, Decimal::whole(totals.bytes[side]));

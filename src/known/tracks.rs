@@ -213,7 +213,9 @@ impl Tracks {
 
     /// The run's own diffs, and its known ones.
     pub fn finish(self) -> (Vec<Track>, Vec<Track>) {
-        let (keys, mut own, mut known) = (self.keys, Vec::new(), Vec::new());
+        let keys = self.keys;
+        let mut own = Vec::new();
+        let mut known = Vec::new();
         for mut group in self.groups.into_values() {
             group.retain(|track| track.is_moved || track.origin.is_some());
             let is_settled = |track: &Track| track.is_moved && track.runs_main_of(track, keys);

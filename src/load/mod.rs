@@ -44,7 +44,8 @@ pub fn parse_job(path: &Path, text: &[u8]) -> Result<Job> {
 pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, Vec<PathBuf>) {
     let search =
         Search::new(paths, &Exceptions { keeps_packed: pipeline::is_listings_zip, bundle_of: sidecar::folder_of });
-    let (pipeline, shared_names) = (Pipeline::new(&search.files), SharedNames::default());
+    let pipeline = Pipeline::new(&search.files);
+    let shared_names = SharedNames::default();
     let load_one = |found: &Found| {
         let mut faults = Vec::new();
         let mut loaded = load_file(found, &pipeline, &mut |error| faults.push(error));
@@ -70,7 +71,8 @@ pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, 
     let is_output =
         |found: &Found| !outputs.is_empty() && found.path.canonicalize().is_ok_and(|path| outputs.contains(&path));
 
-    let (mut inputs, mut read) = (Inputs::default(), Vec::new());
+    let mut inputs = Inputs::default();
+    let mut read = Vec::new();
     for (found, loaded) in search.files.iter().zip(loaded).chain(folders).chain(faults) {
         match loaded {
             Ok(Loaded::Unrelated) if is_output(found) => continue,
@@ -91,7 +93,8 @@ pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, 
 
 /// Adds what a file gave to `inputs`. Merging may yet find a job to be a duplicate, or raw results to be a gap.
 fn record(inputs: &mut Inputs, found: &Found, loaded: Result<Loaded>) -> FileUse {
-    let (source, file) = (found.label.clone(), inputs.files.len());
+    let source = found.label.clone();
+    let file = inputs.files.len();
     match loaded {
         Ok(Loaded::Job(job)) => {
             inputs.jobs.push(Sourced { source, file: Some(file), job: *job });

@@ -105,7 +105,8 @@ pub fn merge(inputs: Inputs) -> Run {
     for Sourced { source, file, job } in inputs.jobs {
         file.into_iter().for_each(|at| files[at].status = FileUse::Duplicate);
         run.files.extend(job.passed_over);
-        let (source, provenance): (Arc<str>, _) = (source.into(), Arc::new(job.provenance));
+        let source: Arc<str> = source.into();
+        let provenance = Arc::new(job.provenance);
         metrics.extend(job.metrics);
         for measurement in job.measurements {
             let host = job.host.clone().filter(|_| measurement.kind != Kind::Asm);
@@ -193,7 +194,9 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
     let mut by_shard = BTreeMap::<Option<Shard>, Vec<Entry>>::new();
     entries.into_iter().for_each(|entry| by_shard.entry(entry.shard).or_default().push(entry));
     let reported: Vec<Shard> = by_shard.keys().flatten().copied().collect();
-    let (mut winners, mut conflicts, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut winners = Vec::new();
+    let mut conflicts = Vec::new();
+    let mut outcomes = Vec::new();
     for (shard, mut rivals) in by_shard {
         let latest = rivals.iter().map(|entry| entry.attempt).max();
         rivals.retain(|entry| Some(entry.attempt) == latest);

@@ -41,7 +41,8 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
     let mut provenance: Vec<_> = entries.iter().flat_map(|entry| entry.provenance.clone()).collect();
     provenance.sort();
     provenance.dedup();
-    let (parts, partial_metrics) = (entries.iter().filter_map(part).collect(), partial_metrics(&entries));
+    let parts = entries.iter().filter_map(part).collect();
+    let partial_metrics = partial_metrics(&entries);
     let in_folders = entries.iter().all(|entry| entry.measurement.in_folders);
     let mut shards = entries.into_iter().map(|entry| entry.measurement);
     let mut measurement = shards.next()?;
@@ -60,13 +61,15 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
 }
 
 fn part(entry: &Entry) -> Option<ShardPart> {
-    let (shard, totals) = (entry.shard?, entry.measurement.totals.overall());
+    let shard = entry.shard?;
+    let totals = entry.measurement.totals.overall();
     let is_empty = totals.compared == 0 && entry.measurement.one_sided.is_empty();
     Some(ShardPart { shard, contexts: totals.contexts, left_out: totals.contexts - totals.compared, is_empty })
 }
 
 fn partial_metrics(entries: &[Entry]) -> Vec<String> {
-    let (mut shards_with, mut shards) = (BTreeMap::<String, usize>::new(), 0);
+    let mut shards_with = BTreeMap::<String, usize>::new();
+    let mut shards = 0;
     let totals = entries.iter().filter(|entry| entry.shard.is_some()).map(|entry| entry.measurement.totals.overall());
     for totals in totals.filter(|totals| totals.compared > 0) {
         shards += 1;

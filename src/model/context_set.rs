@@ -23,7 +23,8 @@ pub struct ContextBits(Vec<u8>);
 impl ContextSet {
     /// `None` if the text is damaged.
     pub fn unpack(&self) -> Option<ContextBits> {
-        let (packed, mut bytes) = (STANDARD.decode(&self.0).ok()?, Vec::new());
+        let packed = STANDARD.decode(&self.0).ok()?;
+        let mut bytes = Vec::new();
         DeflateDecoder::new(&packed[..]).take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
         Some(ContextBits(bytes))
     }

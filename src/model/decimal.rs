@@ -108,7 +108,8 @@ impl Pair<Decimal> {
 
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, size) = (if self.0 < 0 { "-" } else { "" }, self.0.abs());
+        let sign = if self.0 < 0 { "-" } else { "" };
+        let size = self.0.abs();
         let text = format!("{sign}{}.{:0PLACES$}", size / SCALE, size % SCALE);
         f.pad(text.trim_end_matches('0').trim_end_matches('.'))
     }

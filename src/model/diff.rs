@@ -159,7 +159,8 @@ impl Diff {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = DiffLine<'_>> {
-        let (mut marks, mut base_text) = (self.marks.lines(), self.base_text.iter().peekable());
+        let mut marks = self.marks.lines();
+        let mut base_text = self.base_text.iter().peekable();
         self.text.lines().zip(0..).map(move |(line, at)| {
             let (role, text) = match line.split_at_checked(1) {
                 Some(("-", text)) => (LineRole::Removed, text),
@@ -186,7 +187,8 @@ impl Diff {
     /// Whether narrowing would cut nothing, which is much quicker to tell than to narrow.
     pub fn is_within(&self, extent: Extent) -> bool {
         // `room` is how many more unchanged lines would be near a change, if another change followed them.
-        let (mut room, mut has_change) = (extent.context, false);
+        let mut room = extent.context;
+        let mut has_change = false;
         for (at, line) in self.text.lines().enumerate() {
             match line.as_bytes().first() {
                 _ if at >= extent.max_lines => return false,
@@ -202,7 +204,9 @@ impl Diff {
     pub fn excerpt(&self, extent: Extent, is_wanted: impl Fn(&DiffLine<'_>) -> bool) -> Diff {
         let narrow = self.narrowed(Extent { max_lines: usize::MAX, ..extent });
         let lines: Vec<DiffLine<'_>> = narrow.lines().collect();
-        let (mut is_kept, mut room, reach) = (vec![false; lines.len()], extent.max_lines, extent.context * 2);
+        let mut is_kept = vec![false; lines.len()];
+        let mut room = extent.max_lines;
+        let reach = extent.context * 2;
         for at in (0..lines.len()).filter(|&at| lines.len() > extent.max_lines && is_wanted(&lines[at])) {
             let near = &mut is_kept[at.saturating_sub(reach)..lines.len().min(at + reach + 1)];
             let Some(left) = room.checked_sub(near.iter().filter(|is_kept| !**is_kept).count()) else { break };
@@ -259,7 +263,8 @@ impl Diff {
 
     /// The `count` lines in a row whose changes are hottest, if any change was seen to run.
     pub fn hottest_part(&self, count: usize) -> Option<Diff> {
-        let (hottest, heats) = (self.hottest_change()?, self.heat_of_changes());
+        let hottest = self.hottest_change()?;
+        let heats = self.heat_of_changes();
         let lines: Vec<_> = self.lines().collect();
         let count = count.min(lines.len());
         let part = |start: usize| &lines[start..start + count];

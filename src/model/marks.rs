@@ -143,7 +143,8 @@ impl<'a> Code<'a> {
 
     /// The whole text, in order. What the classes do not cover is plain.
     pub fn tokens(self) -> impl Iterator<Item = (TokenClass, &'a str)> {
-        let (mut rest, mut runs) = (self.text, self.classes.split_inclusive(|c: char| !c.is_ascii_digit()));
+        let mut rest = self.text;
+        let mut runs = self.classes.split_inclusive(|c: char| !c.is_ascii_digit());
         std::iter::from_fn(move || {
             let run = runs.next().and_then(|run| {
                 let (class, length) =

@@ -162,7 +162,8 @@ impl Mover {
 
     /// Keeps the strongest moves of each class, and returns for each the strength that a later move must reach.
     pub fn keep_strongest(movers: &mut Vec<Mover>) -> [f64; 4] {
-        let (mut counts, mut floors) = ([0; 4], [0.0; 4]);
+        let mut counts = [0; 4];
+        let mut floors = [0.0; 4];
         movers.sort_by(Mover::by_strength);
         movers.retain(|mover| {
             let class = Mover::class(mover.tier, mover.instructions);
@@ -275,7 +276,8 @@ impl Measurement {
         if let Some(reason) = impossible.or_else(|| self.profile.as_ref()?.inconsistency()) {
             return Some(reason.to_owned());
         }
-        let (totals, rows) = (self.totals.overall(), self.methods.len() as u64);
+        let totals = self.totals.overall();
+        let rows = self.methods.len() as u64;
         if self.kind != Kind::Asm && (rows > 0 || !self.one_sided.is_empty()) {
             Some(format!("a {} result lists methods", self.kind.name()))
         } else if self.kind != Kind::Throughput && self.profile.is_some() {

@@ -125,7 +125,9 @@ impl Method {
 
     /// The label without type arguments, which a method shares with its other instantiations.
     pub fn family(&self) -> String {
-        let (label, mut family, mut depth) = (self.label(), String::new(), 0_u32);
+        let label = self.label();
+        let mut family = String::new();
+        let mut depth = 0_u32;
         // `<Main>b__0` is a name, while `vector<int>` has an argument.
         let opens = |c: char, before: &str| {
             c == '[' || (c == '<' && before.ends_with(char::is_alphanumeric) && !before.ends_with("operator"))

@@ -19,7 +19,8 @@ pub fn normalize_host(name: &str) -> String {
 /// `Linux_X64`, `linux.x64` and `linux-x86_64` are all `linux-x64`, and `win-x64` is `windows-x64`.
 pub fn normalize(name: &str) -> String {
     let name = name.trim().to_lowercase();
-    let (mut words, mut rest) = (Vec::new(), name.split(['-', '_', '.', ' ']).peekable());
+    let mut words = Vec::new();
+    let mut rest = name.split(['-', '_', '.', ' ']).peekable();
     while let Some(word) = rest.next() {
         let word = if word == "x86" && rest.next_if_eq(&"64").is_some() { "x64" } else { word };
         words.push(ALIASES.iter().find(|(alias, _)| *alias == word).map_or(word, |(_, own)| own));

@@ -73,10 +73,11 @@ impl Keep {
 pub fn diffs_to_keep(methods: &[&Method], leads: &[u64], limit: u32, among: Among) -> Vec<Keep> {
     let mut choice =
         Choice { methods, keep: vec![Keep::Nothing; methods.len()], is_featured: vec![false; methods.len()] };
-    let (limit, mut by_size) =
-        (limit as usize, methods.iter().map(|method| method.size()).zip(0..).collect::<Vec<_>>());
+    let limit = limit as usize;
+    let mut by_size = methods.iter().map(|method| method.size()).zip(0..).collect::<Vec<_>>();
     by_size.par_sort_unstable_by(|a: &(u32, usize), b| a.0.cmp(&b.0).then_with(|| methods[a.1].by_size(methods[b.1])));
-    let (smallest, name) = (|| by_size.iter().map(|&(_, at)| at), |at: usize| methods[at].label());
+    let smallest = || by_size.iter().map(|&(_, at)| at);
+    let name = |at: usize| methods[at].label();
     choice.take(smallest(), name, limit.div_ceil(8), WHOLE_SMALLEST);
     choice.take(smallest(), |at| leads[at], limit * 2 / 5, WHOLE_EXAMPLES);
     choice.take(smallest().filter(|&at| methods[at].is_optimized()), name, limit / 100, WHOLE_EXTREMES);
@@ -100,8 +101,10 @@ pub fn diffs_to_keep(methods: &[&Method], leads: &[u64], limit: u32, among: Amon
 
 /// Which one-sided methods keep their code: a quarter of `limit`, the largest few and then the smallest.
 pub fn code_to_keep(methods: &[&OneSided], limit: u32) -> Vec<bool> {
-    let (count, mut order) = (limit.div_ceil(4) as usize, (0..methods.len()).collect::<Vec<_>>());
-    let (largest, mut keep) = (WHOLE_EXTREMES.min(count / 2), vec![false; methods.len()]);
+    let count = limit.div_ceil(4) as usize;
+    let mut order = (0..methods.len()).collect::<Vec<_>>();
+    let largest = WHOLE_EXTREMES.min(count / 2);
+    let mut keep = vec![false; methods.len()];
     let rank = |&at: &usize| (Reverse(methods[at].bytes), &methods[at].name, &methods[at].file, methods[at].side, at);
     if methods.len() > count {
         order.select_nth_unstable_by_key(largest, rank);

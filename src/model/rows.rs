@@ -75,7 +75,8 @@ mod tests {
         struct Large(#[serde(serialize_with = "serialize_large")] Vec<(usize, &'static str)>);
 
         for length in [0, 1, BATCH_ROWS, 2 * BATCH_ROWS + 1] {
-            let (rows, mut text) = (Large((0..length).map(|at| (at, "\"")).collect()), Vec::new());
+            let rows = Large((0..length).map(|at| (at, "\"")).collect());
+            let mut text = Vec::new();
             write_json(&rows, &mut text).unwrap();
             assert_eq!(text, serde_json::to_vec(&rows.0).unwrap());
         }

@@ -115,7 +115,10 @@ impl Timings {
 
 /// The least of some times and the third least, or the largest if there are fewer.
 fn band(times: impl Iterator<Item = u64>) -> (u64, u64) {
-    let (mut first, mut second, mut third, mut largest) = (u64::MAX, u64::MAX, u64::MAX, 0);
+    let mut first = u64::MAX;
+    let mut second = u64::MAX;
+    let mut third = u64::MAX;
+    let mut largest = 0;
     for time in times {
         (third, second) = (third.min(second.max(time)), second.min(first.max(time)));
         (first, largest) = (first.min(time), largest.max(time));

@@ -65,7 +65,8 @@ impl<'a, D: Draw> Layout<'a, D> {
     pub fn choose(&self, mut budget: usize) -> Vec<bool> {
         let mut order: Vec<usize> = (0..self.slots.len()).collect();
         order.sort_by_key(|&at| (self.slots[at].piece.priority, self.slots[at].piece.turn));
-        let (mut kept, mut is_open) = (vec![false; self.slots.len()], vec![false; self.frame_bytes.len()]);
+        let mut kept = vec![false; self.slots.len()];
+        let mut is_open = vec![false; self.frame_bytes.len()];
         let mut lacks_essentials = false;
         for at in order {
             let slot = &self.slots[at];

@@ -88,7 +88,9 @@ pub fn profiles<'a>(report: &Report<'a>) -> Vec<Profile<'a>> {
 
 /// A rename is a guess, so its two functions stay two entries.
 fn entries(row: Row<'_>) -> Vec<Entry<'_>> {
-    let (object, base, diff) = (row.object, row.cost.value.base, row.cost.value.diff);
+    let object = row.object;
+    let base = row.cost.value.base;
+    let diff = row.cost.value.diff;
     let name = if row.name.is_empty() { UNNAMED } else { row.name };
     match row.old_name {
         None => vec![Entry { name, object, base, diff, verdict: row.movement, likely_rename: None }],

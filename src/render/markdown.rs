@@ -101,13 +101,12 @@ struct Framed<'a> {
 pub fn markdown(report: &Report<'_>, note: Option<&Note>, options: &MarkdownOptions) -> Result<String> {
     let to = options.target.dialect();
     let budget = options.max_bytes.unwrap_or(to.max_bytes);
-    let (headline, parts) = (content::headline(report), content::markdown_parts(report, note, options.short));
+    let headline = content::headline(report);
+    let parts = content::markdown_parts(report, note, options.short);
     let layout = Layout::new(&to, &parts);
     let whole = |body: &str, left_out: Option<Text>| {
-        let (marker, url) = (
-            options.marker.as_ref().map(|marker| marker.0.as_str()),
-            options.report_url.as_ref().map(|url| url.0.as_str()),
-        );
+        let marker = options.marker.as_ref().map(|marker| marker.0.as_str());
+        let url = options.report_url.as_ref().map(|url| url.0.as_str());
         Whole { to, marker, headline: &headline, body, left_out, url }.to_string()
     };
     let full = whole(&layout.write(&layout.everything()), None);

@@ -18,8 +18,8 @@ pub fn whole_methods(report: &Report<'_>, text: &str) -> (String, Option<String>
         (&method.name, method.tier_name.as_deref(), method.diff.as_deref())
     }
     let write = |(name, tier, diff): Listed<'_>| {
-        let (style, tier) =
-            (AnsiColor::Cyan.on_default().bold(), tier.map(|tier| format!(" ({tier})")).unwrap_or_default());
+        let style = AnsiColor::Cyan.on_default().bold();
+        let tier = tier.map(|tier| format!(" ({tier})")).unwrap_or_default();
         let title = escape::visible(&format!("@@ {name}{tier} @@")).into_owned();
         Some(format!("{style}{title}{style:#}\n{}", painted(&CodeLine::all(diff.filter(|_| name_holds(name, text))?))))
     };

@@ -35,7 +35,8 @@ impl Note {
         let mut html = String::new();
         comrak::format_html(root, &options, &mut html).expect("a string takes any write");
         let block = |block| {
-            let (alone, mut text) = (arena.alloc(NodeValue::Document.into()), String::new());
+            let alone = arena.alloc(NodeValue::Document.into());
+            let mut text = String::new();
             alone.append(block);
             comrak::format_commonmark(alone, &options, &mut text).expect("a string takes any write");
             text.trim_end().to_owned()

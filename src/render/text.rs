@@ -63,7 +63,8 @@ impl Text {
 
     /// Leaves out the parts that are empty.
     pub fn join(parts: impl IntoIterator<Item = impl Into<Text>>, separator: impl Into<Text>) -> Text {
-        let (mut joined, separator) = (Vec::new(), separator.into());
+        let mut joined = Vec::new();
+        let separator = separator.into();
         for part in parts.into_iter().map(Into::into).filter(|part| !part.is_empty()) {
             if !joined.is_empty() {
                 joined.extend(separator.0.iter().cloned());

@@ -48,7 +48,8 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
     let shows_diffs = results.iter().any(|merged| !merged.measurement.methods.is_empty() || !merged.known.is_empty());
     let mut warnings: Vec<Warning<'a>> = Vec::new();
     for &merged in results {
-        let (measurement, found) = (&merged.measurement, merged.contexts());
+        let measurement = &merged.measurement;
+        let found = merged.contexts();
         let mut causes = of_result(merged, settings);
         let changed = measurement.totals.overall().changed;
         causes.extend((!shows_diffs && changed > 0).then_some(Cause::UnsizedDiffs(changed)));
@@ -58,7 +59,8 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
         ];
         let fewer = rivals.into_iter().find_map(|(wanted, evidence)| {
             // Methods that are now one-sided are not lost.
-            let (wanted, one_sided) = (wanted?, measurement.one_sided.len() as u64);
+            let wanted = wanted?;
+            let one_sided = measurement.one_sided.len() as u64;
             settings.is_too_many(wanted.saturating_sub(found + one_sided), wanted).then_some(Cause::FewerContexts {
                 found,
                 wanted,
@@ -83,8 +85,10 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
 
 fn of_result<'a>(merged: &'a Merged, settings: &Settings) -> Vec<Cause<'a>> {
     let Merged { measurement, numbering, .. } = merged;
-    let (totals, limit_percent) = (measurement.totals.overall(), settings.max_missed_percent);
-    let (of, mut causes) = (merged.contexts(), of_caveats(&measurement.caveats, totals.changed > 0));
+    let totals = measurement.totals.overall();
+    let limit_percent = settings.max_missed_percent;
+    let of = merged.contexts();
+    let mut causes = of_caveats(&measurement.caveats, totals.changed > 0);
     let left_out = of - totals.compared;
     causes.extend(merged.provenance.iter().any(|job| job.lost_work).then_some(Cause::LostWorker));
     if !merged.missing_shards.is_empty() {

@@ -80,7 +80,8 @@ pub struct Counts {
 impl Counts {
     /// `None` if there are no results.
     pub(super) fn over(measurements: &[&Merged], scope: Scope) -> Option<Counts> {
-        let (mut counts, mut scored) = (Counts::default(), Totals::default());
+        let mut counts = Counts::default();
+        let mut scored = Totals::default();
         let mut is_split_known = true;
         for Merged { measurement, .. } in measurements {
             let totals = measurement.totals.sum(scope);

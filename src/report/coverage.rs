@@ -30,7 +30,8 @@ pub(super) fn record<'a>(
             left_out.saturating_sub(named.len() as u64)
         };
         named.extend(measurement.one_sided.iter().map(|method| &*method.name));
-        let (methods, place) = (measurement.methods.iter(), Some((&*measurement.platform, &*measurement.collection)));
+        let methods = measurement.methods.iter();
+        let place = Some((&*measurement.platform, &*measurement.collection));
         CollectionChanges {
             platform: measurement.platform.as_str().into(),
             name: measurement.collection.as_str().into(),

@@ -44,7 +44,8 @@ impl EffectMove {
 
 impl<'a> Effects<'a> {
     pub(super) fn of(changed: &[Changed<'a>]) -> Self {
-        let (mut moves, mut loops) = ([None; Effect::ALL.len()], LoopMoves::default());
+        let mut moves = [None; Effect::ALL.len()];
+        let mut loops = LoopMoves::default();
         let mut callees = HashMap::<&str, (u64, u64)>::default();
         for account in changed.iter().filter_map(|changed| changed.method.account.as_deref()) {
             for (effect, net) in Effect::ALL.into_iter().filter_map(|effect| Some((effect, account.effect(effect)?))) {

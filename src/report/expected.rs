@@ -121,7 +121,8 @@ impl<'a> Lacks<'a> {
     fn within(&mut self, platform: &'a str, own: &Present<'a>, any_has_asm: bool) {
         let no_asm =
             |collection| Warning { collection, kind: Some(Kind::Asm), ..Warning::on(platform, Cause::NoAsmResult) };
-        let (all, others) = (own.replayed(|_| true), own.replayed(|kind| kind != Kind::Asm));
+        let all = own.replayed(|_| true);
+        let others = own.replayed(|kind| kind != Kind::Asm);
         if any_has_asm && !own.by_kind.contains_key(&Kind::Asm) && !others.is_empty() {
             self.warnings.push(no_asm(None));
         } else if own.names(Kind::Asm).any(|name| others.contains(name)) {

@@ -51,7 +51,8 @@ pub(super) fn measured<'a>(measurements: &[&'a Merged], run: &'a Run) -> Vec<Met
         let in_methods: BTreeSet<&str> =
             measurement.methods.iter().flat_map(|method| &method.metrics).map(|change| &*change.0).collect();
         for name in measurement.totals.minopts.metrics.keys().chain(measurement.totals.fullopts.metrics.keys()) {
-            let (sums, described) = (totals.metrics[name], run.metrics.get(name));
+            let sums = totals.metrics[name];
+            let described = run.metrics.get(name);
             if (name == PERFSCORE && totals.perfscore().is_none()) || !counted.insert((&measurement.collection, name)) {
                 continue;
             }
@@ -84,7 +85,11 @@ pub struct PerfScoreMove {
 }
 
 pub(super) fn perfscore_in_diffs(methods: &[Changed<'_>]) -> Option<PerfScoreMove> {
-    let (mut sum, mut logs, mut count, mut better, mut worse) = (Decimal::ZERO, 0_i128, 0_u64, 0, 0);
+    let mut sum = Decimal::ZERO;
+    let mut logs = 0_i128;
+    let mut count = 0_u64;
+    let mut better = 0;
+    let mut worse = 0;
     let by_collection = methods.chunk_by(|a, b| std::ptr::eq(a.of, b.of));
     for of_one in by_collection.filter(|methods| methods[0].of.measurement.totals.overall().perfscore().is_some()) {
         count += of_one.len() as u64;

@@ -13,7 +13,8 @@ pub struct Mix<'a> {
 
 impl<'a> Mix<'a> {
     pub(super) fn new(changed: &[Changed<'a>]) -> Self {
-        let (mut mnemonics, mut helpers) = (HashMap::default(), HashMap::default());
+        let mut mnemonics = HashMap::default();
+        let mut helpers = HashMap::default();
         let signatures = changed.iter().filter_map(|changed| changed.method.signature.as_ref());
         for edit @ Edit(shape, count, role) in signatures.flat_map(|signature| &signature.edits) {
             *mnemonics.entry(edit.mnemonic()).or_default() += i64::from(*count);

@@ -34,7 +34,8 @@ pub(super) fn find<'a>(platforms: &[Platform<'a>]) -> Values<'a, Observation<'a>
 fn of_platform<'a>(platform: &Platform<'a>) -> Vec<Observation<'a>> {
     let figures = platform.overall().and_then(|counts| counts.split.zip(counts.saved_and_added()));
     let Some((split, bytes)) = figures else { return Vec::new() };
-    let (net, mut found) = (bytes.delta(), Vec::new());
+    let net = bytes.delta();
+    let mut found = Vec::new();
     // Against a net that is small because changes cancel, any method would look dominant.
     let gross = if net < 0 { bytes.base } else { bytes.diff };
     let same_way = platform.changed().filter(|changed| i128::from(changed.method.delta().signum()) == net.signum());

@@ -63,12 +63,15 @@ impl<'a> Platform<'a> {
     pub(super) fn new(name: &'a str, measurements: Vec<&'a Merged>, warnings: &[&Warning<'a>], run: &'a Run) -> Self {
         let of_kind =
             |kind| measurements.iter().copied().filter(|merged| merged.measurement.kind == kind).collect::<Vec<_>>();
-        let (asm, throughput) = (of_kind(Kind::Asm), of_kind(Kind::Throughput));
+        let asm = of_kind(Kind::Asm);
+        let throughput = of_kind(Kind::Throughput);
         let by_scope = |measurements: &[&Merged]| {
             let [overall, minopts, fullopts] = Scope::ALL.map(|scope| Counts::over(measurements, scope));
             Some([overall?, minopts?, fullopts?])
         };
-        let (counts, changed, failing) = (by_scope(&asm), Changed::all(&asm), failing(&measurements));
+        let counts = by_scope(&asm);
+        let changed = Changed::all(&asm);
+        let failing = failing(&measurements);
         let mut with_stem = BTreeMap::<&str, usize>::new();
         asm.iter()
             .for_each(|merged| *with_stem.entry(platform::stem(&merged.measurement.collection)).or_default() += 1);

@@ -68,7 +68,8 @@ pub struct Remainder {
 impl<'a> Breakdown<'a> {
     /// `profiles` must not be empty.
     pub fn of(profiles: &[&'a Profile]) -> Breakdown<'a> {
-        let (unit, can_be_judged) = (profiles[0].unit, profiles.iter().all(|profile| profile.can_be_judged()));
+        let unit = profiles[0].unit;
+        let can_be_judged = profiles.iter().all(|profile| profile.can_be_judged());
         let mut costs = BTreeMap::<(Option<&str>, &str), Cost>::new();
         for entry in profiles.iter().flat_map(|profile| &profile.entries) {
             *costs.entry((entry.object.as_deref(), &entry.name)).or_default() += entry.cost;

@@ -87,7 +87,8 @@ impl<'a> Compared<'a> {
 }
 
 fn doubts(job: &Provenance) -> impl Iterator<Item = Cause<'_>> {
-    let (used, wanted) = (job.commits.base.as_deref(), job.wanted_base_commit.as_deref());
+    let used = job.commits.base.as_deref();
+    let wanted = job.wanted_base_commit.as_deref();
     let stale = job.is_stale().then_some(Cause::StaleBaseline {
         used,
         wanted,

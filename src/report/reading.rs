@@ -143,7 +143,8 @@ pub(super) fn of_threshold<'a>(
 }
 
 fn partial<'a>(kind: Kind, lacking: Vec<&'a str>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
-    let (mut is_partial, mut names) = (!lacking.is_empty(), BTreeSet::from_iter(lacking));
+    let mut is_partial = !lacking.is_empty();
+    let mut names = BTreeSet::from_iter(lacking);
     for warning in warnings.iter().filter(|warning| warning.leaves_hole_in(kind)) {
         is_partial = true;
         match &warning.cause {

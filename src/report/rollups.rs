@@ -69,7 +69,8 @@ impl<'a> Rollups<'a> {
     /// A group of several functions that makes most of the net change, and that came or went or is a small part of all.
     pub fn dominant(&self) -> Option<&Group> {
         self.groupings.iter().find_map(|(_, groups)| {
-            let (first, net) = (groups.first()?, groups.first()?.bytes.delta());
+            let first = groups.first()?;
+            let net = groups.first()?.bytes.delta();
             let is_most = net.signum() == self.net.signum() && net.abs() * 2 > self.net.abs();
             (is_most
                 && first.functions() > 1
@@ -131,7 +132,9 @@ fn namespace(name: &str) -> Option<&str> {
 
 /// A function's name without its type arguments and parameters. Rust's older mangling gives every instance one name.
 fn generic(name: &str) -> Option<String> {
-    let (mut plain, mut depth, mut last) = (String::new(), 0_u32, ' ');
+    let mut plain = String::new();
+    let mut depth = 0_u32;
+    let mut last = ' ';
     for letter in name.replace("::<", "<").chars() {
         let is_operator = depth == 0 && plain.trim_end_matches(['<', '>', '-']).ends_with("operator");
         match letter {

@@ -124,7 +124,8 @@ impl<'a> RunTime<'a> {
         let mut best = vec![None; self.rows.len()];
         for (name, diff, index) in paired.chain(one_sided) {
             let Some(&at) = self.places.get(name) else { continue };
-            let (row, heat) = (&mut self.rows[at], diff.as_ref().map_or(0, |diff| diff.heat));
+            let row = &mut self.rows[at];
+            let heat = diff.as_ref().map_or(0, |diff| diff.heat);
             let best = best[at].get_or_insert(0);
             let is_telling = f64::from(heat) >= f64::from(self.measured.heat(row.samples)) * MethodTime::TELLING_PART;
             if index.is_some() && is_telling && heat > *best {
@@ -177,9 +178,11 @@ impl<'a> RunTime<'a> {
     fn judge(&mut self) {
         self.drift = self.find_drift();
         for at in 0..self.rows.len() {
-            let (row, drift) = (&self.rows[at], self.drift.unwrap_or(1.0));
+            let row = &self.rows[at];
+            let drift = self.drift.unwrap_or(1.0);
             let Pair { base, diff } = row.judged().map(|count| count as f64);
-            let (noise, own) = (self.noise(row), row.samples.delta());
+            let noise = self.noise(row);
+            let own = row.samples.delta();
             let is_lead = row.is_lead();
             self.rows[at].verdict = if diff - base * drift.max(1.0) > noise && (own > 0 || is_lead) {
                 Movement::Slower
@@ -193,7 +196,8 @@ impl<'a> RunTime<'a> {
 
     /// The largest change of a row that is no finding. Instructions are counted and not sampled, so they vary less.
     pub fn noise(&self, row: &TimeRow<'_>) -> f64 {
-        let (Pair { base, diff }, run) = (row.judged().map(|count| count as f64), self.measured.total.base as f64);
+        let Pair { base, diff } = row.judged().map(|count| count as f64);
+        let run = self.measured.total.base as f64;
         let least = match (self.measured.unit, row.code) {
             (RunUnit::Instructions, _) => run * 0.001,
             // Time in the garbage collector or the kernel can differ by a third between identical runs.

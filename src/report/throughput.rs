@@ -24,7 +24,8 @@ pub struct Point<'a> {
 impl<'a> Point<'a> {
     /// `None` unless both sides have a cost in `scope`. A profile has no tiers.
     pub(super) fn of(measurement: &'a Measurement, scope: Scope) -> Option<Point<'a>> {
-        let (totals, profile) = (measurement.totals.sum(scope), measurement.profile.as_ref());
+        let totals = measurement.totals.sum(scope);
+        let profile = measurement.profile.as_ref();
         let cost = match profile {
             Some(profile) => (scope == Scope::Overall).then(|| profile.total())?,
             None => Cost { value: totals.instructions, ..Cost::default() },

@@ -20,7 +20,8 @@ pub enum Unusable {
 impl Unusable {
     pub(super) fn of(runtime: &Runtime) -> Option<Unusable> {
         let on_side = |side: Side| {
-            let (total, compared) = (runtime.total[side], runtime.compared()[side]);
+            let total = runtime.total[side];
+            let compared = runtime.compared()[side];
             let differing = runtime.methods.values().filter(|method| method.code.differs());
             let in_differing: f64 = differing.map(|method| method.samples[side] as f64).sum();
             let least = total as f64 * LEAST_JOINED;

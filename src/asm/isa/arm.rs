@@ -43,7 +43,8 @@ fn operation(mnemonic: &str, operands: &str) -> Operation {
 }
 
 fn unconditional(mnemonic: &str, operands: &str) -> Operation {
-    let (sets_pc, moves_sp) = (operands.starts_with("pc,"), operands.starts_with("sp!"));
+    let sets_pc = operands.starts_with("pc,");
+    let moves_sp = operands.starts_with("sp!");
     match mnemonic {
         "bx" if operands == "lr" => Operation::Return,
         "mov" | "ldr" if sets_pc && (operands.ends_with("lr") || operands.contains("[sp")) => Operation::Return,

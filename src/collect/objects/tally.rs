@@ -200,8 +200,8 @@ impl Tally<'_> {
         }
         for id in lone {
             let callers = show.inlined_in(side, id, &callers[&id][..callers[&id].len().min(INLINED_SEARCHED)]);
-            let (name, callers) =
-                (self.name(show, side, id), Vec::from_iter(callers.iter().map(|it| Box::from(&**it))));
+            let name = self.name(show, side, id);
+            let callers = Vec::from_iter(callers.iter().map(|it| Box::from(&**it)));
             self.image.inlined.extend((!callers.is_empty()).then(|| Inlined {
                 side,
                 name: Box::from(&*name),

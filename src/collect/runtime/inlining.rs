@@ -84,7 +84,8 @@ pub fn link(
         for (&row, caller) in &hot {
             let Some(time) = runtime.methods.get_mut(row).filter(|it| it.code == CodeState::Changed) else { continue };
             // What an inlined method called may have been inlined with it.
-            let (mut inlined, mut open) = (BTreeSet::from([row]), vec![caller]);
+            let mut inlined = BTreeSet::from([row]);
+            let mut open = vec![caller];
             while let Some(outer) = open.pop() {
                 for &(&name, callee) in &losers {
                     let is_gone = outer.calls_to(callee, side) > caller.calls_to(callee, side.other());

@@ -89,7 +89,8 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
     let methods = by_method(compilations);
     // Each method has a row of its own, until a symbol turns up that may be either of two.
     let mut rows = methods.clone();
-    let (mut counts, mut libraries) = (Vec::new(), BTreeMap::<&str, Pair<u64>>::new());
+    let mut counts = Vec::new();
+    let mut libraries = BTreeMap::<&str, Pair<u64>>::new();
     let mut programs = BTreeSet::new();
     let are_swapped = profiles.are_swapped();
     for side in Side::BOTH {
@@ -154,7 +155,8 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
 
 /// A method's tiers and clones have one name. A name that a release respelled has no partner unless names are folded.
 fn by_method(compilations: &[Compilation<'_>]) -> Groups {
-    let (mut groups, mut first) = (Groups::new(compilations.len()), HashMap::default());
+    let mut groups = Groups::new(compilations.len());
+    let mut first = HashMap::default();
     for (at, compilation) in compilations.iter().enumerate() {
         let is_one_sided = compilation.sides.base.is_none() || compilation.sides.diff.is_none();
         for name in compilation.codes().map(|code| without_clone(&code.name)) {

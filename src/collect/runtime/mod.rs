@@ -162,7 +162,8 @@ impl<'a, S: Source> Sampled<'a, S> {
             } else if let Some(identity) = held.entries.diff.as_ref().map(S::identify)
                 && wanted.is_some_and(|text| name_holds(&identity.name, text))
             {
-                let (tier_name, name) = (identity.own_tier_name(), identity.name.into());
+                let tier_name = identity.own_tier_name();
+                let name = identity.name.into();
                 measurement.excused.push(Method { name, tier_name, diff: diff(), ..Method::default() });
             }
         }

@@ -135,7 +135,8 @@ fn loop_change(change: &LoopChange) -> Text {
     });
     let onto = mnemonics("moves ", &change.onto_every_trip).map(|moved| text![moved, " onto every trip"]);
     let off = mnemonics("moves ", &change.off_every_trip).map(|moved| text![moved, " to only some trips"]);
-    let (gained, lost) = (mnemonics("gains ", &change.gained), mnemonics("loses ", &change.lost));
+    let gained = mnemonics("gains ", &change.gained);
+    let lost = mnemonics("loses ", &change.lost);
     let how = Text::join([vectorized.map(Text::from), onto, off, hoisted, gained, lost], ", ");
     let how = if how.is_empty() && base == diff { "other operands or order".into() } else { how };
     text![place, Text::join([text![count(base), " → ", counted(diff, "instruction")], how], ", ")]

@@ -58,7 +58,8 @@ fn table(title: &'static str, rows: &[Ranked<'_, '_>], measure: Measure, report:
         let extreme = match ranked {
             Ranked::Changed(extreme) => extreme,
             Ranked::OneSided(lone) => {
-                let (function, places) = (lone.function, places(&lone.platforms, &lone.collections, report));
+                let function = lone.function;
+                let places = places(&lone.platforms, &lone.collections, report);
                 return vec![
                     name(function.short_label()),
                     places,

@@ -71,7 +71,8 @@ pub fn failure_lines(report: &Report<'_>) -> Vec<Text> {
     let failing = || report.platforms.iter().filter(|platform| platform.newly_failed > 0);
     let named = NAMED_FAILURES[usize::from(failing().count() > 3)];
     let line = |platform: &Platform<'_>| {
-        let (mut own, mut seen) = (failures_on(report, platform).peekable(), BTreeSet::new());
+        let mut own = failures_on(report, platform).peekable();
+        let mut seen = BTreeSet::new();
         let on = text![
             "On ",
             name(platform.name),
@@ -95,7 +96,8 @@ pub fn failure_lines(report: &Report<'_>) -> Vec<Text> {
 
 fn failure(of: &Merged, failure: &Failure) -> Text {
     // Listings have no context numbers.
-    let (has_name, has_number) = (!failure.name.is_empty(), failure.context > 0);
+    let has_name = !failure.name.is_empty();
+    let has_number = failure.context > 0;
     let context = text![
         match (has_name, has_number) {
             (_, true) => text![has_name.then_some(", "), "context ", ordinal(failure.context), " of "],

@@ -61,7 +61,8 @@ fn code_size(counts: &Counts, report: &Report<'_>) -> Text {
 }
 
 fn unchanged(counts: &Counts, report: &Report<'_>) -> Text {
-    let (compared, noun) = (counts.totals.compared, counts.noun());
+    let compared = counts.totals.compared;
+    let noun = counts.noun();
     let changed = if report.verdict == Verdict::KnownDiffs { "changed otherwise" } else { "changed" };
     match report.count_platforms(|platform| platform.counts.is_some()) {
         _ if compared == 0 => Text::default(),

@@ -39,8 +39,8 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
     // An all-clear must not hide a slower compiler.
     let throughput =
         report.verdict.is_clear().then(|| Text::join([moved_throughput(report), moved_timings(report).into()], " · "));
-    let (gaps, doubts) =
-        (labelled("Incomplete: ", reasons(report, true)), labelled("Warning: ", reasons(report, false)));
+    let gaps = labelled("Incomplete: ", reasons(report, true));
+    let doubts = labelled("Warning: ", reasons(report, false));
     let gates = labelled("Gate tripped: ", list(report.tripped_gates().iter().map(name), 3));
     // What fails the run comes first.
     let (grave, mild) =

@@ -65,7 +65,8 @@ pub(super) fn datum_overlap(datum: &Datum) -> &'static str {
 pub fn known_diffs(report: &Report<'_>, most: usize) -> Part {
     let fold = report.known.as_ref().filter(|known| !known.diffs.is_empty()).map(|known| {
         let rows = known.diffs.iter().take(most).map(|(of, diff)| {
-            let (platform, collection) = (&of.measurement.platform, &of.measurement.collection);
+            let platform = &of.measurement.platform;
+            let collection = &of.measurement.collection;
             let [base, now] = [diff.bytes.base, diff.bytes.diff].map(|bytes| bytes.map_or("absent".into(), count));
             vec![
                 name(&diff.name),

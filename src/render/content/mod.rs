@@ -104,7 +104,8 @@ pub(super) fn markdown_parts(report: &Report<'_>, note: Option<&Note>, short: bo
 }
 
 fn authored(note: &Note) -> Part {
-    let (mut parts, mut bytes) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut bytes = 0;
     for (turn, block) in note.blocks.iter().enumerate() {
         bytes += block.len();
         let priority = if bytes <= NOTE_LEAD_BYTES { Priority::Lead } else { Priority::Detail };

@@ -37,7 +37,8 @@ pub fn net_bytes(platform: &Platform<'_>) -> Text {
 
 /// `1 of 11 collections`, if some are missing.
 pub(super) fn collections_found(platform: &Platform<'_>) -> Text {
-    let (found, missing) = (platform.collections.len(), platform.missing_collections);
+    let found = platform.collections.len();
+    let missing = platform.missing_collections;
     (found > 0 && missing > 0).then(|| text![count(found), " of ", counted(found + missing, "collection")]).into()
 }
 

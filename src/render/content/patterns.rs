@@ -24,7 +24,8 @@ pub(super) fn patterns(report: &Report<'_>) -> Part {
 
 /// Says what the shares are of, where that is not all changed methods.
 pub fn patterns_intro(report: &Report<'_>) -> Option<Text> {
-    let (listed, changed) = (report.with_listings(), report.changed.len() as u64);
+    let listed = report.with_listings();
+    let changed = report.changed.len() as u64;
     match listed {
         _ if listed == changed => None,
         _ if report.changed.iter().any(|it| it.method.overlap.is_some()) => Some(text![
@@ -51,7 +52,8 @@ pub fn patterns_intro(report: &Report<'_>) -> Option<Text> {
 
 /// `171 methods (100%), -363 bytes: dec reg became inc reg, cmp reg, reg`.
 fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
-    let (methods, listed) = (pattern.split.methods(), report.with_listings());
+    let methods = pattern.split.methods();
+    let listed = report.with_listings();
     let of = (listed < report.changed.len() as u64).then(|| text![" of the ", count(listed), " with listings"]);
     text![
         counted(methods, report.changed_noun()).toned(Tone::Strong),

@@ -46,7 +46,8 @@ fn collections(platform: &Platform<'_>) -> Vec<Part> {
         return Vec::new();
     };
     let (lesser, greater) = if counts[1].totals.changed <= counts[2].totals.changed { (1, 2) } else { (2, 1) };
-    let (main, has_both) = (&counts[greater], counts[lesser].totals.changed > 0);
+    let main = &counts[greater];
+    let has_both = counts[lesser].totals.changed > 0;
     let caption = match (counts[0].is_whole_program, has_both) {
         (true, _) => "By collection".into(),
         (false, true) => Scope::Overall.name().into(),
@@ -114,16 +115,11 @@ fn table(platform: &Platform<'_>, at: usize, total: &Counts) -> Table {
 fn metrics(platform: &Platform<'_>) -> Option<Vec<Block>> {
     let row = |metric: &MetricMove<'_>| {
         let change = metric.sums.percent().map_or((metric.sums.differs()).then_some("from 0").into(), percent);
-        let (tone, label) = (
-            figures::tone(metric.judgement()),
-            text![
-                name(metric.name),
-                metric
-                    .unit
-                    .filter(|unit| !metric.name.to_lowercase().contains(unit))
-                    .map(|unit| text![" in ", name(unit)])
-            ],
-        );
+        let tone = figures::tone(metric.judgement());
+        let label = text![
+            name(metric.name),
+            metric.unit.filter(|unit| !metric.name.to_lowercase().contains(unit)).map(|unit| text![" in ", name(unit)])
+        ];
         let reading = match (metric.judgement(), metric.better) {
             (Judgement::Better, Better::Higher) => "better (higher is better)",
             (Judgement::Worse, Better::Higher) => "worse (higher is better)",

@@ -10,7 +10,8 @@ const NAME_CHARS: usize = 60;
 
 /// Names what moved the total: ``mostly `lower` (+0.19%)``. If the total is within noise, it names a phase that is not.
 pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
-    let (breakdown, place) = (Breakdown::of(&[profile]), workload.map(|workload| text![" in ", name(workload)]));
+    let breakdown = Breakdown::of(&[profile]);
+    let place = workload.map(|workload| text![" in ", name(workload)]);
     let effect = |row: &Row<'_>| change(breakdown.effect(row.delta()), row.movement);
     match breakdown.movement {
         Movement::Unchanged | Movement::Unknown => None,
@@ -20,7 +21,8 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
         }),
         Movement::Slower | Movement::Faster => {
             breakdown.cause().filter(|_| !is_one_unnamed_row(&breakdown)).map(|row| {
-                let (own, total) = (row.delta().abs(), breakdown.total.value.delta().abs());
+                let own = row.delta().abs();
+                let total = breakdown.total.value.delta().abs();
                 // Such a row may only have taken over another's work, as a caller does when its callee is inlined.
                 if own > total * 2 {
                     return text![

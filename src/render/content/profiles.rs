@@ -197,7 +197,8 @@ fn methods(host: &Throughput<'_>) -> Option<Table> {
     methods.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let has_several = host.workloads().nth(1).is_some();
     let rows = methods.iter().take(METHODS).map(|(effect, workload, method)| {
-        let (value, workload) = (method.cost.value, has_several.then(|| name(workload)));
+        let value = method.cost.value;
+        let workload = has_several.then(|| name(workload));
         vec![
             name(&method.name),
             workload.into(),

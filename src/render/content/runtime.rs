@@ -215,7 +215,8 @@ fn table(run: &RunTime<'_>, report: &Report<'_>) -> Table {
 }
 
 fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
-    let (total, compared) = (run.measured.total, run.measured.compared());
+    let total = run.measured.total;
+    let compared = run.measured.compared();
     let sides = Side::BOTH.into_iter().filter(|&side| run.measured.has(side)).map(|side| {
         let counted = counted(total[side], run.measured.unit.noun());
         text![
@@ -233,7 +234,8 @@ fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
         let which = text![report.noun(), "s that each have under 0.1% of the run."];
         text!["Of ", counted(all, "byte"), " of growth, ", rough_share(cold, all), " is cold: it is in ", which]
     });
-    let (shown, all) = (shown(run).len(), run.rows.len());
+    let shown = shown(run).len();
+    let all = run.rows.len();
     let cut =
         (shown < all).then(|| text![count(shown), " of ", counted(all, "row"), " shown. The summary JSON has all."]);
     Text::join(sides.chain(cold).chain(cut), " ")

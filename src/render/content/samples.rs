@@ -35,7 +35,8 @@ fn sample_title(sample: &Sample<'_>) -> Text {
 }
 
 pub(super) fn sample_fold(sample: &Sample<'_>, report: &Report<'_>) -> Block {
-    let (method, of) = (sample.changed.method, &sample.changed.of.measurement);
+    let method = sample.changed.method;
+    let of = &sample.changed.of.measurement;
     let tier = match &method.tier_name {
         Some(own) => name(own),
         None => method.tier.filter(|_| !of.measured.whole_program).map(|tier| tier.name()).into(),
@@ -65,7 +66,8 @@ pub fn story(sample: &Sample<'_>) -> Text {
 
 /// The lines to show, and what is cut from them or why they show no change.
 fn excerpt(sample: &Sample<'_>) -> (Vec<CodeLine>, Text) {
-    let (diff, method) = (sample.excerpt(SHOWN), sample.changed.method);
+    let diff = sample.excerpt(SHOWN);
+    let method = sample.changed.method;
     let labels = method.has_mixed_labels(sample.diff).then_some(
         "This job was written by an earlier release, so labels in removed lines have the base's numbers and all \
          others the diff's.",

@@ -13,7 +13,8 @@ const NAME_CHARS: usize = 120;
 pub fn headline(history: &History) -> Text {
     let steps = &history.steps;
     let Some(wanted) = &history.wanted else {
-        let (broken, gaps) = (steps.iter().filter(|step| !step.is_whole()).count(), history.gaps.len());
+        let broken = steps.iter().filter(|step| !step.is_whole()).count();
+        let gaps = history.gaps.len();
         let doubts = [(gaps, "gap"), (broken, "failed or incomplete run"), (history.faults.len(), "unreadable file")];
         let doubts = doubts.map(|(number, noun)| (number > 0).then(|| text![" · ", counted(number, noun)]).into());
         return text!["History of ", counted(steps.len(), "commit"), Text::concat(doubts)];

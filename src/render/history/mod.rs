@@ -14,7 +14,8 @@ pub use json::{history_json, history_schema};
 pub fn history_markdown(history: &History) -> String {
     let to = Target::GitHub.dialect();
     let remarks: Vec<Block> = remarks(history, 10).into_iter().map(Block::Item).collect();
-    let (headline, tables) = (to.inline(&headline(history)), to.nested(&blocks(history, 20)));
+    let headline = to.inline(&headline(history));
+    let tables = to.nested(&blocks(history, 20));
     format!("<!-- jit-report history -->\n## {headline}\n\n{}\n{tables}", to.nested(&remarks))
 }
 

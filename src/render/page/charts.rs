@@ -135,8 +135,8 @@ impl HeatMap {
             } else if !counts.has_diffs() {
                 return Cell::plain(if counts.is_unproved() { "layout only" } else { "not compared" }, "absent");
             }
-            let (change, level) =
-                (counts.net_bytes().delta(), ((strength(collection) / strongest).sqrt() * 4.0).ceil().max(1.0));
+            let change = counts.net_bytes().delta();
+            let level = ((strength(collection) / strongest).sqrt() * 4.0).ceil().max(1.0);
             let listed = data.listed(totals.changed, |at| {
                 (report.changed[at].platform(), report.changed[at].collection()) == (platform, collection.name)
             });

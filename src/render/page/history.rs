@@ -82,7 +82,8 @@ pub fn history_page(history: &History) -> String {
         // Dropping half the rows drops far fewer than half the names, so aim low.
         kept = (kept as f64 * (DATA_BYTES as f64 / bytes as f64).powf(1.5) * 0.95) as usize;
     };
-    let (to, blocks) = (Html::default(), blocks(history, 20));
+    let to = Html::default();
+    let blocks = blocks(history, 20);
     let (totals, rankings) = blocks.split_at(blocks.len().min(2));
     let page = Page {
         to,

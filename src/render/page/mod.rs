@@ -119,7 +119,8 @@ pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
 }
 
 fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
-    let (to, axis) = (Html { report: Some(report) }, Axis::spanning(report));
+    let to = Html { report: Some(report) };
+    let axis = Axis::spanning(report);
     let sections = to.parts(&[
         content::image::data(report),
         content::rollups::rollups(report),
@@ -181,8 +182,10 @@ fn style_of(report: &Report<'_>) -> String {
 }
 
 fn pattern_row(at: usize, report: &Report<'_>, data: &Data) -> PatternRow {
-    let (pattern, noun) = (&report.patterns[at], report.changed_noun());
-    let (methods, edit) = (pattern.split.methods(), content::edit(&pattern.kind, noun));
+    let pattern = &report.patterns[at];
+    let noun = report.changed_noun();
+    let methods = pattern.split.methods();
+    let edit = content::edit(&pattern.kind, noun);
     let listed = data.listed(methods, |changed| report.pattern_of[changed] == Some(at as u32));
     let unit = if pattern.split.net().abs() == 1 { " byte" } else { " bytes" };
     PatternRow {

@@ -144,13 +144,18 @@ fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
         sources.extend(workloads.map(|(point, it)| (text![place.clone(), ": ", name(point.collection)], vec![it])));
     }
     sources.retain(|(_, profiles)| !profiles.is_empty());
-    let (mut data, most) = (Data::default(), TABLE_ROWS / sources.len().max(1));
+    let mut data = Data::default();
+    let most = TABLE_ROWS / sources.len().max(1);
     for (title, profiles) in sources {
         let mut place = |word: &'a str| data.words.0.insert_full(word).0;
-        let (breakdown, title) = (Breakdown::of(&profiles), title.plain());
-        let (base, is_timed) = (breakdown.total.value.base, breakdown.unit == Unit::Cycles);
+        let breakdown = Breakdown::of(&profiles);
+        let title = title.plain();
+        let base = breakdown.total.value.base;
+        let is_timed = breakdown.unit == Unit::Cycles;
         let rows = breakdown.rows.iter().take(most).map(|row| {
-            let (object, old_name, value) = (row.object.map(&mut place), row.old_name.map(&mut place), row.cost.value);
+            let object = row.object.map(&mut place);
+            let old_name = row.old_name.map(&mut place);
+            let value = row.cost.value;
             (place(row.name), object, old_name, value.base, value.diff, Some(row.movement))
         });
         data.views.push(View {
@@ -167,7 +172,8 @@ fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
             let rows = profile.methods.iter().take(most);
             let rows =
                 rows.map(|it| (place(&it.name), None, None, it.cost.value.base, it.cost.value.diff, None)).collect();
-            let (title, moved) = (format!("{title}, by method"), profile.methods.len());
+            let title = format!("{title}, by method");
+            let moved = profile.methods.len();
             data.views.push(View { title, noun: "method", base, movement: None, moved, rows });
         }
     }

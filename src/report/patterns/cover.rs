@@ -147,7 +147,8 @@ impl<'a, 'c> Cover<'a, 'c> {
     }
 
     fn name(&mut self, seed: Feature<'a>, members: Vec<usize>, opposed: Vec<usize>) -> Group<'a> {
-        let (classes, total) = (self.classes, methods(self.classes, members.iter().copied()));
+        let classes = self.classes;
+        let total = methods(self.classes, members.iter().copied());
         let ranked = |wanted: &dyn Fn(&Class<'a>, &Held<'a>) -> bool, least: usize| {
             let counts = feature_counts(classes, members.iter().copied(), wanted).into_iter();
             let mut common: Vec<_> =

@@ -93,12 +93,13 @@ impl<'a> Class<'a> {
                 own.fold((0, 0.0), |(bits, around), (nth, rewrite)| (bits | 1 << nth, around + rewrite.0 as f32));
             let (rewrites, around) = if signature.rewrites.is_empty() { (1, total) } else { (bits, around) };
             let credit = around.clamp(size(edit), size(edit) * (1.0 + NEIGHBOURS)).midpoint(size(edit));
-            let (share, is_minor) = (credit / total * tells(edit), edit.2 == EditRole::Minor);
+            let share = credit / total * tells(edit);
+            let is_minor = edit.2 == EditRole::Minor;
             held.extend(Feature::of_edit(edit).map(|feature| Held { feature, share, rewrites, is_minor }));
         }
         let mut add = |subject, net: i64, instructions: f32| {
-            let (feature, share) =
-                (Feature { subject, is_more: net > 0 }, (net.abs() as f32 * instructions / total).min(1.0));
+            let feature = Feature { subject, is_more: net > 0 };
+            let share = (net.abs() as f32 * instructions / total).min(1.0);
             // The factor 1.1 makes an effect win over an edit that accounts for as much, since it is the better name.
             held.extend((net != 0 && total > 0.0).then_some(Held {
                 feature,

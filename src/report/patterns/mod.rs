@@ -148,11 +148,13 @@ fn classes<'a>(changed: &[Changed<'a>]) -> Vec<Class<'a>> {
 fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
     let (with_features, plain): (Vec<_>, Vec<_>) =
         classes(changed).into_iter().partition(|class| !class.held.is_empty());
-    let (mut cover, mut groups) = (Cover::new(&with_features), BTreeMap::<_, Group<'a>>::new());
+    let mut cover = Cover::new(&with_features);
+    let mut groups = BTreeMap::<_, Group<'a>>::new();
     let methods_of =
         |classes: &[usize]| classes.iter().flat_map(|&at| &with_features[at].methods).copied().collect::<Vec<_>>();
     for found in cover.groups() {
-        let (members, opposed) = (methods_of(&found.members), methods_of(&found.opposed));
+        let members = methods_of(&found.members);
+        let opposed = methods_of(&found.opposed);
         let kind = PatternKind::Named { seed: found.seed, edits: found.named, opposed: opposed.len() };
         groups.insert(kind, Group { opposed: opposed.len(), methods: [members, opposed].concat(), also: found.also });
     }

@@ -35,9 +35,11 @@ pub fn compare_files(
         return nothing(Coverage::Lacking(side));
     }
     let mut files = Pair::of(|side| side).try_map(|side| ListingFile::open(pair, side))?;
-    let (mut comparison, mut choosers) =
-        (Comparison::new(options.rules, options.describes), Pair::of(|_| Chooser::new(options.tier)));
-    let (mut ledger, mut overloads, mut last) = (Ledger::default(), Overloads::default(), Pair::new(None, None));
+    let mut comparison = Comparison::new(options.rules, options.describes);
+    let mut choosers = Pair::of(|_| Chooser::new(options.tier));
+    let mut ledger = Ledger::default();
+    let mut overloads = Overloads::default();
+    let mut last = Pair::new(None, None);
     let mut deliver = |mut matches: Vec<Match<'_, Layout>>, ledger: &mut Ledger| {
         ledger.add_damaged(&matches);
         matches.retain(|found| !matches!(found, Match::Damaged(..)));

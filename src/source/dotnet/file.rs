@@ -77,7 +77,9 @@ impl<'a> ListingFile<'a> {
             self.blocks = blocks_of(self.pair, self.side, self.current as usize)?;
         }
         self.blocks.fill(&mut self.block, &LISTINGS)?;
-        let (text, start, file) = (self.block.bytes(), self.block.offset, self.current);
+        let text = self.block.bytes();
+        let start = self.block.offset;
+        let file = self.current;
         if let Some(format) = formats::of_code(text).filter(|_| start == 0) {
             return Err(Error::in_file(self.blocks.path(), formats::refusal(format)));
         }

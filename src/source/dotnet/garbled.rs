@@ -31,7 +31,9 @@ pub fn has_garbled_operands(mnemonic: &str, operands: &str) -> bool {
         return false;
     }
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let (mut rest, mut is_garbled, mut follows_space) = (operands.as_bytes(), operands.starts_with("ptr "), true);
+    let mut rest = operands.as_bytes();
+    let mut is_garbled = operands.starts_with("ptr ");
+    let mut follows_space = true;
     while !rest.is_empty() {
         let (part, after) = rest.split_at(rest.iter().take_while(|byte| is_in_word(byte)).count().max(1));
         is_garbled |= match (part, after.first()) {

@@ -119,7 +119,8 @@ impl Listing<'_> {
 
     /// The comments between the header and the table of locals.
     fn comments(&self) -> impl Iterator<Item = &[u8]> {
-        let (body, mut start) = (self.body(), 0);
+        let body = self.body();
+        let mut start = 0;
         let lines = memchr::memchr_iter(b'\n', body).map(move |end| &body[std::mem::replace(&mut start, end + 1)..end]);
         lines.skip(1).map(<[u8]>::trim_ascii_end).take_while(|line| line.starts_with(b"; "))
     }

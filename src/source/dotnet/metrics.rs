@@ -138,7 +138,8 @@ struct Figures<'a> {
 impl<'a> Figures<'a> {
     fn of(listing: &'a Listing<'_>) -> Self {
         const DEBUG_INFO: &[u8] = b"; Variable debug info:";
-        let (trailer, tail) = (listing.trailer_figures(), listing.after_trailer());
+        let trailer = listing.trailer_figures();
+        let tail = listing.after_trailer();
         let debug_info = (tail.len() > DEBUG_INFO.len()).then(|| memmem::find(tail, DEBUG_INFO)).flatten();
         Figures { trailer, debug_info: debug_info.map_or(&[], |at| &tail[at + DEBUG_INFO.len()..]) }
     }

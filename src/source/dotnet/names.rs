@@ -88,7 +88,8 @@ pub fn fold(name: &str) -> String {
 
 /// The name without the numbers that the C# compiler gives to lambdas, local functions, closures and iterators.
 fn fold_generated_numbers(name: &str) -> String {
-    let (mut folded, mut in_number) = (String::with_capacity(name.len()), false);
+    let mut folded = String::with_capacity(name.len());
+    let mut in_number = false;
     for c in name.chars() {
         let follows_stem =
             || [">b__", ">d__", "__DisplayClass", "|", ">9__", ">o__"].iter().any(|stem| folded.ends_with(stem));

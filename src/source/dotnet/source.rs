@@ -70,7 +70,8 @@ impl Source for Layout {
     /// Often only the comments above the code differ, as when they name the instruction set.
     fn are_plainly_same(listings: Pair<&Listing<'_>>) -> bool {
         let from_first_label = |listing: &Listing<'_>| {
-            let (body, first) = (listing.body(), FIRST_LABELS.find(listing.body())?);
+            let body = listing.body();
+            let first = FIRST_LABELS.find(listing.body())?;
             let mut starts = memchr::memchr_iter(b'\n', &body[..first]).map(|end| end + 1).chain([0]);
             let is_comment = |start| body[start..first].trim_ascii_start().first().is_none_or(|&byte| byte == b';');
             starts.all(is_comment).then_some(body.len() - first)

@@ -85,7 +85,8 @@ impl Found<'_> {
 
     /// `tail` runs from a trailer to the next marker.
     fn closed(&mut self, header: Option<usize>, tail: Range<usize>) {
-        let (text, trailer) = (self.text, self.rest_of_line(tail.start, tail.end));
+        let text = self.text;
+        let trailer = self.rest_of_line(tail.start, tail.end);
         // With its metrics display on, the JIT prints named trailers and no listings.
         let lost_header = header.is_none() && memmem::find(&text[self.reached..tail.start], b"\n; Emitting ").is_some();
         self.reached = tail.start;

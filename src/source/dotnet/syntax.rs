@@ -65,8 +65,8 @@ fn split(line: &str) -> Option<Written<'_>> {
         let Range { start, end } = within(line, part);
         start - shift.0 + shift.1..end - shift.0 + shift.1
     };
-    let (operands, remark) =
-        (code[first.len()..].trim_ascii_start(), comment.trim_start_matches([';', '/', ' ', '\t']));
+    let operands = code[first.len()..].trim_ascii_start();
+    let remark = comment.trim_start_matches([';', '/', ' ', '\t']);
     let is_instruction = kind == LineKind::Instruction;
     let leaves = first.starts_with(['j', 'b']) || matches!(first, "call" | "tail.jmp" | "rex.jmp" | "tail");
     let in_comment =

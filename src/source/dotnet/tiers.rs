@@ -115,7 +115,8 @@ impl Chooser {
 
     /// The list of a method's latest listings, unless it has a later one than this.
     fn rise(&mut self, name: &[u8], tier: Tier) -> Option<&mut Vec<Listing<'static>>> {
-        let (rank, latest) = (rank(name, tier), self.latest.entry(names::split_tier(name).0.into()).or_default());
+        let rank = rank(name, tier);
+        let latest = self.latest.entry(names::split_tier(name).0.into()).or_default();
         if rank > latest.0 {
             *latest = (rank, Vec::new());
         }

@@ -42,7 +42,8 @@ impl<'a> Files<'a> {
         let split = |side: Side, images: Vec<Image<'a>>| -> (Vec<_>, Vec<_>) {
             images.into_iter().enumerate().partition(|&(index, _)| proof.covers(side, index))
         };
-        let ((_, base_images), (equal, diff_images)) = (split(Side::Base, base.images), split(Side::Diff, diff.images));
+        let (_, base_images) = split(Side::Base, base.images);
+        let (equal, diff_images) = split(Side::Diff, diff.images);
         let binary = |images: Vec<(usize, Image<'a>)>, unit: fn(Image<'a>) -> Unit<'a>| Binary {
             units: images.into_par_iter().map(|(_, image)| unit(image)).collect(),
         };

@@ -62,7 +62,8 @@ pub struct Linkage<'a> {
 impl<'a> Section<'a> {
     /// A section that the file has no header for.
     pub fn synthetic(name: &'a [u8], range: Range<u64>, bytes: &'a [u8], kind: SectionKind) -> Self {
-        let (size, is_writable) = (range.end - range.start, kind == SectionKind::Variables);
+        let size = range.end - range.start;
+        let is_writable = kind == SectionKind::Variables;
         Section { name, address: range.start, size, bytes, kind, is_writable, align: 1, linkage: Linkage::default() }
     }
 

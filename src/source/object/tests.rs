@@ -24,7 +24,8 @@ fn fixture(name: &str) -> Vec<u8> {
 /// Goes through all that a run does with two files, and returns whether they were proved equal.
 fn is_all_clear(base: &[u8], diff: &[u8]) -> bool {
     let Ok(files) = Files::read(Pair::new(Some(base), Some(diff)), Pair::default(), false) else { return false };
-    let (sides, rules) = (files.compared.as_ref(), Rules::default());
+    let sides = files.compared.as_ref();
+    let rules = Rules::default();
     let map = Map::new(sides, &[]);
     let show = Show::new(sides, Some(&map));
     for &ids in map.pairs().iter().filter(|ids| sides.base[ids.base].is_code()) {
@@ -52,7 +53,8 @@ fn loaded(whole: &[u8]) -> Vec<Range<usize>> {
         ArchiveFile::parse(whole).map(|archive| archive.members().map(|it| it.unwrap().data(whole).unwrap()).collect());
     let mut ranges = Vec::new();
     for member in members.unwrap_or(vec![whole]) {
-        let (file, start) = (File::parse(member).unwrap(), whole.element_offset(&member[0]).unwrap());
+        let file = File::parse(member).unwrap();
+        let start = whole.element_offset(&member[0]).unwrap();
         // A PE's `.rdata` also holds the build's id.
         let is_pe = member.starts_with(b"MZ");
         let mut sections: Vec<_> = file.sections().map(|it| (it.name().unwrap(), it.kind(), it.file_range())).collect();
@@ -110,7 +112,8 @@ proptest! {
     #[test]
     fn no_flipped_loaded_bit_is_an_all_clear(name in select(FIXTURES), section: Index, byte: Index, bit in 0..8_u8) {
         let whole = fixture(name);
-        let (section, mut flipped) = (section.get(&loaded(&whole)).clone(), whole.clone());
+        let section = section.get(&loaded(&whole)).clone();
+        let mut flipped = whole.clone();
         let at = section.start + byte.index(section.len());
         flipped[at] ^= 1 << bit;
         prop_assert!(!is_all_clear(&whole, &flipped), "{name} at {at:#x}");
@@ -131,7 +134,8 @@ fn no_flipped_bit_of_an_objects_relocations_is_an_all_clear() {
 
 #[test]
 fn another_layout_hides_no_flipped_bit_of_a_constant() {
-    let (base, moved) = (fixture("elf-x64/base"), fixture("elf-x64/moved"));
+    let base = fixture("elf-x64/base");
+    let moved = fixture("elf-x64/moved");
     let (offset, size) = File::parse(&*moved).unwrap().section_by_name(".rodata").unwrap().file_range().unwrap();
     for at in (offset as usize..(offset + size) as usize).filter(|&at| moved[at] != 0).step_by(3) {
         let mut flipped = moved.clone();
@@ -164,7 +168,8 @@ fn instructions_agree_with_objdump() {
     let path = std::env::var_os("OBJECT_FILE").map_or_else(|| std::env::current_exe().unwrap(), Into::into);
     let bytes = std::fs::read(&path).unwrap();
     let files = Files::read(Pair::new(Some(&bytes), None), Pair::default(), false).unwrap();
-    let (program, show) = (&files.compared.base, Show::new(files.compared.as_ref(), None));
+    let program = &files.compared.base;
+    let show = Show::new(files.compared.as_ref(), None);
     let count = if std::env::var_os("OBJECT_FILE").is_some() { usize::MAX } else { 400 };
     let functions: Vec<_> = program.functions().filter(|&id| program[id].cold.is_empty()).take(count).collect();
     let is_x86 = program.units[0].image.platform.contains("-x");
@@ -178,7 +183,8 @@ fn instructions_agree_with_objdump() {
         .filter_map(|line| line.split_once(":\t"))
         .filter_map(|(address, text)| Some((u64::from_str_radix(address.trim(), 16).ok()?, text)))
         .collect();
-    let (mut all, mut unlike) = (0, Vec::new());
+    let mut all = 0;
+    let mut unlike = Vec::new();
     for function in functions {
         let text = show.function(Side::Base, function).text;
         let ours: Vec<_> =

@@ -47,7 +47,9 @@ fn sum<'a>(costs: impl Iterator<Item = &'a u64>) -> u64 {
 
 /// Gives `read` each block of whole lines, with its offset. Returns whether the file ends with a line end.
 fn read_blocks(path: &Path, mut read: impl FnMut(&[u8], u64) -> Result<()>) -> Result<bool> {
-    let (mut blocks, mut block, mut is_terminated) = (Blocks::open(path)?, Block::default(), true);
+    let mut blocks = Blocks::open(path)?;
+    let mut block = Block::default();
+    let mut is_terminated = true;
     while !blocks.is_done() {
         blocks.fill(&mut block, &LINES)?;
         is_terminated = block.bytes().last().map_or(is_terminated, |&last| last == b'\n');

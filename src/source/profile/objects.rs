@@ -90,7 +90,8 @@ fn join_renamed(objects: &mut Objects) {
         let one_sided = objects.iter().filter(|(_, functions)| functions.values().all(|cost| cost[side.other()] == 0));
         one_sided.map(|(object, _)| object.clone()).collect()
     };
-    let (gone, mut new) = (only_in(objects, Side::Base), only_in(objects, Side::Diff));
+    let gone = only_in(objects, Side::Base);
+    let mut new = only_in(objects, Side::Diff);
     new.retain(|object| !gone.contains(object));
     for old in gone {
         let is_same = |new: &String| {

@@ -26,7 +26,10 @@ pub enum Ending {
 /// Whether counts are what the file mostly holds. A log or a listing may have a stray line that looks like one.
 pub fn recognizes(head: &[u8]) -> bool {
     const CONVINCING: usize = 20;
-    let (mut counts, mut others, mut in_a_row, mut previous) = (0, 0, 0, 0_u64);
+    let mut counts = 0;
+    let mut others = 0;
+    let mut in_a_row = 0;
+    let mut previous = 0_u64;
     for line in head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
         let has = |text: &[u8]| memchr::memmem::find(line, text).is_some();
         // A numbered list, such as the JIT's `1: JIT compiled ...`, and a disassembly start their lines alike.
@@ -45,9 +48,11 @@ pub fn recognizes(head: &[u8]) -> bool {
 /// Adds a file to one side of a workload. A name that repeats is added up.
 pub fn read(path: &Path, costs: &mut Costs) -> Result<Ending> {
     let functions = costs.0.entry(String::new()).or_default();
-    let (mut sum, mut total) = (0_u64, None::<u64>);
+    let mut sum = 0_u64;
+    let mut total = None::<u64>;
     let is_terminated = read_blocks(path, |block, offset| {
-        let (mut rest, is_decorated) = (block, memchr::memchr2(ESCAPE, NO_BREAK_SPACE_END, block).is_some());
+        let mut rest = block;
+        let is_decorated = memchr::memchr2(ESCAPE, NO_BREAK_SPACE_END, block).is_some();
         while !rest.is_empty() {
             let (line, after) = split_line(rest);
             let plain = is_decorated.then(|| undecorated(line));

@@ -27,7 +27,9 @@ fn parse(line: &[u8]) -> Option<(&[u8], u64)> {
 }
 
 pub(super) fn read(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> {
-    let (mut counts, mut total, mut divisor) = (HashMap::<Vec<u8>, u64>::default(), 0_u64, 0);
+    let mut counts = HashMap::<Vec<u8>, u64>::default();
+    let mut total = 0_u64;
+    let mut divisor = 0;
     read_lines(path, |line| {
         if line.is_empty() || line.starts_with(b"#") {
             return Ok(());
@@ -46,7 +48,8 @@ pub(super) fn read(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> 
         return Err(Error::in_file(path, reason));
     }
     for (frame, count) in counts {
-        let (name, count) = (&*String::from_utf8_lossy(&frame), count / period.unwrap_or(1));
+        let name = &*String::from_utf8_lossy(&frame);
+        let count = count / period.unwrap_or(1);
         // Code without a name goes by its object, as in `[libcoreclr.so]`.
         add(match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some("unknown") => Leaf { count, ..Leaf::default() },

@@ -39,7 +39,8 @@ impl Map {
     }
 
     pub fn read(path: &Path) -> Result<Map> {
-        let (mut entries, mut equals) = (Vec::new(), HashMap::<_, Vec<usize>>::default());
+        let mut entries = Vec::new();
+        let mut equals = HashMap::<_, Vec<usize>>::default();
         read_lines(path, |line| {
             if line.is_empty() {
                 return Ok(());

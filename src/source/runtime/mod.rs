@@ -78,7 +78,9 @@ impl Recording {
             true => files::walk(path, usize::MAX).collect(),
             false => vec![Ok(path.clone())],
         };
-        let (mut recording, mut profiles, mut maps) = (Recording::default(), Vec::new(), Vec::new());
+        let mut recording = Recording::default();
+        let mut profiles = Vec::new();
+        let mut maps = Vec::new();
         for path in paths.iter().flat_map(files_of).collect::<Result<BTreeSet<_>>>()? {
             match reader_of(&path)? {
                 Some(read) => profiles.push((path, read)),
@@ -176,10 +178,12 @@ fn read_callgrind(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> {
 
 /// Gives `read` each line without the white space at its end. Returns the file's length.
 fn read_lines(path: &Path, mut read: impl FnMut(&[u8]) -> Result<(), String>) -> Result<u64> {
-    let (mut blocks, mut block) = (Blocks::open(path)?, Block::default());
+    let mut blocks = Blocks::open(path)?;
+    let mut block = Block::default();
     while !blocks.is_done() {
         blocks.fill(&mut block, &LINES)?;
-        let (text, mut start) = (block.bytes(), 0);
+        let text = block.bytes();
+        let mut start = 0;
         let error = |at: usize, reason: &str| files::error_at(path, block.offset + at as u64, reason);
         for end in memchr::memchr_iter(b'\n', text) {
             read(text[start..end].trim_ascii_end()).map_err(|reason| error(start, &reason))?;

@@ -104,7 +104,9 @@ fn kind_of_tier(tier: &str) -> &'static str {
 }
 
 fn of_managed(class: &str, method: &str) -> Name {
-    let (mut stem, mut arguments, mut depth) = (String::new(), String::new(), 0_u32);
+    let mut stem = String::new();
+    let mut arguments = String::new();
+    let mut depth = 0_u32;
     for c in class.trim_matches(['(', ')']).chars() {
         depth += u32::from(c == '[');
         if depth == 0 { &mut stem } else { &mut arguments }.push(c);
@@ -168,7 +170,8 @@ fn without_numbers(text: String, mark: &str) -> String {
 
 /// The length of the operator, the brackets with all that they hold, or the one character that `text` starts with.
 fn piece_length(text: &str) -> usize {
-    let (mut length, mut depth) = (0, 0_i32);
+    let mut length = 0;
+    let mut depth = 0_i32;
     while let Some(c) = text[length..].chars().next() {
         let rest = &text[length..];
         let operator =

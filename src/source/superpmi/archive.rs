@@ -24,7 +24,8 @@ impl Archive {
     pub fn open(path: &Path) -> Result<Archive> {
         let mut zip = unzip::open(path)?;
         let past = |what: String| Err(unzip::past_limit(path, what));
-        let (mut entries, mut unpacked) = (BTreeMap::<_, BTreeMap<_, Pair<_>>>::new(), 0_u64);
+        let mut entries = BTreeMap::<_, BTreeMap<_, Pair<_>>>::new();
+        let mut unpacked = 0_u64;
         for index in 0..zip.len() {
             let entry = zip.by_index_raw(index).map_err(Error::cannot("read it as a zip", path))?;
             let Some((folder, side, context)) = listing_path(&String::from_utf8_lossy(entry.name_raw())) else {

@@ -40,7 +40,8 @@ pub fn is_candidate(path: &Path) -> bool {
 
 /// Whether a CSV that lacks the header is plainly a table of something else, and not what is left of a details CSV.
 pub fn is_other_table(path: &Path) -> Result<bool> {
-    let (name, head) = (names::original(path), files::head(path)?.to_ascii_lowercase());
+    let name = names::original(path);
+    let head = files::head(path)?.to_ascii_lowercase();
     let text = head.trim_ascii();
     let has_outcomes = ["success", "miss", "error"].iter().any(|word| memmem::find(text, word.as_bytes()).is_some())
         && ["true", "false"].iter().any(|word| memmem::find(text, word.as_bytes()).is_some());
@@ -67,10 +68,12 @@ pub fn without_copies(found: Vec<&Found>) -> Result<(Vec<&Found>, Vec<&Found>)> 
         let folder = plain.get(&name).copied().filter(|_| file.was_packed()).unwrap_or(file.shown.parent());
         groups.entry((folder, name)).or_default().push(file);
     }
-    let (mut originals, mut copies) = (Vec::new(), Vec::new());
+    let mut originals = Vec::new();
+    let mut copies = Vec::new();
     for mut group in groups.into_values() {
         group.sort_by_key(|file| (file.was_packed(), file.label.len()));
-        let (is_alone, mut seen) = (group.len() == 1, BTreeSet::new());
+        let is_alone = group.len() == 1;
+        let mut seen = BTreeSet::new();
         for file in group {
             if is_alone || seen.insert(digest(&file.path)?) { &mut originals } else { &mut copies }.push(file);
         }

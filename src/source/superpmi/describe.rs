@@ -24,7 +24,8 @@ pub fn attach_listings(
                 only_listing(&texts[side]).map_err(|reason| format!("{} side: {reason}", side.name()))
             });
             let listings = listings.try_map(|listing| listing)?;
-            let (sizes, wanted) = (listings.as_ref().map(|listing| listing.bytes), method.bytes);
+            let sizes = listings.as_ref().map(|listing| listing.bytes);
+            let wanted = method.bytes;
             if sizes != wanted {
                 return Err(format!(
                     "they have {} and {} bytes of code, not {} and {}, so they are from another run",

@@ -23,7 +23,9 @@ struct Search {
 
 pub fn read(path: &Path) -> Result<Provenance> {
     let mut reader = BufReader::new(files::open(path)?.0);
-    let (mut provenance, mut searches, mut line) = (Provenance::default(), vec![Search::default()], Vec::new());
+    let mut provenance = Provenance::default();
+    let mut searches = vec![Search::default()];
+    let mut line = Vec::new();
     for number in 1.. {
         line.clear();
         match reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(Error::cannot("read", path))? {
@@ -71,7 +73,8 @@ fn message(mut line: &str) -> &str {
 
 fn read_line(line: &str, provenance: &mut Provenance, searches: &mut Vec<Search>) {
     let (label, value) = line.split_once(": ").unwrap_or((line, ""));
-    let (label, value) = (label.to_ascii_lowercase(), value.trim());
+    let label = label.to_ascii_lowercase();
+    let value = value.trim();
     let candidate = label.trim_start_matches("try ").parse::<u32>().ok().zip(commit(value));
     if label == "baseline hash" || matches!(candidate, Some((1, _))) {
         searches.push(Search::default());

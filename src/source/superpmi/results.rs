@@ -62,7 +62,9 @@ fn measure_found(search: &Search, paths: &[PathBuf], options: &Options<'_>) -> R
         passed_over: copies.iter().map(|copy| passed_over(copy, FileUse::Duplicate)).collect(),
         ..Job::default()
     };
-    let (sidecars, mut measured, mut used) = (Sidecars::default(), BTreeSet::new(), Vec::new());
+    let sidecars = Sidecars::default();
+    let mut measured = BTreeSet::new();
+    let mut used = Vec::new();
     for csv in &csvs {
         match Details::open(&csv.path)? {
             Some(details) => {
@@ -140,7 +142,8 @@ fn measure(
     options: &Options<'_>,
     job: &mut Job,
 ) -> Result<[Place; 2]> {
-    let (path, file_name) = (&csv.path, names::original(&csv.path));
+    let path = &csv.path;
+    let file_name = names::original(&csv.path);
     let own_name = collection_name(&file_name);
     let collection = options.collection.map_or(own_name, collection_name);
     let scanned = details.scan(Tally::new)?;

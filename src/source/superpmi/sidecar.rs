@@ -58,7 +58,8 @@ pub struct Sidecars(Mutex<BTreeMap<PathBuf, Index>>);
 impl Sidecars {
     /// The folders beside `file` that may hold a collection's listings, the likeliest last.
     pub fn beside(&self, file: &Path, collection: &str) -> Result<Vec<PathBuf>> {
-        let (parent, mut known) = (parent_of(file), self.0.lock().expect("no reader panics"));
+        let parent = parent_of(file);
+        let mut known = self.0.lock().expect("no reader panics");
         if !known.contains_key(parent) {
             let mut index = Index::new();
             for entry in parent.read_dir().map_err(Error::cannot("search", parent))?.flatten() {

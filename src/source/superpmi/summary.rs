@@ -178,8 +178,8 @@ fn attach_zip(measurement: &mut Measurement, archive: &Mutex<Archive>) -> Result
 
 fn throughput(entry: ThroughputEntry) -> Measurement {
     let movers = entry.rows.iter().filter_map(|row| {
-        let (instructions, tier) =
-            (Pair::new(row.base.0, row.diff.0), if row.minopts.0 { Tier::MinOpts } else { Tier::FullOpts });
+        let instructions = Pair::new(row.base.0, row.diff.0);
+        let tier = if row.minopts.0 { Tier::MinOpts } else { Tier::FullOpts };
         Mover::strength(instructions).map(|_| Mover { context: row.context.0, name: String::new(), tier, instructions })
     });
     let totals = tiers(Kind::Throughput, Pair::new(&entry.base, &entry.diff));
@@ -189,8 +189,9 @@ fn throughput(entry: ThroughputEntry) -> Measurement {
 fn metric_sums(entry: MetricsEntry) -> Measurement {
     let sums = Pair::new(&entry.base, &entry.diff);
     let count = |key: &str| sums.map(|sums| u64::from(sums.get(key).copied().unwrap_or(0.0) as u32));
-    let (successful, missed, failed) =
-        (count("Successful compiles"), count("Missing compiles"), count("Failing compiles"));
+    let successful = count("Successful compiles");
+    let missed = count("Missing compiles");
+    let failed = count("Failing compiles");
     let attempted = Pair::of(|side| successful[side] + missed[side] + failed[side]);
     let sum = |name: &String| {
         Some((metrics::describe(name).name, sums.map(|sums| Decimal::from_f64(*sums.get(name)?)).both()?))

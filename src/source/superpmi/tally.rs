@@ -41,8 +41,10 @@ impl Tally {
 
     /// Joins what the threads found.
     pub fn total(mut tallies: Vec<Tally>, header: &Header) -> (Measurement, Figures) {
-        let (mut total, mut figures) = (Measurement::default(), Figures::default());
-        let (mut compared, mut seen) = (ContextBits::default(), ContextBits::default());
+        let mut total = Measurement::default();
+        let mut figures = Figures::default();
+        let mut compared = ContextBits::default();
+        let mut seen = ContextBits::default();
         for tally in &mut tallies {
             for (tier, sums) in Tier::BOTH.into_iter().zip(&tally.metrics) {
                 tally.found.totals.tier_mut(tier).metrics = sums.named(header).collect();
@@ -115,7 +117,8 @@ impl RowSink for Tally {
         // A size that differs is a diff, whatever the flag says.
         if row.has_diff || row.bytes.differs() {
             totals.changed += 1;
-            let (name, metrics) = (row.name().into(), row.moved_metrics()?);
+            let name = row.name().into();
+            let metrics = row.moved_metrics()?;
             let method = Method {
                 name,
                 context: row.context,

@@ -31,7 +31,8 @@ struct Chunk {
 
 /// Returns the chunks that fit in `room`, followed by an index of their rows, and the number of those rows.
 pub fn pack_all(entries: &Entries<'_>, rows: &[Row], featured: &[u32], mut room: usize) -> (Vec<Piece>, usize) {
-    let (mut pieces, mut index) = (Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut index = Vec::new();
     for batch in chunked(entries, rows, by_worth(entries, rows, featured)).chunks(BATCH) {
         let packed: Vec<String> = batch.par_iter().map(|chunk| pack_one(entries, rows, chunk)).collect();
         let before = pieces.len();
@@ -85,7 +86,8 @@ fn by_worth(entries: &Entries<'_>, rows: &[Row], featured: &[u32]) -> Vec<usize>
 }
 
 fn chunked(entries: &Entries<'_>, rows: &[Row], order: Vec<usize>) -> Vec<Vec<usize>> {
-    let (mut chunks, mut filled) = (Vec::<Vec<usize>>::new(), 0);
+    let mut chunks = Vec::<Vec<usize>>::new();
+    let mut filled = 0;
     for at in order {
         let bytes = SENTENCE_BYTES + entries.get(rows[at].entry).diff.map_or(0, |diff| diff.text.len());
         filled += bytes;

@@ -80,9 +80,13 @@ pub fn pieces(entries: &Entries<'_>, rows: &[Row]) -> Vec<Piece> {
 }
 
 fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
-    let (report, terms) = (entries.report, Terms::of(entries.report));
-    let (mut files, mut tiers, mut accounts) = (Interner::default(), Interner::default(), Interner::default());
-    let (mut last_name, mut last_contexts) = (None, vec![0; report.asm.len()]);
+    let report = entries.report;
+    let terms = Terms::of(entries.report);
+    let mut files = Interner::default();
+    let mut tiers = Interner::default();
+    let mut accounts = Interner::default();
+    let mut last_name = None;
+    let mut last_contexts = vec![0; report.asm.len()];
     // In the order of `loadMethods` in `templates/page/script/data.js`.
     let table = pack::table(entries.of_rows(rows).map(|(row, entry)| {
         let tier = entry.tier.map_or("", Tier::name);
@@ -128,7 +132,8 @@ fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
 fn times(entries: &Entries<'_>, rows: &[Row]) -> BTreeMap<usize, Time> {
     let time = |entry: Entry<'_>| {
         let run = entries.report.runtime.iter().find(|run| std::ptr::eq(run.of, entry.of))?;
-        let (samples, measured) = (run.row_of(entry.name)?.samples, run.measured);
+        let samples = run.row_of(entry.name)?.samples;
+        let measured = run.measured;
         let sides = Side::BOTH.into_iter().filter(|&side| measured.has(side));
         let share = |side: Side| share_of_run(samples[side], measured.total[side]).max(u16::from(samples[side] > 0));
         let rank = u32::from(measured.heat(samples)) << u16::BITS | u32::from(entry.diff.map_or(0, |diff| diff.heat));
@@ -150,7 +155,8 @@ fn account_figures<'a>(entry: &Entry<'a>) -> AccountFigures<'a> {
 }
 
 fn result_legend<'a>(of: &'a Merged, report: &Report<'a>) -> ResultLegend<'a> {
-    let (platform, collection) = (of.measurement.platform.as_str(), of.measurement.collection.as_str());
+    let platform = of.measurement.platform.as_str();
+    let collection = of.measurement.collection.as_str();
     let mut collections = report.platforms.iter().filter(|own| own.name == platform).flat_map(|own| &own.collections);
     let metrics = of.measurement.totals.overall().metrics.into_keys();
     ResultLegend {

@@ -41,7 +41,8 @@ struct Moves {
 /// As many as fit in `room`: PerfScore, and then those that moved in fewest methods.
 pub fn pack_all<'a>(entries: &Entries<'a>, rows: &[Row], mut room: usize) -> Metrics<'a> {
     // Entries lie in memory in their own order, where they are read much faster than in the list's.
-    let (changed, mut row_of) = (&entries.report.changed, vec![UNLISTED; entries.numbers().len()]);
+    let changed = &entries.report.changed;
+    let mut row_of = vec![UNLISTED; entries.numbers().len()];
     rows.iter().zip(0..).for_each(|(row, at)| row_of[row.entry as usize] = at);
     let mut moved = BTreeMap::<&Word, Moves>::new();
     for (changed, entry) in changed.iter().zip(0..).filter(|&(_, entry)| row_of[entry as usize] != UNLISTED) {
@@ -81,7 +82,8 @@ pub fn pack_all<'a>(entries: &Entries<'a>, rows: &[Row], mut room: usize) -> Met
 /// A table of the step from the last row, the base and the change. Values that it cannot hold exactly go beside it.
 fn pack_one(number: usize, values: impl Iterator<Item = (u32, Pair<f64>)>, scale: f64) -> [Piece; 2] {
     let whole = |value: f64| Some((value * scale).round()).filter(|&own| own / scale == value && own.abs() < LARGEST);
-    let (mut last_row, mut others) = (0, Vec::new());
+    let mut last_row = 0;
+    let mut others = Vec::new();
     let table = pack::table(values.map(|(row, pair)| {
         let step = i64::from(row - std::mem::replace(&mut last_row, row));
         let (base, diff) = whole(pair.base).zip(whole(pair.diff)).unwrap_or_else(|| {

@@ -78,7 +78,9 @@ impl Data {
             return Data::default();
         }
         let featured = &[featured, &hottest(&entries)].concat();
-        let (total, noun, list_room) = (rows.len(), report.changed_noun(), room - room / CODE_SHARE);
+        let total = rows.len();
+        let noun = report.changed_noun();
+        let list_room = room - room / CODE_SHARE;
         let mut pieces = fitted_list(&entries, &mut rows, featured, list_room);
         let metrics = metrics::pack_all(&entries, &rows, list_room.saturating_sub(Piece::total(&pieces)));
         pieces.extend(metrics.pieces);
@@ -124,7 +126,8 @@ fn hottest(entries: &Entries<'_>) -> Vec<u32> {
 
 /// Drops rows until the list fits.
 fn fitted_list(entries: &Entries<'_>, rows: &mut Vec<Row>, featured: &[u32], room: usize) -> Vec<Piece> {
-    let (total, mut ranked) = (rows.len(), None);
+    let total = rows.len();
+    let mut ranked = None;
     loop {
         let pieces = list::pieces(entries, rows);
         let bytes = Piece::total(&pieces);

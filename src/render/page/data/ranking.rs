@@ -43,7 +43,8 @@ pub fn ranked(entries: &Entries<'_>, candidates: impl Iterator<Item = u32>, feat
 
 fn selections<'a>(entries: &Entries<'a>, entry: Entry<'a>) -> impl Iterator<Item = Selection<'a>> {
     let Entry { result, tier, tier_name, only_in, .. } = entry;
-    let (platform, account) = (entry.of.measurement.platform.as_str(), entry.account());
+    let platform = entry.of.measurement.platform.as_str();
+    let account = entry.account();
     let bin = entries.report.histogram.iter().position(|bin| bin.bytes.contains(&entry.delta()));
     let effects = account.into_iter().flat_map(|account| account.moved());
     let others = [

@@ -14,14 +14,18 @@ pub fn addresses(method: &Method<'_>) -> Vec<Address> {
     let lines = method.function.lines();
     let narrow = method.function.dialect.isa.table().address_bytes == 4;
     let cookies = LazyCell::new(|| method.cookie_lines());
-    let (mut found, mut seen, mut first_probe, mut next) = (Vec::new(), IndexSet::new(), None, 0);
+    let mut found = Vec::new();
+    let mut seen = IndexSet::new();
+    let mut first_probe = None;
+    let mut next = 0;
     for at in (0..lines.len()).filter(|&at| lines[at].has_wide_number || continues(lines, at + 1)) {
         if at < next {
             continue;
         }
         for value in method.values(at) {
             next = value.last_line + 1;
-            let (number, is_cookie) = (value.number, value.place == Place::Immediate && cookies.contains(&at));
+            let number = value.number;
+            let is_cookie = value.place == Place::Immediate && cookies.contains(&at);
             if !(is_cookie || value.place == Place::Relocation || could_be_address(number, Usage::Pointer, narrow)) {
                 continue;
             }

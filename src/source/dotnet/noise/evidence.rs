@@ -97,7 +97,8 @@ impl Evidence {
     /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another
     /// address moved with it. The less the number's use proves, the more alike the two moves must be.
     fn is_moved_address(&self, found: &Move, moves: &Moves) -> bool {
-        let (numbers, Pair { base, diff }) = (found.numbers, found.numbers);
+        let numbers = found.numbers;
+        let Pair { base, diff } = found.numbers;
         let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
         if !moves.could_have_moved(found) || base.abs_diff(diff) < PAGE {
             return false;
@@ -131,7 +132,8 @@ impl Evidence {
 
     /// Whether a pointer among the process's mappings moved by about the same distance.
     fn moved_with_mappings(&self, numbers: Pair<u64>) -> bool {
-        let (distance, slack) = (numbers.delta(), (numbers.delta().abs() / 4).min(1 << 32));
+        let distance = numbers.delta();
+        let slack = (numbers.delta().abs() / 4).min(1 << 32);
         let alike = self.distances.range((distance - slack, 0)..=(distance + slack, u64::MAX));
         alike.take(LOOKED_AT * 16).any(|&(_, pointer)| pointer.abs_diff(numbers.base) <= MAPPINGS)
     }

@@ -109,8 +109,8 @@ impl Noise<Layout> for AddressNoise {
         if listings.base.is_masked() || listings.diff.is_masked() {
             return Vec::new();
         }
-        let (moves, mut evidence) =
-            (Moves::new(methods(listings, functions), partners.iter().copied()), Evidence::default());
+        let moves = Moves::new(methods(listings, functions), partners.iter().copied());
+        let mut evidence = Evidence::default();
         evidence.learn(&moves);
         evidence.conclude();
         // The file's evidence is not in yet. A doubt here hides no diff, since the method has one already.

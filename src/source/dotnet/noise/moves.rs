@@ -35,7 +35,8 @@ impl Moves {
         let narrow = methods.base.function.dialect.isa.table().address_bytes == 4;
         let mut moves =
             Moves { moved: Vec::new(), stayed: Vec::new(), narrow, displaced_probes: Vec::new(), is_ragged: false };
-        let (lines, mut joined_until) = (methods.as_ref().map(|method| method.function.lines()), 0);
+        let lines = methods.as_ref().map(|method| method.function.lines());
+        let mut joined_until = 0;
         for at in partners {
             let (base, diff) = (&lines.base[at.base], &lines.diff[at.diff]);
             let begins_wide = || base.operation != Operation::Piece && continues(lines.base, at.base + 1);
@@ -47,7 +48,8 @@ impl Moves {
             }
             moves.is_ragged |= base.numbers.len() != diff.numbers.len();
             for (base, diff) in methods.base.values(at.base).zip(methods.diff.values(at.diff)) {
-                let (numbers, usage) = (Pair::new(base.number, diff.number), methods.base.usage(base));
+                let numbers = Pair::new(base.number, diff.number);
+                let usage = methods.base.usage(base);
                 let is_joined_alike = base.last_line - base.line == diff.last_line - diff.line;
                 moves.is_ragged |= !is_joined_alike;
                 joined_until = if is_joined_alike { base.last_line + 1 } else { base.line };

@@ -81,8 +81,8 @@ impl Method<'_> {
         let lines = self.function.lines();
         let (bits, shift) = piece(lines[first])?;
         let number = if lines[first].mnemonic() == "movn" { !(bits << shift) } else { bits << shift };
-        let (mut value, mut written) =
-            (Value { line: first, last_line: first, number, place: Place::Immediate }, 0xFFFF_u64 << shift);
+        let mut value = Value { line: first, last_line: first, number, place: Place::Immediate };
+        let mut written = 0xFFFF_u64 << shift;
         while continues(lines, value.last_line + 1) {
             let (bits, shift) = piece(lines[value.last_line + 1])?;
             // A piece that overwrote an earlier one would hide a change to it.
@@ -129,11 +129,16 @@ impl Method<'_> {
     fn follow(&self, value: Value, mut held: u64) -> Usage {
         let table = self.function.dialect.isa.table();
         // The registers that hold a sum with it, which may be an address with an offset or an offset to an address.
-        let (mut summed, mut was_summed, mut is_last_loaded) = (0, false, true);
+        let mut summed = 0;
+        let mut was_summed = false;
+        let mut is_last_loaded = true;
         // After a store, a comparison or a branch, a number may only be left over in its register at a call.
-        let (mut is_spent, mut was_stored, mut other_writes) = (false, false, 0);
+        let mut is_spent = false;
+        let mut was_stored = false;
+        let mut other_writes = 0;
         for line in self.function.lines()[value.last_line + 1..].iter().take(LOOK_AHEAD) {
-            let (uses, is_read) = (line.uses, line.uses.reads & held != 0);
+            let uses = line.uses;
+            let is_read = line.uses.reads & held != 0;
             let leaves = matches!(line.operation, Operation::Call | Operation::TailCall | Operation::Jump);
             let is_sum = match line.operation {
                 Operation::LoadAddress => (uses.reads | uses.in_address) & held != 0,

@@ -51,7 +51,8 @@ impl Header {
             let found = names.iter().position(|name| is_any(name, &[wanted]));
             found.ok_or_else(|| format!("the header has no column \"{wanted}\""))
         };
-        let (phases, total) = (find("Pre-import")?..=find("Post-Emit")?, find("Total Cycles")?);
+        let phases = find("Pre-import")?..=find("Post-Emit")?;
+        let total = find("Total Cycles")?;
         let column = |at: usize| match names[at].as_str() {
             _ if at == total => Column::Total,
             name if is_any(name, &["IL Bytes", "Min Opts"]) => Column::Variant,
@@ -67,7 +68,8 @@ impl Header {
     pub fn place_phases(&mut self, phases: &mut Vec<String>) -> usize {
         // A phase gains a ` 1` in the release that gives it a second pass.
         let stem = |name: &str| name.strip_suffix(" 1").unwrap_or(name).to_lowercase();
-        let (mut stems, mut count): (Vec<String>, _) = (phases.iter().map(|phase| stem(phase)).collect(), 0);
+        let mut stems: Vec<String> = phases.iter().map(|phase| stem(phase)).collect();
+        let mut count = 0;
         for (column, name) in self.columns.iter_mut().zip(&self.names[1..]) {
             let Column::Phase(place) = column else { continue };
             let wanted = stem(name);
@@ -101,7 +103,8 @@ impl Header {
                     let (cell, rest) = cell(text, self.separator);
                     let value = whole_number(cell).or((column == Column::Skipped).then_some(0));
                     let fault = || {
-                        let (column, found) = (&self.names[at + 1], files::excerpt(cell));
+                        let column = &self.names[at + 1];
+                        let found = files::excerpt(cell);
                         format!("column \"{column}\": expected a whole number, found \"{found}\"")
                     };
                     (value.ok_or_else(|| if cell.is_empty() && rest.is_none() { CUT.into() } else { fault() })?, rest)

@@ -155,7 +155,8 @@ impl Occurrences {
     /// The shortest run, if the methods that all runs share do not stand for the workload.
     fn fault(&self) -> Option<(usize, String)> {
         let (shortest, &least) = self.rows.iter().enumerate().min_by_key(|(_, rows)| **rows)?;
-        let (most, shared) = (*self.rows.iter().max()?, self.timings.methods());
+        let most = *self.rows.iter().max()?;
+        let shared = self.timings.methods();
         let is_lost = |lost: u64| lost > 1 && lost * 100 > most * MAX_LOST_PERCENT;
         let has_lost_tail = self.rows.iter().zip(&self.last_paired).any(|(rows, last)| is_lost(rows - last));
         if least == 0 {

@@ -28,7 +28,8 @@ pub struct Run {
 
 impl Run {
     pub fn open(path: &Path) -> Result<Run> {
-        let (mut blocks, mut block) = (Blocks::open(path)?, Block::default());
+        let mut blocks = Blocks::open(path)?;
+        let mut block = Block::default();
         blocks.fill(&mut block, &LINES)?;
         let mut rest = block.bytes();
         let header = loop {
@@ -60,7 +61,8 @@ impl Run {
         self.blocks.fill(&mut block, &LINES)?;
         let mut rest = block.bytes();
         while !rest.is_empty() {
-            let (offset, (line, after)) = (block.offset + (block.bytes().len() - rest.len()) as u64, split_line(rest));
+            let offset = block.offset + (block.bytes().len() - rest.len()) as u64;
+            let (line, after) = split_line(rest);
             rest = after;
             match self.header.row(line, phases) {
                 Ok(row) => {

@@ -68,7 +68,9 @@ pub struct Reference {
 
 impl Reference {
     pub fn new(at: u64, length: usize, target: Target, usage: Usage) -> Self {
-        let (operand, via, certainty) = (Operand::Immediate, Via::Direct, Certainty::Sure);
+        let operand = Operand::Immediate;
+        let via = Via::Direct;
+        let certainty = Certainty::Sure;
         Reference { at, length: length as u8, operand, target, via, usage, certainty }
     }
 
@@ -174,7 +176,8 @@ pub fn pointers_in(image: &Image<'_>, range: &Range<u64>, every_word: bool) -> V
     if !(image.is_fixed || every_word && image.is_linked) {
         return pointers;
     }
-    let (width, start) = (usize::from(image.pointer_width), range.start.next_multiple_of(image.pointer_width.into()));
+    let width = usize::from(image.pointer_width);
+    let start = range.start.next_multiple_of(image.pointer_width.into());
     for (at, word) in (start..).step_by(width).zip(image.bytes_in(&(start..range.end)).chunks_exact(width)) {
         let number = image.number(word);
         // The end of a string may look like an address.

@@ -31,14 +31,16 @@ pub fn walk(
     mut step: impl FnMut(Range<u64>, &mut Ahead) -> Option<u8>,
 ) -> Vec<Range<u64>> {
     let marks = image.symbols_in(&part).iter().map(|&(at, index)| (at, image.symbol(index)));
-    let (mut ahead, mut end) = (Ahead::new(), part.end);
+    let mut ahead = Ahead::new();
+    let mut end = part.end;
     for (at, mark) in marks.filter(|(_, mark)| matches!(mark.spelling, [b'$', b'a' | b't' | b'x' | b'd', ..])).rev() {
         ahead.insert((at, if mark.kind == SymbolKind::DataInCode { end } else { at }));
         end = at;
     }
     let pointers = image.relocations_in(&part).iter().filter(|relocation| relocation.field.width > 0);
     ahead.extend(pointers.map(|pointer| (pointer.at, pointer.at + u64::from(pointer.field.width))));
-    let (mut data, mut at) = (Vec::<Range<u64>>::new(), part.start);
+    let mut data = Vec::<Range<u64>>::new();
+    let mut at = part.start;
     while at < part.end {
         let room = at..ahead.first().map_or(part.end, |next| next.0.clamp(at, part.end));
         if let Some(length) = step(room, &mut ahead) {

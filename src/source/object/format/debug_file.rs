@@ -69,7 +69,9 @@ fn pdb_symbols(bytes: &[u8], guid: [u8; 16]) -> pdb2::Result<Option<Vec<PdbSymbo
     if pdb.pdb_information()?.guid.to_bytes_le() != guid {
         return Ok(None);
     }
-    let (addresses, mut public, mut private) = (pdb.address_map()?, Vec::new(), Vec::new());
+    let addresses = pdb.address_map()?;
+    let mut public = Vec::new();
+    let mut private = Vec::new();
     let mut add = |symbol: pdb2::Symbol<'_>| {
         let (list, name, offset, size, is_global) = match symbol.parse() {
             Ok(SymbolData::Public(it)) => (&mut public, it.name, it.offset, 0, true),
@@ -77,7 +79,8 @@ fn pdb_symbols(bytes: &[u8], guid: [u8; 16]) -> pdb2::Result<Option<Vec<PdbSymbo
             Ok(SymbolData::Data(it)) => (&mut private, it.name, it.offset, 0, it.global),
             _ => return Ok(()),
         };
-        let (name, is_local) = (name.as_bytes().to_vec(), !is_global);
+        let name = name.as_bytes().to_vec();
+        let is_local = !is_global;
         list.extend(offset.to_rva(&addresses).map(|offset| PdbSymbol { name, offset: offset.0, size, is_local }));
         Ok(())
     };

@@ -37,7 +37,8 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
     }
     let tls = file.elf_program_headers().iter().find(|segment| segment.p_type(endian) == elf::PT_TLS);
     image.thread_pointer = tls.map(|tls| {
-        let (size, align) = (tls.p_memsz(endian).into().min(1 << 32), tls.p_align(endian).into().clamp(1, 1 << 16));
+        let size = tls.p_memsz(endian).into().min(1 << 32);
+        let align = tls.p_align(endian).into().clamp(1, 1 << 16);
         arch::of(image.architecture).thread_pointer(size, align)
     });
     read_dynamic_relocations(file, image)?;
@@ -52,7 +53,8 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
 
 /// A system's loader has something to link, or else it maps the headers too and copies no segment to another address.
 fn is_firmware<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> bool {
-    let (endian, segments) = (file.endian(), || file.elf_program_headers().iter());
+    let endian = file.endian();
+    let segments = || file.elf_program_headers().iter();
     let has = |kind| segments().any(|segment| segment.p_type(endian) == kind);
     let maps_headers = segments().any(|segment| matches!(segment.file_range(endian), (0, 1..)));
     let copies = segments().any(|segment| segment.p_paddr(endian).into() != segment.p_vaddr(endian).into());
@@ -90,7 +92,8 @@ fn read_linkage<'a, Elf: FileHeader>(
 
 /// The headers and every segment, less the build's id and the offsets that only say where in the file something is.
 fn loaded<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &Image<'a>) -> Result<Vec<&'a [u8]>, Fault> {
-    let (word, header) = (if file.is_64() { 8 } else { 4 }, size_of::<Elf>() as u64);
+    let word = if file.is_64() { 8 } else { 4 };
+    let header = size_of::<Elf>() as u64;
     // These are `e_shoff`, and the three fields from `e_shentsize` on.
     let mut left_out = vec![24 + 2 * word..24 + 3 * word, header - 6..header];
     let mut ranges = Vec::from([0..header; 1]);
@@ -109,7 +112,8 @@ fn loaded<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &Image<'a>) -> Re
 
 /// Adds the payloads: sections of data that are neither loaded nor for tools, and what follows the last section.
 fn add_payloads<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
-    let (endian, table) = (file.endian(), file.elf_section_table());
+    let endian = file.endian();
+    let table = file.elf_section_table();
     for header in table.iter().filter(|header| !header.sh_flags(endian).contains(elf::SHF_ALLOC)) {
         let name = table.section_name(endian, header)?;
         if header.sh_type(endian) == elf::SHT_PROGBITS && !is_for_tools(name) {
@@ -130,7 +134,8 @@ fn add_unclaimed_bytes<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut
     let mut claimed: Vec<Range<u64>> = image.sections.iter().map(|it| range_in(image.file, it.bytes)).collect();
     claimed.extend([0..size_of::<Elf>() as u64, range_in(image.file, bytes_of_slice(file.elf_program_headers()))]);
     for segment in file.elf_program_headers().iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD) {
-        let ((start, size), flags) = (segment.file_range(endian), segment.p_flags(endian));
+        let (start, size) = segment.file_range(endian);
+        let flags = segment.p_flags(endian);
         let kind = match () {
             () if flags.contains(elf::PF_X) => SectionKind::Code,
             () if flags.contains(elf::PF_W) => SectionKind::Variables,
@@ -151,7 +156,9 @@ fn add_unclaimed_bytes<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut
 }
 
 fn read_dynamic_relocations<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image: &mut Image<'a>) -> Result<(), Fault> {
-    let (endian, data, width) = (file.endian(), file.data(), image.pointer_width);
+    let endian = file.endian();
+    let data = file.data();
+    let width = image.pointer_width;
     let module = image.import(THREAD_MODULE);
     let mut targets = foldhash::HashMap::default();
     let mut add = |image: &mut Image<'a>, at: u64, symbol: u32, r_type: elf::RelocationType, addend: Option<i64>| {
@@ -193,7 +200,8 @@ fn read_dynamic_relocations<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image:
             }
         }
         for entry in header.rela(endian, data)?.map_or(&[][..], |(entries, _)| entries) {
-            let (symbol, r_type) = (entry.r_sym(endian, is_mips64el), entry.r_type(endian, is_mips64el));
+            let symbol = entry.r_sym(endian, is_mips64el);
+            let r_type = entry.r_type(endian, is_mips64el);
             if r_type.0 != 0 {
                 add(image, entry.r_offset(endian).into(), symbol, r_type, Some(entry.r_addend(endian).into()))?;
             }

@@ -58,7 +58,8 @@ fn loaded<'a, Mach: MachHeader>(
     commands: &[LoadCommandData<'a, Mach::Endian>],
     image: &Image<'a>,
 ) -> Result<Vec<&'a [u8]>, Fault> {
-    let (mut left_out, mut tables) = (Vec::new(), Vec::<Range<u64>>::new());
+    let mut left_out = Vec::new();
+    let mut tables = Vec::<Range<u64>>::new();
     for command in commands {
         let bytes = command.raw_data();
         let names_tables = FOR_LOADER.contains(&command.cmd());
@@ -82,7 +83,9 @@ fn read_pointers<'a, Mach: MachHeader>(
     commands: &[LoadCommandData<'a, Mach::Endian>],
     image: &mut Image<'a>,
 ) -> Result<(), Fault> {
-    let (endian, data, width) = (file.endian(), file.data(), image.pointer_width);
+    let endian = file.endian();
+    let data = file.data();
+    let width = image.pointer_width;
     let segments: Vec<_> = file.segments().collect();
     let segment = |index: usize| segments.get(index).ok_or("a pointer is in a segment that does not exist");
     let text = segments.iter().find(|segment| segment.name() == Ok(Some("__TEXT")));
@@ -90,7 +93,8 @@ fn read_pointers<'a, Mach: MachHeader>(
     for command in commands {
         if let Some(info) = command.dyld_info()? {
             // These come first, since an import's slot is also listed as a pointer into the stubs.
-            let (lazy, weak) = (info.lazy_binds(endian, data, width)?, info.weak_binds(endian, data, width)?);
+            let lazy = info.lazy_binds(endian, data, width)?;
+            let weak = info.weak_binds(endian, data, width)?;
             for binds in [info.binds(endian, data, width)?, lazy, weak] {
                 for bind in binds {
                     let bind = bind?;

@@ -25,7 +25,9 @@ fn data_in(image: &Image<'_>, section: &Section<'_>) -> Vec<Range<u64>> {
     let is_padding = |range| arch::of(image.architecture).length_without_padding(section.bytes_in(&range)) == 0;
     let up_to = |run: Range<u64>, code: u64| run.start..if is_padding(run.end..code) { run.end } else { code };
     // The end of the code so far. It is unknown after a function that states no size.
-    let (mut runs, mut run, mut code_end) = (Vec::new(), None::<Range<u64>>, Some(section.address));
+    let mut runs = Vec::new();
+    let mut run = None::<Range<u64>>;
+    let mut code_end = Some(section.address);
     for &(address, index) in image.symbols_in(&(section.address..section.end())) {
         let symbol = image.symbol(index);
         let end = address.saturating_add(symbol.size).min(section.end());

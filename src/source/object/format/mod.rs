@@ -135,7 +135,8 @@ fn add_overlay(image: &mut Image<'_>, start: u64, left_out: &[Range<u64>]) -> Re
 fn without<'a>(file: &'a [u8], range: Range<u64>, left_out: &[Range<u64>]) -> Result<Vec<&'a [u8]>, Fault> {
     let mut holes: Vec<_> = left_out.iter().filter(|hole| hole.start < range.end && range.start < hole.end).collect();
     holes.sort_by_key(|hole| hole.start);
-    let (mut kept, mut at) = (Vec::new(), range.start);
+    let mut kept = Vec::new();
+    let mut at = range.start;
     for hole in holes.into_iter().chain([&(range.end..range.end)]) {
         if at < hole.start {
             kept.push(file.get(at as usize..hole.start as usize).ok_or("a segment reaches past the end of the file")?);

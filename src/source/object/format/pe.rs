@@ -46,8 +46,9 @@ fn at<Pe: ImageNtHeaders>(file: &PeFile<'_, Pe>, offset: u32) -> u64 {
 fn debug_records(image: &Image<'_>, directory: Range<u64>) -> Vec<Range<u64>> {
     let entries = image.bytes_in(&directory).chunks_exact(size_of::<pe::ImageDebugDirectory>()).take(64);
     let records = entries.filter_map(|entry| {
-        let (kind, size, start) =
-            (image.number(&entry[12..16]), image.number(&entry[16..20]), image.number(&entry[20..24]));
+        let kind = image.number(&entry[12..16]);
+        let size = image.number(&entry[16..20]);
+        let start = image.number(&entry[20..24]);
         // This one record is for the loader: it asks for a shadow stack.
         const IMAGE_DEBUG_TYPE_EX_DLLCHARACTERISTICS: u64 = 20;
         let start = image.base.saturating_add(start);
@@ -84,7 +85,8 @@ fn loaded<'a, Pe: ImageNtHeaders>(
                 bytes_of(&header.characteristics),
             ]);
             // The loader also maps what the file stores past the section's size.
-            let (start, size) = (header.pointer_to_raw_data.get(LE) as usize, header.size_of_raw_data.get(LE) as usize);
+            let start = header.pointer_to_raw_data.get(LE) as usize;
+            let size = header.size_of_raw_data.get(LE) as usize;
             let stored = image.file.get(start..start + size).map_or(section.bytes, without_trailing_zeros);
             parts.extend(without(image.file, range_in(image.file, stored), &left_out)?);
         }
@@ -109,7 +111,8 @@ fn read_base_relocations<Pe: ImageNtHeaders>(file: &PeFile<'_, Pe>, image: &mut 
     image.is_fixed = file.nt_headers().file_header().characteristics.get(LE).contains(pe::IMAGE_FILE_RELOCS_STRIPPED);
     // A block that cannot be read leaves its pointers to be compared as plain words.
     for relocation in blocks.into_iter().flatten().map_while(Result::ok).flatten() {
-        let (address, width) = (at(file, relocation.virtual_address), image.pointer_width);
+        let address = at(file, relocation.virtual_address);
+        let width = image.pointer_width;
         if let (pe::IMAGE_REL_BASED_HIGHLOW | pe::IMAGE_REL_BASED_DIR64, Some(stored)) =
             (relocation.typ, image.number_at(address, width))
         {
@@ -125,8 +128,10 @@ fn read_imports<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image
     else {
         return Ok(0..0);
     };
-    let (start, width) = (at(file, directory.address_range().0), image.pointer_width);
-    let (mut end, mut size) = (start, u64::from(directory.address_range().1));
+    let start = at(file, directory.address_range().0);
+    let width = image.pointer_width;
+    let mut end = start;
+    let mut size = u64::from(directory.address_range().1);
     let mut note = |image: &Image<'_>, name: &[u8]| {
         let holder = image
             .section_at(start)
@@ -136,7 +141,8 @@ fn read_imports<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image
     };
     let mut descriptors = table.descriptors()?;
     while let Some(descriptor) = descriptors.next()? {
-        let (library, slots) = (table.name(descriptor.name.get(LE))?, descriptor.first_thunk.get(LE));
+        let library = table.name(descriptor.name.get(LE))?;
+        let slots = descriptor.first_thunk.get(LE);
         let mut thunks =
             table.thunks(Some(descriptor.original_first_thunk.get(LE)).filter(|&it| it != 0).unwrap_or(slots))?;
         note(image, library);
@@ -163,7 +169,8 @@ fn read_imports<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image
 fn read_exports<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image<'a>) -> Result<(), Fault> {
     let Some(table) = file.export_table()? else { return Ok(()) };
     for (name, index) in table.name_iter() {
-        let (name, offset) = (table.name_from_pointer(name)?, table.address_by_index(index)?);
+        let name = table.name_from_pointer(name)?;
+        let offset = table.address_by_index(index)?;
         if !table.is_forward(offset) {
             symbols::add(image, name, at(file, offset), 0, false);
         }
@@ -189,10 +196,13 @@ fn read_functions(image: &mut Image<'_>, table: Range<u64>) {
         };
         let start = offset(image, entry, 0);
         let (end, is_chained) = if is_x64 {
-            let (end, codes) = (offset(image, entry + 4, 1), offset(image, entry + 8, 0));
-            let (flags, count) = (word(image, codes) >> 3 & 0x1f, word(image, codes) >> 16 & 0xff);
+            let end = offset(image, entry + 4, 1);
+            let codes = offset(image, entry + 8, 0);
+            let flags = word(image, codes) >> 3 & 0x1f;
+            let count = word(image, codes) >> 16 & 0xff;
             let after = codes.saturating_add(4 + 2 * count.next_multiple_of(2)).min(u64::MAX - 12);
-            let (is_chained, mut size) = (flags & UNW_FLAG_CHAININFO != 0, after.wrapping_sub(codes));
+            let is_chained = flags & UNW_FLAG_CHAININFO != 0;
+            let mut size = after.wrapping_sub(codes);
             if is_chained {
                 [(0, 0), (4, 1), (8, 0)].into_iter().for_each(|(field, less)| _ = offset(image, after + field, less));
                 size += 12;

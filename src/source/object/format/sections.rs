@@ -39,7 +39,8 @@ pub fn read<'a>(file: &File<'a>, image: &mut Image<'a>) -> Result<Placed, Fault>
     for section in file.sections() {
         let name = section.name_bytes()?;
         let Some((kind, is_writable)) = classify(&section, name, image.is_linked) else { continue };
-        let (bytes, size) = (section.data()?, section.size());
+        let bytes = section.data()?;
+        let size = section.size();
         let is_thread_local =
             matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.contains(elf::SHF_TLS));
         let address = match image.is_linked {

@@ -14,7 +14,8 @@ const ABSOLUTE: u32 = 1 << 31;
 /// Returns the place in `image.symbols` of each of the file's own indexes.
 pub fn read<'a>(file: &File<'a>, placed: &Placed, image: &mut Image<'a>) -> Result<Vec<Option<u32>>, Fault> {
     let is_stripped = image.is_linked && file.symbols().next().is_none();
-    let (mut indexes, mut source) = (Vec::new(), &b""[..]);
+    let mut indexes = Vec::new();
+    let mut source = &b""[..];
     let common = image.sections.last().map_or(0, Section::end).next_multiple_of(16) + 16;
     let mut common = common..common;
     for symbol in if is_stripped { file.dynamic_symbols() } else { file.symbols() } {

@@ -61,7 +61,8 @@ struct Reader<'r> {
 impl Reader<'_> {
     /// An entry's piece leaves out its length, which counts the padding that a linker may add.
     fn frames(&mut self, section: &Section<'_>) {
-        let (mut encodings, mut start) = (HashMap::default(), section.address);
+        let mut encodings = HashMap::default();
+        let mut start = section.address;
         while let Some(length) = self.image.number_at(start, 4).filter(|&length| start + 4 + length <= section.end()) {
             let entry = start + 4..start + 4 + length;
             self.at = entry.start;
@@ -142,7 +143,8 @@ impl Reader<'_> {
         // Each action is the number of a type and a link to the next. The types are counted back from the end.
         let mut types = 0;
         while self.at < end.checked_sub(types * width)? {
-            let (number, is_negative) = (self.leb128()?, self.image.number_at(self.at - 1, 1)? & 0x40 != 0);
+            let number = self.leb128()?;
+            let is_negative = self.image.number_at(self.at - 1, 1)? & 0x40 != 0;
             types = types.max(if is_negative { 0 } else { number.min(1 << 16) });
             self.leb128()?;
         }
@@ -156,7 +158,8 @@ impl Reader<'_> {
 
     /// Reads a pointer and notes it. Zero stands for none.
     fn pointer(&mut self, encoding: u8) -> Option<u64> {
-        let (at, width) = (self.at, self.width(encoding)?);
+        let at = self.at;
+        let width = self.width(encoding)?;
         let stored = self.number(width)?;
         if let Some(relocation) = self.image.relocation_at(at) {
             return Some(self.image.address_of(relocation.target).unwrap_or(0));

@@ -36,7 +36,8 @@ impl Rule<'_> {
         }
         // Only ELF with symbols has such marks. Those that start-up code asks for are the ends of sections of data.
         let ended = Pair::of(|side| {
-            let (image, address) = (&units[side].image, addresses[side]);
+            let image = &units[side].image;
+            let address = addresses[side];
             let is_vague =
                 image.kind_at(address).is_none_or(|it| it == SectionKind::Variables && !image.starts_symbol(address));
             let section = image.section_at(address.wrapping_sub(8)).filter(|it| it.is_data() && it.end() <= address);
@@ -61,7 +62,8 @@ impl Rule<'_> {
             && starts
                 .is_none_or(|it| it.base.names.is_empty() && string_length(units.base.bytes(it.base), 2).is_none());
         let is_meant = |index: u32| {
-            let (id, neighbour) = (owners.base.with(index), &units.base.pieces[index as usize]);
+            let id = owners.base.with(index);
+            let neighbour = &units.base.pieces[index as usize];
             let partner = self.pairing.partner(Side::Base, id).filter(|partner| partner.unit == owners.diff.unit);
             let offset = addresses.base.wrapping_sub(neighbour.range.start);
             partner.is_some_and(|partner| offset == addresses.diff.wrapping_sub(self.sides.diff[partner].range.start))
@@ -95,7 +97,8 @@ impl Rule<'_> {
     /// Whether `owner` may mean `neighbour` by an address at which something else starts. A loop that stops at the end
     /// of an array also uses its start, but a C++ vtable without functions is used only by its end.
     fn may_mean(&self, owner: Id, neighbour: Id, offset: u64) -> bool {
-        let (unit, piece) = (self.sides.base.unit(owner), &self.sides.base[neighbour]);
+        let unit = self.sides.base.unit(owner);
+        let piece = &self.sides.base[neighbour];
         let mut places = self.sides.base[owner].references.iter().take(MOST_SEARCHED).map(|it| unit.resolve(it).place);
         offset == piece.size() && unit.symbol(piece).is_some_and(|symbol| symbol.spelling.starts_with(b"_ZT"))
             || !piece.is_code()

@@ -92,8 +92,10 @@ impl<'p> Pairing<'p> {
         let mut keyed = Vec::new();
         for side in Side::BOTH.into_iter().filter(|side| !self.free[side.other()].is_empty()) {
             keyed.par_extend(self.free[side].par_iter().with_min_len(64).flat_map_iter(|&id| {
-                let (binary, piece) = (self.sides[side], &self.sides[side][id]);
-                let (size, content) = (piece.size(), piece.digest);
+                let binary = self.sides[side];
+                let piece = &self.sides[side][id];
+                let size = piece.size();
+                let content = piece.digest;
                 let keyed = move |key| Keyed { key: digest((key, piece.kind)), side, size, content, id };
                 keys(Candidate { side, binary, id }).into_iter().map(keyed)
             }));
@@ -161,7 +163,8 @@ impl<'p> Pairing<'p> {
     /// Pairs functions without names by the nearest function before them that has a partner.
     pub fn by_order(&mut self) {
         let follows = Pair::of(|side| {
-            let (binary, mut last) = (self.sides[side], None);
+            let binary = self.sides[side];
+            let mut last = None;
             let mut functions: Vec<Id> = binary.functions().collect();
             functions.sort_by_key(|&id| (id.unit, binary[id].range.start));
             let mut follows = HashMap::default();
@@ -180,7 +183,8 @@ impl<'p> Pairing<'p> {
     /// Pairs a function whose name has left a group of aliases, or joined one, with that group.
     pub fn by_aliases(&mut self) {
         for side in Side::BOTH {
-            let (own, other) = (self.sides[side], self.sides[side.other()]);
+            let own = self.sides[side];
+            let other = self.sides[side.other()];
             let groups = other.ids().filter(|&id| other[id].names.len() > 1);
             let holders = HashMap::from_iter(groups.flat_map(|id| other.spellings(id).map(move |name| (name, id))));
             for id in self.free[side].clone() {

@@ -46,7 +46,8 @@ impl Map<'_> {
             waiting.extend(used.filter(|&id| binary[id].kind == Kind::Unnamed && self.partner(side, id).is_none()));
         }
         let rest = |id: Id| {
-            let (unit, piece) = (binary.unit(id), &binary[id]);
+            let unit = binary.unit(id);
+            let piece = &binary[id];
             let start = piece.range.start.saturating_add(covered.get(&id).copied().unwrap_or(0));
             let span = Some(Span { id, start, end: piece.range.end }).filter(|span| span.start < span.end)?;
             let is_blank = || pieces::content(&unit.image, piece, &span.range()) == (Vec::new(), 0);
@@ -59,7 +60,8 @@ impl Map<'_> {
     /// A digest of a span's bytes and references. For a whole piece without references, it is the piece's digest.
     fn fingerprint(&self, side: Side, span: Span) -> u64 {
         let binary = self.rule.sides[side];
-        let (unit, piece) = (binary.unit(span.id), &binary[span.id]);
+        let unit = binary.unit(span.id);
+        let piece = &binary[span.id];
         let bytes =
             if piece.is_code() { piece.digest } else { digest(pieces::content(&unit.image, piece, &span.range())) };
         piece.references_in(&span.range()).iter().fold(bytes, |print, reference| {

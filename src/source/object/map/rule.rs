@@ -81,7 +81,8 @@ impl<'r> Rule<'r> {
     pub fn compare(&self, spans: Pair<Span>) -> Option<Open> {
         let ids = spans.map(|span| span.id);
         let mut open = Open::new();
-        let (units, pieces) = (self.units(ids), self.pieces(ids));
+        let units = self.units(ids);
+        let pieces = self.pieces(ids);
         if !pieces.base.is_code() && !pieces.diff.is_code() {
             self.compare_data(spans, &mut open)?;
         } else if pieces.base.kind == Kind::Code
@@ -109,7 +110,8 @@ impl<'r> Rule<'r> {
     /// Where no symbol says how long the data is, as much is compared as both sides have. What is left is unexplained.
     fn compare_data(&self, spans: Pair<Span>, open: &mut Open) -> Option<()> {
         let ids = spans.map(|span| span.id);
-        let (units, pieces) = (self.units(ids), self.pieces(ids));
+        let units = self.units(ids);
+        let pieces = self.pieces(ids);
         if pieces.base.kind == Kind::Datum && Pair::of(|side| units[side].section(pieces[side]).kind).differs() {
             return None;
         }
@@ -144,7 +146,8 @@ impl<'r> Rule<'r> {
 
     fn compare_plain(&self, spans: Pair<Span>, offsets: Range<u64>, open: &mut Open) -> Option<()> {
         let ids = spans.map(|span| span.id);
-        let (units, pieces) = (self.units(ids), self.pieces(ids));
+        let units = self.units(ids);
+        let pieces = self.pieces(ids);
         let range = |side: Side| spans[side].start + offsets.start..spans[side].start + offsets.end;
         let bytes = Pair::of(|side| units[side].section(pieces[side]).bytes_in(&range(side)));
         if !bytes.map(without_trailing_zeros).differs() {
@@ -245,7 +248,8 @@ impl<'r> Rule<'r> {
     }
 
     fn of_pieces(&self, ids: Pair<Id>, offsets: Pair<i64>, usage: Usage) -> Agreement {
-        let (units, pieces) = (self.units(ids), self.pieces(ids));
+        let units = self.units(ids);
+        let pieces = self.pieces(ids);
         let is_data =
             |side: Side| !pieces[side].is_code() && (0..pieces[side].size()).contains(&(offsets[side] as u64));
         let are_anonymous = Pair::of(|side| units[side].is_anonymous(pieces[side]));

@@ -21,7 +21,8 @@ const NUMBERINGS: [&str; 4] = ["llvm", "lto_priv", "localalias", "__uniq"];
 
 /// What a report calls the function that a tool calls `symbol`, mangled or not. `parse.isra.0.cold` is `parse.isra`.
 pub fn normalize(symbol: &str) -> String {
-    let (mut function, mut suffixes) = (symbol, String::new());
+    let mut function = symbol;
+    let mut suffixes = String::new();
     // binutils writes a suffix as ` [clone .isra.0]`, and LLVM as ` (.isra.0)`.
     while let Some((rest, suffix)) = [(" [clone .", ']'), (" (.", ')')]
         .into_iter()
@@ -169,7 +170,8 @@ fn without_msvc_hashes(spelling: &[u8]) -> Cow<'_, [u8]> {
 
 /// Drops the numbers that run through a whole file: clang's for lambdas (`$_2`), gcc's for types (`._anon_75`).
 fn without_type_numbers(spelling: &[u8]) -> Cow<'_, [u8]> {
-    let (mut name, mut copied) = (Vec::new(), 0);
+    let mut name = Vec::new();
+    let mut copied = 0;
     for at in memchr::memchr2_iter(b'$', b'.', spelling) {
         let Some(mark) = ["$_", "._anon_"].into_iter().find(|mark| spelling[at..].starts_with(mark.as_bytes())) else {
             continue;

@@ -13,7 +13,8 @@ use crate::source::object::names::made_up;
 pub fn partition(image: &Image<'_>) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for (index, section) in image.sections.iter().enumerate().filter(|(_, section)| section.kind == SectionKind::Code) {
-        let (starts, mut reached) = (starts(image, section), section.address);
+        let starts = starts(image, section);
+        let mut reached = section.address;
         for (number, start) in starts.iter().enumerate() {
             let room = start.symbols[0].0..starts.get(number + 1).map_or(section.end(), |next| next.symbols[0].0);
             let end = start.stated_end.map_or_else(|| end_without_padding(image, &room), |end| end.min(room.end));
@@ -57,7 +58,8 @@ struct Start<'i> {
 
 /// A symbol with a size that is inside another takes over the rest of it, so that no byte is counted twice.
 fn starts<'i>(image: &'i Image<'_>, section: &Section<'_>) -> Vec<Start<'i>> {
-    let (mut starts, mut covered) = (Vec::<Start<'_>>::new(), section.address);
+    let mut starts = Vec::<Start<'_>>::new();
+    let mut covered = section.address;
     for symbols in image.symbols_in(&(section.address..section.end())).chunk_by(|one, other| one.0 == other.0) {
         let address = symbols[0].0;
         let all = || symbols.iter().map(|&(_, index)| image.symbol(index));
@@ -100,7 +102,8 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
     }
     cold.sort_by_key(|part| made_up::order_of_cold_part(symbol(part)?.spelling));
     for part in cold {
-        let (own, candidates) = (part.names[0].0, owner_of(&part).map_or(&[][..], |owner| &owners[owner]));
+        let own = part.names[0].0;
+        let candidates = owner_of(&part).map_or(&[][..], |owner| &owners[owner]);
         // A cold part is always a static, even where its function is not. One object's symbols are listed together.
         let distance = |&&(index, _): &&(u32, usize)| {
             let source = image.symbol(index).source;
@@ -145,7 +148,8 @@ pub fn split_at_calls(image: &Image<'_>, pieces: &mut Vec<Piece>) -> Vec<Piece> 
     };
     let mut split = Vec::new();
     for piece in pieces.extract_if(.., |piece| may_hold(piece) && !within(piece).is_empty()) {
-        let (starts, section) = (within(&piece), piece.section as usize);
+        let starts = within(&piece);
+        let section = piece.section as usize;
         let head = |head: Piece| {
             if head.is_code() { Piece { kind: piece.kind, names: piece.names.clone(), ..head } } else { head }
         };

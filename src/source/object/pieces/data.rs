@@ -101,7 +101,8 @@ struct Cutter<'c> {
 
 impl Cutter<'_> {
     fn by_symbols(&mut self) {
-        let (image, end) = (self.image, self.section.end());
+        let image = self.image;
+        let end = self.section.end();
         let groups = image.symbols_in(&(self.section.address..end)).chunk_by(|one, other| one.0 == other.0);
         let groups: Vec<_> =
             groups.filter(|group| group.iter().any(|it| image.symbol(it.1).kind != SymbolKind::Mark)).collect();
@@ -109,7 +110,8 @@ impl Cutter<'_> {
         let may_hide = image.is_linked && self.section.kind == SectionKind::Constants || image.has_only_exports;
         let mut reached = self.section.address;
         for (number, group) in groups.iter().enumerate() {
-            let (start, best) = (group[0].0, image.symbol(group[0].1));
+            let start = group[0].0;
+            let best = image.symbol(group[0].1);
             let is_named = best.kind == SymbolKind::Data;
             let counts = |symbol: &&_| !is_named || Symbol::is_named(symbol);
             let size = group.iter().map(|it| image.symbol(it.1)).filter(counts).map(|it| it.size).max().unwrap_or(0);
@@ -154,7 +156,8 @@ impl Cutter<'_> {
 
     /// The kind and the end of the piece that some unnamed bytes start with.
     fn first_of(&self, range: Range<u64>) -> (Kind, u64) {
-        let (section, start) = (self.section, range.start);
+        let section = self.section;
+        let start = range.start;
         let next_cut = self.next_cut(start).min(range.end);
         if section.kind == SectionKind::Unwind && next_cut - start <= 8 {
             return (Kind::Linker, next_cut);
@@ -207,7 +210,8 @@ impl Cutter<'_> {
     }
 
     fn piece(&self, kind: Kind, range: Range<u64>) -> Piece {
-        let (image, mut piece) = (self.image, Piece::new(kind, self.index, range.clone()));
+        let image = self.image;
+        let mut piece = Piece::new(kind, self.index, range.clone());
         piece.references = self.pointers_from(range.start).iter().take_while(|it| it.at < range.end).copied().collect();
         // The code adds a relative entry of a table to the address of the table, not to that of the entry.
         if !image.is_linked && self.section.kind == SectionKind::Constants {

@@ -183,8 +183,8 @@ impl<'a> Unit<'a> {
 
     /// Whether all of a piece after its first `length` bytes could be there only to align what follows.
     pub fn may_be_padding(&self, piece: &Piece, length: u64) -> bool {
-        let (section, rest) =
-            (self.section(piece), piece.range.start.saturating_add(length).min(piece.range.end)..piece.range.end);
+        let section = self.section(piece);
+        let rest = piece.range.start.saturating_add(length).min(piece.range.end)..piece.range.end;
         rest.end - rest.start < section.align.clamp(1, 1 << rest.end.trailing_zeros().min(32))
             && without_trailing_zeros(section.bytes_in(&rest)).is_empty()
             && piece.references_in(&rest).is_empty()

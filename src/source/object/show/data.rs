@@ -74,7 +74,8 @@ impl Show<'_> {
             DataChange::Bytes { bytes, .. } => bytes[side].map(CodeHash::of),
             DataChange::Facts(lines) => Some(CodeHash::of(lines[side].join("\n").as_bytes())),
             _ => spans[side].iter().fold(None, |hash: Option<CodeHash>, span| {
-                let (unit, piece) = (self.sides[side].unit(span.id), &self.sides[side][span.id]);
+                let unit = self.sides[side].unit(span.id);
+                let piece = &self.sides[side][span.id];
                 let mut text = span.size().to_string();
                 for pointer in piece.references_in(&span.range()) {
                     text += &format!(" {}:{}", pointer.at - span.start, self.target(side, span.id, pointer));
@@ -87,7 +88,8 @@ impl Show<'_> {
 
     /// The function or datum that uses the nearest piece before a span in its section, or that is that piece.
     fn landmark(&self, side: Side, span: Span) -> Option<Id> {
-        let (binary, unit) = (self.sides[side], self.sides[side].unit(span.id));
+        let binary = self.sides[side];
+        let unit = self.sides[side].unit(span.id);
         let landmarks = self.units[side][span.id.unit as usize].landmarks.get_or_init(|| {
             let mut landmarks = Vec::new();
             for (piece, index) in
@@ -143,7 +145,8 @@ impl Show<'_> {
 
     /// The types that a function catches, which are the only pointers in its exception tables and all that is legible.
     fn caught_types(&self, side: Side, spans: &[Span]) -> String {
-        let (binary, mut out) = (self.sides[side], String::new());
+        let binary = self.sides[side];
+        let mut out = String::new();
         for span in spans.iter().filter(|span| binary.section(span.id).kind == SectionKind::Exceptions) {
             for pointer in &binary[span.id].references {
                 // The table points at a slot, which holds the type.
@@ -155,7 +158,8 @@ impl Show<'_> {
 
     /// `both` holds the datum's bytes on both sides, so that one reading is chosen that suits the two.
     fn write_span(&self, side: Side, id: Id, range: Range<u64>, both: Option<Pair<&[u8]>>, out: &mut String) {
-        let (unit, piece) = (self.sides[side].unit(id), &self.sides[side][id]);
+        let unit = self.sides[side].unit(id);
+        let piece = &self.sides[side][id];
         let section = unit.section(piece);
         let stored = range.start + section.bytes_in(&range).len() as u64;
         let shown = range.start..stored.min(range.start + MOST_BYTES);

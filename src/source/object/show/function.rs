@@ -25,7 +25,8 @@ pub struct Text {
 impl Text {
     /// Its lines, less the `nop`s that align a label, and less the bytes that depend on how far a target is.
     fn without_alignment(&self) -> impl Iterator<Item = &str> {
-        let (mut next_address, mut aligns) = (None, false);
+        let mut next_address = None;
+        let mut aligns = false;
         self.text.lines().rev().zip(self.addresses.iter().rev()).filter_map(move |(line, &address)| {
             if aligns && line.trim_start().starts_with("nop") {
                 return None;
@@ -49,7 +50,8 @@ impl Show<'_> {
         let read_alike = disagreeing.iter().filter(|references| !targets(references).differs());
         let marked = &Vec::from_iter(read_alike.map(|references| references.map(|reference| reference.at)));
         let write = |with_bytes| Pair::of(|side| Writer::write(self, (side, ids[side]), Style { marked, with_bytes }));
-        let (texts, pieces) = (write(false), Pair::of(|side| &self.sides[side][ids[side]]));
+        let texts = write(false);
+        let pieces = Pair::of(|side| &self.sides[side][ids[side]]);
         let is_jump = |reference: &&Reference| matches!(reference.usage, Usage::Jump | Usage::Call);
         let jumps = |side: Side| pieces[side].references.iter().filter(is_jump).map(|jump| jump.length);
         let have_one_text = texts.base.text == texts.diff.text;
@@ -89,7 +91,8 @@ struct Style<'m> {
 impl Writer<'_, '_> {
     fn write(show: &Show<'_>, owner @ (side, id): (Side, Id), style: Style<'_>) -> Text {
         let unit = show.sides[side].unit(id);
-        let (image, body) = (&unit.image, &arch::scan(&unit.image, show.sides[side][id].extent()));
+        let image = &unit.image;
+        let body = &arch::scan(&unit.image, show.sides[side][id].extent());
         let tables = &jump_tables(unit, body);
         let branches = body.branches.iter().map(|&(at, to)| Reference::new(at, 0, Target::Address(to), Usage::Jump));
         let mut all = Vec::from_iter(body.references.iter().copied().filter(|it| !it.is_unlikely()).chain(branches));
@@ -117,7 +120,8 @@ impl Writer<'_, '_> {
     }
 
     fn part(&mut self, part: &Range<u64>) {
-        let (instructions, body) = (arch::of(self.image.architecture), self.body);
+        let instructions = arch::of(self.image.architecture);
+        let body = self.body;
         let runs = body.data.iter().map(|run| (run, true)).chain(body.undecoded.iter().map(|run| (run, false)));
         let mut runs = Vec::from_iter(runs.filter(|run| part.contains(&run.0.start)).map(|run| (run.0.clone(), run.1)));
         runs.sort_by_key(|(run, _)| run.start);

@@ -43,8 +43,10 @@ const COMMON: Syntax = Syntax {
 impl Show<'_> {
     pub fn listing(&self, side: Side, id: Id, name: &str, text: Text) -> Listing {
         let binary = self.sides[side];
-        let (isa, notes) = (arch::of(binary.unit(id).image.architecture).isa(), &self.units[side][id.unit as usize]);
-        let (range, source_lines) = (binary[id].range.clone(), notes.source_lines.clone());
+        let isa = arch::of(binary.unit(id).image.architecture).isa();
+        let notes = &self.units[side][id.unit as usize];
+        let range = binary[id].range.clone();
+        let source_lines = notes.source_lines.clone();
         Entry {
             raw: [name, &text.text].concat().into_bytes().into(),
             key: 0..name.len(),

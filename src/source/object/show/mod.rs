@@ -89,8 +89,10 @@ impl<'s> Show<'s> {
 
     /// Of the pairs that call a function which only `side` has, those that have it inlined on the other side.
     pub fn inlined_in(&self, side: Side, id: Id, callers: &[Pair<Id>]) -> Vec<Arc<str>> {
-        let (name, other) = (self.name(side, id), side.other());
-        let (name, short) = (names::without_clone(&name), callees::short_name(names::without_clone(&name)));
+        let other = side.other();
+        let whole = self.name(side, id);
+        let name = names::without_clone(&whole);
+        let short = callees::short_name(name);
         let has_it = |caller: &Id| {
             let lines = self.units[other][caller.unit as usize].source_lines.as_ref();
             let inlined =

@@ -36,8 +36,8 @@ impl SourceLines {
 
     fn loaded(&self) -> Option<&Loaded> {
         let load = || {
-            let (mut file, mut bytes) =
-                (File::open(&self.path).ok()?, vec![0; (self.range.end - self.range.start) as usize]);
+            let mut file = File::open(&self.path).ok()?;
+            let mut bytes = vec![0; (self.range.end - self.range.start) as usize];
             file.seek(SeekFrom::Start(self.range.start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
             let dwarf = Arc::new(format::dwarf(&bytes)?);
             let context = Mutex::new(Context::from_arc_dwarf(dwarf.clone()).ok()?);
@@ -66,9 +66,11 @@ impl SourceLines {
 
     /// The names of the functions that are inlined in some code.
     pub(super) fn inlined_in(&self, code: Range<u64>) -> Option<HashSet<String>> {
-        let (context, mut inlined) = (self.loaded()?.context.lock().ok()?, HashSet::default());
+        let context = self.loaded()?.context.lock().ok()?;
+        let mut inlined = HashSet::default();
         for (address, ..) in context.find_location_range(code.start, code.end).ok()? {
-            let (mut frames, mut inner) = (context.find_frames(address).skip_all_loads().ok()?, None);
+            let mut frames = context.find_frames(address).skip_all_loads().ok()?;
+            let mut inner = None;
             while let Some(frame) = frames.next().ok()? {
                 inlined.extend(inner);
                 inner = frame.function.and_then(|function| Some(function.raw_name().ok()?.into_owned()));
@@ -82,7 +84,8 @@ impl SourceLines {
         let context = self.loaded()?.context.lock().ok()?;
         let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
         let folder = unit.comp_dir.as_ref().and_then(|folder| folder.to_string_lossy().ok()).unwrap_or_default();
-        let (mut frames, mut places) = (context.find_frames(address).skip_all_loads().ok()?, Vec::new());
+        let mut frames = context.find_frames(address).skip_all_loads().ok()?;
+        let mut places = Vec::new();
         while let Some(frame) = frames.next().ok()? {
             let place = frame
                 .location
@@ -93,7 +96,8 @@ impl SourceLines {
         }
         let (outermost, _) = places.pop()?;
         // Of many frames, the innermost says what the instruction does, and the outer ones whose code asked for it.
-        let (skipped, mut text) = (1..places.len().saturating_sub(1), String::new());
+        let skipped = 1..places.len().saturating_sub(1);
+        let mut text = String::new();
         for (depth, (place, name)) in places.into_iter().enumerate().filter(|(depth, _)| !skipped.contains(depth)) {
             let place = place.map(|place| place + " ").unwrap_or_default();
             let more = if depth == 0 && !skipped.is_empty() { "..., " } else { "" };

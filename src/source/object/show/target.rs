@@ -65,7 +65,8 @@ impl Show<'_> {
 
     /// Returns the offset that is still to be shown.
     fn write_piece(&self, side: Side, id: Id, offset: i64, usage: Usage, depth: u8, out: &mut String) -> i64 {
-        let (unit, piece) = (self.sides[side].unit(id), &self.sides[side][id]);
+        let unit = self.sides[side].unit(id);
+        let piece = &self.sides[side][id];
         if piece.kind == Kind::Function || !piece.names.is_empty() {
             out.push_str(&self.name(side, id));
             return offset;
@@ -93,14 +94,17 @@ impl Show<'_> {
     }
 
     fn constant(&self, side: Side, id: Id, range: Range<u64>, depth: u8) -> String {
-        let (unit, piece) = (self.sides[side].unit(id), &self.sides[side][id]);
-        let (pointers, whole) = (piece.references_in(&range), unit.section(piece).bytes_in(&range));
+        let unit = self.sides[side].unit(id);
+        let piece = &self.sides[side][id];
+        let pointers = piece.references_in(&range);
+        let whole = unit.section(piece).bytes_in(&range);
         let text = match pointers {
             [] if depth == DEEPEST => literal(&unit.image, whole, piece.is_sized),
             [] => literal(&unit.image, &whole[..whole.len().min(1 << 12)], piece.is_sized),
             _ if depth == 0 => return "...".to_owned(),
             _ => panic_location(unit, pointers, whole).unwrap_or_else(|| {
-                let (mut text, mut pointers) = (String::from("{"), pointers.iter().peekable());
+                let mut text = String::from("{");
+                let mut pointers = pointers.iter().peekable();
                 let after_pointers = pointers.clone().last().map_or(0, |last| last.at + 1);
                 let end = after_pointers.max(range.start + without_trailing_zeros(whole).len() as u64);
                 let mut at = range.start;
@@ -186,7 +190,8 @@ fn literal(image: &Image<'_>, bytes: &[u8], is_sized: bool) -> String {
 
 /// What Rust passes to a panic: a file's name and its length, a line and a column.
 fn panic_location(unit: &Unit<'_>, pointers: &[Reference], bytes: &[u8]) -> Option<String> {
-    let (image, width) = (&unit.image, usize::from(unit.image.pointer_width));
+    let image = &unit.image;
+    let width = usize::from(unit.image.pointer_width);
     let ([file], [_, length, place]) =
         (pointers, [0..width, width..2 * width, 2 * width..2 * width + 8].map(|it| bytes.get(it)))
     else {

@@ -52,7 +52,8 @@ pub fn plain_cost(text: &[u8], field: usize) -> Option<(u64, &[u8])> {
         }
         at += 1;
     }
-    let (start, mut cost) = (at, 0_u64);
+    let start = at;
+    let mut cost = 0_u64;
     while let digit @ 0..=9 = text.get(at)?.wrapping_sub(b'0') {
         (cost, at) = (cost.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
     }

@@ -40,7 +40,8 @@ fn header_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Adds a file to one side of a workload.
 pub fn read(path: &Path, costs: &mut Costs, parts: &mut Parts) -> Result<()> {
     let reader = Reader::new(false).read(path)?;
-    let (objects, functions) = (reader.objects.spelled(), reader.functions.spelled());
+    let objects = reader.objects.spelled();
+    let functions = reader.functions.spelled();
     for ((object, function, _), cost) in reader.costs {
         costs.add(&objects[object], &functions[function], cost);
     }
@@ -59,7 +60,8 @@ pub struct FunctionCosts {
 /// Reads a file with the cost of each instruction. Each function's are in order of address.
 pub fn read_instructions(path: &Path) -> Result<Vec<FunctionCosts>> {
     let reader = Reader::new(true).read(path)?;
-    let (objects, functions) = (reader.objects.spelled(), reader.functions.spelled());
+    let objects = reader.objects.spelled();
+    let functions = reader.functions.spelled();
     let mut costs = Vec::from_iter(reader.costs);
     costs.sort_unstable();
     let by_function = costs.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).map(|own| {

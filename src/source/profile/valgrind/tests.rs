@@ -7,7 +7,8 @@ const CALLS: &str = "events: Ir\nob=(1) /lib/jit.so\nfl=(1) a.c\nfn=(1) lower\n1
 fn read_text(text: &str) -> Result<Vec<String>, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    let (mut costs, mut parts) = (Costs::default(), Parts::default());
+    let mut costs = Costs::default();
+    let mut parts = Parts::default();
     read(file.path(), &mut costs, &mut parts).map_err(|error| error.reason().to_owned())?;
     parts.processes()?;
     let rows = costs.0.iter().flat_map(|(object, functions)| {

@@ -55,8 +55,10 @@ impl Header {
             let any = find(&columns.base).or(find(&columns.diff));
             any.map(|_| columns.try_map(|column| require(&column))).transpose()
         };
-        let (context, results) = (require("Context")?, Pair::new("Base result", "Diff result").try_map(require)?);
-        let (size, instructions) = (pair(SIZE_NAMES[0])?.or(pair(SIZE_NAMES[1])?), pair("instructions")?);
+        let context = require("Context")?;
+        let results = Pair::new("Base result", "Diff result").try_map(require)?;
+        let size = pair(SIZE_NAMES[0])?.or(pair(SIZE_NAMES[1])?);
+        let instructions = pair("instructions")?;
         if size.is_none() && instructions.is_none() {
             return Err(
                 "the header has no column \"Base ActualCodeBytes\", \"Base size\" or \"Base instructions\"".into()

@@ -58,7 +58,8 @@ pub fn starts_with_header(text: &[u8]) -> bool {
 impl Details {
     /// `None` if the file has text but no line that could be the header.
     pub fn open(path: &Path) -> Result<Option<Details>> {
-        let (mut blocks, mut block) = (Blocks::open(path)?, Block::default());
+        let mut blocks = Blocks::open(path)?;
+        let mut block = Block::default();
         blocks.fill(&mut block, &Framing { last_boundary: end_of_last_line, ..ROWS })?;
         if block.bytes().trim_ascii().is_empty() {
             return Err(Error::in_file(
@@ -80,9 +81,12 @@ impl Details {
     pub fn scan<S: RowSink>(self, new_sink: impl Fn(&Header) -> S + Sync) -> Result<Scanned<S>> {
         let Details { blocks, header } = self;
         let path = blocks.path().to_owned();
-        let (blocks, stop) = (Mutex::new(blocks), AtomicBool::new(false));
+        let blocks = Mutex::new(blocks);
+        let stop = AtomicBool::new(false);
         let work = |_| -> Result<(S, Option<u64>), Fault> {
-            let (mut sink, mut block, mut unterminated) = (new_sink(&header), Block::default(), None);
+            let mut sink = new_sink(&header);
+            let mut block = Block::default();
+            let mut unterminated = None;
             while !stop.load(Ordering::Relaxed) {
                 let filled = blocks.lock().expect("no reader panics").fill(&mut block, &ROWS);
                 let read =
@@ -112,7 +116,8 @@ impl Details {
 }
 
 fn rows(path: &Path, block: &Block, header: &Header, sink: &mut impl RowSink) -> Result<(), Fault> {
-    let (text, mut record) = (block.bytes(), Record::default());
+    let text = block.bytes();
+    let mut record = Record::default();
     let mut rest = text;
     while !rest.is_empty() {
         let offset = block.offset + (text.len() - rest.len()) as u64;
@@ -134,7 +139,8 @@ fn last_line_has_values(block: &Block, header: &Header) -> bool {
 
 /// The end of the last line that is not inside quotes.
 fn last_row_end(text: &[u8]) -> Option<usize> {
-    let (mut quotes, mut end) = (memchr_iter(b'"', text).count(), text.len());
+    let mut quotes = memchr_iter(b'"', text).count();
+    let mut end = text.len();
     memrchr_iter(b'\n', text).find_map(|newline| {
         quotes -= memchr_iter(b'"', &text[newline..end]).count();
         end = newline;

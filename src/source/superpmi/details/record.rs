@@ -31,7 +31,8 @@ impl<'a> Record<'a> {
     /// Reads the record that `text` starts with, and returns what follows it.
     pub fn read(&mut self, text: &'a [u8], separator: u8) -> &'a [u8] {
         let zeros = [b'0', separator, b'0', separator, b'0', separator, b'0', separator];
-        let (mut rest, mut column) = (text, 0);
+        let mut rest = text;
+        let mut column = 0;
         // The vector is moved to a local, so that its length can stay in a register.
         let mut nonzero = std::mem::take(&mut self.nonzero);
         nonzero.clear();
@@ -137,7 +138,8 @@ mod tests {
             table.iter().for_each(|row| writer.write_record(row).unwrap());
             let text = writer.into_inner().unwrap();
 
-            let (mut record, mut rest) = (Record::default(), &text[..]);
+            let mut record = Record::default();
+            let mut rest = &text[..];
             for row in &table {
                 rest = record.read(rest, separator);
                 prop_assert_eq!(&record.cells().map(|cell| cell.unquoted()).collect::<Vec<_>>(), row);

@@ -57,7 +57,8 @@ impl<'a> Row<'a> {
         header: &'a Header,
         ends_file: bool,
     ) -> Result<Option<Row<'a>>, String> {
-        let (found, wanted) = (record.columns, header.names.len());
+        let found = record.columns;
+        let wanted = header.names.len();
         if found < wanted || record.cell(header.context).plain.is_none() {
             let names_column = |(cell, name): (Cell<'_>, &String)| cell::word(cell.text, &[(name, ())]).is_some();
             if header.is_blank(record.text) || (found >= wanted && record.cells().zip(&header.names).all(names_column))
@@ -124,7 +125,8 @@ impl<'a> Row<'a> {
     }
 
     pub fn moved_metrics(&self) -> Result<Box<[MetricChange]>, String> {
-        let (cells, mut moved): (Vec<_>, _) = (self.record.cells().collect(), Vec::new());
+        let cells: Vec<_> = self.record.cells().collect();
+        let mut moved = Vec::new();
         for (metric, columns) in self.header.metrics.iter().zip(&self.header.metric_columns) {
             let values = self.moved(columns.map(|column| cells[column]))?;
             moved.extend(values.map(|values| MetricChange(metric.name.as_str().into(), values)));

@@ -112,7 +112,9 @@ impl Bits {
     }
 
     fn wide_thumb(&self) -> (Form, u32) {
-        let (sign, j1, j2) = (self.get(26, 1), self.get(13, 1), self.get(11, 1));
+        let sign = self.get(26, 1);
+        let j1 = self.get(13, 1);
+        let j2 = self.get(11, 1);
         let far = sign << 23 | (j1 ^ sign ^ 1) << 22 | (j2 ^ sign ^ 1) << 21 | self.get(16, 10) << 11 | self.get(0, 11);
         let twelve = sign << 11 | self.get(12, 3) << 8 | self.get(0, 8);
         match self.0 & 0xf800_d000 {
@@ -131,7 +133,8 @@ impl Bits {
                 (Form::Relative(self.near(twelve, self.get(23, 1) == 0), Usage::Address), 0x0400_70ff)
             }
             _ if self.is(0xfb70_8000, 0xf240_0000) => {
-                let (register, value) = (self.get(8, 4) as usize, (self.get(16, 4) << 12 | twelve) as u16);
+                let register = self.get(8, 4) as usize;
+                let value = (self.get(16, 4) << 12 | twelve) as u16;
                 (Form::Half { register, value, is_top: self.get(23, 1) == 1 }, 0x040f_70ff)
             }
             _ if self.is(0xffff_ffe0, 0xe8df_f000) => (Form::Switch(1 << self.get(4, 1)), 0),
@@ -154,7 +157,8 @@ impl Bits {
                 (Form::Relative(self.near(rotated(self.0), self.get(23, 1) == 1), Usage::Address), 0xfff)
             }
             _ if self.is(0x0fb0_0000, 0x0300_0000) => {
-                let (register, value) = (self.get(12, 4) as usize, (self.get(16, 4) << 12 | self.get(0, 12)) as u16);
+                let register = self.get(12, 4) as usize;
+                let value = (self.get(16, 4) << 12 | self.get(0, 12)) as u16;
                 (Form::Half { register, value, is_top: self.get(22, 1) == 1 }, 0x000f_0fff)
             }
             _ if self.is(0x0f7f_00f0, 0x014f_00d0) => self.load_of(self.get(8, 4) << 4 | self.get(0, 4), 8, 0xf0f),

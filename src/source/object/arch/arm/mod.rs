@@ -92,8 +92,10 @@ impl InstructionSet for Arm {
     }
 
     fn print(&self, image: &Image<'_>, code: Range<u64>, lines: &mut dyn Lines) {
-        let (thumb, mut bytes) = (is_thumb(image, code.start), image.bytes_in(&code).to_vec());
-        let (mut instructions, mut done) = (Vec::new(), 0);
+        let thumb = is_thumb(image, code.start);
+        let mut bytes = image.bytes_in(&code).to_vec();
+        let mut instructions = Vec::new();
+        let mut done = 0;
         while let Some(instruction) = Instruction::read(&bytes[done..], code.start + done as u64, thumb) {
             // A `blx` is shown as the `bl` that the linker made it from.
             if thumb && matches!(instruction.form, Form::Relative(_, Usage::Call)) {
@@ -104,7 +106,8 @@ impl InstructionSet for Arm {
             instructions.push((start, instruction));
         }
         // Instructions are spelled in runs, since an `it` gives a condition to those after it.
-        let (encoding, mut spelled) = (if thumb { Encoding::Thumb } else { Encoding::Arm }, Vec::new().into_iter());
+        let encoding = if thumb { Encoding::Thumb } else { Encoding::Arm };
+        let mut spelled = Vec::new().into_iter();
         for (start, Instruction { bits, slot, .. }) in instructions {
             if spelled.len() == 0 {
                 spelled = encoding.spell(&bytes[start..]).into_iter();

@@ -12,8 +12,11 @@ use crate::source::object::image::{Image, SectionKind, Target, signed};
 
 pub fn scan(image: &Image<'_>, body: &mut Body, part: Range<u64>) {
     // For each register, the literal and the `movw` that it was given last. For each literal, what it is added to.
-    let (mut literals, mut low_halves, mut origins) = ([None; 16], [None; 16], BTreeMap::new());
-    let (mut thumb, mut reached) = (true, None);
+    let mut literals = [None; 16];
+    let mut low_halves = [None; 16];
+    let mut origins = BTreeMap::new();
+    let mut thumb = true;
+    let mut reached = None;
     let pools = walk(image, part.clone(), |room, ahead| {
         if reached.take() != Some(room.start) {
             thumb = is_thumb(image, room.start);

@@ -130,7 +130,9 @@ impl Walk<'_> {
     }
 
     fn step(&mut self, at: usize, word: Word, registers: &mut Registers) {
-        let (here, base, index) = (at as u32, registers[word.base()], registers[word.index()]);
+        let here = at as u32;
+        let base = registers[word.base()];
+        let index = registers[word.index()];
         let is_stack = word.base() == 31 || word.base() == 29;
         if let (Some(_), Value::Address(made)) = (word.offset(), base) {
             self.flow.further.push((made as usize, at));
@@ -184,7 +186,8 @@ impl Walk<'_> {
                     (true, _) => *value = self.stack.get(&(word.base(), slot)).copied().unwrap_or_default(),
                     (false, stored) => {
                         for stack in [&mut self.stack, &mut self.last_stored] {
-                            let (key, is_full) = ((word.base(), slot), stack.len() >= MOST_SLOTS);
+                            let key = (word.base(), slot);
+                            let is_full = stack.len() >= MOST_SLOTS;
                             if stack.get(&key).map_or(stored != Value::Unknown && !is_full, |&old| old != stored) {
                                 Rc::make_mut(stack).insert(key, stored);
                             }
@@ -226,8 +229,13 @@ mod tests {
 
     #[test]
     fn a_page_on_the_stack_is_not_lost_to_what_another_path_stores_there() {
-        let (adrp_x0, store_x0, store_x1, load_x2) = (0x9000_0000, 0xf900_03e0, 0xf900_03e1, 0xf940_03e2);
-        let (cbz_to_load, add_to_x2, ret) = (0xb400_0063, 0x9100_4042, 0xd65f_03c0);
+        let adrp_x0 = 0x9000_0000;
+        let store_x0 = 0xf900_03e0;
+        let store_x1 = 0xf900_03e1;
+        let load_x2 = 0xf940_03e2;
+        let cbz_to_load = 0xb400_0063;
+        let add_to_x2 = 0x9100_4042;
+        let ret = 0xd65f_03c0;
         let code = [adrp_x0, store_x0, cbz_to_load, store_x1, ret, load_x2, add_to_x2, ret];
         let mut branches = [None; 8];
         branches[2] = Some(5);
@@ -236,7 +244,9 @@ mod tests {
 
     #[test]
     fn a_handler_of_exceptions_gets_the_page_that_its_offset_was_used_with() {
-        let (adrp_x21, call, ret) = (0x9000_0015, 0x9400_0100, 0xd65f_03c0);
+        let adrp_x21 = 0x9000_0015;
+        let call = 0x9400_0100;
+        let ret = 0xd65f_03c0;
         let add_to_x21 = |offset: u32| 0x9100_02a0 | offset << 10;
         let code = [adrp_x21, add_to_x21(0x10), call, adrp_x21, add_to_x21(0x20), call, ret, add_to_x21(0x10), ret];
         let flow = follow(&code.map(Word), &[None; 9], vec![false; 9]);

@@ -5,7 +5,8 @@ use crate::source::object::arch::Usage;
 
 /// The index of the first word of such data, or of the zeros that align it.
 pub fn start(words: &[Word]) -> Option<usize> {
-    let (mut pool, mut furthest_branch) = (words.len(), 0);
+    let mut pool = words.len();
+    let mut furthest_branch = 0;
     for (at, word) in words.iter().enumerate() {
         if at >= pool {
             break;
@@ -30,7 +31,10 @@ mod tests {
 
     #[test]
     fn a_pool_is_data_to_the_end_unless_code_follows_it() {
-        let (load_fourth, branch_to_fifth, ret, like_a_branch) = (0x5c00_0060, 0x1400_0003, 0xd65f_03c0, 0x5444_2d18);
+        let load_fourth = 0x5c00_0060;
+        let branch_to_fifth = 0x1400_0003;
+        let ret = 0xd65f_03c0;
+        let like_a_branch = 0x5444_2d18;
         assert_eq!(start(&[load_fourth, ret, 0, like_a_branch, like_a_branch].map(Word)), Some(2));
         assert_eq!(start(&[load_fourth, branch_to_fifth, 0, like_a_branch, ret].map(Word)), None);
     }

@@ -41,7 +41,8 @@ pub fn scan(image: &Image<'_>, body: &mut Body) {
             body.add_data(image, address..address + 4);
             continue;
         }
-        let (word, mut reference) = (code.words[index], code.references[index]);
+        let word = code.words[index];
+        let mut reference = code.references[index];
         // For an address that starts a page, Apple's linker keeps the `adrp` and makes the `add` a `nop`.
         // Any other page that nothing was seen to use says nothing, and its uses keep their own numbers.
         if let (Form::Page(pages), None) = (word.form(), reference) {
@@ -79,7 +80,9 @@ pub fn before_erratum_fix(image: &Image<'_>, address: u64, word: Word) -> Word {
 
 impl<'c> Code<'c> {
     fn read(image: &'c Image<'c>, body: &Body) -> Self {
-        let (mut addresses, mut all, mut is_data) = (Vec::new(), Vec::new(), Vec::new());
+        let mut addresses = Vec::new();
+        let mut all = Vec::new();
+        let mut is_data = Vec::new();
         for part in &body.extent.0 {
             let mut marks = image.symbols_in(part).iter().peekable();
             let mut in_data = false;
@@ -103,7 +106,8 @@ impl<'c> Code<'c> {
 
     /// Notes the reference that an instruction makes on its own, and returns the index that it branches to.
     fn note(&mut self, index: usize, body: &mut Body) -> Option<u32> {
-        let (address, form) = (self.addresses[index], self.words[index].form());
+        let address = self.addresses[index];
+        let form = self.words[index].form();
         let relocation = if self.image.is_linked { None } else { self.image.relocation_at(address) };
         self.is_data[index] |= relocation.is_some_and(|relocation| relocation.field.width > 0);
         if self.is_data[index] {
@@ -188,7 +192,8 @@ impl<'c> Code<'c> {
 
     fn table(&self, switch: &Switch) -> Option<(u64, Entries)> {
         let address = |index: usize| self.image.address_of(self.references[index]?.target);
-        let (load, add) = (self.words[switch.load], self.words[switch.add]);
+        let load = self.words[switch.load];
+        let add = self.words[switch.add];
         let is_extended = add.bits(21, 1) == 1;
         let comparison = self.words[..switch.load].iter().rev().take(8).find(|word| word.is(0x7fc0_001f, 0x7100_001f));
         let entries = Entries {

@@ -126,7 +126,8 @@ impl Word {
 
     /// The general registers that it writes, one bit for each.
     pub fn written(self) -> u32 {
-        let (target, base) = (1 << self.destination(), 1 << self.base());
+        let target = 1 << self.destination();
+        let base = 1 << self.base();
         let when = |condition: bool, registers: u32| if condition { registers } else { 0 };
         match self.bits(25, 4) {
             _ if self.is_call() => 0x4007_ffff,
@@ -140,7 +141,8 @@ impl Word {
                 when(converts || converts_fixed || self.is(0xbfe0_ec00, 0x0e00_2c00), target)
             }
             0b0100 | 0b0110 | 0b1100 | 0b1110 => {
-                let (is_general, loads) = (self.bits(26, 1) == 0, self.bits(22, 1) == 1);
+                let is_general = self.bits(26, 1) == 0;
+                let loads = self.bits(22, 1) == 1;
                 match self.bits(28, 2) {
                     0b00 if is_general => when(loads, target) | when(self.index() != 31, 1 << self.index()),
                     0b00 => when(self.bits(23, 1) == 1, base),

@@ -70,10 +70,13 @@ fn gather(bits: u32, runs: &[(u32, u32)]) -> i64 {
 
 /// The form, the bits that hold the address, and the register that is written.
 fn full(bits: u32, at: u64) -> (Form, u32, u32) {
-    let (register, function, base) = (bits >> 7 & 31, bits >> 12 & 7, bits >> 15 & 31);
+    let register = bits >> 7 & 31;
+    let function = bits >> 12 & 7;
+    let base = bits >> 15 & 31;
     let near = |runs: &[_]| at.wrapping_add_signed(gather(bits, runs) * 2);
     let low = |runs: &[_], usage| Form::Low { base, offset: gather(bits, runs), usage };
-    let (upper, access) = (gather(bits, &[(12, 20)]) << 12, Usage::Access(1 << (function & 3)));
+    let upper = gather(bits, &[(12, 20)]) << 12;
+    let access = Usage::Access(1 << (function & 3));
     match (bits & 0x7f, function) {
         (0x37, _) => (Form::High { value: upper as u64, is_relative: false }, 0xffff_f000, register),
         (AUIPC, _) => (Form::High { value: at.wrapping_add_signed(upper), is_relative: true }, 0xffff_f000, register),
@@ -92,7 +95,8 @@ fn full(bits: u32, at: u64) -> (Form, u32, u32) {
 }
 
 fn compressed(bits: u32, at: u64, is_32_bit: bool) -> (Form, u32, u32) {
-    let (register, source) = (bits >> 7 & 31, bits >> 2 & 31);
+    let register = bits >> 7 & 31;
+    let source = bits >> 2 & 31;
     let near = |runs: &[_]| at.wrapping_add_signed(gather(bits, runs) * 2);
     let jump =
         |link| Form::Jump { target: near(&[(12, 1), (8, 1), (9, 2), (6, 1), (7, 1), (2, 1), (11, 1), (3, 3)]), link };

@@ -30,8 +30,11 @@ pub fn scan(image: &Image<'_>, body: &mut Body, part: Range<u64>) {
         symbol.address.or(Some(symbol.value).filter(|&value| value != 0))
     });
     // Each register holds a place in `highs`. A branch leaves a copy of them for its target.
-    let (mut highs, mut completed) = (Vec::<High>::new(), HashSet::default());
-    let (mut registers, mut at_last_branch, mut at_targets) = ([None::<u32>; 32], [None; 32], HashMap::default());
+    let mut highs = Vec::<High>::new();
+    let mut completed = HashSet::default();
+    let mut registers = [None::<u32>; 32];
+    let mut at_last_branch = [None; 32];
+    let mut at_targets = HashMap::default();
     let data = walk(image, part, |room, _| {
         let Instruction { slot, form, written, .. } = Instruction::read(image.bytes_in(&room), room.start, is_32_bit)?;
         match form {

@@ -71,8 +71,10 @@ impl InstructionSet for X86 {
         if self.is_padding(code) {
             return 0;
         }
-        let (mut decoder, stored) = (self.decoder(code, 0), without_trailing_zeros(code).len());
-        let (mut length, mut tables) = (0, BTreeSet::new());
+        let mut decoder = self.decoder(code, 0);
+        let stored = without_trailing_zeros(code).len();
+        let mut length = 0;
+        let mut tables = BTreeSet::new();
         while decoder.position() < stored {
             if let Some(table) = tables.first().copied().filter(|&table| table <= decoder.position()) {
                 tables.pop_first();
@@ -119,7 +121,8 @@ impl X86 {
     }
 
     fn is_padding(self, code: &[u8]) -> bool {
-        let (mut decoder, mut at) = (self.decoder(code, 0), 0);
+        let mut decoder = self.decoder(code, 0);
+        let mut at = 0;
         while let Some(byte) = code.get(at) {
             if matches!(byte, 0 | 0xcc | 0x90) {
                 at += 1;
@@ -180,7 +183,8 @@ mod tests {
     #[test]
     fn a_jump_table_is_not_decoded_into_the_padding_after_it() {
         // `lea rcx, [table]` and `jmp rcx`. Read as code, the table's last byte would take in the first of the padding.
-        let (code, table) = ([0x48, 0x8d, 0x0d, 2, 0, 0, 0, 0xff, 0xe1], [0xfe, 0xff, 0xff, 0xff]);
+        let code = [0x48, 0x8d, 0x0d, 2, 0, 0, 0, 0xff, 0xe1];
+        let table = [0xfe, 0xff, 0xff, 0xff];
         for padding in [&[][..], &[0x90], &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x66, 0x66, 0x90]] {
             assert_eq!(X86 { bits: 64 }.length_without_padding(&[&code[..], &table, padding].concat()), 13);
         }

@@ -117,7 +117,8 @@ impl Scan<'_> {
     }
 
     fn add(&mut self, decoded: &Decoded, operand: Operand, address: u64) -> &mut Reference {
-        let (instruction, (at, width)) = (&decoded.instruction, decoded.field(operand));
+        let instruction = &decoded.instruction;
+        let (at, width) = decoded.field(operand);
         let has_register = |register| register != Register::None && bit(register) & self.base_registers == 0;
         let is_indexed = has_register(instruction.memory_index())
             || has_register(instruction.memory_base()) && !instruction.is_ip_rel_memory_operand();
@@ -150,7 +151,9 @@ impl Scan<'_> {
     /// In a linked program, a number of four bytes or more may be an address, or an offset that the linker filled in.
     /// Whether it is tried as one must not depend on where things are, or the two sides would be masked differently.
     fn guess(&mut self, decoded: &Decoded, operand: Operand) {
-        let (image, instruction, (at, width)) = (self.image, &decoded.instruction, decoded.field(operand));
+        let image = self.image;
+        let instruction = &decoded.instruction;
+        let (at, width) = decoded.field(operand);
         let is_memory = operand == Operand::Memory;
         let register = instruction.memory_base().full_register();
         if width < 4 || is_memory && (instruction.is_ip_rel_memory_operand() || register == Register::RSP) {
