@@ -28,8 +28,8 @@ pub struct Analysis<'a> {
 
 /// A metric by its name in any letter case.
 pub fn find_metric(name: &str) -> Result<&'static ListingMetric> {
-    let found = LISTING_METRICS.iter().find(|metric| metric.name.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| {
+    let metric = LISTING_METRICS.iter().find(|metric| metric.name.eq_ignore_ascii_case(name.trim()));
+    metric.ok_or_else(|| {
         Error::new(format_args!("there is no metric \"{name}\": the metrics are {}", names(LISTING_METRICS.iter())))
     })
 }

@@ -83,8 +83,8 @@ impl<'a> FileSums<'a> {
         let mut lack = None;
         let mut noise_only = 0;
         let (own, Compared { coverage, losses }) = compare(&mut |matches| {
-            for found in matches {
-                let (listings, change) = match found {
+            for matched in matches {
+                let (listings, change) = match matched {
                     Match::Paired(listings, change) => (listings.as_ref().map(Some), Some(change)),
                     Match::OneSided(own, listing) => (Pair::only(*own, listing), None),
                     Match::Damaged(..) => continue,

@@ -34,7 +34,7 @@ pub(super) fn of_line(line: &Line) -> u16 {
         _ => (false, true),
     };
     let has_name = line.has_symbol;
-    let found = [
+    let effects = [
         (Effect::NullChecks, touches_and_discards(line)),
         (Effect::Calls, line.operation == Call),
         (Effect::TailCalls, line.operation == TailCall || (matches!(line.operation, Jump | Branch) && has_name)),
@@ -44,7 +44,7 @@ pub(super) fn of_line(line: &Line) -> u16 {
         (Effect::StackLoads, loads),
         (Effect::VectorInstructions, line.lanes == Lanes::Many),
     ];
-    found.into_iter().filter(|(_, applies)| *applies).map(|(effect, _)| effect.bit()).sum()
+    effects.into_iter().filter(|(_, applies)| *applies).map(|(effect, _)| effect.bit()).sum()
 }
 
 /// A null check faults on purpose. x86 compares memory with its own address, and arm64 loads into the zero register.
@@ -111,7 +111,7 @@ impl<'a> Effects<'a> {
     /// Marks the vector instructions of the innermost loops, and returns how many of those have some.
     fn mark_vector_loops(&mut self, lines: &[&Line], flow: &Flow, loops: &Loops) -> i32 {
         let mut count = 0;
-        for innermost in loops.all.iter().filter(|found| found.inner.is_empty()) {
+        for innermost in loops.all.iter().filter(|it| it.inner.is_empty()) {
             let places = || innermost.blocks.iter().flat_map(|&block| flow.blocks[block as usize].lines.clone());
             let has = |lanes| places().any(|at| lines[at].lanes == lanes);
             if has(Lanes::Many) || has(Lanes::Bitwise) && !has(Lanes::One) {

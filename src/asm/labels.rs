@@ -29,8 +29,8 @@ impl Labels {
         // Compilers number their labels in a row, so the first guess is nearly always right.
         let guess = label.wrapping_sub(self.0.first()?.0) as usize;
         match self.0.get(guess) {
-            Some(found) if found.0 == label => Some(guess),
-            _ => self.0.binary_search_by_key(&label, |found| found.0).ok(),
+            Some(entry) if entry.0 == label => Some(guess),
+            _ => self.0.binary_search_by_key(&label, |entry| entry.0).ok(),
         }
     }
 

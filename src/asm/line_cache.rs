@@ -139,8 +139,8 @@ mod tests {
             assert_eq!(first_line(&[&line[..], b"\n\x0Bnext\n"].concat()), first_line(&line));
             assert!(seen.insert(first_line(&line).0));
             for (at, byte) in (0..length).flat_map(|at| [0, b'b', 0x0B, 0x8A].map(|byte| (at, byte))) {
-                let (hash, found) = first_line(&[&line[..at], &[byte], &line[at + 1..]].concat());
-                assert!(found == length && seen.insert(hash));
+                let (hash, end) = first_line(&[&line[..at], &[byte], &line[at + 1..]].concat());
+                assert!(end == length && seen.insert(hash));
             }
         }
     }

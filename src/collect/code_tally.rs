@@ -19,8 +19,8 @@ pub(super) fn count<S: Source>(
     let file = Word::from(file);
     let mut candidates = Vec::new();
     let mut lone = Vec::new();
-    for found in matches {
-        match found {
+    for matched in matches {
+        match matched {
             Match::Paired(entries, change) => {
                 let totals = totals.tier_mut(S::tier(&entries.diff));
                 totals.contexts += 1;

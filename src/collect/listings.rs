@@ -39,7 +39,7 @@ pub struct Listings<'a> {
 /// What some files gave. Each `Option` holds the finding of the first file that has one.
 #[derive(Default)]
 pub struct Tally {
-    found: Measurement,
+    measurement: Measurement,
     /// By tier, and by place in [`LISTING_METRICS`].
     sums: Box<[[Option<Pair<Decimal>>; LISTING_METRICS.len()]; 2]>,
     platform: Option<String>,
@@ -62,41 +62,47 @@ impl<'a> Listings<'a> {
         let mut tally = Tally::default();
         let compared = dotnet::compare_files(pair, options, |mut matches| {
             watch(&matches);
-            matches.iter_mut().for_each(|found| tally.see(found, &reruns));
-            let changed = matches.iter().filter_map(|found| match found {
+            matches.iter_mut().for_each(|matched| tally.see(matched, &reruns));
+            let changed = matches.iter().filter_map(|matched| match matched {
                 Match::Paired(listings, Change::Changed(..)) => Some(listings.as_ref()),
                 _ => None,
             });
             for how in changed.filter_map(|pair| dotnet::unlike_runs(pair, code.tier, !code.base_reruns.is_empty())) {
                 *tally.unlike.entry(how).or_default() += 1;
             }
-            code_tally::count(matches, &pair.names.base, &mut tally.found.totals, &self.kept, |method, listings| {
-                let stated = metrics::states_any(listings.base).then(|| listings.map(metrics::stated));
-                let moved = stated
-                    .iter()
-                    .flat_map(|stated| on_both_sides(stated.as_ref()))
-                    .filter(|(_, values)| values.differs());
-                let change = |(at, values): (usize, Pair<Decimal>)| {
-                    MetricChange(LISTING_METRICS[at].name.into(), values.map(Decimal::to_f64))
-                };
-                (method.metrics, method.varies) = (moved.map(change).collect(), reruns.varies(listings.base));
-                method.other_tier = dotnet::ends_in_other_tier(listings, code.tier);
-            });
+            code_tally::count(
+                matches,
+                &pair.names.base,
+                &mut tally.measurement.totals,
+                &self.kept,
+                |method, listings| {
+                    let stated = metrics::states_any(listings.base).then(|| listings.map(metrics::stated));
+                    let moved = stated
+                        .iter()
+                        .flat_map(|stated| on_both_sides(stated.as_ref()))
+                        .filter(|(_, values)| values.differs());
+                    let change = |(at, values): (usize, Pair<Decimal>)| {
+                        MetricChange(LISTING_METRICS[at].name.into(), values.map(Decimal::to_f64))
+                    };
+                    (method.metrics, method.varies) = (moved.map(change).collect(), reruns.varies(listings.base));
+                    method.other_tier = dotnet::ends_in_other_tier(listings, code.tier);
+                },
+            );
         })?;
-        tally.found.totals.add(&compared.losses.totals);
-        tally.found.failures.clone_from(&compared.losses.failures);
-        tally.found.caveats.clone_from(&compared.losses.caveats);
-        tally.found.caveats.extend((tally.is_masked == Some(true)).then_some(Caveat::MaskedConstants));
+        tally.measurement.totals.add(&compared.losses.totals);
+        tally.measurement.failures.clone_from(&compared.losses.failures);
+        tally.measurement.caveats.clone_from(&compared.losses.caveats);
+        tally.measurement.caveats.extend((tally.is_masked == Some(true)).then_some(Caveat::MaskedConstants));
         match compared.coverage {
             Coverage::Whole => {}
             Coverage::Lacking(side) => {
                 pair.paths[side].iter().try_for_each(|path| file::refuse_other_kind(path))?;
-                tally.found.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side });
+                tally.measurement.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side });
                 let other = ListingFile::open(pair, side.other());
                 tally.platform = other.ok().and_then(|mut file| platform_of(file.next_block().ok()?.first()?));
             }
             Coverage::NoListings { has_text } => {
-                tally.found.caveats.push(Caveat::EmptyFile { file: pair.names.base.clone() });
+                tally.measurement.caveats.push(Caveat::EmptyFile { file: pair.names.base.clone() });
                 tally.without_listings = pair.paths.base.first().filter(|_| has_text).cloned();
             }
         }
@@ -104,10 +110,12 @@ impl<'a> Listings<'a> {
     }
 
     pub fn finish(self, tally: Tally) -> Result<Measurement> {
-        let Tally { mut found, sums, platform, without_listings, unlike, .. } = tally;
-        found.caveats.extend(self.options.code.tier.only().map(|tier| Caveat::OnlyTier { tier: tier.to_owned() }));
-        found.caveats.extend(unlike.into_iter().map(|(how, methods)| Caveat::UnlikeRuns { how, methods }));
-        let totals = found.totals.overall();
+        let Tally { mut measurement, sums, platform, without_listings, unlike, .. } = tally;
+        measurement
+            .caveats
+            .extend(self.options.code.tier.only().map(|tier| Caveat::OnlyTier { tier: tier.to_owned() }));
+        measurement.caveats.extend(unlike.into_iter().map(|(how, methods)| Caveat::UnlikeRuns { how, methods }));
+        let totals = measurement.totals.overall();
         if let Some(path) = without_listings.filter(|_| totals.contexts == 0) {
             file::refuse_other_kind(&path)?;
             return Err(Error::at_line(
@@ -118,34 +126,34 @@ impl<'a> Listings<'a> {
         }
         for tier in Tier::BOTH {
             let named = LISTING_METRICS.iter().zip(sums[tier as usize]);
-            found.totals.tier_mut(tier).metrics =
+            measurement.totals.tier_mut(tier).metrics =
                 named.filter_map(|(metric, sums)| Some((metric.name.to_owned(), sums?))).collect();
         }
-        (found.input_label, found.measured) = (InputLabel::Listings, InputLabel::Listings.measured());
-        found.measured.outcomes = totals.contexts > totals.compared;
-        found.platform = platform.unwrap_or_default();
-        self.kept.attach(&mut found);
-        if self.options.rules.should_suggest_folding(found.one_sided_counts()) {
-            found.caveats.push(Caveat::UnfoldedNames);
+        (measurement.input_label, measurement.measured) = (InputLabel::Listings, InputLabel::Listings.measured());
+        measurement.measured.outcomes = totals.contexts > totals.compared;
+        measurement.platform = platform.unwrap_or_default();
+        self.kept.attach(&mut measurement);
+        if self.options.rules.should_suggest_folding(measurement.one_sided_counts()) {
+            measurement.caveats.push(Caveat::UnfoldedNames);
         }
-        found.normalize();
-        Ok(found)
+        measurement.normalize();
+        Ok(measurement)
     }
 }
 
 impl Tally {
     /// Takes from a match what only listings have: their platform, their metrics, and what reruns excuse.
-    fn see(&mut self, found: &mut Match<'_, Layout>, reruns: &Reruns) {
-        if let Some(listing) = reruns.excuse(found) {
-            self.found.totals.tier_mut(listing.tier()).as_in_reruns += 1;
-            *found = Match::Paired(Pair::new(listing.clone(), listing.clone()), Change::Identical);
+    fn see(&mut self, matched: &mut Match<'_, Layout>, reruns: &Reruns) {
+        if let Some(listing) = reruns.excuse(matched) {
+            self.measurement.totals.tier_mut(listing.tier()).as_in_reruns += 1;
+            *matched = Match::Paired(Pair::new(listing.clone(), listing.clone()), Change::Identical);
         }
         if let (None, Match::Paired(Pair { diff: listing, .. }, _) | Match::OneSided(_, listing)) =
-            (&self.platform, &found)
+            (&self.platform, &matched)
         {
             self.platform = platform_of(listing);
         }
-        let Match::Paired(listings, change) = found else { return };
+        let Match::Paired(listings, change) = matched else { return };
         self.is_masked = self.is_masked.or_else(|| match change {
             Change::Noise => Some(false),
             _ => listings.base.is_masked().then_some(true),
@@ -159,7 +167,7 @@ impl Tally {
         for (at, values) in on_both_sides(Pair::new(&base, &diff)) {
             *self.sums[tier as usize][at].get_or_insert_default() += values;
             if values.differs() && LISTING_METRICS[at].name == PERFSCORE {
-                self.found.totals.tier_mut(tier).perfscore_log_nanos +=
+                self.measurement.totals.tier_mut(tier).perfscore_log_nanos +=
                     perfscore_log_ratio(values.map(Decimal::to_f64));
             }
         }
@@ -167,9 +175,9 @@ impl Tally {
 
     /// `other` is from later files.
     pub fn join(mut self, other: Tally) -> Tally {
-        self.found.totals.add(&other.found.totals);
-        self.found.failures.extend(other.found.failures);
-        self.found.caveats.extend(other.found.caveats);
+        self.measurement.totals.add(&other.measurement.totals);
+        self.measurement.failures.extend(other.measurement.failures);
+        self.measurement.caveats.extend(other.measurement.caveats);
         other.unlike.into_iter().for_each(|(how, methods)| *self.unlike.entry(how).or_default() += methods);
         for (sum, more) in self.sums.as_flattened_mut().iter_mut().zip(other.sums.as_flattened()) {
             if let Some(more) = *more {

@@ -38,7 +38,7 @@ impl Reruns {
                 FilePair { names: pair.names.clone(), paths, texts }
             };
             compare_files(&against(Side::Diff), options, |matches| {
-                let equal = matches.iter().filter_map(|found| match found {
+                let equal = matches.iter().filter_map(|matched| match matched {
                     Match::Paired(listings, Change::Identical | Change::SameCode | Change::Noise) => {
                         Some(listings.diff.position)
                     }
@@ -49,10 +49,10 @@ impl Reruns {
             let mut shared = 0_u64;
             let mut lacking = 0;
             compare_files(&against(Side::Base), options, |matches| {
-                for found in &matches {
-                    shared += u64::from(matches!(found, Match::Paired(..)));
-                    lacking += u64::from(matches!(found, Match::OneSided(Side::Base, _)));
-                    reruns.see(found);
+                for matched in &matches {
+                    shared += u64::from(matches!(matched, Match::Paired(..)));
+                    lacking += u64::from(matches!(matched, Match::OneSided(Side::Base, _)));
+                    reruns.see(matched);
                 }
             })?;
             // It would excuse the removal of every method that it lacks.
@@ -63,8 +63,8 @@ impl Reruns {
         Ok(reruns)
     }
 
-    fn see(&mut self, found: &Match<'_, Layout>) {
-        let listing = match found {
+    fn see(&mut self, matched: &Match<'_, Layout>) {
+        let listing = match matched {
             Match::Paired(listings, Change::Changed(_)) => &listings.base,
             Match::OneSided(side, listing) => {
                 self.sporadic.extend((*side == Side::Base).then_some(listing.position));
@@ -76,8 +76,8 @@ impl Reruns {
     }
 
     /// The listing that stands for both sides, if a difference is one that the base has with itself.
-    pub fn excuse<'m, 'a>(&self, found: &'m Match<'a, Layout>) -> Option<&'m Listing<'a>> {
-        match found {
+    pub fn excuse<'m, 'a>(&self, matched: &'m Match<'a, Layout>) -> Option<&'m Listing<'a>> {
+        match matched {
             Match::Paired(Pair { diff: listing, .. }, Change::Changed(_)) | Match::OneSided(Side::Diff, listing) => {
                 self.reproduced.contains(&listing.position).then_some(listing)
             }

@@ -120,8 +120,8 @@ impl<S: Source> Comparison<S> {
             let damage = |entry: &Entry<'_, S>| {
                 S::may_be_damaged(entry).then(|| S::damage(entry, None, &S::decode(entry, None, self.rules)))?
             };
-            let found: Vec<_> = unpaired[side].par_iter().with_min_len(16).map(damage).collect();
-            for (entry, damage) in std::mem::take(&mut unpaired[side]).into_iter().zip(found) {
+            let damages: Vec<_> = unpaired[side].par_iter().with_min_len(16).map(damage).collect();
+            for (entry, damage) in std::mem::take(&mut unpaired[side]).into_iter().zip(damages) {
                 match damage {
                     None => unpaired[side].push(entry),
                     Some(damage) => damaged.push(Match::Damaged(Pair::only(side, entry), Pair::only(side, damage))),

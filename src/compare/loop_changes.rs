@@ -37,7 +37,7 @@ pub fn loop_changes(alignment: &Alignment<'_>, analyses: Pair<&Analysis<'_>>) ->
     let paired = pairs.iter().map(|&(at, inner_loops_pair)| Paired::new(analyses, at, inner_loops_pair));
     let mut changes = Vec::from_iter(paired.filter_map(|paired| paired.change(&is_matched)));
     let are_nests_alike = pairs.iter().all(|&(_, inner_loops_pair)| inner_loops_pair);
-    let vectorized = analyses.map(|analysis| analysis.loops.all.iter().any(|found| analysis.is_vectorized(found)));
+    let vectorized = analyses.map(|analysis| analysis.loops.all.iter().any(|it| analysis.is_vectorized(it)));
     // A loop came or went only if no loop of the other side can have become it.
     match Side::BOTH.into_iter().filter(|&side| !unpaired[side].is_empty()).collect::<Vec<_>>()[..] {
         [] => {}

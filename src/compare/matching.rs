@@ -94,13 +94,13 @@ fn landmarks(keys: Pair<&[u64]>, stretch: &Stretch) -> Vec<Pair<usize>> {
             let hash = window.iter().fold(0_u64, |hash, key| hash.rotate_left(7).wrapping_add(*key));
             // One window in sixteen is plenty, and the same ones are picked on both sides.
             if hash.is_multiple_of(16) {
-                let found = &mut seen.entry(hash).or_default()[side];
-                *found = (found.0 + 1, at);
+                let sightings = &mut seen.entry(hash).or_default()[side];
+                *sightings = (sightings.0 + 1, at);
             }
         }
     }
-    let unique = seen.into_values().filter(|found| found.base.0 == 1 && found.diff.0 == 1);
-    let mut places: Vec<Pair<usize>> = unique.map(|found| found.map(|(_, at)| at)).collect();
+    let unique = seen.into_values().filter(|sightings| sightings.base.0 == 1 && sightings.diff.0 == 1);
+    let mut places: Vec<Pair<usize>> = unique.map(|sightings| sightings.map(|(_, at)| at)).collect();
     places.sort_unstable();
     // The longest chain that rises on both sides, since blocks may have moved.
     let mut chain_ends = Vec::<usize>::new();

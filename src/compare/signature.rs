@@ -36,8 +36,8 @@ pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> Signature {
 pub fn edits_by_line(alignment: &Alignment<'_>) -> Pair<Vec<Option<u32>>> {
     let candidates = uncancelled(alignment);
     let mut by_line = alignment.functions.map(|function| vec![None; function.lines().len()]);
-    for (found, edit) in candidates.iter().zip(edits(&candidates).1) {
-        by_line[found.side][found.at] = Some(edit);
+    for (candidate, edit) in candidates.iter().zip(edits(&candidates).1) {
+        by_line[candidate.side][candidate.at] = Some(edit);
     }
     by_line
 }
@@ -53,7 +53,8 @@ fn uncancelled<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
 
 /// The edits, and each candidate's place among them.
 fn edits(candidates: &[Candidate<'_>]) -> (Vec<Edit>, Vec<u32>) {
-    let mut by_shape: Vec<(u64, usize)> = candidates.iter().map(|found| found.line.shape().key).zip(0..).collect();
+    let mut by_shape: Vec<(u64, usize)> =
+        candidates.iter().map(|candidate| candidate.line.shape().key).zip(0..).collect();
     by_shape.sort_unstable();
     let mut groups = Vec::with_capacity(by_shape.len());
     groups.extend(by_shape.chunk_by(|a, b| a.0 == b.0).map(|same| (candidates[same[0].1].line.shape(), same)));

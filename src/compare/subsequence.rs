@@ -50,16 +50,16 @@ impl Table {
     }
 }
 
-/// Gives `found` the places of the matched keys, in order. Time and memory grow with the product of the lengths.
+/// Gives `matched` the places of the matched keys, in order. Time and memory grow with the product of the lengths.
 ///
 /// Of equally long subsequences, it prefers one with few gaps: both runs and gaps go on for as long as they can.
-pub fn longest_common(keys: Pair<&[u64]>, mut found: impl FnMut(Pair<usize>)) {
+pub fn longest_common(keys: Pair<&[u64]>, mut matched: impl FnMut(Pair<usize>)) {
     let table = Table::new(keys);
     let mut at = Pair::new(0, 0);
     let mut is_in_run = true;
     while at.base < keys.base.len() && at.diff < keys.diff.len() {
         if is_in_run && keys.base[at.base] == keys.diff[at.diff] {
-            found(at);
+            matched(at);
             at = at.map(|at| at + 1);
             continue;
         }
@@ -101,16 +101,16 @@ mod tests {
             base in prop::collection::vec(0_u64..12, 0..200),
             diff in prop::collection::vec(2_u64..14, 0..200),
         ) {
-            let found = matches(&base, &diff);
-            prop_assert!(found.iter().all(|at| base[at.base] == diff[at.diff]));
-            prop_assert!(found.is_sorted_by(|a, b| a.base < b.base && a.diff < b.diff));
-            prop_assert_eq!(found.len(), length_by_plain_table(&base, &diff));
+            let matched = matches(&base, &diff);
+            prop_assert!(matched.iter().all(|at| base[at.base] == diff[at.diff]));
+            prop_assert!(matched.is_sorted_by(|a, b| a.base < b.base && a.diff < b.diff));
+            prop_assert_eq!(matched.len(), length_by_plain_table(&base, &diff));
         }
     }
 
     #[test]
     fn a_look_alike_in_an_added_block_does_not_split_a_run() {
-        let found = matches(&[1, 2, 3], &[1, 8, 2, 9, 2, 3]);
-        assert_eq!(found, [Pair::new(0, 0), Pair::new(1, 4), Pair::new(2, 5)]);
+        let matched = matches(&[1, 2, 3], &[1, 8, 2, 9, 2, 3]);
+        assert_eq!(matched, [Pair::new(0, 0), Pair::new(1, 4), Pair::new(2, 5)]);
     }
 }

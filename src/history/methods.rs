@@ -98,9 +98,9 @@ pub(super) fn largest(summary: &Summary, wanted: Option<&str>, kept: usize) -> (
         let size = |bytes: Option<u64>| bytes.map(|bytes| bytes.try_into().unwrap_or(u32::MAX));
         let data =
             stored.data.iter().map(|datum| (&*datum.name, Pair::new(datum.base_bytes, datum.diff_bytes).map(size)));
-        let found =
+        let matching =
             changed.chain(one_sided).chain(data).filter(|(name, _)| wanted.is_none_or(|text| name_holds(name, text)));
-        all.extend(found.map(|(name, bytes)| (name, MethodChange { name: 0, platform, bytes })));
+        all.extend(matching.map(|(name, bytes)| (name, MethodChange { name: 0, platform, bytes })));
     }
     all.sort_by_key(|(name, change)| (Reverse(change.delta().abs()), *name));
     let mut names = OwnNames::default();

@@ -43,23 +43,23 @@ pub struct Stretch {
 impl History {
     /// `outputs` are about to be written, and are no fault if an earlier run left them among the summaries.
     pub fn read(paths: &[PathBuf], wanted: Option<&str>, outputs: &[&PathBuf]) -> Result<History> {
-        let mut found = Vec::new();
+        let mut summary_files = Vec::new();
         let mut faults = Vec::new();
         for path in paths {
             match path.metadata().map_err(Error::cannot("open", path))?.is_dir() {
                 true => load::summaries_in(path)
-                    .for_each(|file| file.map_or_else(|it| faults.push(it), |it| found.push(it))),
-                false => found.push(path.clone()),
+                    .for_each(|file| file.map_or_else(|it| faults.push(it), |it| summary_files.push(it))),
+                false => summary_files.push(path.clone()),
             }
         }
-        found.sort();
+        summary_files.sort();
         let is_output = |file: &PathBuf| {
             file.canonicalize().is_ok_and(|file| outputs.iter().any(|it| it.canonicalize().is_ok_and(|it| it == file)))
         };
         let mut steps = Vec::new();
         let mut names = Names::default();
         let mut files = Vec::new();
-        let mut rest = &found[..];
+        let mut rest = &summary_files[..];
         while !rest.is_empty() {
             let mut bytes = 0;
             let fits = |file: &&PathBuf| {

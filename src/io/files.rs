@@ -133,10 +133,10 @@ pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = Result<PathBuf>
             })
         }
     };
-    let mut found: Vec<_> =
+    let mut paths: Vec<_> =
         WalkDir::new(folder).follow_links(true).max_depth(depth).into_iter().filter_map(file).collect();
-    found.sort_by_cached_key(|path| path.as_ref().ok().map(|path| path.as_os_str().to_owned()));
-    found.into_iter()
+    paths.sort_by_cached_key(|path| path.as_ref().ok().map(|path| path.as_os_str().to_owned()));
+    paths.into_iter()
 }
 
 pub fn name_of(path: &Path) -> String {

@@ -22,10 +22,10 @@ pub struct Envelope {
 impl Envelope {
     pub fn require(&self, path: &Path, format: &str, version: u32) -> Result<()> {
         match (self.format.as_deref(), self.version) {
-            (Some(found), _) if found != format => Err(format!("its format is \"{found}\", not \"{format}\"")),
+            (Some(stated), _) if stated != format => Err(format!("its format is \"{stated}\", not \"{format}\"")),
             (None, _) => Err(format!("it has no \"format\": \"{format}\"")),
-            (_, Some(found)) if found > version.into() => Err(format!(
-                "it has format version {found}, and this release reads up to {version}: upgrade jit-report"
+            (_, Some(stated)) if stated > version.into() => Err(format!(
+                "it has format version {stated}, and this release reads up to {version}: upgrade jit-report"
             )),
             (_, None | Some(0)) => Err("it has no \"version\"".to_owned()),
             _ => Ok(()),

@@ -16,7 +16,7 @@ const CLOSED_ARCHIVES: [&str; 9] = [".tar", ".tgz", ".7z", ".rar", ".xz", ".bz2"
 const UNPACKED: [&str; 6] = [".json", ".csv", ".dasm", ".zip", ".log", ".md"];
 
 #[derive(Debug, Clone)]
-pub struct Found {
+pub struct FoundFile {
     /// Where it can be read.
     pub path: PathBuf,
     /// Where its user would look for it. It differs from `path` inside a zip.
@@ -27,7 +27,7 @@ pub struct Found {
     pub is_named: bool,
 }
 
-impl Found {
+impl FoundFile {
     /// The folder that its label starts from.
     pub fn root(&self) -> Option<&Path> {
         self.shown.ancestors().nth(Path::new(&self.label).components().count())
@@ -50,11 +50,11 @@ pub struct Exceptions {
 /// Each list is in an order that does not depend on the order of the paths searched.
 #[derive(Default)]
 pub struct Search {
-    pub files: Vec<Found>,
-    pub bundles: Vec<Found>,
+    pub files: Vec<FoundFile>,
+    pub bundles: Vec<FoundFile>,
     /// The zips that were unpacked. What they hold is in the other lists.
-    pub zips: Vec<Found>,
-    pub faults: Vec<(Found, Error)>,
+    pub zips: Vec<FoundFile>,
+    pub faults: Vec<(FoundFile, Error)>,
     /// Each temporary folder, with the zip that it stands for. They are deleted with the search.
     unpacked: BTreeMap<PathBuf, (PathBuf, TempDir)>,
 }
@@ -62,22 +62,23 @@ pub struct Search {
 impl Search {
     pub fn new(paths: &[PathBuf], exceptions: &Exceptions) -> Search {
         let mut search = Search::default();
-        let mut found = Vec::new();
+        let mut files = Vec::new();
         for path in paths {
-            let root = Found { path: path.clone(), shown: path.clone(), label: files::name_of(path), is_named: true };
+            let root =
+                FoundFile { path: path.clone(), shown: path.clone(), label: files::name_of(path), is_named: true };
             match path.is_dir() {
-                true => found.extend(search.list(&root, "", exceptions)),
-                false => found.push(root),
+                true => files.extend(search.list(&root, "", exceptions)),
+                false => files.push(root),
             }
         }
-        keep_each_once(&mut found);
+        keep_each_once(&mut files);
         keep_each_once(&mut search.bundles);
-        tell_apart(&mut found);
-        for file in found {
+        tell_apart(&mut files);
+        for file in files {
             let mut room = unzip::MAX_UNPACKED_BYTES;
             search.add(file, exceptions, 0, &mut room);
         }
-        search.faults.sort_by_cached_key(|(found, error)| (found.label.clone(), error.to_string()));
+        search.faults.sort_by_cached_key(|(file, error)| (file.label.clone(), error.to_string()));
         search
     }
 
@@ -95,32 +96,33 @@ impl Search {
     }
 
     /// The files of a folder. Its bundles and faults are recorded.
-    fn list(&mut self, folder: &Found, prefix: &str, exceptions: &Exceptions) -> Vec<Found> {
+    fn list(&mut self, folder: &FoundFile, prefix: &str, exceptions: &Exceptions) -> Vec<FoundFile> {
         let within = |path: &Path| {
             let inner = path.strip_prefix(&folder.path).unwrap_or(Path::new(""));
             let label = format!("{prefix}{}", files::with_slashes(inner));
-            Found { path: path.to_owned(), shown: folder.shown.join(inner), label, is_named: false }
+            FoundFile { path: path.to_owned(), shown: folder.shown.join(inner), label, is_named: false }
         };
-        let mut found = Vec::new();
+        let mut listed = Vec::new();
         for file in files::walk(&folder.path, usize::MAX) {
             match file {
                 Ok(file) => match (exceptions.bundle_of)(&file).filter(|bundle| bundle.starts_with(&folder.path)) {
                     Some(bundle) if self.bundles.last().is_some_and(|last| last.path == bundle) => {}
                     Some(bundle) => self.bundles.push(within(bundle)),
-                    None => found.push(within(&file)),
+                    None => listed.push(within(&file)),
                 },
                 Err(error) => self.faults.push((folder.clone(), self.relocate(error))),
             }
         }
-        found
+        listed
     }
 
-    fn add(&mut self, file: Found, exceptions: &Exceptions, depth: usize, room: &mut u64) {
+    fn add(&mut self, file: FoundFile, exceptions: &Exceptions, depth: usize, room: &mut u64) {
         match self.unpack(&file, exceptions, depth, room) {
             Ok(None) => self.files.push(file),
             Ok(Some(folder)) => {
                 let before = (self.files.len(), self.bundles.len(), self.faults.len());
-                for inner in self.list(&Found { path: folder, ..file.clone() }, &format!("{}/", file.label), exceptions)
+                for inner in
+                    self.list(&FoundFile { path: folder, ..file.clone() }, &format!("{}/", file.label), exceptions)
                 {
                     self.add(inner, exceptions, depth + 1, room);
                 }
@@ -134,7 +136,7 @@ impl Search {
     /// The folder that now holds a zip's files, or `None` for another kind of file.
     fn unpack(
         &mut self,
-        file: &Found,
+        file: &FoundFile,
         exceptions: &Exceptions,
         depth: usize,
         room: &mut u64,
@@ -173,10 +175,10 @@ fn is_closed_archive(path: &Path) -> bool {
 }
 
 /// Files of one label, from different paths that were searched, gain the name of the folder that holds each.
-fn tell_apart(found: &mut [Found]) {
+fn tell_apart(files: &mut [FoundFile]) {
     let mut uses = BTreeMap::<String, usize>::new();
-    found.iter().for_each(|file| *uses.entry(file.label.clone()).or_default() += 1);
-    for file in found.iter_mut().filter(|file| uses[&file.label] > 1) {
+    files.iter().for_each(|file| *uses.entry(file.label.clone()).or_default() += 1);
+    for file in files.iter_mut().filter(|file| uses[&file.label] > 1) {
         if let Some(folder) = file.root().and_then(Path::file_name) {
             file.label = format!("{}/{}", folder.to_string_lossy(), file.label);
         }
@@ -184,9 +186,9 @@ fn tell_apart(found: &mut [Found]) {
 }
 
 /// One file may be reached by several paths. A path that names it outright is preferred.
-fn keep_each_once(found: &mut Vec<Found>) {
-    found.sort_by(|a, b| (!a.is_named, &a.path, &a.label).cmp(&(!b.is_named, &b.path, &b.label)));
+fn keep_each_once(files: &mut Vec<FoundFile>) {
+    files.sort_by(|a, b| (!a.is_named, &a.path, &a.label).cmp(&(!b.is_named, &b.path, &b.label)));
     let mut seen = BTreeSet::new();
-    found.retain(|found| seen.insert(found.path.canonicalize().unwrap_or_else(|_| found.path.clone())));
-    found.sort_by(|a, b| a.path.cmp(&b.path));
+    files.retain(|files| seen.insert(files.path.canonicalize().unwrap_or_else(|_| files.path.clone())));
+    files.sort_by(|a, b| a.path.cmp(&b.path));
 }

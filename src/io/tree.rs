@@ -97,7 +97,7 @@ impl Search<'_> {
 
 fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair>> {
     let are_folders =
-        roots.try_map(|root| root.metadata().map(|found| found.is_dir()).map_err(Error::cannot("open", root)))?;
+        roots.try_map(|root| root.metadata().map(|metadata| metadata.is_dir()).map_err(Error::cannot("open", root)))?;
     if are_folders == Pair::new(false, false) {
         return Ok(vec![FilePair {
             names: roots.map(files::name_of),
@@ -109,10 +109,10 @@ fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair
     }
     let matcher = WildMatch::new_case_insensitive(&search.pattern());
     let list = |root| files::walk(root, if search.recursive { usize::MAX } else { 1 }).collect::<Result<Vec<_>>>();
-    let mut found = Pair::from(rayon::join(|| list(roots.base), || list(roots.diff))).try_map(|paths| paths)?;
+    let mut listed = Pair::from(rayon::join(|| list(roots.base), || list(roots.diff))).try_map(|paths| paths)?;
     let mut pairs = BTreeMap::<String, Pair<Vec<PathBuf>>>::new();
     for side in Side::BOTH {
-        for path in found[side].drain(..).filter(|path| matcher.matches(&files::name_of(path))) {
+        for path in listed[side].drain(..).filter(|path| matcher.matches(&files::name_of(path))) {
             let name = files::with_slashes(path.strip_prefix(roots[side]).unwrap_or(&path));
             let paths =
                 &mut pairs.entry(if search.concatenate { files::name_of(roots.base) } else { name }).or_default()[side];

@@ -244,8 +244,8 @@ fn exchange(group: &mut [Track], keys: Keys, suits: impl Fn(&Track, &Track) -> b
                 && suits(&group[at], &group[other])
                 && keys.agree(&group[at].identity, &group[other].identity)
         };
-        let found = (0..group.len()).find(is_match);
-        if let Some([one, other]) = found.and_then(|other| group.get_disjoint_mut([at, other]).ok()) {
+        let partner = (0..group.len()).find(is_match);
+        if let Some([one, other]) = partner.and_then(|other| group.get_disjoint_mut([at, other]).ok()) {
             std::mem::swap(&mut one.main, &mut other.main);
             one.source = one.source.take().or_else(|| other.source.clone());
             (one.is_moved, other.is_moved, is_done[at]) = (true, true, true);

@@ -10,7 +10,7 @@ use super::Loaded;
 use super::admit::admit;
 use crate::error::{Error, Result};
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
-use crate::io::search::Found;
+use crate::io::search::FoundFile;
 use crate::io::{files, names};
 use crate::model::{JOB_FORMAT, JOB_VERSION, Job, SUMMARY_FORMAT, platform};
 use crate::source::superpmi::sidecar::Sidecars;
@@ -40,31 +40,31 @@ pub(super) fn is_candidate(path: &Path) -> Result<bool> {
     })
 }
 
-pub(super) fn load(found: &Found, sidecars: &Sidecars) -> Result<Loaded> {
-    let path = &found.path;
+pub(super) fn load(file: &FoundFile, sidecars: &Sidecars) -> Result<Loaded> {
+    let path = &file.path;
     let text = files::read(path, MAX_JSON_BYTES)?;
     if summary_format::is_placeholder(&text) && !text.trim_ascii().is_empty() {
         return Ok(Loaded::Placeholder);
     }
-    if text.trim_ascii_start().starts_with(b"[") && (found.is_named || mentions(&text, SUMMARY_MARK)) {
+    if text.trim_ascii_start().starts_with(b"[") && (file.is_named || mentions(&text, SUMMARY_MARK)) {
         let surroundings = Surroundings { kind: None, platform: None, zip: None, sidecars };
-        return admit(path, summary::load(found, &text, &surroundings, &mut |_| ())?);
+        return admit(path, summary::load(file, &text, &surroundings, &mut |_| ())?);
     }
     match parse(path, &text) {
         Ok(job) => admit(path, job),
-        Err(_) if !found.is_named && is_plainly_unrelated(found, &text) => Ok(Loaded::Unrelated),
+        Err(_) if !file.is_named && is_plainly_unrelated(file, &text) => Ok(Loaded::Unrelated),
         Err(error) => Err(error),
     }
 }
 
 /// Whether a file surely holds no results. An empty or cut file or an error page may be a lost job, so it is not.
-fn is_plainly_unrelated(found: &Found, text: &[u8]) -> bool {
+fn is_plainly_unrelated(file: &FoundFile, text: &[u8]) -> bool {
     let format = serde_json::from_slice::<Envelope>(text).ok().and_then(|envelope| envelope.format);
     let has_results = mentions(text, "\"totals\"") && mentions(text, "\"collection\"");
     if let Some(format) = format.filter(|format| !has_results || format == SUMMARY_FORMAT) {
         return format != JOB_FORMAT;
     }
-    let name = files::name_of(&found.shown);
+    let name = files::name_of(&file.shown);
     let is_named_as_job =
         platform::find_in(&name).is_some() || platform::normalize(&name).split('-').any(|word| word == "job");
     let is_whole = match serde_json::from_slice::<IgnoredAny>(text) {
@@ -75,7 +75,7 @@ fn is_plainly_unrelated(found: &Found, text: &[u8]) -> bool {
                 && !cause.is_eof()
                 && !text.contains(&0)
                 && !mentions(text, "jit-report/")
-                && platform::of_path(&found.shown).is_none()
+                && platform::of_path(&file.shown).is_none()
         }
     };
     is_whole && !is_named_as_job && !has_results

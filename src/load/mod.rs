@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::io::search::{self, Exceptions, Found, Search};
+use crate::io::search::{self, Exceptions, FoundFile, Search};
 use crate::io::{files, names};
 use crate::model::{FileUse, InputFile, Inputs, Job, Problem, RawInput, Sourced, platform};
 use crate::source::superpmi::pipeline::{self, Content, Pipeline};
@@ -46,54 +46,54 @@ pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, 
         Search::new(paths, &Exceptions { keeps_packed: pipeline::is_listings_zip, bundle_of: sidecar::folder_of });
     let pipeline = Pipeline::new(&search.files);
     let shared_names = SharedNames::default();
-    let load_one = |found: &Found| {
+    let load_one = |input: &FoundFile| {
         let mut faults = Vec::new();
-        let mut loaded = load_file(found, &pipeline, &mut |error| faults.push(error));
+        let mut loaded = load_file(input, &pipeline, &mut |error| faults.push(error));
         if let Ok(Loaded::Job(job)) = &mut loaded {
             shared_names.share(job);
         }
         (loaded, faults)
     };
     let (loaded, side_faults): (Vec<_>, Vec<_>) = search.files.par_iter().with_max_len(1).map(load_one).unzip();
-    let side_faults: Vec<(&Found, Error)> = search
+    let side_faults: Vec<(&FoundFile, Error)> = search
         .files
         .iter()
         .zip(side_faults)
-        .flat_map(|(found, faults)| faults.into_iter().map(move |error| (found, error)))
+        .flat_map(|(input, faults)| faults.into_iter().map(move |error| (input, error)))
         .collect();
     let damaged: BTreeSet<&Path> = side_faults.iter().filter_map(|(_, error)| error.path()).collect();
     let folders = search.bundles.iter().map(|folder| {
         let name = files::name_of(&folder.path);
         (folder, Ok(Loaded::Raw(sidecar::readings(&name).into_iter().map(|(name, _)| name.to_owned()).collect())))
     });
-    let faults = search.faults.iter().map(|(found, error)| (found, Err(error.clone())));
+    let faults = search.faults.iter().map(|(input, error)| (input, Err(error.clone())));
     let outputs: Vec<PathBuf> = outputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
     let is_output =
-        |found: &Found| !outputs.is_empty() && found.path.canonicalize().is_ok_and(|path| outputs.contains(&path));
+        |input: &FoundFile| !outputs.is_empty() && input.path.canonicalize().is_ok_and(|path| outputs.contains(&path));
 
     let mut inputs = Inputs::default();
     let mut read = Vec::new();
-    for (found, loaded) in search.files.iter().zip(loaded).chain(folders).chain(faults) {
+    for (input, loaded) in search.files.iter().zip(loaded).chain(folders).chain(faults) {
         match loaded {
-            Ok(Loaded::Unrelated) if is_output(found) => continue,
+            Ok(Loaded::Unrelated) if is_output(input) => continue,
             Ok(Loaded::Unrelated) => {}
             // Outputs may not overwrite what was read. A folder that could not be searched in full does not count.
-            Err(_) if found.path.is_dir() => {}
-            _ => read.push(found.path.clone()),
+            Err(_) if input.path.is_dir() => {}
+            _ => read.push(input.path.clone()),
         }
-        let status = record(&mut inputs, found, loaded.map_err(|error| search.relocate(error)));
-        let status = if damaged.contains(found.path.as_path()) { FileUse::Gap } else { status };
-        inputs.files.push(InputFile { file: found.label.clone(), status });
+        let status = record(&mut inputs, input, loaded.map_err(|error| search.relocate(error)));
+        let status = if damaged.contains(input.path.as_path()) { FileUse::Gap } else { status };
+        inputs.files.push(InputFile { file: input.label.clone(), status });
     }
     read.extend(search.zips.iter().map(|zip| zip.path.clone()));
-    inputs.problems.extend(side_faults.iter().map(|(found, error)| unreadable(found, &search.relocate(error.clone()))));
+    inputs.problems.extend(side_faults.iter().map(|(input, error)| unreadable(input, &search.relocate(error.clone()))));
     inputs.problems.extend(pipeline.missing_work_items());
     (inputs, read)
 }
 
 /// Adds what a file gave to `inputs`. Merging may yet find a job to be a duplicate, or raw results to be a gap.
-fn record(inputs: &mut Inputs, found: &Found, loaded: Result<Loaded>) -> FileUse {
-    let source = found.label.clone();
+fn record(inputs: &mut Inputs, input: &FoundFile, loaded: Result<Loaded>) -> FileUse {
+    let source = input.label.clone();
     let file = inputs.files.len();
     match loaded {
         Ok(Loaded::Job(job)) => {
@@ -103,23 +103,23 @@ fn record(inputs: &mut Inputs, found: &Found, loaded: Result<Loaded>) -> FileUse
         Ok(Loaded::Companion { has_summary: true }) => FileUse::Used,
         Ok(Loaded::Companion { has_summary: false }) => FileUse::Gap,
         Ok(Loaded::Raw(collections)) => {
-            inputs.raw.push(RawInput { source, file, platform: platform::of_path(&found.shown), collections });
+            inputs.raw.push(RawInput { source, file, platform: platform::of_path(&input.shown), collections });
             FileUse::Unrelated
         }
         Ok(Loaded::Unrelated) => FileUse::Unrelated,
         Ok(Loaded::Placeholder) => {
-            inputs.problems.push(Problem::Placeholder { platform: platform::of_path(&found.shown), file: source });
+            inputs.problems.push(Problem::Placeholder { platform: platform::of_path(&input.shown), file: source });
             FileUse::Gap
         }
         Err(error) => {
-            inputs.problems.push(unreadable(found, &error));
+            inputs.problems.push(unreadable(input, &error));
             FileUse::Gap
         }
     }
 }
 
-fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
-    let path = &found.path;
+fn load_file(input: &FoundFile, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
+    let path = &input.path;
     if let Some(held) = pipeline.load(path, report) {
         return match held? {
             Content::Job(job) => admit::admit(path, *job),
@@ -129,9 +129,9 @@ fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Erro
     }
     let name = names::original(path);
     let ends = |suffix| files::strip_suffix(&name, suffix).is_some();
-    if !found.is_named {
+    if !input.is_named {
         if job_file::is_candidate(path)? {
-            return job_file::load(found, &pipeline.sidecars);
+            return job_file::load(input, &pipeline.sidecars);
         }
         let is_raw = csv_files::is_candidate(path) && !csv_files::is_other_table(path)?;
         return Ok(if is_raw {
@@ -147,11 +147,11 @@ fn load_file(found: &Found, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Erro
     } else if search::is_zip(path) {
         "this zip holds no job file and no summary"
     } else {
-        return job_file::load(found, &pipeline.sidecars);
+        return job_file::load(input, &pipeline.sidecars);
     };
     Err(Error::in_file(path, advice))
 }
 
-fn unreadable(found: &Found, error: &Error) -> Problem {
-    Problem::Unreadable { platform: platform::of_path(&found.shown), error: error.seen_from(found.root()).to_string() }
+fn unreadable(input: &FoundFile, error: &Error) -> Problem {
+    Problem::Unreadable { platform: platform::of_path(&input.shown), error: error.seen_from(input.root()).to_string() }
 }

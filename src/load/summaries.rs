@@ -44,7 +44,7 @@ pub fn summaries_in(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
         [".json", ".json.gz"].iter().any(|end| files::strip_suffix(&name, end).is_some())
             && !path.strip_prefix(folder).is_ok_and(|within| within.iter().any(is_hidden))
     };
-    files::walk(folder, usize::MAX).filter(move |found| found.as_ref().map_or(true, &is_summary))
+    files::walk(folder, usize::MAX).filter(move |path| path.as_ref().map_or(true, &is_summary))
 }
 
 /// The summaries that `--known` names.
@@ -79,8 +79,8 @@ impl Store {
             Ok(Stored { path, link: Link::new(&head.verdict, &head.compared, &head.warnings), held: None })
         };
         let paths: Vec<_> = summaries_in(path).collect();
-        for found in paths.into_par_iter().map(|path| place(path?)).collect::<Vec<_>>() {
-            match found {
+        for placed in paths.into_par_iter().map(|path| place(path?)).collect::<Vec<_>>() {
+            match placed {
                 Ok(stored) => self.summaries.push(stored),
                 Err(error) => self.faults.push(error),
             }

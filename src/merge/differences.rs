@@ -24,9 +24,9 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
             let (_, rival) = theirs.iter().find(|(name, rival)| *name == field && *rival != value)?;
             Some(Difference::Figure(format!("{prefix}{field}"), value, rival.clone()))
         });
-        Some(differing.collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        Some(differing.collect::<Vec<_>>()).filter(|differences| !differences.is_empty())
     };
-    let mut found = in_scope(Scope::Overall).or_else(|| in_scope(Scope::Tier(Tier::MinOpts))).unwrap_or_default();
+    let mut differences = in_scope(Scope::Overall).or_else(|| in_scope(Scope::Tier(Tier::MinOpts))).unwrap_or_default();
     let same_methods = one.methods.len() == other.methods.len()
         && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, measure_alike));
     let lists = [
@@ -42,8 +42,8 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
         ),
         ("files compared", one.measured.pairing && one.caveats != other.caveats),
     ];
-    found.extend(lists.into_iter().filter(|(_, differs)| *differs).map(|(list, _)| Difference::List(list)));
-    found
+    differences.extend(lists.into_iter().filter(|(_, differs)| *differs).map(|(list, _)| Difference::List(list)));
+    differences
 }
 
 /// The fields that must agree. The code is left out, since its text holds the addresses of one run.

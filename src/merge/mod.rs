@@ -150,10 +150,10 @@ fn drop_found_collections(groups: &mut BTreeMap<Key, Vec<Entry>>) {
     if groups.values().flatten().any(is_lost) {
         let place = |key: &Key| (key.platform.clone(), platform::family(&key.collection));
         let is_asm_run = |entry: &Entry| entry.measurement.kind == Kind::Asm && !entry.measurement.yields_to_asm_run();
-        let found: BTreeSet<_> =
+        let with_results: BTreeSet<_> =
             groups.iter().filter(|(_, entries)| entries.iter().any(is_asm_run)).map(|(key, _)| place(key)).collect();
         groups.retain(|key, entries| {
-            entries.retain(|entry| !is_lost(entry) || !found.contains(&place(key)));
+            entries.retain(|entry| !is_lost(entry) || !with_results.contains(&place(key)));
             !entries.is_empty()
         });
     }

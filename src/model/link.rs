@@ -47,16 +47,16 @@ impl<'a> Chains<'a> {
     /// The links that start at a commit, each with the commit that it leads to. Of several runs that compared the same
     /// two commits, only one counts: the first that is complete, or else the first.
     pub fn after(&self, commit: &str) -> Vec<(usize, &'a str)> {
-        let mut found: Vec<(usize, &str)> = Vec::new();
+        let mut successors: Vec<(usize, &str)> = Vec::new();
         for &at in self.by_base.get(&prefix(commit)).into_iter().flatten() {
             if let Link { base: Some(base), commit: Some(next), .. } = self.links[at]
                 && same_commit(base, commit)
-                && !found.iter().any(|(_, other)| same_commit(other, next))
+                && !successors.iter().any(|(_, other)| same_commit(other, next))
             {
-                found.push((at, next));
+                successors.push((at, next));
             }
         }
-        found
+        successors
     }
 
     pub fn has(&self, commit: &str) -> bool {

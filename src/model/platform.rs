@@ -40,7 +40,7 @@ fn locate(words: &[&str]) -> Option<Range<usize>> {
 pub fn find_in(name: &str) -> Option<String> {
     let name = normalize(name);
     let words: Vec<&str> = name.split('-').collect();
-    locate(&words).map(|found| words[found].join("-"))
+    locate(&words).map(|span| words[span].join("-"))
 }
 
 /// The platform that a file is named for, or else its folder. A zip counts as part of the folder that holds it.
@@ -52,8 +52,8 @@ pub fn of_path(path: &Path) -> Option<String> {
 /// The system and the architecture: `linux` and `x64` of `linux-musl-x64`.
 pub fn parts(platform: &str) -> Option<(&str, &str)> {
     let words: Vec<&str> = platform.split('-').collect();
-    let found = locate(&words).or((words.len() == 2).then_some(0..2))?;
-    Some((words[found.start], words[found.end - 1]))
+    let span = locate(&words).or((words.len() == 2).then_some(0..2))?;
+    Some((words[span.start], words[span.end - 1]))
 }
 
 /// Whether it has no operating system, as `none-arm`.
@@ -65,8 +65,8 @@ pub fn is_bare_metal(platform: &str) -> bool {
 pub fn family(collection: &str) -> String {
     let name = normalize(collection);
     let mut words: Vec<&str> = name.split('-').collect();
-    if let Some(found) = locate(&words) {
-        words.drain(found);
+    if let Some(span) = locate(&words) {
+        words.drain(span);
         words.pop_if(|last| BUILDS.contains(last));
     }
     words.join("-")

@@ -97,13 +97,13 @@ impl Timings {
         }
         let mut timings = Timings::new(phases.clone(), runs);
         timings.leave_out(jobs.iter().map(|job| job.left_out).max()?);
-        for ((name, _), found) in by_occurrence {
-            if found.len() < jobs.len() {
+        for ((name, _), in_jobs) in by_occurrence {
+            if in_jobs.len() < jobs.len() {
                 timings.leave_out(1);
                 continue;
             }
             let cycles = Pair::of(|side| {
-                let runs = found.iter().flat_map(|method| &method.cycles[side]).zip(&is_new[side]);
+                let runs = in_jobs.iter().flat_map(|method| &method.cycles[side]).zip(&is_new[side]);
                 runs.filter(|(_, is_new)| **is_new).map(|(cycles, _)| cycles.clone()).collect()
             });
             timings.add(TimedMethod { name: name.to_owned(), cycles });

@@ -29,13 +29,13 @@ pub fn normalize_expected(name: &str) -> String {
 pub(super) fn missing<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'a>> {
     let mut present = BTreeMap::<&str, Present<'a>>::new();
     let results = run.measurements.iter().map(|merged| {
-        let found = &merged.measurement;
-        (&found.platform, found.kind, &merged.host, &found.collection, found.is_replay())
+        let measurement = &merged.measurement;
+        (&measurement.platform, measurement.kind, &merged.host, &measurement.collection, measurement.is_replay())
     });
     let conflicts = run
         .conflicts
         .iter()
-        .map(|found| &found.key)
+        .map(|measured| &measured.key)
         .map(|key| (&key.platform, key.kind, &key.host, &key.collection, true));
     for (platform, kind, host, collection, is_replay) in results.chain(conflicts) {
         let own = present.entry(platform).or_default();
@@ -63,11 +63,11 @@ impl<'a> Present<'a> {
     }
 }
 
-/// The `wanted` collections that are not `found`, by their own name or by another of their family.
-fn absent<'a>(wanted: &Names<'a>, found: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let found: Names<'_> = found.collect();
-    let respelled: BTreeSet<String> = found.difference(wanted).map(|name| platform::family(name)).collect();
-    wanted.difference(&found).filter(|name| !respelled.contains(&platform::family(name))).copied().collect()
+/// The `wanted` collections that are not `present`, by their own name or by another of their family.
+fn absent<'a>(wanted: &Names<'a>, present: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let present: Names<'_> = present.collect();
+    let respelled: BTreeSet<String> = present.difference(wanted).map(|name| platform::family(name)).collect();
+    wanted.difference(&present).filter(|name| !respelled.contains(&platform::family(name))).copied().collect()
 }
 
 #[derive(Default)]
@@ -182,8 +182,8 @@ impl<'a> Lacks<'a> {
         };
         let by_platform: Vec<_> = present.iter().map(|(platform, own)| (*platform, own, families(own))).collect();
         let mut common = BTreeMap::<&String, (usize, (bool, &str))>::new();
-        for (family, found) in by_platform.iter().flat_map(|(_, _, families)| families) {
-            common.entry(family).or_insert((0, *found)).0 += 1;
+        for (family, spelled) in by_platform.iter().flat_map(|(_, _, families)| families) {
+            common.entry(family).or_insert((0, *spelled)).0 += 1;
         }
         common.retain(|_, (platforms, _)| *platforms * 2 > present.len() - 1);
         // A platform with no asm result at all is passed over, since `within` warns of that where it matters.

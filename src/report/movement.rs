@@ -76,8 +76,8 @@ mod tests {
     #[test]
     fn a_count_that_prints_as_zero_is_unchanged() {
         let cost = |diff| Cost { value: Pair::new(100_000, diff), ..Cost::default() };
-        let found =
+        let movements =
             [99_995, 99_996, 100_004, 100_005].map(|diff| Movement::of_total(cost(diff), Unit::Instructions, true));
-        assert_eq!(found, [Movement::Faster, Movement::Unchanged, Movement::Unchanged, Movement::Slower]);
+        assert_eq!(movements, [Movement::Faster, Movement::Unchanged, Movement::Unchanged, Movement::Slower]);
     }
 }

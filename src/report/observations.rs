@@ -26,30 +26,33 @@ pub enum Observation<'a> {
 
 /// One of each kind, with the platforms on which that kind holds. The figures are the first platform's.
 pub(super) fn find<'a>(platforms: &[Platform<'a>]) -> Values<'a, Observation<'a>> {
-    let found =
-        platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|found| (found, platform.name)));
-    group(found, |one, other| std::mem::discriminant(one) == std::mem::discriminant(other))
+    let all = platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|all| (all, platform.name)));
+    group(all, |one, other| std::mem::discriminant(one) == std::mem::discriminant(other))
 }
 
 fn of_platform<'a>(platform: &Platform<'a>) -> Vec<Observation<'a>> {
     let figures = platform.overall().and_then(|counts| counts.split.zip(counts.saved_and_added()));
     let Some((split, bytes)) = figures else { return Vec::new() };
     let net = bytes.delta();
-    let mut found = Vec::new();
+    let mut observations = Vec::new();
     // Against a net that is small because changes cancel, any method would look dominant.
     let gross = if net < 0 { bytes.base } else { bytes.diff };
     let same_way = platform.changed().filter(|changed| i128::from(changed.method.delta().signum()) == net.signum());
     if let Some(Changed { method, .. }) = same_way.min_by(Changed::by_change) {
         let bytes = method.delta().unsigned_abs();
         if split.smaller + split.larger > 1 && bytes >= LEAST_BYTES && bytes * 2 > gross {
-            found.push(Observation::OneMethodDominates { method: method.short_label(), bytes: method.delta(), net });
+            observations.push(Observation::OneMethodDominates {
+                method: method.short_label(),
+                bytes: method.delta(),
+                net,
+            });
         }
     }
     if let Some(PerfScoreMove { sum, ratio: perfscore, .. }) = platform.perfscore_in_diffs {
         let opposes = |change: f64| change * (net as f64) < 0.0;
         if opposes(sum) && opposes(perfscore - 1.0) && (perfscore - 1.0).abs() >= LEAST_RATIO {
-            found.push(Observation::SizeAndPerfScoreDisagree { net, perfscore });
+            observations.push(Observation::SizeAndPerfScoreDisagree { net, perfscore });
         }
     }
-    found
+    observations
 }

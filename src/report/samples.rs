@@ -91,12 +91,12 @@ pub(super) fn choose<'a>(
     let mut chosen: Vec<usize> = candidates.first().copied().into_iter().collect();
     let mut pick = |chosen: &mut Vec<usize>, wanted: &dyn Fn(usize) -> bool| {
         let is_open = chosen.len() < SAMPLES;
-        let found = candidates
+        let sample = candidates
             .iter()
             .copied()
             .find(|&at| is_open && wanted(at) && families.insert(changed[at].method.family()));
-        chosen.extend(found);
-        found.is_some()
+        chosen.extend(sample);
+        sample.is_some()
     };
     let is_optimized = |at: usize| changed[at].method.is_optimized();
     _ = chosen.iter().copied().any(is_optimized) || pick(&mut chosen, &is_optimized);

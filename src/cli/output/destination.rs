@@ -46,7 +46,7 @@ impl Destination {
             }
         }
         match path.metadata() {
-            Ok(found) if !found.is_file() && !found.is_dir() => Destination::Stream(path),
+            Ok(metadata) if !metadata.is_file() && !metadata.is_dir() => Destination::Stream(path),
             _ => Destination::File(path.canonicalize().unwrap_or(path)),
         }
     }

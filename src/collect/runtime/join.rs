@@ -101,18 +101,18 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
             let name = Name::of_symbol(&symbol.name);
             let may_be_ours = symbol.object.is_empty() || own.contains(&*symbol.object);
             let of_stem = by_stem.get(&name.stem).filter(|_| may_be_ours).cloned().unwrap_or_default();
-            let (found, fit) = narrow(of_stem, &name, symbol, samples);
+            let (candidates, fit) = narrow(of_stem, &name, symbol, samples);
             let fits_other_side_better = |&(at, code): &Candidate<'_>| {
                 let other = compilations[at].sides[side.other()].as_ref().filter(|other| other.fits(symbol, samples));
                 other.is_some_and(|other| other.between_lines(samples) == 0 && code.between_lines(samples) > 0)
             };
-            let is_other_build = are_swapped || found.iter().all(fits_other_side_better);
+            let is_other_build = are_swapped || candidates.iter().all(fits_other_side_better);
             let fit = if fit == Fit::Fits && is_other_build { Fit::Misfits } else { fit };
             let one_side = Pair::of(|own| if own == side { samples.count } else { 0 });
-            let is_one_method = found.iter().all(|(at, _)| methods.find(*at) == methods.find(found[0].0));
+            let is_one_method = candidates.iter().all(|(at, _)| methods.find(*at) == methods.find(candidates[0].0));
             let is_hot = share_of_run(samples.count, runtime.total[side]) >= LEAST_HOT;
             // A stray sample is no reason to give up telling two methods apart.
-            if found.is_empty() || !(is_one_method || is_hot) {
+            if candidates.is_empty() || !(is_one_method || is_hot) {
                 runtime.is_partial |= is_hot && are_named && own.contains(&*symbol.object) && !name.stem.is_empty();
                 *libraries.entry(&symbol.object).or_default() += one_side;
                 if symbol.object.is_empty() && symbol.name.is_empty() {
@@ -121,14 +121,14 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
                 continue;
             }
             programs.insert(&*symbol.object);
-            counts.push((found[0].0, one_side));
-            for &(at, _) in &found {
-                rows.unite(at, found[0].0);
+            counts.push((candidates[0].0, one_side));
+            for &(at, _) in &candidates {
+                rows.unite(at, candidates[0].0);
                 if fit != Fit::NotCompared {
-                    joined[at].samples += one_side.map(|count| count.div_ceil(found.len() as u64));
+                    joined[at].samples += one_side.map(|count| count.div_ceil(candidates.len() as u64));
                 }
             }
-            match (fit, &found[..]) {
+            match (fit, &candidates[..]) {
                 (Fit::Misfits, _) => runtime.misfits += one_side,
                 (Fit::Fits, &[(at, _)]) => samples.at.iter().for_each(|(&offset, &count)| {
                     let sum = joined[at].at[side].entry(offset).or_default();
@@ -200,15 +200,15 @@ fn own_objects<'a>(
 
 /// The compilations that a symbol may be.
 fn narrow<'a>(
-    mut found: Vec<Candidate<'a>>,
+    mut candidates: Vec<Candidate<'a>>,
     name: &Name,
     symbol: &Symbol,
     samples: &Samples,
 ) -> (Vec<Candidate<'a>>, Fit) {
     /// Keeps those that pass, and says whether any does. If none does, it keeps all.
-    fn prefer(found: &mut Vec<Candidate<'_>>, passes: impl Fn(&Code) -> bool) -> bool {
-        let any_passes = found.iter().any(|(_, code)| passes(code));
-        found.retain(|(_, code)| !any_passes || passes(code));
+    fn prefer(candidates: &mut Vec<Candidate<'_>>, passes: impl Fn(&Code) -> bool) -> bool {
+        let any_passes = candidates.iter().any(|(_, code)| passes(code));
+        candidates.retain(|(_, code)| !any_passes || passes(code));
         any_passes
     }
     // A map may leave out the tier, and perf leaves out the suffix of a C++ function's clone.
@@ -217,20 +217,20 @@ fn narrow<'a>(
     // map's second is the listings' second.
     let is_equal =
         |(_, code): &&Candidate<'_>| has_variant(code) && Some(code.bytes) == symbol.mapped.map(|it| it.bytes);
-    let equals: Vec<_> = found.iter().filter(is_equal).collect();
+    let equals: Vec<_> = candidates.iter().filter(is_equal).collect();
     let in_order = symbol.mapped.filter(|mapped| mapped.of == equals.len()).map(|mapped| equals[mapped.nth].0);
     // A map spells an enum by its name and a listing by its integer type, so there unequal arguments prove nothing.
-    if !prefer(&mut found, |code| code.parts.arguments == name.arguments) && !name.is_managed {
+    if !prefer(&mut candidates, |code| code.parts.arguments == name.arguments) && !name.is_managed {
         return (Vec::new(), Fit::NotCompared);
     }
-    prefer(&mut found, |code| name.parameters.is_some() && code.parts.parameters == name.parameters);
-    if !prefer(&mut found, has_variant) {
-        return (found, Fit::NotCompared);
+    prefer(&mut candidates, |code| name.parameters.is_some() && code.parts.parameters == name.parameters);
+    if !prefer(&mut candidates, has_variant) {
+        return (candidates, Fit::NotCompared);
     }
-    let fit = if prefer(&mut found, |code| code.fits(symbol, samples)) { Fit::Fits } else { Fit::Misfits };
-    prefer(&mut found, |code| code.parts.variant == name.variant);
-    let chosen = found.iter().find(|(at, _)| Some(*at) == in_order).copied();
-    (chosen.map_or(found, |chosen| vec![chosen]), fit)
+    let fit = if prefer(&mut candidates, |code| code.fits(symbol, samples)) { Fit::Fits } else { Fit::Misfits };
+    prefer(&mut candidates, |code| code.parts.variant == name.variant);
+    let chosen = candidates.iter().find(|(at, _)| Some(*at) == in_order).copied();
+    (chosen.map_or(candidates, |chosen| vec![chosen]), fit)
 }
 
 fn row<'a>(

@@ -61,7 +61,7 @@ pub(super) fn with_profiles<'a>(input: &Input, options: &'a Options) -> Result<C
 
 /// A profile that was given must not go unused in silence.
 pub(super) fn check_joined(job: &Job, options: &Options) -> Result<()> {
-    if options.code.profiles.is_some() && job.measurements.iter().all(|found| found.runtime.is_none()) {
+    if options.code.profiles.is_some() && job.measurements.iter().all(|measurement| measurement.runtime.is_none()) {
         return Err(Error::new("a profile of the program needs listings or object code to be joined to"));
     }
     Ok(())
@@ -105,8 +105,8 @@ impl<'a, S: Source> Sampled<'a, S> {
     }
 
     pub fn see(&self, matches: &[Match<'_, S>], file: &str) {
-        for found in matches {
-            let (entries, differs, description) = match found {
+        for matched in matches {
+            let (entries, differs, description) = match matched {
                 Match::Paired(entries, Change::Changed(how)) => (entries.as_ref().map(Some), true, how.as_ref()),
                 Match::Paired(entries, _) => (entries.as_ref().map(Some), false, None),
                 Match::OneSided(own, entry) => (Pair::only(*own, entry), true, None),
@@ -203,19 +203,21 @@ impl<S: Source> Held<S> {
         }
     }
 
-    fn place_of_diff<'m>(&self, found: &'m mut Measurement) -> Option<&'m mut Option<Box<Diff>>> {
+    fn place_of_diff<'m>(&self, measurement: &'m mut Measurement) -> Option<&'m mut Option<Box<Diff>>> {
         let (side, entry) =
             [Side::Diff, Side::Base].into_iter().find_map(|it| Some((it, self.entries[it].as_ref()?)))?;
         let identity = S::identify(entry);
         if let (Side::Diff, Some(base)) = (side, &self.entries.base) {
             let own = (base.position, &*identity.name, Some(&*self.file));
-            let method = found.methods.iter_mut().find(|it| (it.context, &*it.name, it.file.as_deref()) == own);
+            let method = measurement.methods.iter_mut().find(|it| (it.context, &*it.name, it.file.as_deref()) == own);
             return method.map(|method| &mut method.diff);
         }
         let own = (entry.bytes, side, &*identity.name, &*self.file, &identity.own_tier_name());
         // Of equals, each takes one that is not yet hot.
-        let equals =
-            found.one_sided.iter_mut().filter(|it| (it.bytes, it.side, &*it.name, &*it.file, &it.tier_name) == own);
+        let equals = measurement
+            .one_sided
+            .iter_mut()
+            .filter(|it| (it.bytes, it.side, &*it.name, &*it.file, &it.tier_name) == own);
         equals.map(|method| &mut method.diff).min_by_key(|diff| diff.as_ref().map_or(0, |diff| diff.heat))
     }
 }

@@ -22,8 +22,8 @@ pub struct Notice {
 }
 
 impl Notice {
-    pub fn of(found: &Warning<'_>) -> Notice {
-        Notice { is_error: false, code: found.cause.code(), message: warning(found).plain() }
+    pub fn of(alert: &Warning<'_>) -> Notice {
+        Notice { is_error: false, code: alert.cause.code(), message: warning(alert).plain() }
     }
 }
 
@@ -39,7 +39,7 @@ pub fn alerts(report: &Report<'_>) -> [Part; 2] {
     let trips = report
         .trips
         .chunk_by(|a, b| a.gate == b.gate)
-        .flat_map(|same| gathered(same.iter().map(|found| (trip(found), found.platform))));
+        .flat_map(|same| gathered(same.iter().map(|alert| (trip(alert), alert.platform))));
     let grave = failure_lines(report)
         .into_iter()
         .enumerate()
@@ -48,7 +48,7 @@ pub fn alerts(report: &Report<'_>) -> [Part; 2] {
     let warnings = by_code(report)
         .into_values()
         .filter(|same| is_open(same[0], report))
-        .flat_map(|same| gathered(same.into_iter().map(|found| (warning(found), found.platform))));
+        .flat_map(|same| gathered(same.into_iter().map(|alert| (warning(alert), alert.platform))));
     [
         Part::group(Frame::Alert { is_grave: true }, grave),
         Part::group(Frame::Alert { is_grave: false }, warnings.enumerate().map(item("warning"))),
@@ -67,7 +67,7 @@ pub fn folded_alerts(report: &Report<'_>, most: usize) -> [Part; 3] {
     let trips = report.trips.iter().filter(|_| has_long_trips).map(trip).enumerate();
     let mut folded: Vec<_> = by_code(report).into_values().collect();
     folded.retain(|same| same.len() > APART || !is_open(same[0], report));
-    let warnings = folded.iter().flat_map(|same| same.iter().take(most).map(|found| warning(found)).enumerate());
+    let warnings = folded.iter().flat_map(|same| same.iter().take(most).map(|alert| warning(alert)).enumerate());
     let total = folded.iter().map(Vec::len).sum();
     let doubts =
         folded.iter().filter(|same| !is_open(same[0], report)).filter_map(|same| match same[0].cause.class().weight {
@@ -89,8 +89,8 @@ fn is_open(warning: &Warning<'_>, report: &Report<'_>) -> bool {
 
 fn by_code<'r, 'a>(report: &'r Report<'a>) -> IndexMap<(&'static str, bool, bool), Vec<&'r Warning<'a>>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
-    report.warnings.iter().for_each(|found| {
-        groups.entry((found.cause.code(), found.cause.is_gap(), is_open(found, report))).or_default().push(found)
+    report.warnings.iter().for_each(|alert| {
+        groups.entry((alert.cause.code(), alert.cause.is_gap(), is_open(alert, report))).or_default().push(alert)
     });
     groups
 }
@@ -108,7 +108,7 @@ fn gathered<'a>(lines: impl ExactSizeIterator<Item = (Text, Option<&'a str>)>) -
 
 pub fn trip(trip: &Trip<'_>) -> Text {
     let reading = match &trip.reading {
-        Reading::Count(found) => counted(*found, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
+        Reading::Count(number) => counted(*number, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
         Reading::Percent(percent) => text!["the change is ", cost_percent(*percent)],
         Reading::Bytes(bytes) => text!["the change is ", delta_bytes(*bytes)],
         Reading::Layout => text!["the layout differs, which ", name("new-diffs"), " would let pass"],

@@ -26,14 +26,14 @@ pub fn failure_fold(report: &Report<'_>, most: usize) -> Part {
     };
     let mut items = Vec::new();
     for platform in &report.platforms {
-        for (turn, (of, found)) in
+        for (turn, (of, failed)) in
             failures_on(report, platform).take(most).enumerate().filter(|_| has_failure_list(report))
         {
-            let command = repro(of, found).filter(|_| turn == 0).map(|command| text![" To reproduce it: ", command]);
-            items.push(item("failure", turn, text![failure(of, found), command]));
+            let command = repro(of, failed).filter(|_| turn == 0).map(|command| text![" To reproduce it: ", command]);
+            items.push(item("failure", turn, text![failure(of, failed), command]));
         }
         let in_base = platform.replay.as_ref().map_or(0, |replay| replay.failed.base);
-        let named = Text::join(platform.base_failures.iter().take(most).map(|found| failure_label(found)), ", ");
+        let named = Text::join(platform.base_failures.iter().take(most).map(|failed| failure_label(failed)), ", ");
         let named = (!named.is_empty()).then(|| {
             text![if in_base > platform.base_failures.len().min(most) as u64 { ", among them " } else { ": " }, named]
         });
@@ -85,12 +85,13 @@ pub fn failure_lines(report: &Report<'_>) -> Vec<Text> {
             }
             Some(&(of, only)) if platform.newly_failed == 1 => failure(of, only),
             Some(_) => {
-                let distinct = own.filter(|(_, found)| found.name.is_empty() || seen.insert(&found.name)).take(named);
-                text![on, ". The smallest: ", list(distinct.map(|(_, found)| failure_label(found)), named), "."]
+                let distinct =
+                    own.filter(|(_, failed)| failed.name.is_empty() || seen.insert(&failed.name)).take(named);
+                text![on, ". The smallest: ", list(distinct.map(|(_, failed)| failure_label(failed)), named), "."]
             }
         }
     };
-    let repro = report.failures.first().and_then(|(of, found)| repro(of, found));
+    let repro = report.failures.first().and_then(|(of, failed)| repro(of, failed));
     failing().map(line).chain(repro.map(|command| text!["To reproduce the smallest: ", command])).collect()
 }
 

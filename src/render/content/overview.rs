@@ -37,9 +37,9 @@ pub fn net_bytes(platform: &Platform<'_>) -> Text {
 
 /// `1 of 11 collections`, if some are missing.
 pub(super) fn collections_found(platform: &Platform<'_>) -> Text {
-    let found = platform.collections.len();
+    let present = platform.collections.len();
     let missing = platform.missing_collections;
-    (found > 0 && missing > 0).then(|| text![count(found), " of ", counted(found + missing, "collection")]).into()
+    (present > 0 && missing > 0).then(|| text![count(present), " of ", counted(present + missing, "collection")]).into()
 }
 
 /// A platform's own verdict, and what it rests on if collections are missing.

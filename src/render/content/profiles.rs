@@ -115,7 +115,8 @@ pub fn scope(host: &Throughput<'_>) -> Text {
 pub fn terminal_tables(report: &Report<'_>) -> Vec<Table> {
     let hosts = report.platforms.iter().flat_map(|platform| platform.hosts().map(|host| (platform.name, host)));
     let tables = hosts.filter_map(|(platform, host)| {
-        let breakdown = host.breakdown.as_ref().filter(|found| found.has_findings() && !is_one_unnamed_row(found))?;
+        let breakdown =
+            host.breakdown.as_ref().filter(|breakdown| breakdown.has_findings() && !is_one_unnamed_row(breakdown))?;
         let mut table = table(breakdown, TERMINAL_ROWS, |row, _| {
             text![row.old_name.map(|old| text![name(old), " → "]), short_label(row), mark(row)]
         });

@@ -152,11 +152,11 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
     let mut groups = BTreeMap::<_, Group<'a>>::new();
     let methods_of =
         |classes: &[usize]| classes.iter().flat_map(|&at| &with_features[at].methods).copied().collect::<Vec<_>>();
-    for found in cover.groups() {
-        let members = methods_of(&found.members);
-        let opposed = methods_of(&found.opposed);
-        let kind = PatternKind::Named { seed: found.seed, edits: found.named, opposed: opposed.len() };
-        groups.insert(kind, Group { opposed: opposed.len(), methods: [members, opposed].concat(), also: found.also });
+    for group in cover.groups() {
+        let members = methods_of(&group.members);
+        let opposed = methods_of(&group.opposed);
+        let kind = PatternKind::Named { seed: group.seed, edits: group.named, opposed: opposed.len() };
+        groups.insert(kind, Group { opposed: opposed.len(), methods: [members, opposed].concat(), also: group.also });
     }
     let left = with_features.iter().zip(&cover.is_taken).filter(|(_, is_taken)| !**is_taken).map(|(class, _)| class);
     for class in left.chain(&plain) {

@@ -42,7 +42,7 @@ pub fn compare_files(
     let mut last = Pair::new(None, None);
     let mut deliver = |mut matches: Vec<Match<'_, Layout>>, ledger: &mut Ledger| {
         ledger.add_damaged(&matches);
-        matches.retain(|found| !matches!(found, Match::Damaged(..)));
+        matches.retain(|matched| !matches!(matched, Match::Damaged(..)));
         sink(matches);
     };
     while !(files.base.is_done() && files.diff.is_done()) {

@@ -30,7 +30,7 @@ pub fn may_be_in(listing: &Listing<'_>) -> bool {
     };
     let from = |skipped: usize| &listing.raw[listing.detail.trailer.start - listing.body().len() + skipped..];
     let starts = listing.body().iter().zip(from(1)).zip(from(2));
-    starts.map(starts_odd_line).fold(0, |found, is_odd| found | is_odd) != 0
+    starts.map(starts_odd_line).fold(0, |any, is_odd| any | is_odd) != 0
         || name_runs_on(listing)
         || listing.after_trailer().len() > "\r\n\r\n".len()
 }

@@ -30,33 +30,33 @@ pub fn split(text: &[u8], count: u32, ends_file: bool) -> (Vec<Listing<'_>>, Vec
     let unquoted = |at: &usize| !is_quoted(text, *at);
     let mut headers = HEADERS.find_iter(text).filter(unquoted).peekable();
     let mut trailers = TRAILERS.find_iter(text).filter(unquoted).peekable();
-    let mut found = Found { text, listings: Vec::new(), faults: Vec::new(), unclosed: Vec::new(), reached: 0 };
-    found.asserts(0..headers.peek().into_iter().chain(trailers.peek()).copied().min().unwrap_or(text.len()));
+    let mut splitter = Splitter { text, listings: Vec::new(), faults: Vec::new(), unclosed: Vec::new(), reached: 0 };
+    splitter.asserts(0..headers.peek().into_iter().chain(trailers.peek()).copied().min().unwrap_or(text.len()));
     while let Some(trailer) = trailers.next() {
         let mut header = headers.next_if(|&header| header < trailer);
         while let Some(next) = headers.next_if(|&next| next < trailer) {
-            found.unclosed(header.replace(next).unwrap_or(next)..next, FaultKind::Overlapped);
+            splitter.unclosed(header.replace(next).unwrap_or(next)..next, FaultKind::Overlapped);
         }
         let end = headers.peek().into_iter().chain(trailers.peek()).copied().min().unwrap_or(text.len());
-        found.closed(header, trailer..end);
+        splitter.closed(header, trailer..end);
     }
     while let Some(header) = headers.next() {
         let kind = if ends_file && headers.peek().is_none() { FaultKind::CutOff } else { FaultKind::Overlapped };
-        found.unclosed(header..headers.peek().copied().unwrap_or(text.len()), kind);
+        splitter.unclosed(header..headers.peek().copied().unwrap_or(text.len()), kind);
     }
     let last_line = &text[end_of_last_line(text).unwrap_or(0)..];
     let begins_header =
         last_line.len() > 2 && last_line.len() < HEADER.len() && HEADER.as_bytes().starts_with(last_line);
     // A crash can leave zeros where the file system never wrote the last blocks.
     let is_cut = begins_header || text.last() == Some(&0);
-    if ends_file && is_cut && found.faults.last().is_none_or(|fault| fault.kind != FaultKind::CutOff) {
-        found.faults.push(Fault { kind: FaultKind::CutOff, offset: text.len() - 1, name: None, bytes: None });
+    if ends_file && is_cut && splitter.faults.last().is_none_or(|fault| fault.kind != FaultKind::CutOff) {
+        splitter.faults.push(Fault { kind: FaultKind::CutOff, offset: text.len() - 1, name: None, bytes: None });
     }
-    found.listings.iter_mut().zip(1..).for_each(|(listing, nth)| listing.position = count.saturating_add(nth));
-    (found.listings, found.faults)
+    splitter.listings.iter_mut().zip(1..).for_each(|(listing, nth)| listing.position = count.saturating_add(nth));
+    (splitter.listings, splitter.faults)
 }
 
-struct Found<'a> {
+struct Splitter<'a> {
     text: &'a [u8],
     listings: Vec<Listing<'a>>,
     faults: Vec<Fault>,
@@ -66,7 +66,7 @@ struct Found<'a> {
     reached: usize,
 }
 
-impl Found<'_> {
+impl Splitter<'_> {
     /// The rest of the line, within `limit`.
     fn rest_of_line(&self, start: usize, limit: usize) -> Range<usize> {
         let line = &self.text[start..limit];

@@ -66,7 +66,7 @@ impl Map {
         let last_before = |Map(entries): &'a Map| entries[..entries.partition_point(|it| it.start <= address)].last();
         let holds =
             |entry: &&Entry| address - entry.start < entry.mapped.bytes && (name.is_empty() || name == entry.name);
-        let mut found = maps.iter().filter_map(last_before).filter(holds);
-        found.next().filter(|first| found.all(|other| other.name == first.name))
+        let mut holders = maps.iter().filter_map(last_before).filter(holds);
+        holders.next().filter(|first| holders.all(|other| other.name == first.name))
     }
 }

@@ -8,7 +8,7 @@ use memchr::memmem;
 use super::details;
 use super::sidecar::{self, parent_of};
 use crate::error::{Error, Result};
-use crate::io::search::Found;
+use crate::io::search::FoundFile;
 use crate::io::table::SEPARATORS;
 use crate::io::{files, names};
 use crate::model::platform;
@@ -58,12 +58,12 @@ pub fn is_other_table(path: &Path) -> Result<bool> {
 
 /// Splits off the files that repeat another byte for byte, under a name made from its name: those in its folder, and
 /// those that are packed.
-pub fn without_copies(found: Vec<&Found>) -> Result<(Vec<&Found>, Vec<&Found>)> {
-    let mut groups = BTreeMap::<_, Vec<&Found>>::new();
-    let plain = found.iter().filter(|file| !file.was_packed());
+pub fn without_copies(csvs: Vec<&FoundFile>) -> Result<(Vec<&FoundFile>, Vec<&FoundFile>)> {
+    let mut groups = BTreeMap::<_, Vec<&FoundFile>>::new();
+    let plain = csvs.iter().filter(|file| !file.was_packed());
     let plain: BTreeMap<String, Option<&Path>> =
         plain.map(|file| (copied_name(&file.path), file.shown.parent())).collect();
-    for file in found {
+    for file in csvs {
         let name = copied_name(&file.path);
         let folder = plain.get(&name).copied().filter(|_| file.was_packed()).unwrap_or(file.shown.parent());
         groups.entry((folder, name)).or_default().push(file);
@@ -97,9 +97,9 @@ fn digest(path: &Path) -> Result<Vec<u8>> {
 
 /// The `asm.*` folders beside the CSVs that the user named. A folder whose own CSV is there too is left out, since
 /// another job may be collecting it.
-pub fn folders_beside<'a>(named: impl Iterator<Item = &'a Found>) -> Vec<Found> {
+pub fn folders_beside<'a>(named: impl Iterator<Item = &'a FoundFile>) -> Vec<FoundFile> {
     let parents: BTreeSet<&Path> = named.filter(|file| file.path.is_file()).map(|file| parent_of(&file.path)).collect();
-    let mut found = Vec::new();
+    let mut beside = Vec::new();
     for parent in parents {
         let paths: BTreeSet<PathBuf> =
             parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
@@ -111,9 +111,9 @@ pub fn folders_beside<'a>(named: impl Iterator<Item = &'a Found>) -> Vec<Found> 
             let readings = sidecar::readings(&label);
             let has_csv = readings.iter().any(|(name, _)| present.contains(&name.to_ascii_lowercase()));
             if !readings.is_empty() && !has_csv && (path.join("base").is_dir() || path.join("diff").is_dir()) {
-                found.push(Found { shown: path.clone(), path, label, is_named: false });
+                beside.push(FoundFile { shown: path.clone(), path, label, is_named: false });
             }
         }
     }
-    found
+    beside
 }

@@ -55,9 +55,9 @@ pub fn read(path: &Path) -> Result<Provenance> {
 }
 
 /// The logs together, with a stale baseline in any of them taking precedence.
-pub fn together(mut found: Vec<Provenance>) -> Provenance {
-    found.sort_by(|a, b| (b.is_stale(), b).cmp(&(a.is_stale(), a)));
-    found.iter().fold(Provenance::default(), Provenance::or)
+pub fn together(mut provenances: Vec<Provenance>) -> Provenance {
+    provenances.sort_by(|a, b| (b.is_stale(), b).cmp(&(a.is_stale(), a)));
+    provenances.iter().fold(Provenance::default(), Provenance::or)
 }
 
 /// The line without the time stamps that the scripts and the CI system put before it.

@@ -10,7 +10,7 @@ use super::{log, summary_format};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::MAX_JSON_BYTES;
-use crate::io::search::Found;
+use crate::io::search::FoundFile;
 use crate::model::{Job, Kind, Problem};
 
 pub struct Pipeline<'a> {
@@ -21,7 +21,7 @@ pub struct Pipeline<'a> {
 }
 
 struct Member<'a> {
-    found: &'a Found,
+    file: &'a FoundFile,
     name: WorkItemFile,
     host: Option<String>,
 }
@@ -42,19 +42,19 @@ pub fn is_listings_zip(path: &Path) -> bool {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(found: &'a [Found]) -> Self {
-        let member = |found: &'a Found| Some(Member { found, name: WorkItemFile::parse(&found.shown)?, host: None });
-        let mut members: Vec<Member<'a>> = found.iter().filter_map(member).collect();
+    pub fn new(files: &'a [FoundFile]) -> Self {
+        let member = |file: &'a FoundFile| Some(Member { file, name: WorkItemFile::parse(&file.shown)?, host: None });
+        let mut members: Vec<Member<'a>> = files.iter().filter_map(member).collect();
         let mut peers = BTreeMap::<_, Vec<&mut Member<'a>>>::new();
         for member in members.iter_mut().filter(|member| member.name.role == Role::Summary) {
             peers.entry((member.name.platform.clone(), member.name.kind)).or_default().push(member);
         }
         peers.into_iter().filter(|((_, kind), _)| *kind != Some(Kind::Asm)).for_each(|(_, peers)| name_hosts(peers));
         let mut items = BTreeMap::<_, Vec<_>>::new();
-        for Member { found, name, .. } in &members {
-            items.entry((name.platform.clone(), name.number)).or_default().push(found.path.as_path());
+        for Member { file, name, .. } in &members {
+            items.entry((name.platform.clone(), name.number)).or_default().push(file.path.as_path());
         }
-        let files = members.into_iter().map(|member| (member.found.path.as_path(), member)).collect();
+        let files = members.into_iter().map(|member| (member.file.path.as_path(), member)).collect();
         Self { files, items, sidecars: Sidecars::default() }
     }
 
@@ -71,7 +71,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn load_summary(&self, member: &Member<'_>, report: &mut dyn FnMut(Error)) -> Result<Content> {
-        let text = files::read(&member.found.path, MAX_JSON_BYTES)?;
+        let text = files::read(&member.file.path, MAX_JSON_BYTES)?;
         if summary_format::is_placeholder(&text) {
             return Ok(Content::Placeholder);
         }
@@ -81,7 +81,7 @@ impl<'a> Pipeline<'a> {
             zip: self.companion(member, Role::Listings),
             sidecars: &self.sidecars,
         };
-        let mut job = summary::load(member.found, &text, &surroundings, report)?;
+        let mut job = summary::load(member.file, &text, &surroundings, report)?;
         job.host.clone_from(&member.host);
         match self.companion(member, Role::Log).map(log::read) {
             Some(Ok(log)) => job.provenance = job.provenance.or(&log),
@@ -93,12 +93,11 @@ impl<'a> Pipeline<'a> {
 
     /// The work item's summary, zip or log. Of several, the one whose folder is nearest.
     fn companion(&self, member: &Member<'_>, role: Role) -> Option<&'a Path> {
-        let Member { found, name, .. } = member;
-        let shared =
-            |other: &&Member<'_>| other.found.shown.iter().zip(&found.shown).take_while(|(a, b)| a == b).count();
+        let Member { file, name, .. } = member;
+        let shared = |other: &&Member<'_>| other.file.shown.iter().zip(&file.shown).take_while(|(a, b)| a == b).count();
         let others = self.items[&(name.platform.clone(), name.number)].iter().map(|path| &self.files[path]);
         let fitting = others.filter(|other| other.name.role == role && other.name.may_share_kind(name));
-        fitting.max_by_key(shared).map(|other| other.found.path.as_path())
+        fitting.max_by_key(shared).map(|other| other.file.path.as_path())
     }
 
     /// Gaps in the numbers of summaries, and work items that left other files but no summary.
@@ -137,17 +136,17 @@ impl<'a> Pipeline<'a> {
 fn name_hosts(mut peers: Vec<&mut Member<'_>>) {
     let mut folders = BTreeMap::<_, BTreeSet<_>>::new();
     for peer in &peers {
-        folders.entry(peer.name.number).or_default().insert(peer.found.shown.parent());
+        folders.entry(peer.name.number).or_default().insert(peer.file.shown.parent());
     }
     if folders.values().all(|folders| folders.len() == 1) {
         return;
     }
     // Each work item may have a folder of its own below the job's, so the first level that differs is the host.
-    let first = &peers[0].found.shown;
-    let shared = |peer: &&mut Member<'_>| peer.found.shown.iter().zip(first).take_while(|(a, b)| a == b).count();
+    let first = &peers[0].file.shown;
+    let shared = |peer: &&mut Member<'_>| peer.file.shown.iter().zip(first).take_while(|(a, b)| a == b).count();
     let level = peers.iter().map(shared).min().unwrap_or(0);
     for peer in &mut peers {
-        let folder = peer.found.shown.parent().and_then(|parent| parent.iter().nth(level));
+        let folder = peer.file.shown.parent().and_then(|parent| parent.iter().nth(level));
         peer.host = Some(folder.map_or(".".into(), |folder| folder.to_string_lossy().into_owned()));
     }
 }

@@ -10,7 +10,7 @@ use super::sidecar::{self, Sidecars};
 use super::tally::{Figures, Tally};
 use crate::compare::Rules;
 use crate::error::{Error, Result};
-use crate::io::search::{Exceptions, Found, Search};
+use crate::io::search::{Exceptions, FoundFile, Search};
 use crate::io::{files, names};
 use crate::model::{Caveat, FileUse, InputFile, InputLabel, Job, Kind, Measurement, Pair, Tier, platform};
 
@@ -57,7 +57,7 @@ pub fn measure_all(paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {
 fn measure_found(search: &Search, paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {
     let candidates = search.files.iter().filter(|file| file.is_named || csv_files::is_candidate(&file.path));
     let (csvs, copies) = csv_files::without_copies(candidates.collect())?;
-    let passed_over = |found: &Found, status| InputFile { file: found.label.clone(), status };
+    let passed_over = |file: &FoundFile, status| InputFile { file: file.label.clone(), status };
     let mut job = Job {
         passed_over: copies.iter().map(|copy| passed_over(copy, FileUse::Duplicate)).collect(),
         ..Job::default()
@@ -97,9 +97,9 @@ fn measure_found(search: &Search, paths: &[PathBuf], options: &Options<'_>) -> R
 }
 
 /// A CSV that lies packed among plain ones may be part of this run or an archived one's, so its user has to say.
-fn refuse_mixed_packing(csvs: &[&Found], paths: &[PathBuf]) -> Result<()> {
+fn refuse_mixed_packing(csvs: &[&FoundFile], paths: &[PathBuf]) -> Result<()> {
     let named: BTreeSet<&Path> = paths.iter().filter(|path| !path.is_dir()).map(PathBuf::as_path).collect();
-    let is_stray = |csv: &&&Found| csv.was_packed() && !csv.shown.ancestors().any(|path| named.contains(path));
+    let is_stray = |csv: &&&FoundFile| csv.was_packed() && !csv.shown.ancestors().any(|path| named.contains(path));
     match csvs.iter().find(is_stray).filter(|_| csvs.iter().any(|csv| !csv.was_packed())) {
         Some(packed) => Err(Error::in_file(
             &packed.shown,
@@ -114,7 +114,7 @@ type Place = (String, String);
 
 /// superpmi.py makes an `asm.*` folder only for a collection with diffs. One whose CSV was not found gets a result
 /// that compared nothing, so that the run cannot pass for clean unless another job has that collection.
-fn lost_collection(folder: &Found, measured: &BTreeSet<Place>, options: &Options<'_>) -> Option<Measurement> {
+fn lost_collection(folder: &FoundFile, measured: &BTreeSet<Place>, options: &Options<'_>) -> Option<Measurement> {
     let name = files::name_of(&folder.path);
     let readings = sidecar::readings(&name);
     let collection = readings.first()?.0;
@@ -122,8 +122,8 @@ fn lost_collection(folder: &Found, measured: &BTreeSet<Place>, options: &Options
     let has_csv = readings.iter().any(|(name, _)| {
         let family = platform::family(name);
         let from = (family.clone(), platform.clone().unwrap_or_default());
-        let found = measured.range(from..).next();
-        found.is_some_and(|(own, on)| *own == family && platform.as_ref().is_none_or(|platform| platform == on))
+        let nearest = measured.range(from..).next();
+        nearest.is_some_and(|(own, on)| *own == family && platform.as_ref().is_none_or(|platform| platform == on))
     });
     let platform = platform.or_else(|| Some(measured.first()?.1.clone())).filter(|_| !has_csv)?;
     Some(Measurement {
@@ -136,7 +136,7 @@ fn lost_collection(folder: &Found, measured: &BTreeSet<Place>, options: &Options
 
 /// Adds a CSV's results to `job`, and gives the names under which its listings may be.
 fn measure(
-    csv: &Found,
+    csv: &FoundFile,
     details: Details,
     sidecars: &Sidecars,
     options: &Options<'_>,
@@ -147,28 +147,30 @@ fn measure(
     let own_name = collection_name(&file_name);
     let collection = options.collection.map_or(own_name, collection_name);
     let scanned = details.scan(Tally::new)?;
-    let (found, figures) = Tally::total(scanned.sinks, &scanned.header);
+    let (measurement, figures) = Tally::total(scanned.sinks, &scanned.header);
     let platform =
         options.platform(collection, &csv.shown).ok_or_else(|| Error::in_file(path, platform::NAME_THE_PLATFORM))?;
-    let found = Measurement {
+    let measurement = Measurement {
         platform: platform.clone(),
         collection: collection.to_owned(),
         input_label: InputLabel::Superpmi,
         measured: InputLabel::Superpmi.measured(),
         caveats: scanned.unterminated_line.map(|line| Caveat::UnterminatedRow { line }).into_iter().collect(),
-        ..found
+        ..measurement
     };
-    let (has_asm, has_throughput) = kinds(&found, figures, options).map_err(|reason| Error::in_file(path, reason))?;
+    let (has_asm, has_throughput) =
+        kinds(&measurement, figures, options).map_err(|reason| Error::in_file(path, reason))?;
     let is_file_name = options.collection.is_none() && file_name.to_ascii_lowercase().contains(".mch");
     let with_repro =
         |measurement: Measurement| Measurement { repro: Some(repro(&measurement, is_file_name)), ..measurement };
     if has_throughput {
         job.measurements
-            .push(with_repro(Measurement { provisional: !figures.instructions, ..throughput_part(&found) }));
+            .push(with_repro(Measurement { provisional: !figures.instructions, ..throughput_part(&measurement) }));
     }
     if has_asm {
         let provisional = figures.instructions && options.kind.is_none();
-        let mut asm = Measurement { provisional, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..found };
+        let mut asm =
+            Measurement { provisional, movers: Vec::new(), diff_limit: Some(options.kept_diffs), ..measurement };
         Tier::BOTH.into_iter().for_each(|tier| asm.totals.tier_mut(tier).instructions = Pair::default());
         // A pipe has no folder to look in.
         let folders = if path.is_file() { sidecars.beside(path, own_name)? } else { Vec::new() };
@@ -195,8 +197,8 @@ fn lost_rows(asm: &Measurement, folder: &Path, file: &str) -> Option<Caveat> {
 }
 
 /// Whether the file yields an asm result, and a throughput result.
-fn kinds(found: &Measurement, figures: Figures, options: &Options<'_>) -> Result<(bool, bool), &'static str> {
-    let compared = found.totals.overall().compared > 0;
+fn kinds(measurement: &Measurement, figures: Figures, options: &Options<'_>) -> Result<(bool, bool), &'static str> {
+    let compared = measurement.totals.overall().compared > 0;
     match options.kind {
         Some(Kind::Throughput) if compared && !figures.instructions => Err(
             "every instruction count is 0, so this is no throughput run: use the -details file of superpmi.py tpdiff",
@@ -210,24 +212,24 @@ fn kinds(found: &Measurement, figures: Figures, options: &Options<'_>) -> Result
     }
 }
 
-fn throughput_part(found: &Measurement) -> Measurement {
-    let mut totals = found.totals.clone();
+fn throughput_part(measurement: &Measurement) -> Measurement {
+    let mut totals = measurement.totals.clone();
     for tier in Tier::BOTH {
         let totals = totals.tier_mut(tier);
         (totals.bytes, totals.perfscore_log_nanos, totals.metrics) = Default::default();
     }
     Measurement {
         kind: Kind::Throughput,
-        platform: found.platform.clone(),
-        collection: found.collection.clone(),
-        input_label: found.input_label,
-        measured: found.measured,
+        platform: measurement.platform.clone(),
+        collection: measurement.collection.clone(),
+        input_label: measurement.input_label,
+        measured: measurement.measured,
         totals,
-        context_numbers: found.context_numbers,
-        failures: found.failures.clone(),
-        base_failures: found.base_failures.clone(),
-        movers: found.movers.clone(),
-        caveats: found.caveats.clone(),
+        context_numbers: measurement.context_numbers,
+        failures: measurement.failures.clone(),
+        base_failures: measurement.base_failures.clone(),
+        movers: measurement.movers.clone(),
+        caveats: measurement.caveats.clone(),
         ..Measurement::default()
     }
 }

@@ -22,12 +22,12 @@ pub fn readings(folder: &str) -> Vec<(&str, Rank)> {
         return Vec::new();
     };
     let rerun = name.rsplit_once('.').and_then(|(stem, number)| Some((stem, number.parse().ok()?)));
-    let mut found = Vec::new();
+    let mut spellings = Vec::new();
     for (name, rerun) in rerun.into_iter().chain([(name, 0)]) {
-        found.push((name, (true, rerun)));
-        found.extend(name.match_indices('.').map(|(at, _)| (&name[at + 1..], (false, rerun))));
+        spellings.push((name, (true, rerun)));
+        spellings.extend(name.match_indices('.').map(|(at, _)| (&name[at + 1..], (false, rerun))));
     }
-    found
+    spellings
 }
 
 /// `None` unless the folder may be this collection's.

@@ -9,7 +9,7 @@ use super::summary_format::{self as format, AsmEntry, AsmRow, Entries, Group, Gr
 use super::{attach_listings, excerpt_diff, repro};
 use crate::compare::Rules;
 use crate::error::{Error, Result};
-use crate::io::search::Found;
+use crate::io::search::FoundFile;
 use crate::io::{files, json};
 use crate::model::{
     DEFAULT_KEPT_DIFFS, Decimal, InputLabel, Job, Kind, Measurement, Method, MetricChange, Mover, PERFSCORE, Pair,
@@ -25,8 +25,13 @@ pub struct Surroundings<'a> {
     pub sidecars: &'a Sidecars,
 }
 
-pub fn load(found: &Found, text: &[u8], surroundings: &Surroundings<'_>, report: &mut dyn FnMut(Error)) -> Result<Job> {
-    let path = &found.path;
+pub fn load(
+    file: &FoundFile,
+    text: &[u8],
+    surroundings: &Surroundings<'_>,
+    report: &mut dyn FnMut(Error),
+) -> Result<Job> {
+    let path = &file.path;
     json::refuse_deep_nesting(path, text)?;
     let kind = surroundings.kind.map_or_else(|| format::kind_of(path, text), Ok)?;
     let summary = format::parse(path, text, kind)?;
@@ -59,7 +64,7 @@ pub fn load(found: &Found, text: &[u8], surroundings: &Surroundings<'_>, report:
             .platform
             .map(str::to_owned)
             .or_else(|| platform::find_in(&measurement.collection))
-            .or_else(|| platform::of_path(&found.shown));
+            .or_else(|| platform::of_path(&file.shown));
         let advice = "nothing says which platform this is for: put that in the file's name, as in linux-x64.json";
         measurement.platform = named.ok_or_else(|| Error::in_file(path, advice))?;
         measurement.repro = Some(repro(measurement, true));

@@ -10,7 +10,7 @@ const BATCH: usize = 1024;
 
 pub struct Tally {
     /// The asm and the throughput figures together. They are split into two results later.
-    found: Measurement,
+    measurement: Measurement,
     metrics: [MetricSums; 2],
     compared: ContextBits,
     uncompared: ContextBits,
@@ -30,7 +30,7 @@ impl Tally {
     pub fn new(header: &Header) -> Self {
         let metrics = Tier::BOTH.map(|_| MetricSums::new(header));
         Self {
-            found: Measurement::default(),
+            measurement: Measurement::default(),
             metrics,
             compared: ContextBits::default(),
             uncompared: ContextBits::default(),
@@ -47,14 +47,14 @@ impl Tally {
         let mut seen = ContextBits::default();
         for tally in &mut tallies {
             for (tier, sums) in Tier::BOTH.into_iter().zip(&tally.metrics) {
-                tally.found.totals.tier_mut(tier).metrics = sums.named(header).collect();
+                tally.measurement.totals.tier_mut(tier).metrics = sums.named(header).collect();
             }
             compared.add(&tally.compared);
             seen.add(&tally.uncompared);
             figures.sizes |= tally.figures.sizes;
             figures.instructions |= tally.figures.instructions;
         }
-        total.join(tallies.into_iter().map(|tally| tally.found));
+        total.join(tallies.into_iter().map(|tally| tally.measurement));
         seen.add(&compared);
         total.compared_contexts = Some(compared.pack());
         total.context_numbers = Some(context_numbers(&seen));
@@ -64,14 +64,14 @@ impl Tally {
     fn add_mover(&mut self, row: &Row<'_>) {
         let floor = self.mover_floors[Mover::class(row.tier, row.instructions)];
         if Mover::strength(row.instructions).is_some_and(|strength| strength >= floor) {
-            self.found.movers.push(Mover {
+            self.measurement.movers.push(Mover {
                 context: row.context,
                 name: row.name(),
                 tier: row.tier,
                 instructions: row.instructions,
             });
-            if self.found.movers.len() >= BATCH {
-                self.mover_floors = Mover::keep_strongest(&mut self.found.movers);
+            if self.measurement.movers.len() >= BATCH {
+                self.mover_floors = Mover::keep_strongest(&mut self.measurement.movers);
             }
         }
     }
@@ -90,7 +90,7 @@ impl RowSink for Tally {
         self.figures.sizes |= row.bytes != Pair::default();
         self.figures.instructions |= !row.instructions.is_zero();
 
-        let totals = self.found.totals.tier_mut(row.tier);
+        let totals = self.measurement.totals.tier_mut(row.tier);
         totals.contexts += 1;
         if !row.is_compared() {
             self.uncompared.insert(row.context);
@@ -99,10 +99,10 @@ impl RowSink for Tally {
                 totals.failed[side] += u64::from(row.outcomes[side] == Outcome::Error);
             }
             if row.outcomes.base == Outcome::Error {
-                add_failure(&mut self.found.base_failures, row);
+                add_failure(&mut self.measurement.base_failures, row);
             } else if row.outcomes.diff == Outcome::Error {
                 totals.newly_failed += 1;
-                add_failure(&mut self.found.failures, row);
+                add_failure(&mut self.measurement.failures, row);
             }
             return Ok(());
         }
@@ -128,7 +128,7 @@ impl RowSink for Tally {
                 metrics,
                 ..Method::default()
             };
-            self.found.methods.push(method);
+            self.measurement.methods.push(method);
         }
         self.add_mover(row);
         Ok(())
@@ -136,9 +136,9 @@ impl RowSink for Tally {
 }
 
 fn context_numbers(seen: &ContextBits) -> ContextNumbers {
-    seen.numbers().filter(|&number| number > 0).fold(ContextNumbers::default(), |found, number| ContextNumbers {
-        distinct: found.distinct + 1,
+    seen.numbers().filter(|&number| number > 0).fold(ContextNumbers::default(), |numbers, number| ContextNumbers {
+        distinct: numbers.distinct + 1,
         highest: number,
-        sum: found.sum + u64::from(number),
+        sum: numbers.sum + u64::from(number),
     })
 }

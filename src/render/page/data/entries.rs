@@ -110,9 +110,9 @@ impl<'a> Entries<'a> {
     pub fn rows(&self) -> Vec<Row> {
         let mut names = Interner::default();
         let row = |entry: u32| {
-            let found = self.get(entry);
+            let own = self.get(entry);
             // Nothing says that two unnamed contexts are one method.
-            let key = (found.name, found.name.is_empty().then_some(entry));
+            let key = (own.name, own.name.is_empty().then_some(entry));
             Row { name: names.insert_full(key).0 as u32, entry }
         };
         let mut rows: Vec<Row> = self.numbers().map(row).collect();

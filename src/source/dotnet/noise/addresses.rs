@@ -14,7 +14,7 @@ pub fn addresses(method: &Method<'_>) -> Vec<Address> {
     let lines = method.function.lines();
     let narrow = method.function.dialect.isa.table().address_bytes == 4;
     let cookies = LazyCell::new(|| method.cookie_lines());
-    let mut found = Vec::new();
+    let mut addresses = Vec::new();
     let mut seen = IndexSet::new();
     let mut first_probe = None;
     let mut next = 0;
@@ -38,8 +38,8 @@ pub fn addresses(method: &Method<'_>) -> Vec<Address> {
                 _ => continue,
             };
             let part = |line: usize| if value.last_line == at { number } else { lines[line].numbers[0].value };
-            found.extend((at..next).map(|line| Address { line, number: part(line), stand_in }));
+            addresses.extend((at..next).map(|line| Address { line, number: part(line), stand_in }));
         }
     }
-    found
+    addresses
 }

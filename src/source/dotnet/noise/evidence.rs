@@ -35,16 +35,16 @@ pub struct Evidence {
 impl Evidence {
     pub fn learn(&mut self, moves: &Moves) {
         let stayed = moves.stayed.iter().filter(|&&(number, usage)| looks_like_address(number, usage));
-        let moved = moves.moved.iter().filter(|found| !found.is_cookie && moves.could_have_moved(found));
-        let moved = moved.map(|found| (found.numbers, found.usage));
+        let moved = moves.moved.iter().filter(|change| !change.is_cookie && moves.could_have_moved(change));
+        let moved = moved.map(|change| (change.numbers, change.usage));
         let mut all = Vec::from_iter(stayed.map(|&(number, usage)| (Pair::new(number, number), usage)).chain(moved));
         // A method has one vote, or an edit that uses an address twice would outvote the method that was left alone.
         all.sort_unstable_by_key(|&(numbers, usage)| (numbers, Reverse(usage)));
         all.dedup_by_key(|(numbers, _)| *numbers);
         all.into_iter().for_each(|(numbers, usage)| self.vote(numbers, usage));
-        for found in moves.moved.iter().filter(|found| found.is_cookie) {
-            self.cookies.insert(found.numbers);
-            self.vote(found.numbers, Usage::Data);
+        for change in moves.moved.iter().filter(|change| change.is_cookie) {
+            self.cookies.insert(change.numbers);
+            self.vote(change.numbers, Usage::Data);
         }
     }
 
@@ -83,9 +83,9 @@ impl Evidence {
     }
 
     /// Whether a move that has been learnt is noise.
-    pub fn explains(&self, found: &Move, moves: &Moves) -> bool {
-        (self.cookies.contains(&found.numbers) || self.is_moved_address(found, moves))
-            && !self.is_outvoted(found.numbers)
+    pub fn explains(&self, change: &Move, moves: &Moves) -> bool {
+        (self.cookies.contains(&change.numbers) || self.is_moved_address(change, moves))
+            && !self.is_outvoted(change.numbers)
     }
 
     /// One address has one counterpart in a whole file. Where it has two, the rarer is a change, and in a tie both are.
@@ -96,11 +96,11 @@ impl Evidence {
 
     /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another
     /// address moved with it. The less the number's use proves, the more alike the two moves must be.
-    fn is_moved_address(&self, found: &Move, moves: &Moves) -> bool {
-        let numbers = found.numbers;
-        let Pair { base, diff } = found.numbers;
+    fn is_moved_address(&self, change: &Move, moves: &Moves) -> bool {
+        let numbers = change.numbers;
+        let Pair { base, diff } = change.numbers;
         let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
-        if !moves.could_have_moved(found) || base.abs_diff(diff) < PAGE {
+        if !moves.could_have_moved(change) || base.abs_diff(diff) < PAGE {
             return false;
         }
         let neighbours = self.neighbours(numbers, region).take(PROOF).count();
@@ -108,7 +108,7 @@ impl Evidence {
         if neighbours < PROOF && (stayed_near.is_some() || self.stayed.len() >= self.moved.len().max(1)) {
             return false;
         }
-        let usage = self.moved.get(&numbers).copied().unwrap_or(found.usage);
+        let usage = self.moved.get(&numbers).copied().unwrap_or(change.usage);
         if usage >= Usage::Pointer {
             return neighbours > 0 || (looks_like_address(base, usage) && looks_like_address(diff, usage));
         }
@@ -117,7 +117,7 @@ impl Evidence {
         // A loader moves a mapping far, and almost never by a multiple of 4 GiB, as a changed constant may be.
         let is_far = !moves.narrow && base.abs_diff(diff) >= close * 4 && !base.abs_diff(diff).is_multiple_of(region);
         self.distances.range(twins).next().is_some()
-            || found.usage >= Usage::Loaded
+            || change.usage >= Usage::Loaded
                 && (self.neighbours(numbers, close).any(|(_, usage)| usage >= Usage::Pointer)
                     || is_far && (self.moved_with_mappings(numbers) || self.is_in_region(numbers, close)))
     }

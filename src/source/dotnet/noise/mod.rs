@@ -92,7 +92,12 @@ impl Noise<Layout> for AddressNoise {
     }
 
     fn real_changes(&self, moves: &Moves) -> Vec<Pair<u64>> {
-        moves.moved.iter().filter(|found| !self.evidence.explains(found, moves)).map(|found| found.numbers).collect()
+        moves
+            .moved
+            .iter()
+            .filter(|change| !self.evidence.explains(change, moves))
+            .map(|change| change.numbers)
+            .collect()
     }
 
     fn addresses(listing: &Listing<'_>, function: &Function) -> Vec<Address> {
@@ -114,21 +119,21 @@ impl Noise<Layout> for AddressNoise {
         evidence.learn(&moves);
         evidence.conclude();
         // The file's evidence is not in yet. A doubt here hides no diff, since the method has one already.
-        let is_likely = |found: &Move| {
-            let Pair { base, diff } = found.numbers;
+        let is_likely = |change: &Move| {
+            let Pair { base, diff } = change.numbers;
             let is_usual = USUAL_ADDRESSES.contains(&base) && USUAL_ADDRESSES.contains(&diff) && base % 8 == diff % 8;
-            found.usage == Usage::Loaded
+            change.usage == Usage::Loaded
                 && is_usual
                 && base.abs_diff(diff) >= FAR
-                && moves.could_have_moved(found)
-                && !evidence.is_outvoted(found.numbers)
+                && moves.could_have_moved(change)
+                && !evidence.is_outvoted(change.numbers)
         };
-        let is_noise = |found: &&Move| match real_changes {
-            [] => evidence.explains(found, &moves) || is_likely(found),
-            real => !real.contains(&found.numbers),
+        let is_noise = |change: &&Move| match real_changes {
+            [] => evidence.explains(change, &moves) || is_likely(change),
+            real => !real.contains(&change.numbers),
         };
         let (noise, changes): (Vec<&Move>, Vec<&Move>) = moves.moved.iter().partition(is_noise);
-        let lines = |found: &Move| found.lines.0..=found.lines.1;
+        let lines = |change: &Move| change.lines.0..=change.lines.1;
         let changed: foldhash::HashSet<usize> =
             changes.into_iter().chain(&moves.displaced_probes).flat_map(lines).collect();
         noise.into_iter().flat_map(lines).filter(|line| !changed.contains(line)).collect()

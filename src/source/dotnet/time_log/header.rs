@@ -48,8 +48,8 @@ impl Header {
 
     fn of(separator: u8, names: Vec<String>) -> Result<Header, String> {
         let find = |wanted: &str| {
-            let found = names.iter().position(|name| is_any(name, &[wanted]));
-            found.ok_or_else(|| format!("the header has no column \"{wanted}\""))
+            let place = names.iter().position(|name| is_any(name, &[wanted]));
+            place.ok_or_else(|| format!("the header has no column \"{wanted}\""))
         };
         let phases = find("Pre-import")?..=find("Post-Emit")?;
         let total = find("Total Cycles")?;

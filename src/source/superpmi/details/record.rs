@@ -71,8 +71,8 @@ impl<'a> Record<'a> {
     /// `column` must be one that the record has.
     pub fn cell(&self, column: usize) -> Cell<'a> {
         // A cell's index in `nonzero` is at most its column, and usually near it, so search backwards from there.
-        let found = self.nonzero[..self.nonzero.len().min(column + 1)].iter().rfind(|cell| cell.column <= column);
-        found.copied().filter(|cell| cell.column == column).unwrap_or(Cell::zero(column))
+        let nearest = self.nonzero[..self.nonzero.len().min(column + 1)].iter().rfind(|cell| cell.column <= column);
+        nearest.copied().filter(|cell| cell.column == column).unwrap_or(Cell::zero(column))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> {

@@ -57,22 +57,23 @@ impl<'a> Row<'a> {
         header: &'a Header,
         ends_file: bool,
     ) -> Result<Option<Row<'a>>, String> {
-        let found = record.columns;
+        let columns = record.columns;
         let wanted = header.names.len();
-        if found < wanted || record.cell(header.context).plain.is_none() {
+        if columns < wanted || record.cell(header.context).plain.is_none() {
             let names_column = |(cell, name): (Cell<'_>, &String)| cell::word(cell.text, &[(name, ())]).is_some();
-            if header.is_blank(record.text) || (found >= wanted && record.cells().zip(&header.names).all(names_column))
+            if header.is_blank(record.text)
+                || (columns >= wanted && record.cells().zip(&header.names).all(names_column))
             {
                 return Ok(None);
             }
         }
-        if ends_file && (found < wanted || (found == wanted && record.cell(found - 1).text.is_empty())) {
-            return Err(format!("the file is cut off in the middle of this row, at column {found} of {wanted}"));
+        if ends_file && (columns < wanted || (columns == wanted && record.cell(columns - 1).text.is_empty())) {
+            return Err(format!("the file is cut off in the middle of this row, at column {columns} of {wanted}"));
         }
-        if found < wanted
-            || (found > wanted && !record.cells().skip(wanted).all(|cell| table::bare(cell.text).is_empty()))
+        if columns < wanted
+            || (columns > wanted && !record.cells().skip(wanted).all(|cell| table::bare(cell.text).is_empty()))
         {
-            return Err(format!("the row has {found} columns and the header has {wanted}: it is cut off or damaged"));
+            return Err(format!("the row has {columns} columns and the header has {wanted}: it is cut off or damaged"));
         }
         let outcomes = header.results.try_map(|column| header.explain(record.cell(column), outcome))?;
         let integer = |column, max| header.explain(record.cell(column), |cell| cell::integer(cell, max));
