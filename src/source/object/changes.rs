@@ -50,10 +50,8 @@ pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function:
     let unexplained = map.unexplained().grouped(|side, span| {
         let section = sides[side].section(span.id);
         // Unloaded sections, such as a processor's attributes, change alike in every member, so they are listed once.
-        (
-            (section.kind != SectionKind::Unloaded).then_some(&sides[side].unit(span.id).image.member),
-            output_name(section),
-        )
+        let member = (section.kind != SectionKind::Unloaded).then_some(&sides[side].unit(span.id).image.member);
+        (member, output_name(section))
     });
     changes.extend(unexplained.into_values().map(DataChange::Unexplained));
     // An unnamed variable is taken to end where the next starts, so its size counts only if nothing else changed.
@@ -75,8 +73,7 @@ pub fn data<'c>(sides: Pair<&'c Binary<'c>>, map: &Map<'_>, has_listed_function:
     if facts.differs() {
         changes.push(DataChange::Facts(facts));
     } else if nothing_else_differs && !map.has_moved() && !images.as_ref().map(|images| layout(images)).differs() {
-        changes
-            .extend(images.base.iter().zip(&images.diff).flat_map(|images| in_place(Pair::from(images).map(|it| *it))));
+        changes.extend(images.base.iter().zip(&images.diff).flat_map(|(base, diff)| in_place(Pair::new(base, diff))));
     }
     (changes, checksums.diff.wrapping_sub(checksums.base))
 }
@@ -112,9 +109,8 @@ fn differing_facts(
             .filter(|fact| nothing_else_differs || !listed.contains(&names::key(&fact.symbol)));
         // A file that only one side has needs no words on how it is loaded.
         let own = own.filter(|_| nothing_else_differs || !sides[side.other()].units.is_empty());
-        BTreeSet::from_iter(
-            own.map(|fact| format!("{} {}", fact.words, names::show(&fact.symbol)).trim_end().to_owned()),
-        )
+        let worded = |fact: &Fact| format!("{} {}", fact.words, names::show(&fact.symbol)).trim_end().to_owned();
+        BTreeSet::from_iter(own.map(worded))
     });
     Pair::of(|side| lines[side].difference(&lines[side.other()]).cloned().collect())
 }
@@ -170,9 +166,8 @@ pub fn other_definitions(members: Pair<&[Image<'_>]>) -> Pair<Vec<String>> {
             first[side.other()].get(name).is_some_and(|it| it.0 != own.0 && (it.1 != own.1 || own.1.is_empty()))
         };
         let others = first[side].iter().filter(|&(name, own)| is_other(name, own));
-        others
-            .map(|(name, (member, _))| format!("takes {} from {}", names::show(name), member.escape_debug()))
-            .collect()
+        let taken = |name, member: &String| format!("takes {} from {}", names::show(name), member.escape_debug());
+        others.map(|(name, (member, _))| taken(name, member)).collect()
     })
 }
 
@@ -197,11 +192,9 @@ pub fn opaque<'c>(sides: Pair<&[Opaque<'c>]>) -> Vec<(DataChange<'c>, Option<&'s
 
 /// The name of the section of a program that a section goes into.
 pub fn output_name(section: &Section<'_>) -> String {
-    let name = String::from_utf8_lossy(section.name).replace(char::is_control, "\u{fffd}");
-    let has_suffix =
-        |output: &&&str| name.strip_prefix(**output).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let output = OUTPUT_SECTIONS.iter().find(has_suffix).copied();
-    output.unwrap_or_else(|| name.split('$').next().unwrap_or_default()).to_owned()
+    let goes_into = |output: &&str| matches!(section.name.strip_prefix(output.as_bytes()), Some([] | [b'.', ..]));
+    let stem = || names::printable(section.name.split(|&byte| byte == b'$').next().unwrap_or_default());
+    OUTPUT_SECTIONS.into_iter().find(goes_into).map_or_else(stem, str::to_owned)
 }
 
 /// The sizes of an image's loaded sections, counted for `side` alone.

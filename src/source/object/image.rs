@@ -67,6 +67,11 @@ impl<'a> Section<'a> {
         Section { name, address: range.start, size, bytes, kind, is_writable, align: 1, linkage: Linkage::default() }
     }
 
+    /// Some of its addresses, as a section of their own.
+    pub fn part(&self, range: Range<u64>, kind: SectionKind) -> Self {
+        Section { address: range.start, size: range.end - range.start, bytes: self.bytes_in(&range), kind, ..*self }
+    }
+
     pub fn end(&self) -> u64 {
         self.address + self.size
     }
@@ -248,6 +253,10 @@ impl<'a> Image<'a> {
 
     pub fn number_at(&self, address: u64, width: u8) -> Option<u64> {
         Some(self.number(self.bytes_from(address).get(..width.into())?))
+    }
+
+    pub fn signed_at(&self, address: u64, width: u8) -> Option<i64> {
+        Some(signed(self.number_at(address, width)?, u32::from(width) * 8))
     }
 
     /// Reads at most eight bytes in the image's byte order.

@@ -69,9 +69,7 @@ pub struct Reference {
 impl Reference {
     pub fn new(at: u64, length: usize, target: Target, usage: Usage) -> Self {
         let operand = Operand::Immediate;
-        let via = Via::Direct;
-        let certainty = Certainty::Sure;
-        Reference { at, length: length as u8, operand, target, via, usage, certainty }
+        Reference { at, length: length as u8, operand, target, via: Via::Direct, usage, certainty: Certainty::Sure }
     }
 
     pub fn stored(relocation: &Relocation) -> Self {
@@ -95,6 +93,12 @@ impl Reference {
         let target = absolute.map_or(Target::Address(address), |index| Target::Symbol(index as u32, 0));
         let certainty = Certainty::guess(number, is_likely || absolute.is_some());
         Reference { certainty, ..Reference::new(at, length, target, Usage::Stored) }
+    }
+
+    /// The number in its field, if it is only a guess that this is an address.
+    pub fn guessed_number(self) -> Option<u64> {
+        let (Certainty::Likely(number) | Certainty::Unlikely(number)) = self.certainty else { return None };
+        Some(number)
     }
 
     pub fn is_unlikely(&self) -> bool {

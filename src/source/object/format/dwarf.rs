@@ -39,10 +39,9 @@ fn content(
     let stored = Some(section.compressed_data()?).filter(|stored| stored.uncompressed_size <= MOST_BYTES);
     let mut content: Arc<[u8]> = stored.ok_or("it is too large")?.decompress()?.into();
     // A Mach-O object has its own addresses filled in already.
+    let is_unfilled = !image.is_linked && image.format != BinaryFormat::MachO;
     let bytes = Arc::make_mut(&mut content);
-    for (offset, relocation) in
-        section.relocations().filter(|_| !image.is_linked && image.format != BinaryFormat::MachO)
-    {
+    for (offset, relocation) in section.relocations().filter(|_| is_unfilled) {
         let RelocationTarget::Symbol(index) = relocation.target() else { continue };
         let (width, sign, adds) = match (relocation.kind(), arch::of(image.architecture).summand(relocation.flags())) {
             (RelocationKind::Absolute | RelocationKind::SectionOffset, _) => {

@@ -10,9 +10,7 @@ use object::{
 use super::sections::{Placed, is_for_tools};
 use super::{Fault, OVERLAY, add_payload, range_in, without};
 use crate::source::object::arch::{self, Dynamic};
-use crate::source::object::image::{
-    Image, Relocation, Section, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target, signed,
-};
+use crate::source::object::image::{Image, Relocation, Section, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target};
 use crate::source::object::names::{self, without_folders};
 
 pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image: &mut Image<'a>) -> Result<(), Fault> {
@@ -166,7 +164,7 @@ fn read_dynamic_relocations<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, image:
         let kind = arch::of(image.architecture).dynamic(r_type);
         let addend = match kind {
             Dynamic::JumpSlot => 0,
-            _ => addend.unwrap_or_else(|| signed(stored(at), u32::from(width) * 8)),
+            _ => addend.or_else(|| image.signed_at(at, width)).unwrap_or(0),
         };
         let target = match kind {
             _ if symbol != 0 => {

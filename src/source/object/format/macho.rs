@@ -2,21 +2,16 @@
 
 use std::ops::Range;
 
+use object::macho::{LC_CODE_SIGNATURE, LC_DATA_IN_CODE, LC_DYSYMTAB, LC_FUNCTION_STARTS, LC_SYMTAB, LC_UUID};
 use object::read::macho::{Fixup, LoadCommandData, MachHeader, MachOFile, Nlist};
 use object::{Object, ObjectSegment, macho};
 
-use super::{Fault, add_overlay, range_in, symbols, without};
-use crate::source::object::image::{Image, Relocation, Symbol, SymbolKind, Target};
+use super::{Fault, add_overlay, add_pointer, range_in, symbols, without};
+use crate::source::object::image::{Image, Symbol, SymbolKind, Target};
 
 /// These load commands identify or sign a file, or describe it to tools other than the loader.
-const NOT_LOADED: [macho::LoadCommandType; 6] = [
-    macho::LC_UUID,
-    macho::LC_CODE_SIGNATURE,
-    macho::LC_SYMTAB,
-    macho::LC_DYSYMTAB,
-    macho::LC_FUNCTION_STARTS,
-    macho::LC_DATA_IN_CODE,
-];
+const NOT_LOADED: [macho::LoadCommandType; 6] =
+    [LC_UUID, LC_CODE_SIGNATURE, LC_SYMTAB, LC_DYSYMTAB, LC_FUNCTION_STARTS, LC_DATA_IN_CODE];
 
 /// These load commands list the tables that the loader reads.
 const FOR_LOADER: [macho::LoadCommandType; 4] =
@@ -41,7 +36,7 @@ pub fn read<'a, Mach: MachHeader>(file: &MachOFile<'a, Mach>, image: &mut Image<
     let names = table.iter().filter_map(|symbol| symbol.name(file.endian(), table.strings()).ok());
     let segments = file.segments().map(|segment| segment.file_range()).map(|(start, size)| start.saturating_add(size));
     let end = names.map(|name| range_in(image.file, name).end).filter(|&end| end > 0).max().or(segments.max());
-    let signatures = commands.iter().filter(|command| command.cmd() == macho::LC_CODE_SIGNATURE);
+    let signatures = commands.iter().filter(|command| command.cmd() == LC_CODE_SIGNATURE);
     let signatures = Vec::from_iter(signatures.flat_map(|command| tables_of(command.raw_data(), image)));
     add_overlay(image, end.unwrap_or(0), &signatures)
 }
@@ -106,7 +101,7 @@ fn read_pointers<'a, Mach: MachHeader>(
                 let rebase = rebase?;
                 let at = segment(rebase.segment_index.into())?.address().wrapping_add(rebase.segment_offset);
                 let stored = image.number_at(at, width).unwrap_or(0);
-                add(image, at, Target::Address(stored))?;
+                add_pointer(image, at, Target::Address(stored))?;
             }
         } else if let Some(chained) = command.dyld_chained_fixups()? {
             let chained = chained.chained_fixups(endian, data)?;
@@ -118,7 +113,9 @@ fn read_pointers<'a, Mach: MachHeader>(
                     let (offset, fixup) = fixup?;
                     let at = segment.address().wrapping_add(offset);
                     match fixup {
-                        Fixup::Rebase(to) => add(image, at, Target::Address(start.wrapping_add(to.target_offset)))?,
+                        Fixup::Rebase(to) => {
+                            add_pointer(image, at, Target::Address(start.wrapping_add(to.target_offset)))?
+                        }
                         Fixup::Bind(to) => {
                             let import = imports.get(to.ordinal as usize).ok_or("a pointer names no import")?;
                             add_import(image, at, import.name, import.addend.wrapping_add(to.addend.into()))?;
@@ -127,7 +124,7 @@ fn read_pointers<'a, Mach: MachHeader>(
                     }
                 }
             }
-        } else if command.cmd() == macho::LC_FUNCTION_STARTS {
+        } else if command.cmd() == LC_FUNCTION_STARTS {
             for address in command.data::<macho::LinkeditDataCommand<_>>()?.function_starts(endian, data, start)? {
                 image.symbols.push(Symbol::unnamed(SymbolKind::Function, address?, 0));
             }
@@ -136,16 +133,7 @@ fn read_pointers<'a, Mach: MachHeader>(
     Ok(())
 }
 
-fn add(image: &mut Image<'_>, at: u64, target: Target) -> Result<(), Fault> {
-    // A few damaged bytes can ask for billions of pointers.
-    if image.relocations.len() > image.file.len() / 2 {
-        return Err("it lists more pointers than it could hold".into());
-    }
-    image.relocations.push(Relocation::pointer(at, target, image.pointer_width));
-    Ok(())
-}
-
 fn add_import<'a>(image: &mut Image<'a>, at: u64, name: &'a [u8], addend: i64) -> Result<(), Fault> {
     let import = image.import(symbols::spelling(name, image));
-    add(image, at, import.plus(addend))
+    add_pointer(image, at, import.plus(addend))
 }

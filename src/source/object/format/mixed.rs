@@ -13,8 +13,7 @@ pub fn split(image: &mut Image<'_>) {
         let mut address = whole.address;
         let ends = runs.into_iter().flat_map(|run| [(run.start, whole.kind), (run.end, data)]);
         for (end, kind) in ends.chain([(whole.end(), whole.kind)]) {
-            let part = Section { address, size: end - address, bytes: whole.bytes_in(&(address..end)), kind, ..whole };
-            image.sections.extend((end > address).then_some(part));
+            image.sections.extend((end > address).then(|| whole.part(address..end, kind)));
             address = end;
         }
     }
@@ -24,9 +23,9 @@ pub fn split(image: &mut Image<'_>) {
 fn data_in(image: &Image<'_>, section: &Section<'_>) -> Vec<Range<u64>> {
     let is_padding = |range| arch::of(image.architecture).length_without_padding(section.bytes_in(&range)) == 0;
     let up_to = |run: Range<u64>, code: u64| run.start..if is_padding(run.end..code) { run.end } else { code };
-    // The end of the code so far. It is unknown after a function that states no size.
     let mut runs = Vec::new();
     let mut run = None::<Range<u64>>;
+    // The end of the code so far. It is unknown after a function that states no size.
     let mut code_end = Some(section.address);
     for &(address, index) in image.symbols_in(&(section.address..section.end())) {
         let symbol = image.symbol(index);

@@ -19,7 +19,7 @@ use std::ops::Range;
 use object::{BinaryFormat, File, Object, ObjectKind, ObjectSection};
 
 use super::arch;
-use super::image::{Image, Section, SectionKind, THREAD_LOCALS, without_trailing_zeros};
+use super::image::{Image, Relocation, Section, SectionKind, THREAD_LOCALS, Target, without_trailing_zeros};
 
 pub use container::{Contents, Opaque, is_self_contained, processor, read, recognizes, slices};
 pub use debug_file::DebugFile;
@@ -114,6 +114,16 @@ fn compiler(file: &File<'_>) -> Option<String> {
     let known = ["rustc", "clang", "GCC"].into_iter().find_map(|word| lines().rfind(|line| line.contains(word)));
     let line = known.or_else(|| lines().find(|line| !line.is_empty() && !line.starts_with("Linker")))?;
     Some(line.chars().take(120).collect())
+}
+
+/// Adds a pointer that the loader fills in.
+fn add_pointer(image: &mut Image<'_>, at: u64, target: Target) -> Result<(), Fault> {
+    // A few damaged bytes can ask for billions of pointers.
+    if image.relocations.len() > image.file.len() / 2 {
+        return Err("it lists more pointers than it could hold".into());
+    }
+    image.relocations.push(Relocation::pointer(at, target, image.pointer_width));
+    Ok(())
 }
 
 /// Adds bytes that a program stores and does not load. An installer or a single-file app reads its payload from there.

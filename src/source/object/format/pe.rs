@@ -5,9 +5,9 @@ use std::ops::Range;
 use object::read::pe::{ImageNtHeaders, Import, PeFile};
 use object::{Architecture, LittleEndian as LE, Object, bytes_of, pe};
 
-use super::{Fault, add_overlay, range_in, symbols, without};
+use super::{Fault, add_overlay, add_pointer, range_in, symbols, without};
 use crate::source::object::image::{
-    Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, signed, without_trailing_zeros,
+    Image, Relocation, Section, SectionKind, Symbol, SymbolKind, Target, without_trailing_zeros,
 };
 
 const UNW_FLAG_HANDLERS: u64 = 0b011;
@@ -48,10 +48,9 @@ fn debug_records(image: &Image<'_>, directory: Range<u64>) -> Vec<Range<u64>> {
     let records = entries.filter_map(|entry| {
         let kind = image.number(&entry[12..16]);
         let size = image.number(&entry[16..20]);
-        let start = image.number(&entry[20..24]);
+        let start = image.base.saturating_add(image.number(&entry[20..24]));
         // This one record is for the loader: it asks for a shadow stack.
         const IMAGE_DEBUG_TYPE_EX_DLLCHARACTERISTICS: u64 = 20;
-        let start = image.base.saturating_add(start);
         (kind != IMAGE_DEBUG_TYPE_EX_DLLCHARACTERISTICS).then(|| start..start.saturating_add(size))
     });
     records.chain([directory.clone()]).collect()
@@ -70,20 +69,16 @@ fn loaded<'a, Pe: ImageNtHeaders>(
     let sizes_and_checksum = [8..12, 56..68].map(|field| optional.start + field.start..optional.start + field.end);
     let mut parts = without(image.file, optional, &sizes_and_checksum)?;
     parts.extend([bytes_of(&header.machine), bytes_of(&header.characteristics)]);
-    let is_loaded =
-        |index: usize| ![pe::IMAGE_DIRECTORY_ENTRY_SECURITY, pe::IMAGE_DIRECTORY_ENTRY_DEBUG].contains(&index);
-    parts
-        .extend(file.data_directories().enumerate().filter(|&(index, _)| is_loaded(index)).map(|(_, it)| bytes_of(it)));
+    let not_loaded = [pe::IMAGE_DIRECTORY_ENTRY_SECURITY, pe::IMAGE_DIRECTORY_ENTRY_DEBUG];
+    let directories = file.data_directories().enumerate().filter(|(index, _)| !not_loaded.contains(index));
+    parts.extend(directories.map(|(_, directory)| bytes_of(directory)));
     let timestamp = exports.start.saturating_add(4)..exports.end.min(exports.start.saturating_add(8));
     let left_out: Vec<_> =
         debug.iter().chain([&timestamp]).map(|it| range_in(image.file, image.bytes_in(it))).collect();
     for header in file.section_table().iter() {
         if let Some(section) = image.section_at(at(file, header.virtual_address.get(LE))) {
-            parts.extend([
-                bytes_of(&header.virtual_address),
-                bytes_of(&header.virtual_size),
-                bytes_of(&header.characteristics),
-            ]);
+            parts.extend([&header.virtual_address, &header.virtual_size].map(bytes_of));
+            parts.push(bytes_of(&header.characteristics));
             // The loader also maps what the file stores past the section's size.
             let start = header.pointer_to_raw_data.get(LE) as usize;
             let size = header.size_of_raw_data.get(LE) as usize;
@@ -112,11 +107,9 @@ fn read_base_relocations<Pe: ImageNtHeaders>(file: &PeFile<'_, Pe>, image: &mut 
     // A block that cannot be read leaves its pointers to be compared as plain words.
     for relocation in blocks.into_iter().flatten().map_while(Result::ok).flatten() {
         let address = at(file, relocation.virtual_address);
-        let width = image.pointer_width;
-        if let (pe::IMAGE_REL_BASED_HIGHLOW | pe::IMAGE_REL_BASED_DIR64, Some(stored)) =
-            (relocation.typ, image.number_at(address, width))
-        {
-            image.relocations.push(Relocation::pointer(address, Target::Address(stored), width));
+        let is_pointer = matches!(relocation.typ, pe::IMAGE_REL_BASED_HIGHLOW | pe::IMAGE_REL_BASED_DIR64);
+        if let Some(stored) = image.number_at(address, image.pointer_width).filter(|_| is_pointer) {
+            add_pointer(image, address, Target::Address(stored))?;
         }
     }
     Ok(())
@@ -155,10 +148,7 @@ fn read_imports<'a, Pe: ImageNtHeaders>(file: &PeFile<'a, Pe>, image: &mut Image
                     image.import(name)
                 }
             };
-            if image.relocations.len() > image.file.len() {
-                return Err("it lists more imports than it could hold".into());
-            }
-            image.relocations.push(Relocation::pointer(slot, target, width));
+            add_pointer(image, slot, target)?;
             slot = slot.wrapping_add(width.into());
         }
     }
@@ -236,11 +226,9 @@ fn read_functions(image: &mut Image<'_>, table: Range<u64>) {
 /// gcc's linker ends the code with the lists of constructors and destructors. Each is -1, some pointers and zero.
 fn constructor_lists(image: &Image<'_>) -> Range<u64> {
     let Some(text) = image.sections.iter().find(|section| section.kind == SectionKind::Code) else { return 0..0 };
-    let word =
-        |at: u64| image.number_at(at, image.pointer_width).map(|word| signed(word, u32::from(image.pointer_width) * 8));
-    let words = (text.address..text.address + text.bytes.len() as u64)
-        .rev()
-        .filter(|at| at.is_multiple_of(image.pointer_width.into()));
+    let word = |at: u64| image.signed_at(at, image.pointer_width);
+    let stored = text.address..text.address + text.bytes.len() as u64;
+    let words = stored.rev().filter(|at| at.is_multiple_of(image.pointer_width.into()));
     let listed = words.take_while(|&at| matches!(word(at), Some(0 | -1)) || image.relocation_at(at).is_some());
     listed.filter(|&at| word(at) == Some(-1)).last().map_or(0..0, |start| start..text.end())
 }
@@ -252,12 +240,5 @@ fn carve(image: &mut Image<'_>, range: Range<u64>, kind: SectionKind) {
     let whole = image.sections.remove(index);
     let parts = [(whole.address..range.start, whole.kind), (range.clone(), kind), (range.end..whole.end(), whole.kind)];
     let parts = parts.into_iter().filter(|(range, _)| !range.is_empty());
-    let part = |(range, kind): (Range<u64>, _)| Section {
-        address: range.start,
-        size: range.end - range.start,
-        bytes: whole.bytes_in(&range),
-        kind,
-        ..whole
-    };
-    image.sections.splice(index..index, parts.map(part));
+    image.sections.splice(index..index, parts.map(|(range, kind)| whole.part(range, kind)));
 }

@@ -27,7 +27,7 @@ pub fn read(file: &File<'_>, placed: &Placed, indexes: &[Option<u32>], image: &m
                 RelocationTarget::Symbol(index) => Target::Symbol(index_of(index)?, addend),
                 // Mach-O has then filled the field in as it would be at the object's own addresses.
                 RelocationTarget::Section(_) if field.is_relative => {
-                    Target::Address(at).plus(image.number_at(at, 4).map_or(0, |stored| signed(stored, 32)))
+                    Target::Address(at).plus(image.signed_at(at, 4).unwrap_or(0))
                 }
                 _ => Target::Address(addend as u64),
             };

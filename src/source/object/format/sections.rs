@@ -109,16 +109,12 @@ fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> 
                 flags.contains(macho::S_ATTR_PURE_INSTRUCTIONS) || section.kind() == object::SectionKind::Text;
             (!flags.contains(macho::S_ATTR_DEBUG), is_code, segment != b"__TEXT" && segment != b"__LD", false)
         }
-        SectionFlags::Coff { characteristics } => (
-            if is_linked {
-                !is_for_tools(name)
-            } else {
-                !characteristics.intersects(pe::IMAGE_SCN_MEM_DISCARDABLE | pe::IMAGE_SCN_LNK_REMOVE)
-            },
-            characteristics.intersects(pe::IMAGE_SCN_CNT_CODE | pe::IMAGE_SCN_MEM_EXECUTE),
-            characteristics.contains(pe::IMAGE_SCN_MEM_WRITE),
-            is_linked && name == b".reloc",
-        ),
+        SectionFlags::Coff { characteristics: flags } => {
+            let is_dropped = flags.intersects(pe::IMAGE_SCN_MEM_DISCARDABLE | pe::IMAGE_SCN_LNK_REMOVE);
+            let is_loaded = if is_linked { !is_for_tools(name) } else { !is_dropped };
+            let is_code = flags.intersects(pe::IMAGE_SCN_CNT_CODE | pe::IMAGE_SCN_MEM_EXECUTE);
+            (is_loaded, is_code, flags.contains(pe::IMAGE_SCN_MEM_WRITE), is_linked && name == b".reloc")
+        }
         _ => return None,
     };
     let starts_with = |names: &[&str]| names.iter().any(|start| name.starts_with(start.as_bytes()));
@@ -127,14 +123,10 @@ fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> 
         return None;
     }
     let kind = match name {
-        b".plt" | b".plt.got" | b".plt.sec" | b".iplt" | b"__stubs" | b"__auth_stubs" | b"__stub_helper"
-            if is_linked =>
-        {
-            SectionKind::Stubs
-        }
-        b".got" | b".got.plt" | b"__got" | b"__auth_got" | b"__la_symbol_ptr" | b"__thread_ptrs" if is_linked => {
-            SectionKind::Got
-        }
+        b".plt" | b".plt.got" | b".plt.sec" | b".iplt" if is_linked => SectionKind::Stubs,
+        b"__stubs" | b"__auth_stubs" | b"__stub_helper" if is_linked => SectionKind::Stubs,
+        b".got" | b".got.plt" if is_linked => SectionKind::Got,
+        b"__got" | b"__auth_got" | b"__la_symbol_ptr" | b"__thread_ptrs" if is_linked => SectionKind::Got,
         b".eh_frame_hdr" | b"__unwind_info" | b".relro_padding" => SectionKind::LinkerTable,
         b".note.gnu.build-id" | b".note.go.buildid" if is_linked => SectionKind::BuildId,
         _ if is_table => SectionKind::LinkerTable,

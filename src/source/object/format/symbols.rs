@@ -1,5 +1,6 @@
 //! A file's symbols, less what each format adds to their names.
 
+use object::SymbolKind::{Text, Tls};
 use object::{Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymbol, SymbolFlags, SymbolSection};
 
 use super::Fault;
@@ -25,16 +26,12 @@ pub fn read<'a>(file: &File<'a>, placed: &Placed, image: &mut Image<'a>) -> Resu
             continue;
         }
         let section = symbol.section_index().and_then(|index| placed.index(index));
-        let mut address =
-            symbol.section_index().and_then(|index| placed.shift(index)).map(|shift| match symbol.kind() {
-                object::SymbolKind::Tls if image.is_linked && image.is_elf() => {
-                    THREAD_LOCALS.wrapping_add(symbol.address())
-                }
-                object::SymbolKind::Text => {
-                    arch::of(image.architecture).code_address(symbol.address()).wrapping_add(shift)
-                }
-                _ => symbol.address().wrapping_add(shift),
-            });
+        let shift = symbol.section_index().and_then(|index| placed.shift(index));
+        let mut address = shift.map(|shift| match symbol.kind() {
+            Tls if image.is_linked && image.is_elf() => THREAD_LOCALS.wrapping_add(symbol.address()),
+            Text => arch::of(image.architecture).code_address(symbol.address()).wrapping_add(shift),
+            _ => symbol.address().wrapping_add(shift),
+        });
         if symbol.is_common() && !image.is_linked {
             address = Some(common.end);
             let end = common.end.checked_add(symbol.size()).filter(|&end| end < THREAD_LOCALS);
@@ -96,7 +93,7 @@ fn kind_of(
     section: Option<SectionKind>,
     image: &Image<'_>,
 ) -> SymbolKind {
-    let is_function = symbol.kind() == object::SymbolKind::Text;
+    let is_function = symbol.kind() == Text;
     let is_temporary = match symbol.name_bytes().unwrap_or_default() {
         [b'$', b'd'] | [b'$', b'd', b'.', ..] => return SymbolKind::DataInCode,
         [b'l' | b'L', ..] => image.format == BinaryFormat::MachO,

@@ -3,7 +3,7 @@
 //! The end of an array is also the start of whatever follows it, and `table[i - 1]` leads into whatever comes before.
 //! So two addresses also agree if they have the same offset from a pair of partners nearby.
 
-use super::rule::{Agreement, Rule, have_one_number};
+use super::rule::{Agreement, Rule};
 use crate::model::{Pair, Side};
 use crate::source::object::arch::{Certainty, Reference, Usage};
 use crate::source::object::image::{SectionKind, SymbolKind, Target, Via, signed};
@@ -58,7 +58,7 @@ impl Rule<'_> {
         let starts =
             Pair::of(|side| start_of(side).filter(|it| !matches!(it.kind, Kind::Padding | Kind::Linker))).both();
         // A number cuts unnamed data wherever it leads, so only a name or a string shows that something starts there.
-        let is_plain_number = have_one_number(references)
+        let is_plain_number = references.map(Reference::guessed_number).agrees()
             && starts
                 .is_none_or(|it| it.base.names.is_empty() && string_length(units.base.bytes(it.base), 2).is_none());
         let is_meant = |index: u32| {
@@ -76,8 +76,7 @@ impl Rule<'_> {
     /// Whether two words among instructions are distances to one place, as the literals of Arm's code often are.
     pub fn agree_as_distances(&self, owners: Pair<Id>, words: Pair<Reference>) -> bool {
         let as_distance = |word: Reference| {
-            let (Certainty::Likely(number) | Certainty::Unlikely(number)) = word.certainty else { return None };
-            let target = Target::Address(word.at.wrapping_add_signed(signed(number, 32)));
+            let target = Target::Address(word.at.wrapping_add_signed(signed(word.guessed_number()?, 32)));
             (word.usage == Usage::Stored).then_some(Reference { target, ..word })
         };
         let distances = words.map(as_distance).both().filter(|_| self.pieces(owners).base.is_code());

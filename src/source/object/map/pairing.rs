@@ -93,10 +93,8 @@ impl<'p> Pairing<'p> {
         for side in Side::BOTH.into_iter().filter(|side| !self.free[side.other()].is_empty()) {
             keyed.par_extend(self.free[side].par_iter().with_min_len(64).flat_map_iter(|&id| {
                 let binary = self.sides[side];
-                let piece = &self.sides[side][id];
-                let size = piece.size();
-                let content = piece.digest;
-                let keyed = move |key| Keyed { key: digest((key, piece.kind)), side, size, content, id };
+                let Piece { kind, digest: content, .. } = binary[id];
+                let keyed = move |key| Keyed { key: digest((key, kind)), side, size: binary[id].size(), content, id };
                 keys(Candidate { side, binary, id }).into_iter().map(keyed)
             }));
         }

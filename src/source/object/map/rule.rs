@@ -203,7 +203,8 @@ impl<'r> Rule<'r> {
     /// `owners` are the pieces that hold the references.
     pub fn agreement(&self, owners: Pair<Id>, references: Pair<Reference>) -> Agreement {
         let verdict = |agrees: bool| if agrees { Agreement::Yes } else { Agreement::No };
-        if have_one_number(references) && (references.base.is_unlikely() || references.diff.is_unlikely()) {
+        let is_unlikely = references.base.is_unlikely() || references.diff.is_unlikely();
+        if is_unlikely && references.map(Reference::guessed_number).agrees() {
             return Agreement::Yes;
         }
         let units = self.units(owners);
@@ -286,12 +287,4 @@ impl<'r> Rule<'r> {
             |side: Side| self.spellings.get_or_init(|| self.sides.map(all))[side].contains(spellings[side.other()]);
         !spellings.differs() || !spellings.map(names::key).differs() && !is_on(Side::Base) && !is_on(Side::Diff)
     }
-}
-
-pub fn have_one_number(references: Pair<Reference>) -> bool {
-    let numbers = references.map(|reference| match reference.certainty {
-        Certainty::Sure => None,
-        Certainty::Likely(number) | Certainty::Unlikely(number) => Some(number),
-    });
-    numbers.agrees()
 }

@@ -35,8 +35,8 @@ pub fn describe(symbol: &str) -> Callee {
     if symbol.starts_with(['"', '{']) {
         return Callee::default();
     }
-    let path = plain_path(symbol);
-    let (path, last) = (path.as_str(), path.rsplit("::").next().unwrap_or_default());
+    let path = &*plain_path(symbol);
+    let last = path.rsplit("::").next().unwrap_or_default();
     // A method may well be called `realloc`.
     let is_free = path == last || ["std::", "core::", "alloc::", "__rustc::"].iter().any(|root| path.starts_with(root));
     let runtime = path.strip_prefix("Rhp").unwrap_or_default();

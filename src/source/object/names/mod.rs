@@ -57,8 +57,12 @@ pub fn show(spelling: &[u8]) -> String {
         name.push('.');
         name.push_str(&String::from_utf8_lossy(word));
     }
-    // A name has to stay on its line.
-    if name.contains(char::is_control) { name.replace(char::is_control, "\u{fffd}") } else { name }
+    printable(name.as_bytes())
+}
+
+/// Text that stays on its line.
+pub fn printable(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).replace(char::is_control, "\u{fffd}")
 }
 
 /// Equal for the spellings of one name. It is much quicker than [`show`], except for Rust's `v0` mangling.
@@ -73,15 +77,17 @@ pub fn key(spelling: &[u8]) -> u64 {
 
 /// The last part of a path, since its folders may be those of the machine that built it.
 pub fn file_name(path: &[u8]) -> String {
-    let start = memchr::memrchr2(b'/', b'\\', path).map_or(0, |slash| slash + 1);
-    String::from_utf8_lossy(&path[start..]).replace(char::is_control, "\u{fffd}")
+    printable(split_folders(path).1)
+}
+
+fn split_folders(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(memchr::memrchr2(b'/', b'\\', path).map_or(0, |slash| slash + 1))
 }
 
 /// A path's folders may be those of the build's machine, so a digest stands for them.
 pub fn without_folders(path: &[u8]) -> String {
-    let (folders, name) = path.split_at(memchr::memrchr2(b'/', b'\\', path).map_or(0, |slash| slash + 1));
-    let digest =
-        Some(folders).filter(|folders| !folders.is_empty()).map(|folders| format!("#{}/", short_hash(folders)));
+    let (folders, name) = split_folders(path);
+    let digest = (!folders.is_empty()).then(|| format!("#{}/", short_hash(folders)));
     format!("{}{}", digest.unwrap_or_default(), name.escape_ascii())
 }
 

@@ -18,16 +18,12 @@ pub fn partition(image: &Image<'_>) -> Vec<Piece> {
         for (number, start) in starts.iter().enumerate() {
             let room = start.symbols[0].0..starts.get(number + 1).map_or(section.end(), |next| next.symbols[0].0);
             let end = start.stated_end.map_or_else(|| end_without_padding(image, &room), |end| end.min(room.end));
+            let first = image.symbol(start.symbols[0].1);
             // A function that only traps looks like padding.
-            let end = if end == room.start && image.symbol(start.symbols[0].1).kind == SymbolKind::Function {
-                room.end.min(end + 4)
-            } else {
-                end
-            };
+            let end = if end == room.start && first.kind == SymbolKind::Function { room.end.min(end + 4) } else { end };
             if end > room.start {
                 pieces.extend(gap(image, index, reached..room.start));
-                let is_stub = made_up::is_linker_stub(image.symbol(start.symbols[0].1).spelling);
-                let kind = if is_stub { Kind::Linker } else { Kind::Function };
+                let kind = if made_up::is_linker_stub(first.spelling) { Kind::Linker } else { Kind::Function };
                 let piece = Piece::new(kind, index, room.start..end).named(image, start.symbols);
                 pieces.push(Piece { is_sized: start.stated_end.is_some(), ..piece });
                 reached = end;

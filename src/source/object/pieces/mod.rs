@@ -61,12 +61,16 @@ impl Piece {
         self
     }
 
+    fn parts(&self) -> impl Iterator<Item = &Range<u64>> {
+        [&self.range].into_iter().chain(&self.cold)
+    }
+
     pub fn extent(&self) -> Extent {
-        Extent([&self.range].into_iter().chain(&self.cold).cloned().collect())
+        Extent(self.parts().cloned().collect())
     }
 
     pub fn size(&self) -> u64 {
-        [&self.range].into_iter().chain(&self.cold).map(|part| part.end - part.start).sum()
+        self.parts().map(|part| part.end - part.start).sum()
     }
 
     pub fn is_code(&self) -> bool {
@@ -103,8 +107,8 @@ impl<'a> Unit<'a> {
         let scan = |piece: &mut Piece| {
             let mut body = arch::scan(&image, piece.extent());
             body.references.shrink_to_fit();
-            (piece.digest, piece.references) =
-                (digest((&body.masked, piece.range.end - piece.range.start)), body.references);
+            piece.digest = digest((&body.masked, piece.range.end - piece.range.start));
+            piece.references = body.references;
         };
         pieces.par_iter_mut().with_min_len(32).filter(|piece| piece.is_code()).for_each(scan);
         // Only once code is cut into functions does a jump show as one that leaves its function for another.
@@ -121,10 +125,8 @@ impl<'a> Unit<'a> {
                 piece.digest = digest(content(&image, piece, &piece.range));
             }
         });
-        let parts = pieces.iter().zip(0..).flat_map(|(piece, index)| {
-            [&piece.range].into_iter().chain(&piece.cold).map(move |part| (part.start, index))
-        });
-        let mut starts: Vec<_> = parts.collect();
+        let starts = pieces.iter().zip(0..).flat_map(|(piece, index)| piece.parts().map(move |it| (it.start, index)));
+        let mut starts = Vec::from_iter(starts);
         starts.sort();
         let mut unit = Unit { image, pieces, starts };
         unit.attach_unwind_entries();

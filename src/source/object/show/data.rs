@@ -9,7 +9,7 @@ use crate::source::object::changes::{DataChange, output_name};
 use crate::source::object::image::{SectionKind, number, signed, without_trailing_zeros};
 use crate::source::object::map::Span;
 use crate::source::object::names::file_name;
-use crate::source::object::pieces::{self, Id, Kind, Place};
+use crate::source::object::pieces::{self, Id, Kind, Piece, Place};
 
 /// Of more bytes than this, only so many are shown, from the first that differs.
 const MOST_BYTES: u64 = 1 << 16;
@@ -89,14 +89,13 @@ impl Show<'_> {
     /// The function or datum that uses the nearest piece before a span in its section, or that is that piece.
     fn landmark(&self, side: Side, span: Span) -> Option<Id> {
         let binary = self.sides[side];
-        let unit = self.sides[side].unit(span.id);
+        let unit = binary.unit(span.id);
         let landmarks = self.units[side][span.id.unit as usize].landmarks.get_or_init(|| {
             let mut landmarks = Vec::new();
-            for (piece, index) in
-                unit.pieces.iter().zip(0..).filter(|it| matches!(it.0.kind, Kind::Function | Kind::Datum))
-            {
-                let used =
-                    binary.targets(span.id.with(index)).map(|id| &binary[id]).filter(|it| it.kind == Kind::Unnamed);
+            let is_named = |piece: &Piece| matches!(piece.kind, Kind::Function | Kind::Datum);
+            for (piece, index) in unit.pieces.iter().zip(0..).filter(|(piece, _)| is_named(piece)) {
+                let targets = binary.targets(span.id.with(index)).map(|id| &binary[id]);
+                let used = targets.filter(|target| target.kind == Kind::Unnamed);
                 landmarks.extend(used.chain([piece]).map(|landmark| (landmark.range.start, index)));
             }
             landmarks.sort_unstable();

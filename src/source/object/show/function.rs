@@ -184,8 +184,7 @@ impl Writer<'_, '_> {
             let _ = write!(self.out.text, "L{label}");
         } else {
             let (side, id) = self.owner;
-            self.out.text.push('<');
-            self.show.write_target(side, id, reference, &mut self.out.text);
+            self.out.text.extend(["<", &self.show.target(side, id, reference)]);
             if self.style.marked.iter().any(|at| at[side] == reference.at) {
                 self.out.text.push_str(if side == Side::Base { " #1" } else { " #2" });
             }
@@ -251,11 +250,8 @@ fn jump_tables(unit: &Unit<'_>, body: &Body) -> Vec<JumpTable> {
         body.has_indirect_jump && matches!(reference.usage, Usage::Address | Usage::Table) && !reference.is_unlikely()
     };
     for reference in body.references.iter().filter(may_be_table) {
-        let (Place::Piece(index, _), Some(address)) =
-            (unit.resolve(reference).place, unit.image.address_of(reference.target))
-        else {
-            continue;
-        };
+        let Place::Piece(index, _) = unit.resolve(reference).place else { continue };
+        let Some(address) = unit.image.address_of(reference.target) else { continue };
         let piece = &unit.pieces[index as usize];
         let others = body.references.iter().filter(may_be_table).filter_map(|it| unit.image.address_of(it.target));
         let end = match body.data.iter().any(|data| data.contains(&address)) {

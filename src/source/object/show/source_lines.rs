@@ -103,7 +103,7 @@ impl SourceLines {
             let more = if depth == 0 && !skipped.is_empty() { "..., " } else { "" };
             text += &format!("{place}in {}, {more}inlined at ", name.as_deref().unwrap_or("a function"));
         }
-        Some((text + &outermost?).replace(char::is_control, "\u{fffd}"))
+        Some(names::printable((text + &outermost?).as_bytes()))
     }
 }
 

@@ -18,17 +18,13 @@ const DEEPEST: u8 = 2;
 
 impl Show<'_> {
     /// `owner` is the piece that holds the reference.
-    pub(super) fn write_target(&self, side: Side, owner: Id, reference: &Reference, out: &mut String) {
-        self.write_within(side, owner, reference, DEEPEST, out);
-    }
-
     pub(super) fn target(&self, side: Side, owner: Id, reference: &Reference) -> String {
         let mut text = String::new();
-        self.write_target(side, owner, reference, &mut text);
+        self.write_target(side, owner, reference, DEEPEST, &mut text);
         text
     }
 
-    fn write_within(&self, side: Side, owner: Id, reference: &Reference, depth: u8, out: &mut String) {
+    fn write_target(&self, side: Side, owner: Id, reference: &Reference, depth: u8, out: &mut String) {
         let unit = self.sides[side].unit(owner);
         let resolved = unit.resolve(reference);
         let mark = || unit.image.symbols_at(resolved.address?).find(|it| it.kind == SymbolKind::Mark && it.is_named());
@@ -112,7 +108,7 @@ impl Show<'_> {
                     text.push_str(if at == range.start { "" } else { ", " });
                     let next = pointers.peek().map_or(range.end, |pointer| pointer.at);
                     if let Some(pointer) = pointers.next_if(|pointer| pointer.at <= at) {
-                        self.write_within(side, id, pointer, depth - 1, &mut text);
+                        self.write_target(side, id, pointer, depth - 1, &mut text);
                         at = at.max(pointer.at + u64::from(pointer.length.max(1)));
                     } else {
                         let word = at..next.min(at + u64::from(unit.image.pointer_width));
@@ -192,11 +188,8 @@ fn literal(image: &Image<'_>, bytes: &[u8], is_sized: bool) -> String {
 fn panic_location(unit: &Unit<'_>, pointers: &[Reference], bytes: &[u8]) -> Option<String> {
     let image = &unit.image;
     let width = usize::from(unit.image.pointer_width);
-    let ([file], [_, length, place]) =
-        (pointers, [0..width, width..2 * width, 2 * width..2 * width + 8].map(|it| bytes.get(it)))
-    else {
-        return None;
-    };
+    let [file] = pointers else { return None };
+    let [length, place] = [width..2 * width, 2 * width..2 * width + 8].map(|field| bytes.get(field));
     let Place::Piece(index, offset) = unit.resolve(file).place else { return None };
     let start = unit.pieces[index as usize].range.start.wrapping_add_signed(offset);
     let name = image.bytes_from(start).get(..image.number(length?) as usize).filter(|name| name.ends_with(b".rs"))?;

@@ -11,9 +11,10 @@ use crate::source::object::arch::{Body, Certainty, Reference, Usage};
 use crate::source::object::image::{Image, SectionKind, Target, signed};
 
 pub fn scan(image: &Image<'_>, body: &mut Body, part: Range<u64>) {
-    // For each register, the literal and the `movw` that it was given last. For each literal, what it is added to.
+    // For each register, the literal and the `movw` that it was given last.
     let mut literals = [None; 16];
     let mut low_halves = [None; 16];
+    // For each literal, the address that it is added to.
     let mut origins = BTreeMap::new();
     let mut thumb = true;
     let mut reached = None;

@@ -7,7 +7,7 @@ use iced_x86::{Code, ConstantOffsets, Instruction, Mnemonic, Register};
 use super::{X86, is_branch, seek};
 use crate::source::object::arch::jump_table::Entries;
 use crate::source::object::arch::{Body, Certainty, JumpTable, Operand, Reference, Usage};
-use crate::source::object::image::{Image, Relocation, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target, Via, signed};
+use crate::source::object::image::{Image, Relocation, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target, Via};
 
 /// The numbers that may be addresses in a program that is linked for one address.
 const PLAIN_ADDRESSES: Range<i64> = 0x10000..1 << 31;
@@ -159,9 +159,7 @@ impl Scan<'_> {
         if width < 4 || is_memory && (instruction.is_ip_rel_memory_operand() || register == Register::RSP) {
             return;
         }
-        let Some(number) = image.number_at(at, width as u8).map(|stored| signed(stored, width as u32 * 8)) else {
-            return;
-        };
+        let Some(number) = image.signed_at(at, width as u8) else { return };
         let leads_somewhere = |address: u64| match image.section_at(address) {
             Some(section) if section.is_data() || section.kind == SectionKind::Got => true,
             _ => image.starts_symbol(address) || self.body.extent.contains(address),
