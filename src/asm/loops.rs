@@ -39,9 +39,9 @@ impl Loops {
         if searched.is_empty() || !function.is_decoded() {
             return Loops::default();
         }
-        // The search follows no edge to an entry, so calling the other blocks entries keeps it out of them.
         let mut all = Vec::<Loop>::new();
         let mut owner = vec![NONE; count];
+        // The search follows no edge to an entry, so calling the other blocks entries keeps it out of them.
         let mut is_entry = vec![true; count];
         searched.iter().for_each(|&block| is_entry[block as usize] = false);
         let mut search = Search::new(count);

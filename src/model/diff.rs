@@ -186,7 +186,7 @@ impl Diff {
 
     /// Whether narrowing would cut nothing, which is much quicker to tell than to narrow.
     pub fn is_within(&self, extent: Extent) -> bool {
-        // `room` is how many more unchanged lines would be near a change, if another change followed them.
+        // How many more unchanged lines would be near a change, if another change followed them.
         let mut room = extent.context;
         let mut has_change = false;
         for (at, line) in self.text.lines().enumerate() {

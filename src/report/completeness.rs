@@ -58,8 +58,8 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
             (earlier_contexts.filter(|_| measurement.kind == Kind::Asm), Evidence::PreviousRun),
         ];
         let fewer = rivals.into_iter().find_map(|(wanted, evidence)| {
-            // Methods that are now one-sided are not lost.
             let wanted = wanted?;
+            // Methods that are now one-sided are not lost.
             let one_sided = measurement.one_sided.len() as u64;
             settings.is_too_many(wanted.saturating_sub(found + one_sided), wanted).then_some(Cause::FewerContexts {
                 found,

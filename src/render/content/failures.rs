@@ -96,8 +96,8 @@ pub fn failure_lines(report: &Report<'_>) -> Vec<Text> {
 }
 
 fn failure(of: &Merged, failure: &Failure) -> Text {
-    // Listings have no context numbers.
     let has_name = !failure.name.is_empty();
+    // Listings have no context numbers.
     let has_number = failure.context > 0;
     let context = text![
         match (has_name, has_number) {

@@ -70,9 +70,9 @@ pub fn short_name(symbol: &str) -> String {
 fn plain_path(symbol: &str) -> String {
     let mut rest = symbol.strip_suffix("@got").unwrap_or(symbol);
     rest = rest.strip_prefix("__imp_").unwrap_or(rest);
-    // Rust's `<Vec<T> as Drop>::drop` is `Vec::drop`.
     let mut path = String::new();
     let mut depth = 0_u32;
+    // Rust's `<Vec<T> as Drop>::drop` is `Vec::drop`.
     let mut is_in_type = false;
     if let Some(inner) = rest.strip_prefix('<') {
         (rest, is_in_type) = (inner, true);

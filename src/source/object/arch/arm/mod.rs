@@ -105,8 +105,8 @@ impl InstructionSet for Arm {
             done += usize::from(instruction.slot.length);
             instructions.push((start, instruction));
         }
-        // Instructions are spelled in runs, since an `it` gives a condition to those after it.
         let encoding = if thumb { Encoding::Thumb } else { Encoding::Arm };
+        // Instructions are spelled in runs, since an `it` gives a condition to those after it.
         let mut spelled = Vec::new().into_iter();
         for (start, Instruction { bits, slot, .. }) in instructions {
             if spelled.len() == 0 {

@@ -29,9 +29,9 @@ pub fn scan(image: &Image<'_>, body: &mut Body, part: Range<u64>) {
         let symbol = image.symbols.iter().find(|symbol| symbol.spelling == b"__global_pointer$")?;
         symbol.address.or(Some(symbol.value).filter(|&value| value != 0))
     });
-    // Each register holds a place in `highs`. A branch leaves a copy of them for its target.
     let mut highs = Vec::<High>::new();
     let mut completed = HashSet::default();
+    // Each register holds a place in `highs`. A branch leaves a copy of them for its target.
     let mut registers = [None::<u32>; 32];
     let mut at_last_branch = [None; 32];
     let mut at_targets = HashMap::default();
