@@ -18,8 +18,8 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether a loop, or one inside it, is vectorized.
-    pub fn is_vectorized(&self, of_loop: &Loop) -> bool {
-        self.instructions(&of_loop.blocks).any(|(at, _)| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0)
+    pub fn is_vectorized(&self, a_loop: &Loop) -> bool {
+        self.instructions(&a_loop.blocks).any(|(at, _)| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0)
     }
 
     /// The instructions of some blocks, each with its place among the lines.

@@ -76,7 +76,7 @@ impl<'a> Effects<'a> {
         effects.inlinable.sort_unstable();
         for (at, block) in flow.blocks.iter().enumerate() {
             let last = block.lines.end - 1;
-            let line = &lines[block.lines.end - 1];
+            let line = &lines[last];
             if line.operation == Operation::Branch
                 && flow.successors(at).iter().any(|&next| fails_bounds[next as usize])
             {

@@ -183,7 +183,7 @@ impl Search {
             path.extend((order[root as usize] == NONE).then_some((root, 0)));
             while let Some((block, next_edge)) = path.pop() {
                 let at = block as usize;
-                let successors = flow.successors(block as usize);
+                let successors = flow.successors(at);
                 if next_edge == 0 {
                     (order[at], low[at], is_open[at], visited) = (visited, visited, true, visited + 1);
                     open.push(block);

@@ -9,7 +9,7 @@ use super::runtime::Sampled;
 use crate::compare::{self, Entry, Match, Rules, Source};
 use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep, name_holds};
 
-/// For each diff that may be kept, so much new code may gather before the methods that cannot win let go of theirs.
+/// The held code is thinned out once this much was added for each diff that may be kept, which is 16 MB by default.
 const SLACK_BYTES: usize = 8 << 10;
 
 pub struct Candidate<S> {
@@ -91,7 +91,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
         held.new_bytes += bytes;
-        if held.new_bytes > self.options.kept_diffs as usize * SLACK_BYTES {
+        if held.new_bytes / SLACK_BYTES >= self.options.kept_diffs as usize {
             held.new_bytes = 0;
             let candidates = std::mem::take(&mut held.candidates);
             let lone = std::mem::take(&mut held.lone);

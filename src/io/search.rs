@@ -189,6 +189,6 @@ fn tell_apart(files: &mut [FoundFile]) {
 fn keep_each_once(files: &mut Vec<FoundFile>) {
     files.sort_by(|a, b| (!a.is_named, &a.path, &a.label).cmp(&(!b.is_named, &b.path, &b.label)));
     let mut seen = BTreeSet::new();
-    files.retain(|files| seen.insert(files.path.canonicalize().unwrap_or_else(|_| files.path.clone())));
+    files.retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
     files.sort_by(|a, b| a.path.cmp(&b.path));
 }

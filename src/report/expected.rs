@@ -35,7 +35,7 @@ pub(super) fn missing<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'
     let conflicts = run
         .conflicts
         .iter()
-        .map(|measured| &measured.key)
+        .map(|conflict| &conflict.key)
         .map(|key| (&key.platform, key.kind, &key.host, &key.collection, true));
     for (platform, kind, host, collection, is_replay) in results.chain(conflicts) {
         let own = present.entry(platform).or_default();
@@ -182,8 +182,8 @@ impl<'a> Lacks<'a> {
         };
         let by_platform: Vec<_> = present.iter().map(|(platform, own)| (*platform, own, families(own))).collect();
         let mut common = BTreeMap::<&String, (usize, (bool, &str))>::new();
-        for (family, spelled) in by_platform.iter().flat_map(|(_, _, families)| families) {
-            common.entry(family).or_insert((0, *spelled)).0 += 1;
+        for (family, &(is_replayed, name)) in by_platform.iter().flat_map(|(_, _, families)| families) {
+            common.entry(family).or_insert((0, (is_replayed, name))).0 += 1;
         }
         common.retain(|_, (platforms, _)| *platforms * 2 > present.len() - 1);
         // A platform with no asm result at all is passed over, since `within` warns of that where it matters.

@@ -26,7 +26,7 @@ pub enum Observation<'a> {
 
 /// One of each kind, with the platforms on which that kind holds. The figures are the first platform's.
 pub(super) fn find<'a>(platforms: &[Platform<'a>]) -> Values<'a, Observation<'a>> {
-    let all = platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|all| (all, platform.name)));
+    let all = platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|it| (it, platform.name)));
     group(all, |one, other| std::mem::discriminant(one) == std::mem::discriminant(other))
 }
 

@@ -70,7 +70,7 @@ impl<'a> Rollups<'a> {
     pub fn dominant(&self) -> Option<&Group> {
         self.groupings.iter().find_map(|(_, groups)| {
             let first = groups.first()?;
-            let net = groups.first()?.bytes.delta();
+            let net = first.bytes.delta();
             let is_most = net.signum() == self.net.signum() && net.abs() * 2 > self.net.abs();
             (is_most
                 && first.functions() > 1

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fault::{Fault, FaultKind};
+use super::fault::{Damage, Fault, FaultKind};
 use super::file::PlacedFault;
 use super::listing::{Layout, Listing};
 use super::{names, splices};
@@ -92,9 +92,9 @@ impl Ledger {
         }
     }
 
-    fn add_listings(&mut self, listings: &Pair<Option<Listing<'_>>>, damage: Pair<Option<(FaultKind, usize)>>) {
+    fn add_listings(&mut self, listings: &Pair<Option<Listing<'_>>>, damage: Pair<Option<Damage>>) {
         for side in Side::BOTH {
-            let (Some(listing), Some((kind, offset))) = (&listings[side], damage[side]) else { continue };
+            let (Some(listing), Some(Damage { kind, offset })) = (&listings[side], damage[side]) else { continue };
             let partner_bytes = listings[side.other()].as_ref().map(|partner| partner.bytes);
             self.is_cut[side] |= kind == FaultKind::BadSize;
             self.lost.push(Lost {

@@ -15,11 +15,19 @@ pub enum FaultKind {
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// Where it starts in the text that was searched.
+    /// Where it starts in the text that was split.
     pub offset: usize,
     /// The method's name, as far as it is known. An assert gives no tier.
     pub name: Option<Vec<u8>>,
     pub bytes: Option<u32>,
+}
+
+/// A fault that shows only when a whole listing is decoded.
+#[derive(Clone, Copy)]
+pub struct Damage {
+    pub kind: FaultKind,
+    /// Within the listing.
+    pub offset: usize,
 }
 
 impl FaultKind {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::fault::FaultKind;
+use super::fault::{Damage, FaultKind};
 use super::listing::{FIRST_LABELS, Layout, Listing};
 use super::metrics::{self, LISTING_METRICS};
 use super::noise::AddressNoise;
@@ -13,8 +13,7 @@ use crate::model::{Decimal, Pair, Tier, Word};
 
 impl Source for Layout {
     type Noise = AddressNoise;
-    /// What is wrong, and its offset in the listing.
-    type Damage = (FaultKind, usize);
+    type Damage = Damage;
 
     fn identify<'e>(listing: &'e Listing<'_>) -> Identity<'e> {
         let (name, suffix) = names::split_tier(listing.header_name());
@@ -71,7 +70,7 @@ impl Source for Layout {
     fn are_plainly_same(listings: Pair<&Listing<'_>>) -> bool {
         let from_first_label = |listing: &Listing<'_>| {
             let body = listing.body();
-            let first = FIRST_LABELS.find(listing.body())?;
+            let first = FIRST_LABELS.find(body)?;
             let mut starts = memchr::memchr_iter(b'\n', &body[..first]).map(|end| end + 1).chain([0]);
             let is_comment = |start| body[start..first].trim_ascii_start().first().is_none_or(|&byte| byte == b';');
             starts.all(is_comment).then_some(body.len() - first)
@@ -95,12 +94,12 @@ impl Source for Layout {
         listing.detail.is_unterminated || splices::may_be_in(listing)
     }
 
-    fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Self::Damage> {
+    fn damage(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
         let lost_digits = |partner: &Listing<'_>| {
             partner.bytes > listing.bytes && partner.bytes.to_string().starts_with(&listing.bytes.to_string())
         };
         if listing.detail.is_unterminated && partner.is_some_and(lost_digits) {
-            return Some((FaultKind::BadSize, listing.detail.trailer.start));
+            return Some(Damage { kind: FaultKind::BadSize, offset: listing.detail.trailer.start });
         }
         splices::find(listing, partner, function)
     }

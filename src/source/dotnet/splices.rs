@@ -6,7 +6,7 @@
 
 use memchr::memmem;
 
-use super::fault::FaultKind;
+use super::fault::{Damage, FaultKind};
 use super::listing::{ADDRESS_DIGITS, Listing};
 use super::names;
 use super::split::ASSERTS;
@@ -35,18 +35,18 @@ pub fn may_be_in(listing: &Listing<'_>) -> bool {
         || listing.after_trailer().len() > "\r\n\r\n".len()
 }
 
-pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<(FaultKind, usize)> {
-    match (garbled(function), partner) {
-        (Some(line), _) => {
-            let kind = if ASSERTS.find(listing.body()).is_some() { FaultKind::Assert } else { FaultKind::ForeignText };
-            Some((kind, memmem::find(&listing.raw, line.text.trim_ascii().as_bytes()).unwrap_or(0)))
-        }
-        (None, None) => name_runs_on(listing).then_some((FaultKind::ForeignText, 0)),
-        (None, Some(partner)) if size_runs_on(listing, partner, function) => {
-            Some((FaultKind::TextInSize, listing.detail.trailer.start))
-        }
-        (None, Some(partner)) => Some((FaultKind::ForeignText, insertion(listing, partner, function)?)),
-    }
+pub fn find(listing: &Listing<'_>, partner: Option<&Listing<'_>>, function: &Function) -> Option<Damage> {
+    use FaultKind::{Assert, ForeignText, TextInSize};
+    let (kind, offset) = match (garbled(function), partner) {
+        (Some(line), _) => (
+            if ASSERTS.find(listing.body()).is_some() { Assert } else { ForeignText },
+            memmem::find(&listing.raw, line.text.trim_ascii().as_bytes()).unwrap_or(0),
+        ),
+        (None, None) => (ForeignText, name_runs_on(listing).then_some(0)?),
+        (None, Some(partner)) if size_runs_on(listing, partner, function) => (TextInSize, listing.detail.trailer.start),
+        (None, Some(partner)) => (ForeignText, insertion(listing, partner, function)?),
+    };
+    Some(Damage { kind, offset })
 }
 
 /// An `align` may have no code bytes, and is then indented unlike the rest.

@@ -22,12 +22,12 @@ pub fn readings(folder: &str) -> Vec<(&str, Rank)> {
         return Vec::new();
     };
     let rerun = name.rsplit_once('.').and_then(|(stem, number)| Some((stem, number.parse().ok()?)));
-    let mut spellings = Vec::new();
+    let mut readings = Vec::new();
     for (name, rerun) in rerun.into_iter().chain([(name, 0)]) {
-        spellings.push((name, (true, rerun)));
-        spellings.extend(name.match_indices('.').map(|(at, _)| (&name[at + 1..], (false, rerun))));
+        readings.push((name, (true, rerun)));
+        readings.extend(name.match_indices('.').map(|(at, _)| (&name[at + 1..], (false, rerun))));
     }
-    spellings
+    readings
 }
 
 /// `None` unless the folder may be this collection's.

@@ -81,7 +81,7 @@ pub fn pieces(entries: &Entries<'_>, rows: &[Row]) -> Vec<Piece> {
 
 fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
     let report = entries.report;
-    let terms = Terms::of(entries.report);
+    let terms = Terms::of(report);
     let mut files = Interner::default();
     let mut tiers = Interner::default();
     let mut accounts = Interner::default();

@@ -35,16 +35,16 @@ pub struct Evidence {
 impl Evidence {
     pub fn learn(&mut self, moves: &Moves) {
         let stayed = moves.stayed.iter().filter(|&&(number, usage)| looks_like_address(number, usage));
-        let moved = moves.moved.iter().filter(|change| !change.is_cookie && moves.could_have_moved(change));
-        let moved = moved.map(|change| (change.numbers, change.usage));
+        let moved = moves.moved.iter().filter(|a_move| !a_move.is_cookie && moves.could_have_moved(a_move));
+        let moved = moved.map(|a_move| (a_move.numbers, a_move.usage));
         let mut all = Vec::from_iter(stayed.map(|&(number, usage)| (Pair::new(number, number), usage)).chain(moved));
         // A method has one vote, or an edit that uses an address twice would outvote the method that was left alone.
         all.sort_unstable_by_key(|&(numbers, usage)| (numbers, Reverse(usage)));
         all.dedup_by_key(|(numbers, _)| *numbers);
         all.into_iter().for_each(|(numbers, usage)| self.vote(numbers, usage));
-        for change in moves.moved.iter().filter(|change| change.is_cookie) {
-            self.cookies.insert(change.numbers);
-            self.vote(change.numbers, Usage::Data);
+        for a_move in moves.moved.iter().filter(|a_move| a_move.is_cookie) {
+            self.cookies.insert(a_move.numbers);
+            self.vote(a_move.numbers, Usage::Data);
         }
     }
 
@@ -83,9 +83,9 @@ impl Evidence {
     }
 
     /// Whether a move that has been learnt is noise.
-    pub fn explains(&self, change: &Move, moves: &Moves) -> bool {
-        (self.cookies.contains(&change.numbers) || self.is_moved_address(change, moves))
-            && !self.is_outvoted(change.numbers)
+    pub fn explains(&self, a_move: &Move, moves: &Moves) -> bool {
+        (self.cookies.contains(&a_move.numbers) || self.is_moved_address(a_move, moves))
+            && !self.is_outvoted(a_move.numbers)
     }
 
     /// One address has one counterpart in a whole file. Where it has two, the rarer is a change, and in a tie both are.
@@ -96,11 +96,11 @@ impl Evidence {
 
     /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another
     /// address moved with it. The less the number's use proves, the more alike the two moves must be.
-    fn is_moved_address(&self, change: &Move, moves: &Moves) -> bool {
-        let numbers = change.numbers;
-        let Pair { base, diff } = change.numbers;
+    fn is_moved_address(&self, a_move: &Move, moves: &Moves) -> bool {
+        let numbers = a_move.numbers;
+        let Pair { base, diff } = numbers;
         let (region, close) = if moves.narrow { (1 << 24, 1 << 20) } else { (1 << 32, 1 << 26) };
-        if !moves.could_have_moved(change) || base.abs_diff(diff) < PAGE {
+        if !moves.could_have_moved(a_move) || base.abs_diff(diff) < PAGE {
             return false;
         }
         let neighbours = self.neighbours(numbers, region).take(PROOF).count();
@@ -108,7 +108,7 @@ impl Evidence {
         if neighbours < PROOF && (stayed_near.is_some() || self.stayed.len() >= self.moved.len().max(1)) {
             return false;
         }
-        let usage = self.moved.get(&numbers).copied().unwrap_or(change.usage);
+        let usage = self.moved.get(&numbers).copied().unwrap_or(a_move.usage);
         if usage >= Usage::Pointer {
             return neighbours > 0 || (looks_like_address(base, usage) && looks_like_address(diff, usage));
         }
@@ -117,7 +117,7 @@ impl Evidence {
         // A loader moves a mapping far, and almost never by a multiple of 4 GiB, as a changed constant may be.
         let is_far = !moves.narrow && base.abs_diff(diff) >= close * 4 && !base.abs_diff(diff).is_multiple_of(region);
         self.distances.range(twins).next().is_some()
-            || change.usage >= Usage::Loaded
+            || a_move.usage >= Usage::Loaded
                 && (self.neighbours(numbers, close).any(|(_, usage)| usage >= Usage::Pointer)
                     || is_far && (self.moved_with_mappings(numbers) || self.is_in_region(numbers, close)))
     }
@@ -133,7 +133,7 @@ impl Evidence {
     /// Whether a pointer among the process's mappings moved by about the same distance.
     fn moved_with_mappings(&self, numbers: Pair<u64>) -> bool {
         let distance = numbers.delta();
-        let slack = (numbers.delta().abs() / 4).min(1 << 32);
+        let slack = (distance.abs() / 4).min(1 << 32);
         let alike = self.distances.range((distance - slack, 0)..=(distance + slack, u64::MAX));
         alike.take(LOOKED_AT * 16).any(|&(_, pointer)| pointer.abs_diff(numbers.base) <= MAPPINGS)
     }

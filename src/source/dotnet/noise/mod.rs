@@ -95,8 +95,8 @@ impl Noise<Layout> for AddressNoise {
         moves
             .moved
             .iter()
-            .filter(|change| !self.evidence.explains(change, moves))
-            .map(|change| change.numbers)
+            .filter(|a_move| !self.evidence.explains(a_move, moves))
+            .map(|a_move| a_move.numbers)
             .collect()
     }
 
@@ -119,21 +119,21 @@ impl Noise<Layout> for AddressNoise {
         evidence.learn(&moves);
         evidence.conclude();
         // The file's evidence is not in yet. A doubt here hides no diff, since the method has one already.
-        let is_likely = |change: &Move| {
-            let Pair { base, diff } = change.numbers;
+        let is_likely = |a_move: &Move| {
+            let Pair { base, diff } = a_move.numbers;
             let is_usual = USUAL_ADDRESSES.contains(&base) && USUAL_ADDRESSES.contains(&diff) && base % 8 == diff % 8;
-            change.usage == Usage::Loaded
+            a_move.usage == Usage::Loaded
                 && is_usual
                 && base.abs_diff(diff) >= FAR
-                && moves.could_have_moved(change)
-                && !evidence.is_outvoted(change.numbers)
+                && moves.could_have_moved(a_move)
+                && !evidence.is_outvoted(a_move.numbers)
         };
-        let is_noise = |change: &&Move| match real_changes {
-            [] => evidence.explains(change, &moves) || is_likely(change),
-            real => !real.contains(&change.numbers),
+        let is_noise = |a_move: &&Move| match real_changes {
+            [] => evidence.explains(a_move, &moves) || is_likely(a_move),
+            real => !real.contains(&a_move.numbers),
         };
         let (noise, changes): (Vec<&Move>, Vec<&Move>) = moves.moved.iter().partition(is_noise);
-        let lines = |change: &Move| change.lines.0..=change.lines.1;
+        let lines = |a_move: &Move| a_move.lines.0..=a_move.lines.1;
         let changed: foldhash::HashSet<usize> =
             changes.into_iter().chain(&moves.displaced_probes).flat_map(lines).collect();
         noise.into_iter().flat_map(lines).filter(|line| !changed.contains(line)).collect()

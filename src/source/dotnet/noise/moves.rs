@@ -56,7 +56,7 @@ impl Moves {
                 moves.add(Move { numbers, lines: (base.line, base.last_line), usage, is_cookie: false });
             }
         }
-        if moves.moved.iter().any(|change| change.usage == Usage::Loaded) {
+        if moves.moved.iter().any(|a_move| a_move.usage == Usage::Loaded) {
             moves.mark_cookies(methods);
         }
         let shift = |probe: &Move| probe.numbers.delta();
@@ -67,14 +67,14 @@ impl Moves {
         moves
     }
 
-    fn add(&mut self, change: Move) {
-        if change.usage == Usage::Probe {
-            self.displaced_probes.push(change);
+    fn add(&mut self, a_move: Move) {
+        if a_move.usage == Usage::Probe {
+            self.displaced_probes.push(a_move);
         }
-        if change.numbers.differs() {
-            self.moved.push(change);
-        } else if change.usage >= Usage::Loaded && could_be_address(change.numbers.base, change.usage, self.narrow) {
-            self.stayed.push((change.numbers.base, change.usage));
+        if a_move.numbers.differs() {
+            self.moved.push(a_move);
+        } else if a_move.usage >= Usage::Loaded && could_be_address(a_move.numbers.base, a_move.usage, self.narrow) {
+            self.stayed.push((a_move.numbers.base, a_move.usage));
         }
     }
 
@@ -83,13 +83,13 @@ impl Moves {
         if !base.is_empty() && base.len() == methods.diff.cookie_lines().len() {
             self.moved
                 .iter_mut()
-                .for_each(|change| change.is_cookie = change.usage == Usage::Loaded && base.contains(&change.lines.0));
+                .for_each(|a_move| a_move.is_cookie = a_move.usage == Usage::Loaded && base.contains(&a_move.lines.0));
         }
     }
 
     /// Whether the method alone allows noise: each address has one counterpart, and the probes keep their distances.
     pub fn could_be_noise(&self) -> bool {
-        let mut pairs: Vec<Pair<u64>> = self.moved.iter().map(|change| change.numbers).collect();
+        let mut pairs: Vec<Pair<u64>> = self.moved.iter().map(|a_move| a_move.numbers).collect();
         pairs.extend(self.stayed.iter().map(|&(number, _)| Pair::new(number, number)));
         pairs.sort_unstable();
         pairs.dedup();
@@ -100,13 +100,13 @@ impl Moves {
             && self.displaced_probes.is_empty()
             && !self.is_ragged
             && !self.moved.is_empty()
-            && self.moved.iter().all(|change| change.is_cookie || self.could_have_moved(change))
+            && self.moved.iter().all(|a_move| a_move.is_cookie || self.could_have_moved(a_move))
     }
 
     /// Whether both of its numbers could be addresses.
-    pub fn could_have_moved(&self, change: &Move) -> bool {
-        could_be_address(change.numbers.base, change.usage, self.narrow)
-            && could_be_address(change.numbers.diff, change.usage, self.narrow)
+    pub fn could_have_moved(&self, a_move: &Move) -> bool {
+        could_be_address(a_move.numbers.base, a_move.usage, self.narrow)
+            && could_be_address(a_move.numbers.diff, a_move.usage, self.narrow)
     }
 }
 

@@ -138,7 +138,7 @@ impl Method<'_> {
         let mut other_writes = 0;
         for line in self.function.lines()[value.last_line + 1..].iter().take(LOOK_AHEAD) {
             let uses = line.uses;
-            let is_read = line.uses.reads & held != 0;
+            let is_read = uses.reads & held != 0;
             let leaves = matches!(line.operation, Operation::Call | Operation::TailCall | Operation::Jump);
             let is_sum = match line.operation {
                 Operation::LoadAddress => (uses.reads | uses.in_address) & held != 0,
@@ -209,7 +209,7 @@ impl Method<'_> {
             let is_loaded = |value: &Value| value.place == Place::Immediate && value.number >= LEAST_ADDRESS;
             self.values(at).find(is_loaded).filter(|_| !continues(lines, at))
         };
-        let mut cookies = Vec::new();
+        let mut cookie_lines = Vec::new();
         let fails_fast = |line: &Line| line.callee.never_returns && line.symbol().is_some_and(helpers::reports_overrun);
         for call in (0..lines.len()).filter(|&at| fails_fast(lines[at])) {
             let compare = (call.saturating_sub(LOOK_BACK)..call).rfind(|&at| lines[at].operation == Operation::Compare);
@@ -225,7 +225,7 @@ impl Method<'_> {
                     && lines[value.line].operation != Operation::Compare
                     && touches_frame(value.last_line..=value.last_line + 1)
             };
-            cookies.extend(
+            cookie_lines.extend(
                 (0..check.line)
                     .filter_map(loaded)
                     .find(is_store)
@@ -233,6 +233,6 @@ impl Method<'_> {
                     .flat_map(|store| [store.line, check.line]),
             );
         }
-        cookies
+        cookie_lines
     }
 }

@@ -68,7 +68,7 @@ impl Reader<'_> {
             self.at = entry.start;
             match self.number(4).filter(|_| length > 4) {
                 None => {}
-                Some(0) => encodings.extend(self.cie().map(|encoding| (start, encoding))),
+                Some(0) => encodings.extend(self.cie().map(|of_cie| (start, of_cie))),
                 Some(back) => {
                     let cie = entry.start.wrapping_sub(back);
                     self.pointers.push(Relocation::pointer(entry.start, Target::Address(cie.wrapping_add(4)), 4));

@@ -92,8 +92,8 @@ impl Show<'_> {
         let unit = binary.unit(span.id);
         let landmarks = self.units[side][span.id.unit as usize].landmarks.get_or_init(|| {
             let mut landmarks = Vec::new();
-            let is_named = |piece: &Piece| matches!(piece.kind, Kind::Function | Kind::Datum);
-            for (piece, index) in unit.pieces.iter().zip(0..).filter(|(piece, _)| is_named(piece)) {
+            let is_function_or_datum = |piece: &Piece| matches!(piece.kind, Kind::Function | Kind::Datum);
+            for (piece, index) in unit.pieces.iter().zip(0..).filter(|(piece, _)| is_function_or_datum(piece)) {
                 let targets = binary.targets(span.id.with(index)).map(|id| &binary[id]);
                 let used = targets.filter(|target| target.kind == Kind::Unnamed);
                 landmarks.extend(used.chain([piece]).map(|landmark| (landmark.range.start, index)));

@@ -187,7 +187,7 @@ fn literal(image: &Image<'_>, bytes: &[u8], is_sized: bool) -> String {
 /// What Rust passes to a panic: a file's name and its length, a line and a column.
 fn panic_location(unit: &Unit<'_>, pointers: &[Reference], bytes: &[u8]) -> Option<String> {
     let image = &unit.image;
-    let width = usize::from(unit.image.pointer_width);
+    let width = usize::from(image.pointer_width);
     let [file] = pointers else { return None };
     let [length, place] = [width..2 * width, 2 * width..2 * width + 8].map(|field| bytes.get(field));
     let Place::Piece(index, offset) = unit.resolve(file).place else { return None };
