@@ -121,6 +121,8 @@ fn main() -> io::Result<()> {
 
 /// The median wall time in seconds, and the largest peak memory in bytes.
 fn measure(words: &[&str], folder: &Path, runs: usize) -> io::Result<(f64, u64)> {
+    // On Linux a child's peak starts from ours, which writing the input may have raised. This resets ours.
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
     let mut times = Vec::new();
     let mut peak = 0;
     for _ in 0..=runs.max(1) {
