@@ -20,6 +20,11 @@ const HEADERS: [&[u8]; 11] = [
     b"version", b"creator", b"pid", b"cmd", b"part", b"thread", b"desc", b"positions", b"event", b"events", b"summary",
 ];
 
+/// These functions get the first places, so that telling them from others needs no look at a name.
+const FIRST_FUNCTIONS: [&[u8]; 5] = [b"", b"(below main)", b"exit", b"_exit", b"_Exit"];
+const BELOW_MAIN: usize = 1;
+const EXIT: usize = 2;
+
 /// Whether a file starts with a header that only these two formats have.
 pub fn recognizes(head: &[u8]) -> bool {
     let marks: [&[u8]; 4] = [b"events:", b"# callgrind format", b"creator: callgrind", b"desc: I1 cache"];
@@ -105,8 +110,8 @@ struct OpenPart {
 impl Reader {
     fn new(keeps_addresses: bool) -> Reader {
         Reader {
-            objects: Names::new(),
-            functions: Names::new(),
+            objects: Names::new(&[b""]),
+            functions: Names::new(&FIRST_FUNCTIONS),
             costs: HashMap::default(),
             current: (0, 0, None),
             keeps_addresses,
@@ -158,7 +163,7 @@ impl Reader {
         if cost > 0 {
             let part = self.open.get_or_insert_default();
             part.has_body = true;
-            if matches!(self.functions.name(self.current.1), b"exit" | b"_exit" | b"_Exit") {
+            if (EXIT..FIRST_FUNCTIONS.len()).contains(&self.current.1) {
                 self.header.exit = self.header.exit.max(Exit::Called);
             }
             for sum in [self.costs.entry(self.current).or_default(), &mut part.sum] {
@@ -182,9 +187,8 @@ impl Reader {
                 self.book();
                 self.current.0 = self.objects.place(path, |path| path)?;
             }
-            (b"cfn", name) if self.functions.name(self.current.1) == b"(below main)" => {
-                let callee = self.functions.place(name, short_function)?;
-                if self.functions.name(callee) == b"exit" {
+            (b"cfn", name) if self.current.1 == BELOW_MAIN => {
+                if self.functions.place(name, short_function)? == EXIT {
                     self.header.exit = Exit::AfterMain;
                 }
             }

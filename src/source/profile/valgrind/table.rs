@@ -13,9 +13,9 @@ pub struct Names {
 }
 
 impl Names {
-    /// The name at place 0 is empty.
-    pub fn new() -> Names {
-        Names { known: [Box::default()].into_iter().collect(), numbered: HashMap::default() }
+    /// `first` are the names at the first places.
+    pub fn new(first: &[&[u8]]) -> Names {
+        Names { known: first.iter().map(|&name| name.into()).collect(), numbered: HashMap::default() }
     }
 
     pub fn place(&mut self, value: &[u8], shorten: fn(&[u8]) -> &[u8]) -> Result<usize, String> {
@@ -35,10 +35,6 @@ impl Names {
             (Some(_), [_, ..]) => self.place(value, shorten).map(drop),
             _ => Ok(()),
         }
-    }
-
-    pub fn name(&self, place: usize) -> &[u8] {
-        &self.known[place]
     }
 
     pub fn spelled(&self) -> Vec<String> {
