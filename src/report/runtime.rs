@@ -242,11 +242,12 @@ impl<'a> RunTime<'a> {
     /// The bytes that changed and added methods grew by: in cold methods, and in all.
     pub fn cold_growth(&self) -> (u64, u64) {
         let measurement = &self.of.measurement;
-        let changed = measurement.methods.iter().map(|method| (&*method.name, method.delta()));
-        let added = measurement.one_sided.iter().map(|method| (&*method.name, method.delta()));
-        let grown = changed.chain(added).filter_map(|(name, bytes)| Some((name, u64::try_from(bytes).ok()?)));
-        grown
-            .fold((0, 0), |(cold, all), (name, bytes)| (cold + if self.is_cold(name) { bytes } else { 0 }, all + bytes))
+        let changed = measurement.methods.iter().map(|method| (self.is_cold(&method.name), method.delta()));
+        // The base's profile says nothing of a method that only the diff has.
+        let sees_added = self.measured.has(Side::Diff);
+        let added = measurement.one_sided.iter().map(|it| (sees_added && self.is_cold(&it.name), it.delta()));
+        let grown = changed.chain(added).filter_map(|(is_cold, bytes)| Some((is_cold, u64::try_from(bytes).ok()?)));
+        grown.fold((0, 0), |(cold, all), (is_cold, bytes)| (cold + if is_cold { bytes } else { 0 }, all + bytes))
     }
 }
 

@@ -414,3 +414,43 @@ fn a_method_is_found_by_a_pasted_symbol() {
         assert_has(&scratch.run(&[&sides[..], &[text]].concat()).out, &["dec eax"]);
     }
 }
+
+#[test]
+fn hot_code_is_not_called_unchanged_when_its_change_is_known() {
+    let scratch = Scratch::new();
+    write_code(&scratch, &[changed("F")]);
+    write_folded(&scratch, &[("F", 500, 500)]);
+    scratch.run(&["diff", "base.dasm", "diff.dasm", "--json", "known.json"]);
+    let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--known", "known.json"], &PROFILES[..]].concat());
+    assert_has(&report.markdown, &["Apart from known diffs"]);
+    assert!(!report.markdown.contains("hot code changed"), "{}", report.markdown);
+}
+
+#[test]
+fn the_bases_profile_cannot_call_an_added_method_cold() {
+    let scratch = Scratch::new();
+    write_code(&scratch, &[same("F")]);
+    scratch.write("diff.dasm", scratch.read("diff.dasm") + &listing("A:New()", 40, &["ret"]));
+    write_folded(&scratch, &[("F", 500, 500)]);
+    let cold_bytes = |flags: &[&str]| {
+        scratch.diff(&[&["base.dasm", "diff.dasm"], flags].concat()).json["runtime"][0]["cold_growth_bytes"].as_u64()
+    };
+    assert_eq!([cold_bytes(&PROFILES), cold_bytes(&PROFILES[..2])], [Some(40), Some(0)]);
+}
+
+#[test]
+fn a_small_drift_on_one_platform_hides_no_large_one_on_another() {
+    let scratch = Scratch::new();
+    let names = ["F", "G", "H", "I", "J"];
+    write_code(&scratch, &names.map(same));
+    for (platform, samples) in [("linux-arm64", 1120), ("linux-x64", 3000)] {
+        write_folded(&scratch, &names.map(|name| (name, 1000, samples)));
+        scratch.collect(
+            &[&["--base", "base.dasm", "--diff", "diff.dasm", "--platform", platform], &PROFILES[..]].concat(),
+        );
+    }
+    assert_has(
+        &scratch.summarize(&["jobs"]).markdown,
+        &["on `linux-x64`, so the runs may not have done the same work"],
+    );
+}

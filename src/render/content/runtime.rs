@@ -43,7 +43,7 @@ pub fn finding(report: &Report<'_>) -> Option<Text> {
         others("Slower: ", rest(Movement::Slower)),
         others("Faster: ", rest(Movement::Faster)),
         others("Outside the compared code: ", outside.iter().collect()),
-        runs.iter().find_map(drift),
+        runs.iter().filter(|run| run.are_unlike()).chain(runs).find_map(|run| drift(run, report)),
         Some(text![
             (runs.len() > 1).then_some("At least "),
             rough_share(compared, total),
@@ -76,12 +76,11 @@ fn largest_move((run, row): Timed<'_, '_>, report: &Report<'_>) -> Text {
     };
     let with = inlining(row).map(|how| text![", ", how, ","]);
     let figures = text![counts(row.judged()), " ", run.measured.unit.noun(), "s, ", cost_percent(run.percent(row))];
-    let place = (report.runtime.len() > 1).then(|| text![" in ", place(run)]);
     let code = match row.index {
         Some(index) => text!["Its code: ", what_changed(report.changed[index].method)],
         None => text![code_state(row.code), "."],
     };
-    text![short(row.name), with, " is ", verdict, place, ": ", figures, " of the run. ", code]
+    text![short(row.name), with, " is ", verdict, place(run, report), ": ", figures, " of the run. ", code]
 }
 
 /// The methods that a caller is judged with.
@@ -125,7 +124,8 @@ fn nothing_moved(report: &Report<'_>) -> Text {
         text![short(row.name), " (", rough_share(row.samples[side], run.measured.total[side]), " of the run)"]
     };
     let may_hide_changes = |run: &RunTime<'_>| {
-        run.measured.is_partial || run.rows.iter().any(|row| row.code == CodeState::Unknown && !run.is_cold(row.name))
+        let is_unlisted = |row: &TimeRow<'_>| row.code == CodeState::Unknown || row.is_known;
+        run.measured.is_partial || run.rows.iter().any(|row| is_unlisted(row) && !run.is_cold(row.name))
     };
     let hottest = match hottest.len() {
         0 if report.runtime.iter().any(may_hide_changes) => Text::default(),
@@ -146,21 +146,23 @@ fn nothing_moved(report: &Report<'_>) -> Text {
     Text::join([verdict, shifted.unwrap_or(hottest)], " ")
 }
 
-fn drift(run: &RunTime<'_>) -> Option<Text> {
+fn drift(run: &RunTime<'_>, report: &Report<'_>) -> Option<Text> {
     let change = run.drift.map(|drift| drift - 1.0).filter(|change| change.abs() >= NOTABLE_DRIFT)?;
     let meaning =
         if run.are_unlike() { ", so the runs may not have done the same work." } else { ", which counts as noise." };
-    Some(text!["Unchanged code moved by ", cost_percent(change * 100.0), meaning])
+    Some(text!["Unchanged code moved by ", cost_percent(change * 100.0), place(run, report), meaning])
 }
 
-fn place(run: &RunTime<'_>) -> Text {
-    text![name(&run.of.measurement.collection), " on ", name(&run.of.measurement.platform)]
+/// Which run is meant, if there are several.
+fn place(run: &RunTime<'_>, report: &Report<'_>) -> Option<Text> {
+    let of = &run.of.measurement;
+    (report.runtime.len() > 1).then(|| text![" in ", name(&of.collection), " on ", name(&of.platform)])
 }
 
 /// A folded table for each collection that has a profile.
 pub fn parts(report: &Report<'_>) -> Vec<Part> {
     let fold = |(turn, run): (usize, &RunTime<'_>)| {
-        let title = text!["Run time by ", report.noun(), (report.runtime.len() > 1).then(|| text![" in ", place(run)])];
+        let title = text!["Run time by ", report.noun(), place(run, report)];
         let blocks = [Block::Table(table(run, report)), Block::Paragraph(notes(run, report))];
         Part::group(Frame::Fold(title), [Part::piece(Priority::Main, turn, "table", blocks)])
     };
