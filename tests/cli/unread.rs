@@ -155,3 +155,15 @@ fn no_report_holds_the_folders_of_the_machine() {
         assert!(!text.contains("alice"));
     }
 }
+
+#[test]
+fn a_change_of_layout_does_not_explain_a_file_of_unknown_kind() {
+    let scratch = Scratch::new();
+    for (side, program) in [("base", "base"), ("diff", "moved")] {
+        scratch.write(&format!("{side}/app"), std::fs::read(fixture(&format!("native/elf-x64/{program}"))).unwrap());
+        scratch.write(&format!("{side}/app.blob"), [side.as_bytes(), &[0, 1, 2]].concat());
+    }
+    let report = scratch.diff(&["base", "diff"]);
+    assert_eq!(report.verdict().0, "layout-only");
+    assert_has(report.headline(), &["Set aside: 1 differing file of unknown kind"]);
+}

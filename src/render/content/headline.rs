@@ -51,9 +51,10 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         .collect()
 }
 
-/// What an all-clear does not cover.
+/// What an all-clear, or a verdict that only the layout differs, does not cover.
 fn set_aside(report: &Report<'_>) -> Text {
-    let Some(counts) = report.counts.as_ref().filter(|_| report.verdict.is_all_clear()) else {
+    let is_all_clear = report.verdict.is_all_clear();
+    let Some(counts) = report.counts.as_ref().filter(|_| is_all_clear || report.verdict == Verdict::LayoutOnly) else {
         return Text::default();
     };
     let in_methods = |what: &'static str, methods| (methods > 0).then(|| text![what, counted(methods, counts.noun())]);
@@ -68,7 +69,7 @@ fn set_aside(report: &Report<'_>) -> Text {
         in_methods("the addresses in ", counts.totals.noise_only),
         in_methods("what varies between reruns in ", counts.totals.as_in_reruns),
     ];
-    Text::join(excused.into_iter().chain(unseen), "; ")
+    Text::join(excused.into_iter().filter(|_| is_all_clear).chain(unseen), "; ")
 }
 
 fn moved_throughput(report: &Report<'_>) -> Text {
