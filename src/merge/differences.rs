@@ -1,6 +1,6 @@
 //! How two results under one key disagree. Only what both can know is compared.
 
-use crate::model::{Measurement, Method, OneSided, Scope, Side, Tier, Totals};
+use crate::model::{Image, Measurement, Method, OneSided, Scope, Side, Tier, Totals};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Difference {
@@ -29,11 +29,14 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
     let mut differences = in_scope(Scope::Overall).or_else(|| in_scope(Scope::Tier(Tier::MinOpts))).unwrap_or_default();
     let same_methods = one.methods.len() == other.methods.len()
         && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, measure_alike));
+    let same_one_sided = one.one_sided.iter().map(essentials).eq(other.one_sided.iter().map(essentials))
+        && one.one_sided.iter().zip(&other.one_sided).all(|(ours, theirs)| where_both(ours.hash, theirs.hash));
+    let images = [one, other].map(|it| it.image.as_ref().map(Image::without_diffs));
     let lists = [
         ("changed methods", !same_methods),
         ("profiles", one.profile != other.profile),
-        ("data and sections", one.image != other.image),
-        ("one-sided methods", !one.one_sided.iter().map(essentials).eq(other.one_sided.iter().map(essentials))),
+        ("data and sections", images[0] != images[1]),
+        ("one-sided methods", !same_one_sided),
         ("failing methods", measure_alike && one.failures != other.failures),
         ("contexts that moved most", measure_alike && one.movers != other.movers),
         (
@@ -76,14 +79,16 @@ fn figures(totals: &Totals, is_exact: bool, measure_alike: bool) -> Vec<(String,
     figures
 }
 
+fn where_both<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
+    one.zip(other).is_none_or(|(one, other)| one == other)
+}
+
 fn agree(one: &Method, other: &Method, measure_alike: bool) -> bool {
-    fn where_both<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
-        one.zip(other).is_none_or(|(one, other)| one == other)
-    }
     let names = [one, other].map(|method| Some(&method.name).filter(|name| !name.is_empty()));
     (&one.file, one.context, one.bytes) == (&other.file, other.context, other.bytes)
         && where_both(names[0], names[1])
         && where_both(one.tier, other.tier)
+        && where_both(one.hashes, other.hashes)
         && where_both(one.signature.as_ref(), other.signature.as_ref())
         && (!measure_alike || one.metrics == other.metrics)
 }

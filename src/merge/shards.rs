@@ -63,7 +63,7 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
 fn part(entry: &Entry) -> Option<ShardPart> {
     let shard = entry.shard?;
     let totals = entry.measurement.totals.overall();
-    let is_empty = totals.compared == 0 && entry.measurement.one_sided.is_empty();
+    let is_empty = entry.measurement.compared_nothing();
     Some(ShardPart { shard, contexts: totals.contexts, left_out: totals.contexts - totals.compared, is_empty })
 }
 

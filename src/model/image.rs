@@ -69,6 +69,13 @@ impl Image {
         self.data.sort_by(Datum::by_change);
     }
 
+    /// Without the values of its data, of which more or fewer may have been kept.
+    pub fn without_diffs(&self) -> Image {
+        let mut image = self.clone();
+        image.data.iter_mut().for_each(|datum| datum.diff = None);
+        image
+    }
+
     /// What two sets of files, such as two shards, come to together.
     pub fn joined(mut self, other: Image) -> Image {
         self.proved_equal &= other.proved_equal;

@@ -178,6 +178,14 @@ impl Mover {
 }
 
 impl Measurement {
+    /// Whether it holds no finding of any kind: no method, no profile and no data.
+    pub fn compared_nothing(&self) -> bool {
+        self.totals.overall().compared == 0
+            && self.one_sided.is_empty()
+            && self.profile.is_none()
+            && self.image.is_none()
+    }
+
     /// Makes it the result of one workload, which counts as one context if it was compared. Profiles have no tiers.
     pub fn set_profile(&mut self, profile: Profile) {
         let compared = u64::from(!profile.entries.is_empty());

@@ -194,6 +194,8 @@ impl Measurement {
         for (method, keep) in self.one_sided.iter_mut().zip(keep) {
             method.diff.take_if(|diff| !keep && !is_hot(Some(diff)));
         }
+        let data = self.image.iter_mut().flat_map(|image| &mut image.data);
+        data.skip(limit as usize).for_each(|datum| datum.diff = None);
     }
 }
 

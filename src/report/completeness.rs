@@ -96,11 +96,7 @@ fn of_result<'a>(merged: &'a Merged, settings: &Settings) -> Vec<Cause<'a>> {
     }
     if settings.is_too_many(left_out, of) {
         causes.push(Cause::TooFewCompared { shard: None, left_out, of, limit_percent });
-    } else if totals.compared == 0
-        && measurement.one_sided.is_empty()
-        && measurement.profile.is_none()
-        && measurement.image.is_none()
-    {
+    } else if measurement.compared_nothing() {
         causes.extend((!causes.iter().any(Cause::is_gap)).then_some(Cause::NothingCompared));
     } else if measurement.profile.is_none() {
         causes.extend(of_shards(merged, settings));

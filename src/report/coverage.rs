@@ -48,10 +48,7 @@ pub(super) fn record<'a>(
             one_sided: measurement.one_sided.iter().map(|method| OneSided { diff: None, ..method.clone() }).collect(),
             in_folders: measurement.in_folders,
             totals: Some(measurement.totals.clone()),
-            image: measurement.image.clone().map(|mut image| {
-                image.data.iter_mut().for_each(|datum| datum.diff = None);
-                image
-            }),
+            image: measurement.image.as_ref().map(crate::model::Image::without_diffs),
             changed_contexts: methods.filter(|_| measurement.is_replay()).map(|method| method.context).collect(),
             contexts: totals.contexts,
             compared_contexts: measurement.compared_contexts.clone(),

@@ -25,9 +25,10 @@ pub struct Group {
     pub one_sided: Pair<u64>,
 }
 
-/// The roll-ups of one platform.
+/// The roll-ups of one collection on one platform.
 pub struct Rollups<'a> {
     pub platform: &'a str,
+    pub collection: &'a str,
     /// Each has at least two groups, or a group of several functions. The largest change comes first.
     pub groupings: Vec<(Grouping, Vec<Group>)>,
     pub net: i128,
@@ -57,6 +58,7 @@ impl<'a> Rollups<'a> {
         };
         Some(Rollups {
             platform: &merged.measurement.platform,
+            collection: &merged.measurement.collection,
             groupings: groupings
                 .into_iter()
                 .filter(|(_, groups)| groups.len() > 1 || groups.iter().any(|group| group.functions() > 1))
@@ -93,7 +95,7 @@ fn items(merged: &Merged) -> Vec<Item<'_>> {
         Item { name: &method.name, file, bytes: method.bytes.map(|bytes| Some(bytes.into())), is_function: true }
     });
     let one_sided = measurement.one_sided.iter().map(|method| {
-        let bytes = Pair::of(|side| (side == method.side).then_some(method.bytes.into()));
+        let bytes = Pair::only(method.side, method.bytes.into());
         Item { name: &method.name, file: &method.file, bytes, is_function: true }
     });
     let data = measurement.image.iter().flat_map(|image| &image.data);

@@ -189,3 +189,16 @@ fn diffs_that_only_the_throughput_run_saw_reach_the_headline() {
         ("## Gate tripped: `diffs` · No diffs found on any platform · Warning: code differs in a throughput run", 1)
     );
 }
+
+#[test]
+fn copies_that_differ_only_in_a_constant_conflict() {
+    for name in ["A:F()", "A:Added()"] {
+        let scratch = Scratch::new();
+        for code in ["add eax, 2", "add eax, 3"] {
+            let same = listing("A:Same()", 1, &["ret"]);
+            let diff = same.clone() + &listing(name, 3, &[code]);
+            scratch.collect_pair(&(same + &listing("A:F()", 2, &["inc eax"])), &diff, &[]);
+        }
+        assert_eq!(scratch.summarize(&["jobs"]).verdict().0, "incomplete", "{name}");
+    }
+}

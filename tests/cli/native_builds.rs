@@ -290,7 +290,12 @@ fn bytes_roll_up_by_namespace_and_generic_function() {
         format!("int {name}(int) __asm__(\"_ZN3icu4sortI{name}EEvv\"); int {name}(int x) {{ return x * x * 9; }}\n")
     };
     let source = format!("int main() {{ return V; }}\n#if !V\n{}{}#endif\n", function("i"), function("l"));
-    let report = compare_by_v(&with_sources(&[("s.c", &source)]), "-O2 -c -fno-ipa-icf", &["s.c"]);
+    let scratch = with_sources(&[("s.c", &source)]);
+    let report = compare_by_v(&scratch, "-O2 -c -fno-ipa-icf", &["s.c"]);
+    for collection in ["first", "second"] {
+        scratch.collect(&["--base", "0", "--diff", "1", "--collection", collection]);
+    }
+    assert_has(&scratch.summarize(&["jobs"]).markdown, &[" in `first`: 2 functions removed"]);
     assert_has(report.unfolded(), &["Mostly in", "icu", "2 functions removed"]);
     assert_has(&report.markdown, &["Crate or namespace", "Generic function", "icu::sort"]);
 }
@@ -393,4 +398,12 @@ fn a_program_whose_text_is_not_stored_is_no_debug_file() {
         assert!(Command::new("gcc").args(flags).current_dir(scratch.path("")).status().unwrap().success());
     }
     assert_eq!(scratch.diff(&["old", "new"]).verdict(), ("diffs", 0));
+}
+
+#[test]
+fn the_limit_on_kept_diffs_makes_no_conflict() {
+    let scratch = with_sources(&[("s.c", "int a[] = {V, 1}, b[] = {V, 2};\nint f(void) { return 1; }\n")]);
+    compare_by_v(&scratch, "-O2 -c", &["s.c"]);
+    let collect = |flags: &[&str]| scratch.collect(&[&["--base", "0", "--diff", "1", "--keep-diffs"], flags].concat());
+    assert_eq!(scratch.summarize(&[&collect(&["1"]), &collect(&["9"])]).verdict().0, "diffs");
 }

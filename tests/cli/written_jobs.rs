@@ -76,3 +76,16 @@ fn a_known_summary_does_not_hide_that_shards_have_different_bases() {
     let report = scratch.summarize(&[new[0], new[1], "--known", "known.json"]);
     assert_has(report.warning("mixed-builds"), &["bbbbbbb", "ccccccc"]);
 }
+
+#[test]
+fn a_shard_of_data_alone_has_compared_something() {
+    let scratch = Scratch::new();
+    let object = fixture("native/other/loads-53");
+    for shard in ["1/2", "2/2"] {
+        scratch.collect(&["--base", &object, "--diff", &object, "--shard", shard]);
+    }
+    let mut job = scratch.json("jobs/2.json");
+    job["results"][0]["totals"] = json!({});
+    scratch.write("jobs/2.json", job.to_string());
+    assert_eq!(scratch.summarize(&["jobs"]).verdict().0, "no-diffs");
+}

@@ -21,19 +21,15 @@ pub fn dominant(report: &Report<'_>) -> Option<Text> {
     });
     Some(labelled(
         "Mostly in",
-        text![
-            name(&group.name),
-            ", ",
-            delta_bytes(group.bytes.delta()),
-            on_platform(report),
-            ": ",
-            Text::join(counts, ", ")
-        ],
+        text![name(&group.name), ", ", delta_bytes(group.bytes.delta()), place(report), ": ", Text::join(counts, ", ")],
     ))
 }
 
-fn on_platform(report: &Report<'_>) -> Option<Text> {
-    report.rollups.as_ref().filter(|_| report.platforms.len() > 1).map(|rollups| text![" on ", name(rollups.platform)])
+/// Which result the roll-ups are of, if there are several.
+fn place(report: &Report<'_>) -> Option<Text> {
+    let rollups = report.rollups.as_ref()?;
+    let collection = (report.asm.len() > report.platforms.len()).then(|| text![" in ", name(rollups.collection)]);
+    Some(text![collection, (report.platforms.len() > 1).then(|| text![" on ", name(rollups.platform)])])
 }
 
 fn inlining(inlined: &Inlined) -> Text {
@@ -75,5 +71,5 @@ pub fn rollups(report: &Report<'_>) -> Part {
         inlined.into_iter().take(INLINED_LISTED).map(inlining).chain(more).map(|it| Block::Paragraph(text![it, "."]));
     let pieces =
         tables.chain(inlined).enumerate().map(|(turn, block)| Part::piece(Priority::Detail, turn, "roll-up", [block]));
-    Part::fold(text!["Where the bytes changed", on_platform(report)], pieces)
+    Part::fold(text!["Where the bytes changed", place(report)], pieces)
 }
