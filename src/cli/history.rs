@@ -21,7 +21,7 @@ pub struct Flags {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Show the commits that changed a method whose name holds this text
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = super::code_flags::wanted_name)]
     method: Option<String>,
     /// Write Markdown. - is standard output
     #[arg(long, value_name = "FILE")]

@@ -47,6 +47,7 @@ fn a_method_names_the_commit_that_made_it_grow() {
     let (json, shown) = history(&scratch, &["--method", "a:f"]);
     assert_eq!(commits(&json), "bd");
     assert_has(&shown, &["A:F() grew most in d, by +31 bytes", "b A:F() 100 → 111 +11"]);
+    assert_eq!(commits(&history(&scratch, &["--method", "1139 <A:F()+0x10>:"]).0), "bd");
     assert_has(&history(&scratch, &["--method", "Z"]).1, &["No summary shows a change in a method with Z"]);
 }
 
