@@ -78,7 +78,7 @@ pub fn group(mut files: Files) -> Result<Vec<Workload>> {
             let Some((path, is_empty, own)) = pair[side].take() else { continue };
             // Two files that were given by hand pair under the base's name.
             let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
-            let file = format!("{folder}{}", path.file_name().unwrap_or_default().display());
+            let file = format!("{folder}{}", files::name_of(&path));
             let own_name = file.clone();
             let format = own.unwrap_or(either);
             let gap = own.is_none().then(|| match is_empty {

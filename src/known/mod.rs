@@ -50,12 +50,12 @@ pub fn take_off(run: &mut Run, store: &Store) {
     run.known = Some(Known { misfits: told, ..known });
 }
 
-/// Takes each summary off the results in turn. Returns the commits that they were moved through, or `None` if some
-/// result could not follow all the way.
+/// Takes each summary off the results in turn, up to the first that cannot be read. Returns the commits that they were
+/// moved through, or `None` if a summary did not fit some result.
 fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Option<Vec<String>> {
     let mut results: Vec<Follower<'_>> = results.into_iter().map(Follower::new).collect();
     let mut commits = Vec::new();
-    let mut is_whole = true;
+    let mut all_fit = true;
     for stored in route {
         let file = stored.path.display().to_string();
         let loaded;
@@ -75,7 +75,7 @@ fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Op
         let source = Word::from(stored.link.commit.as_deref().unwrap_or(&file));
         let misfits: Vec<Misfit> =
             results.par_iter_mut().flat_map_iter(|result| result.step(summary, &source, &file)).collect();
-        is_whole &= misfits.iter().all(|misfit| matches!(misfit.reason, Unfit::Metrics(_)));
+        all_fit &= misfits.iter().all(|misfit| matches!(misfit.reason, Unfit::Metrics(_)));
         known.misfits.extend(misfits);
         if results.iter().any(|result| result.is_following) && !known.sources.contains(&source) {
             known.sources.push(source);
@@ -83,7 +83,7 @@ fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Op
         commits.extend(stored.link.commit.clone());
     }
     known.overlaps.par_extend(results.par_iter_mut().flat_map_iter(Follower::finish));
-    for jobs in results.iter_mut().map(|result| &mut result.merged.provenance).filter(|_| is_whole) {
+    for jobs in results.iter_mut().map(|result| &mut result.merged.provenance).filter(|_| all_fit) {
         // The route starts from the first job's base. A shard with another base keeps it, and is still warned of.
         let start = jobs[0].commits.base.clone();
         let is_on_route = |job: &Provenance| {
@@ -91,7 +91,7 @@ fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Op
         };
         jobs.iter_mut().filter(|job| is_on_route(job)).for_each(|job| *job = Arc::new(rebased(job, &commits)));
     }
-    is_whole.then_some(commits)
+    all_fit.then_some(commits)
 }
 
 /// The last of `commits` becomes the base. The baseline is stale no more if the wanted commit was on the way.

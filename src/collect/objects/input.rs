@@ -17,7 +17,7 @@ pub struct Input {
 impl Input {
     pub fn read(path: &Path) -> Result<Input> {
         let bytes = files::read(path, FILE_LIMIT)?;
-        let names = DebugFile::names(&bytes, &path.file_name().unwrap_or_default().to_string_lossy());
+        let names = DebugFile::names(&bytes, &files::name_of(path));
         let mut candidates = names.iter().map(|name| path.with_file_name(name)).filter(|candidate| candidate.is_file());
         let debug = candidates.find_map(|candidate| {
             Some((candidate.clone(), DebugFile::read(&bytes, files::read(&candidate, FILE_LIMIT).ok()?)?))
