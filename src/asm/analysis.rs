@@ -19,7 +19,8 @@ impl<'a> Analysis<'a> {
 
     /// Whether a loop, or one inside it, is vectorized.
     pub fn is_vectorized(&self, a_loop: &Loop) -> bool {
-        self.instructions(&a_loop.blocks).any(|(at, _)| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0)
+        let is_marked = |(at, _): (usize, &Line)| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0;
+        self.effects.counts[Effect::VectorLoops as usize] != Some(0) && self.instructions(&a_loop.blocks).any(is_marked)
     }
 
     /// The instructions of some blocks, each with its place among the lines.

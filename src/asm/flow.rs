@@ -88,6 +88,11 @@ impl Flow {
         &self.edges[self.blocks[block].edges.clone()]
     }
 
+    /// Whether the two have as many blocks, and each block has the same successors.
+    pub fn is_like(&self, other: &Flow) -> bool {
+        self.edges == other.edges && self.blocks.iter().map(|it| &it.edges).eq(other.blocks.iter().map(|it| &it.edges))
+    }
+
     /// For each block, whether every path from it ends in a trap or in a call that never returns.
     pub fn throwing(&self, function: &Function) -> Vec<bool> {
         // Such paths seldom jump backwards, and each jump that does takes another pass.

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::alignment::Alignment;
 use super::loop_changes::loop_changes;
+use super::partners::Partners;
 use crate::asm::{Analysis, ByKey, Line};
 use crate::model::{Account, Effect, Pair, Side, Word};
 
@@ -22,7 +22,7 @@ const INHERITED: [Effect; 7] = [
     Effect::VectorInstructions,
 ];
 
-pub fn account(alignment: &Alignment<'_>, analyses: Pair<&Analysis<'_>>) -> Account {
+pub fn account(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> Account {
     if !(analyses.base.function.is_decoded() && analyses.diff.function.is_decoded()) {
         return Account::default();
     }
@@ -37,7 +37,7 @@ pub fn account(alignment: &Alignment<'_>, analyses: Pair<&Analysis<'_>>) -> Acco
     // A vector loop that was unrolled or merged with its clone is no loss of vector code.
     let direction = effects[Effect::VectorInstructions as usize].map(i32::signum);
     effects[Effect::VectorLoops as usize].take_if(|loops| *loops != 0 && Some(loops.signum()) != direction);
-    let mut loops = loop_changes(alignment, analyses);
+    let mut loops = loop_changes(partners, analyses);
     if effects[Effect::VectorLoops as usize].is_none() {
         loops.iter_mut().for_each(|change| change.vectorized = Pair::default());
     }

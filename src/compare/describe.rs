@@ -2,6 +2,7 @@
 
 use super::account::account;
 use super::alignment::Alignment;
+use super::partners::Partners;
 use super::signature::signature;
 use super::{Entry, Noise, Rules, Source, hash, unified};
 use crate::asm::{Analysis, Function};
@@ -29,14 +30,14 @@ pub(super) fn decode<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules) -> P
     Pair::of(|side| S::decode(entries[side], Some(entries[side.other()]), rules))
 }
 
-fn align<'a, S: Source>(
+fn partners<'a, S: Source>(
     entries: Pair<&Entry<'_, S>>,
     functions: Pair<&'a Function>,
     rules: Rules,
     real_changes: &[Pair<u64>],
-) -> Alignment<'a> {
-    Alignment::new(functions, |partners| match rules.filter_noise {
-        true => S::Noise::noisy_lines(entries, functions, partners, real_changes),
+) -> Partners<'a> {
+    Partners::new(functions, |matches| match rules.filter_noise {
+        true => S::Noise::noisy_lines(entries, functions, matches, real_changes),
         false => Vec::new(),
     })
 }
@@ -51,9 +52,9 @@ pub(super) fn describe_decoded<S: Source>(
     rules: Rules,
     real_changes: Vec<Pair<u64>>,
 ) -> Description {
-    let alignment = align(entries, functions, rules, &real_changes);
-    let signature = signature(&alignment, entries.base.bytes != entries.diff.bytes);
-    let mut account = account(&alignment, functions.map(Analysis::of).as_ref());
+    let partners = partners(entries, functions, rules, &real_changes);
+    let signature = signature(&partners, entries.base.bytes != entries.diff.bytes);
+    let mut account = account(&partners, functions.map(Analysis::of).as_ref());
     if signature.other_change == Some(OtherChange::LineNumbers) {
         account.loops = Box::default();
     }
@@ -69,7 +70,7 @@ pub(super) fn describe_decoded<S: Source>(
 /// numbers of labels and addresses, else comments.
 pub fn diff<S: Source>(entries: Pair<&Entry<'_, S>>, rules: Rules, real_changes: &[Pair<u64>]) -> Diff {
     let functions = decode(entries, rules);
-    let alignment = align(entries, functions.as_ref(), rules, real_changes);
+    let alignment = Alignment::new(partners(entries, functions.as_ref(), rules, real_changes));
     if alignment.shows_change() {
         unified::unified(alignment, DiffBasis::Code, |side, line| S::source_of(entries[side], line))
     } else if entries.base.bytes != entries.diff.bytes {

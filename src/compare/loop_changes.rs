@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::alignment::{Alignment, Likeness};
 use super::loop_pairs::{LoopPairs, pair_loops};
+use super::partners::Partners;
 use crate::asm::{Analysis, ByKey, Line, Loop, Operation};
 use crate::model::{LoopChange, Pair, Side, Word};
 
@@ -25,17 +25,13 @@ struct Paired<'a> {
 }
 
 /// The largest change first.
-pub fn loop_changes(alignment: &Alignment<'_>, analyses: Pair<&Analysis<'_>>) -> Box<[LoopChange]> {
-    if analyses.base.loops.all.is_empty() && analyses.diff.loops.all.is_empty() {
+pub fn loop_changes(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> Box<[LoopChange]> {
+    if analyses.base.loops.all.is_empty() && analyses.diff.loops.all.is_empty() || are_untouched(partners, analyses) {
         return Box::default();
     }
-    let mut is_matched = vec![false; analyses.base.function.lines().len()];
-    let matched = alignment.rows.iter().filter(|row| row.likeness < Likeness::Operands);
-    matched.filter_map(|row| row.lines.base).for_each(|at| is_matched[at] = true);
-
     let LoopPairs { pairs, unpaired } = pair_loops(analyses);
     let paired = pairs.iter().map(|&(at, inner_loops_pair)| Paired::new(analyses, at, inner_loops_pair));
-    let mut changes = Vec::from_iter(paired.filter_map(|paired| paired.change(&is_matched)));
+    let mut changes = Vec::from_iter(paired.filter_map(|paired| paired.change(partners)));
     let are_nests_alike = pairs.iter().all(|&(_, inner_loops_pair)| inner_loops_pair);
     let vectorized = analyses.map(|analysis| analysis.loops.all.iter().any(|it| analysis.is_vectorized(it)));
     // A loop came or went only if no loop of the other side can have become it.
@@ -56,6 +52,22 @@ pub fn loop_changes(alignment: &Alignment<'_>, analyses: Pair<&Analysis<'_>>) ->
     });
     changes.truncate(KEPT_LOOPS);
     changes.into()
+}
+
+/// Most changes leave the flow and the loops' blocks as they are, which is much quicker to see than to pair the loops.
+fn are_untouched(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> bool {
+    let mut blocks = analyses.base.loops.all.iter().take_while(|it| it.depth == 1).flat_map(|it| it.blocks.chunks(1));
+    analyses.base.flow.is_like(&analyses.diff.flow)
+        && blocks.all(|block| are_alike(partners, analyses.map(|analysis| analysis.instructions(block))))
+}
+
+/// Whether some instructions differ only in registers, stack slots and addresses.
+fn are_alike<'a>(partners: &Partners<'_>, mut lines: Pair<impl Iterator<Item = Placed<'a>>>) -> bool {
+    let is_alike = |(place, base): Placed<'_>, (_, diff): Placed<'_>| {
+        let has_same_numbers = || base.keys.constants == diff.keys.constants || partners.is_kept(place);
+        base.keys.loose == diff.keys.loose && base.refers_like(diff) && has_same_numbers()
+    };
+    lines.base.all(|base| lines.diff.next().is_some_and(|diff| is_alike(base, diff))) && lines.diff.next().is_none()
 }
 
 fn one_sided(analysis: &Analysis<'_>, side: Side, at: usize) -> LoopChange {
@@ -79,18 +91,12 @@ impl<'a> Paired<'a> {
         &self.analyses[side].loops.all[self.at[side]]
     }
 
-    /// `None` if its own instructions differ only in registers and stack slots. `is_matched` says which of the base's
-    /// lines the alignment found unchanged, since only that knows which numbers are addresses.
-    fn change(&self, is_matched: &[bool]) -> Option<LoopChange> {
-        let own = &self.own;
-        let is_alike = |(&(place, base), &(_, diff)): (&Placed<'_>, &Placed<'_>)| {
-            let has_same_numbers = base.keys.constants == diff.keys.constants || is_matched[place];
-            base.keys.loose == diff.keys.loose && base.refers_like(diff) && has_same_numbers
-        };
-        let is_same = own.base.len() == own.diff.len() && own.base.iter().zip(&own.diff).all(is_alike);
-        let net = surplus(own.as_ref().map(|own| own.iter().copied()), |line| line.keys.loose);
+    /// `None` if it does what it did.
+    fn change(&self, partners: &Partners<'_>) -> Option<LoopChange> {
+        let own = || self.own.as_ref().map(|own| own.iter().copied());
+        let net = surplus(own(), |line| line.keys.loose);
         let moved = self.moved_onto_every_trip(&net).unwrap_or_default();
-        if is_same && moved.is_empty() {
+        if moved.is_empty() && are_alike(partners, own()) {
             return None;
         }
         let whole = |side: Side| self.analyses[side].instructions(&self.of(side).blocks);

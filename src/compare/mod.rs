@@ -14,6 +14,7 @@ mod loop_pairs;
 mod matching;
 mod other_change;
 mod pairing;
+mod partners;
 mod signature;
 mod source;
 mod subsequence;

@@ -1,6 +1,7 @@
 //! Names what changed in a method that has the same instruction shapes on both sides.
 
-use super::alignment::{Alignment, Likeness};
+use super::alignment::Alignment;
+use super::partners::Likeness;
 use crate::asm::{Line, LineKind, Operand, Operation, Place};
 use crate::model::{OtherChange, Pair, Side};
 
@@ -81,9 +82,9 @@ pub fn other_change(alignment: &Alignment<'_>, sizes_differ: bool) -> OtherChang
         OtherChange::Encoding
     } else if alignment.shows_change() {
         OtherChange::Labels
-    } else if alignment.functions.base.is_same_as(alignment.functions.diff) {
+    } else if alignment.partners.functions.base.is_same_as(alignment.partners.functions.diff) {
         OtherChange::Unseen
-    } else if alignment.functions.base.differs_only_in_numbers(alignment.functions.diff) {
+    } else if alignment.partners.functions.base.differs_only_in_numbers(alignment.partners.functions.diff) {
         OtherChange::Addresses
     } else {
         OtherChange::Labels

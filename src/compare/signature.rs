@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::alignment::{Alignment, Likeness};
+use super::alignment::Alignment;
 use super::other_change::other_change;
+use super::partners::{Likeness, Partners};
 use crate::asm::{ByKey, Line};
 use crate::model::{Edit, Pair, Rewrite, Side, Signature};
 
@@ -22,20 +23,20 @@ struct Candidate<'a> {
     is_cancelled: bool,
 }
 
-pub fn signature(alignment: &Alignment<'_>, sizes_differ: bool) -> Signature {
-    let candidates = uncancelled(alignment);
+pub fn signature(partners: &Partners<'_>, sizes_differ: bool) -> Signature {
+    let candidates = uncancelled(partners);
     let (edits, edit_of) = edits(&candidates);
     Signature {
-        other_change: edits.is_empty().then(|| other_change(alignment, sizes_differ)),
+        other_change: edits.is_empty().then(|| other_change(&Alignment::new(partners.clone()), sizes_differ)),
         edits: edits.into(),
         rewrites: rewrites(&candidates, &edit_of),
     }
 }
 
 /// For each side's lines, their places in the signature's edits.
-pub fn edits_by_line(alignment: &Alignment<'_>) -> Pair<Vec<Option<u32>>> {
-    let candidates = uncancelled(alignment);
-    let mut by_line = alignment.functions.map(|function| vec![None; function.lines().len()]);
+pub fn edits_by_line(partners: &Partners<'_>) -> Pair<Vec<Option<u32>>> {
+    let candidates = uncancelled(partners);
+    let mut by_line = partners.functions.map(|function| vec![None; function.lines().len()]);
     for (candidate, edit) in candidates.iter().zip(edits(&candidates).1) {
         by_line[candidate.side][candidate.at] = Some(edit);
     }
@@ -43,8 +44,8 @@ pub fn edits_by_line(alignment: &Alignment<'_>) -> Pair<Vec<Option<u32>>> {
 }
 
 /// The instructions that one side has and the other lacks, even elsewhere or with other operands.
-fn uncancelled<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
-    let mut candidates = candidates(alignment);
+fn uncancelled<'a>(partners: &Partners<'a>) -> Vec<Candidate<'a>> {
+    let mut candidates = candidates(partners);
     // What only moved is no edit. The nearest likeness cancels first, so that the lines left are the new ones.
     cancel(&mut candidates, |line| line.keys.loose ^ line.keys.form);
     cancel(&mut candidates, |line| line.shape().key);
@@ -69,18 +70,18 @@ fn edits(candidates: &[Candidate<'_>]) -> (Vec<Edit>, Vec<u32>) {
     (edits, edit_of)
 }
 
-fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
-    let mut candidates = Vec::with_capacity(alignment.rows.len());
+fn candidates<'a>(partners: &Partners<'a>) -> Vec<Candidate<'a>> {
+    let mut candidates = Vec::with_capacity(partners.functions.diff.lines().len());
     let mut rewrite = 0;
     let mut matched_since = 0;
-    for row in &alignment.rows {
+    partners.for_each_row(|row| {
         let is_matched = row.likeness < Likeness::Operands;
         if is_matched && matched_since > REACH {
-            continue;
+            return;
         }
         for side in Side::BOTH {
             let Some(at) = row.lines[side] else { continue };
-            let line = alignment.functions[side].lines()[at];
+            let line = partners.functions[side].lines()[at];
             if line.is_instruction() && is_matched {
                 matched_since += 1;
                 break;
@@ -89,7 +90,7 @@ fn candidates<'a>(alignment: &Alignment<'a>) -> Vec<Candidate<'a>> {
                 candidates.push(Candidate { side, at, line, rewrite, below: NONE, is_cancelled: false });
             }
         }
-    }
+    });
     candidates
 }
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, InternedInput};
 
-use super::alignment::{Alignment, Likeness};
+use super::alignment::Alignment;
+use super::partners::Likeness;
 use super::signature::edits_by_line;
 use crate::asm::{Analysis, Flow, Function, Line, LineKind, Loops};
 use crate::model::{Code, Diff, DiffBasis, DiffLine, LineRole, Marks, Pair, Side, Twin};
@@ -15,9 +16,9 @@ pub fn unified(
     basis: DiffBasis,
     source_of: impl Fn(Side, usize) -> Option<String>,
 ) -> Diff {
-    let functions = alignment.functions;
+    let functions = alignment.partners.functions;
     let analyses = functions.map(Analysis::of);
-    let edits = edits_by_line(&alignment);
+    let edits = edits_by_line(&alignment.partners);
     alignment.labels.number_the_rest(functions);
     let stems = functions.map(label_stem);
     let digits = label_digits(functions);
@@ -28,13 +29,13 @@ pub fn unified(
         format!("{new_stem}{:0digits$}", renumber(label))
     };
     // The base's lines that a unified view must write with other labels.
-    let renamed: Vec<Option<Line>> = alignment
+    let renamed: Vec<Option<Box<Line>>> = alignment
         .rows
         .iter()
         .map(|row| {
             let line = &functions.base.lines()[row.lines.base.filter(|_| row.likeness != Likeness::Same)?];
-            line.label?;
-            line.reworded(&line.with_labels(rename))
+            let text = line.label.map(|_| line.with_labels(rename))?;
+            (*text != *line.text).then(|| line.reworded(&text).map(Box::new))?
         })
         .collect();
 
@@ -47,7 +48,7 @@ pub fn unified(
                 (Likeness::Same, Side::Diff) => {
                     (LineRole::Same, own, row.lines.base.map(|at| functions.base.lines()[at]))
                 }
-                (_, Side::Base) => (LineRole::Removed, renamed.as_ref().unwrap_or(own), Some(own)),
+                (_, Side::Base) => (LineRole::Removed, renamed.as_deref().unwrap_or(own), Some(own)),
                 (_, Side::Diff) => (LineRole::Added, own, None),
             };
             let twin = match row.likeness {
