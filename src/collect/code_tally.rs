@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::kept_diffs::{Candidate, KeptDiffs};
 use crate::compare::{Change, Entry, Match, Source, hashes_of_one_side};
-use crate::model::{Method, OneSided, Pair, Tiers, Word, leading_edits};
+use crate::model::{Method, OneSided, Pair, Side, Tiers, Word, leading_edits, sort_large};
 
 /// Adds a batch of one file's matches to `totals`, and hands the changed and one-sided methods to `kept`.
 /// `complete` fills in what only the source knows of a changed method.
@@ -51,34 +51,31 @@ pub(super) fn count<S: Source>(
                     real_changes,
                 });
             }
-            Match::OneSided(side, entry) => {
-                let identity = S::identify(&entry);
-                let bytes = entry.bytes;
-                let tier = identity.tier;
-                let tier_name = identity.own_tier_name();
-                let method = OneSided {
-                    side,
-                    file: file.clone(),
-                    name: identity.name.into(),
-                    tier,
-                    bytes,
-                    tier_name,
-                    hash: None,
-                    addresses: None,
-                    metrics: S::metrics(&entry),
-                    diff: None,
-                };
-                lone.push((method, entry.into_owned()));
-            }
+            Match::OneSided(side, entry) => lone.push((side, entry)),
             // The source that found the damage accounts for it.
             Match::Damaged(..) => {}
         }
     }
-    lone.par_iter_mut().for_each(|(method, entry)| {
-        let (code, addresses) = hashes_of_one_side(entry);
-        (method.hash, method.addresses) = (Some(code), addresses);
-    });
+    let with_code = |(side, entry): (Side, Entry<'_, S>)| (one_sided(side, &entry, &file), entry.into_owned());
+    let mut lone: Vec<_> = lone.into_par_iter().map(with_code).collect();
     // Their names are in the cache now, and the sort of the whole collection is quick on parts that are in order.
-    lone.sort_by(|a, b| a.0.cmp(&b.0));
+    sort_large(&mut lone, |a, b| a.0.cmp(&b.0));
     kept.offer(candidates, lone);
+}
+
+fn one_sided<S: Source>(side: Side, entry: &Entry<'_, S>, file: &Word) -> OneSided {
+    let identity = S::identify(entry);
+    let (hash, addresses) = hashes_of_one_side(entry);
+    OneSided {
+        side,
+        file: file.clone(),
+        tier: identity.tier,
+        tier_name: identity.own_tier_name(),
+        name: identity.name.into(),
+        bytes: entry.bytes,
+        hash: Some(hash),
+        addresses,
+        metrics: S::metrics(entry),
+        diff: None,
+    }
 }

@@ -3,14 +3,13 @@
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
 use super::describe::{Description, decode, describe_decoded};
 use super::pairing::{Fold, Pairing, hash_of, pair_by};
 use super::{Entry, Noise, Rules, Source};
-use crate::asm::Line;
+use crate::asm::{ByKey, Line};
 use crate::model::{Pair, Side};
 
 /// How much suspect text waits for the evidence of the rest of its file.
@@ -99,8 +98,9 @@ impl<S: Source> Comparison<S> {
         folds: &[Fold<'_, S>],
     ) -> Vec<Match<'static, S>> {
         let mut matches = self.settle(true);
-        let mut unpaired = self.pairing.take_unpaired();
+        let mut unpaired = self.take_namesakes();
         let mut pairs = self.pair_namesakes(&mut unpaired);
+        self.pairing.take_unpaired(&mut unpaired);
         excuse(&self.take_damaged(&mut unpaired), &mut unpaired);
         for fold in folds {
             pairs.extend(pair_by(&mut unpaired, fold, |group| group.iter().all(|entry| entry.key() == group[0].key())));
@@ -224,21 +224,19 @@ impl<S: Source> Comparison<S> {
         matches
     }
 
-    /// Where several functions of one key seem changed or have no partner, pairs them anew: equal ones first.
-    fn pair_namesakes(&mut self, unpaired: &mut Pair<Vec<Entry<'static, S>>>) -> Vec<Owned<S>> {
-        let key_of = |entry: &Entry<'_, S>| hash_of(entry.key());
-        let mut counts = HashMap::<u64, usize>::default();
-        for (pair, _) in &self.held {
-            *counts.entry(key_of(&pair.base)).or_default() += 1;
+    /// Where several functions of one key seem changed or have no partner, takes them out to be paired anew.
+    fn take_namesakes(&mut self) -> Pair<Vec<Entry<'static, S>>> {
+        let keys: Vec<u64> = self.held.iter().map(|(pair, _)| hash_of(pair.base.key())).collect();
+        let mut counts = ByKey::<usize>::default();
+        let mut loose = Pair::<Vec<_>>::default();
+        for &key in &keys {
+            let waiting = Pair::of(|side| self.pairing.take_waiting(side, key));
+            *counts.entry(key).or_default() += 1 + waiting.base.len() + waiting.diff.len();
+            loose.base.extend(waiting.base);
+            loose.diff.extend(waiting.diff);
         }
-        let mut loose = Pair::of(|side| {
-            let is_namesake =
-                |entry: &mut Entry<'_, S>| counts.get_mut(&key_of(entry)).map(|count| *count += 1).is_some();
-            unpaired[side].extract_if(.., is_namesake).collect::<Vec<_>>()
-        });
-        let is_shared = |entry: &Entry<'_, S>| counts[&key_of(entry)] > 1;
-        for (pair, change) in std::mem::take(&mut self.held) {
-            if is_shared(&pair.base) {
+        for ((pair, change), key) in std::mem::take(&mut self.held).into_iter().zip(keys) {
+            if counts[&key] > 1 {
                 loose.base.push(pair.base);
                 loose.diff.push(pair.diff);
             } else {
@@ -246,6 +244,11 @@ impl<S: Source> Comparison<S> {
             }
         }
         Side::BOTH.into_iter().for_each(|side| loose[side].sort_by_key(|entry| entry.position));
+        loose
+    }
+
+    /// Pairs functions of one key, the equal ones first.
+    fn pair_namesakes(&self, loose: &mut Pair<Vec<Entry<'static, S>>>) -> Vec<Owned<S>> {
         let mut pairs = Vec::new();
         // The looser keys let code meet its equal though addresses moved, or else its nearest kin.
         let line_keys: [fn(&Line) -> u64; 3] =
@@ -257,13 +260,9 @@ impl<S: Source> Comparison<S> {
                 S::decode(entry, None, self.rules).lines().iter().for_each(|line| line_key(line).hash(&mut hasher));
                 Some(hasher.finish())
             };
-            pairs.extend(pair_by(&mut loose, fingerprint, |_| true));
+            pairs.extend(pair_by(loose, fingerprint, |_| true));
         }
-        pairs.extend(pair_by(&mut loose, |_, entry| Some(entry.key().to_vec()), |_| true));
-        for side in Side::BOTH {
-            unpaired[side].append(&mut loose[side]);
-            unpaired[side].sort_by_cached_key(|entry| entry.position);
-        }
+        pairs.extend(pair_by(loose, |_, entry| Some(entry.key().to_vec()), |_| true));
         pairs
     }
 }

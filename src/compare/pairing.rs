@@ -79,13 +79,17 @@ impl<S> Pairing<S> {
         Side::BOTH.into_iter().find(|&side| lead[side] > lead[side.other()].saturating_add(SLACK))
     }
 
-    /// The functions that found no partner, each side in its file's order.
-    pub fn take_unpaired(&mut self) -> Pair<Vec<Entry<'static, S>>> {
-        std::mem::take(&mut self.waiting).map(|waiting| {
-            let mut entries: Vec<_> = waiting.into_values().flatten().collect();
-            entries.sort_by_cached_key(|entry| entry.position);
-            entries
-        })
+    /// Takes out the functions that wait under a key with this hash.
+    pub fn take_waiting(&mut self, side: Side, hash: u64) -> VecDeque<Entry<'static, S>> {
+        self.waiting[side].remove(&hash).unwrap_or_default()
+    }
+
+    /// Adds the functions that found no partner to `unpaired`, and puts each side in its file's order.
+    pub fn take_unpaired(&mut self, unpaired: &mut Pair<Vec<Entry<'static, S>>>) {
+        for side in Side::BOTH {
+            unpaired[side].extend(std::mem::take(&mut self.waiting[side]).into_values().flatten());
+            unpaired[side].sort_by_cached_key(|entry| entry.position);
+        }
     }
 }
 

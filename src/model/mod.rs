@@ -57,6 +57,7 @@ pub use pair::{Pair, Side};
 pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, TimedMethod, Unit};
 pub use provenance::{Provenance, same_commit};
 pub use retention::{Among, DEFAULT_KEPT_DIFFS, Keep, Measure, code_to_keep, diffs_to_keep, leading_edits};
+pub use rows::sort_large;
 pub use runtime::{CodeState, LEAST_HOT, MethodTime, RunUnit, Runtime, share_of_run};
 pub use summary::{
     ChangeDetails, CollectionChanges, Commits, PercentRange, SUMMARY_FORMAT, SUMMARY_VERSION, StoredPattern,

@@ -90,12 +90,18 @@ pub fn compare_files(
         Some(ByHand::key(options.by_hand, side, &Layout::identify(listing).name)? + folds::tier_class(listing))
     };
     let by_stem = |side, listing: &Listing<'_>| overloads.by_stem(side, listing);
-    let all: [Fold<'_, Layout>; 5] = [&by_hand, &folds::by_types, &folds::by_spelling, &folds::by_tier_class, &by_stem];
+    let mut folds: Vec<Fold<'_, Layout>> = Vec::new();
+    if !options.by_hand.is_empty() {
+        folds.push(&by_hand);
+    }
+    if options.rules.fold_names {
+        folds.extend([&folds::by_types as Fold<'_, Layout>, &folds::by_spelling, &folds::by_tier_class, &by_stem]);
+    }
     let excuse = |damaged: &[Match<'static, Layout>], unpaired: &mut _| {
         ledger.add_damaged(damaged);
         ledger.excuse(unpaired);
     };
-    let rest = comparison.finish(excuse, if options.rules.fold_names { &all } else { &all[..1] });
+    let rest = comparison.finish(excuse, &folds);
     deliver(rest, &mut ledger);
     ledger.check(pair, listings)?;
     Ok(Compared { coverage: Coverage::Whole, losses: ledger.into_losses(pair)? })

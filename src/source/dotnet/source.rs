@@ -26,10 +26,10 @@ impl Source for Layout {
     }
 
     fn metrics(listing: &Listing<'_>) -> Box<[(Word, Decimal)]> {
-        let stated = LISTING_METRICS
-            .iter()
-            .zip(if metrics::states_any(listing) { metrics::stated(listing) } else { Default::default() })
-            .filter(|(metric, _)| !metric.is_code_size());
+        if !metrics::states_any(listing) {
+            return Box::default();
+        }
+        let stated = LISTING_METRICS.iter().zip(metrics::stated(listing)).filter(|(metric, _)| !metric.is_code_size());
         stated.filter_map(|(metric, value)| Some((metric.name.into(), value?))).collect()
     }
 
