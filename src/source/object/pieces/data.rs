@@ -31,7 +31,8 @@ enum Reach {
     Table,
 }
 
-pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Piece> {
+/// The pieces of each section.
+pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Vec<Piece>> {
     let pointers = |section: &Section<'_>| match section.kind {
         SectionKind::Code | SectionKind::Stubs | SectionKind::LinkerTable | SectionKind::BuildId => Vec::new(),
         SectionKind::Constants | SectionKind::Variables => {
@@ -61,7 +62,7 @@ pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Piece> {
         }
         cutter.pieces
     };
-    image.sections.par_iter().zip(&pointers).enumerate().with_min_len(8).flat_map_iter(of_section).collect()
+    image.sections.par_iter().zip(&pointers).enumerate().with_min_len(8).map(of_section).collect()
 }
 
 fn cut(image: &Image<'_>, reference: &Reference) -> Option<Cut> {
@@ -212,7 +213,8 @@ impl Cutter<'_> {
     fn piece(&self, kind: Kind, range: Range<u64>) -> Piece {
         let image = self.image;
         let mut piece = Piece::new(kind, self.index, range.clone());
-        piece.references = self.pointers_from(range.start).iter().take_while(|it| it.at < range.end).copied().collect();
+        let pointers = self.pointers_from(range.start);
+        piece.references = pointers[..pointers.iter().take_while(|it| it.at < range.end).count()].into();
         // The code adds a relative entry of a table to the address of the table, not to that of the entry.
         if !image.is_linked && self.section.kind == SectionKind::Constants {
             for pointer in &mut piece.references {

@@ -9,6 +9,7 @@ mod place;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use thin_vec::ThinVec;
 
 use super::arch::{self, Extent, Reference};
 use super::image::{Image, Section, SectionKind, Symbol, without_trailing_zeros};
@@ -16,6 +17,8 @@ use super::names::{self, digest, made_up};
 
 pub use data::string_length;
 pub use place::Place;
+
+const SIGNPOST_EVERY: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -31,22 +34,23 @@ pub enum Kind {
     Linker,
 }
 
+/// A large library has millions, so each of its lists is one pointer wide.
 pub struct Piece {
     pub kind: Kind,
     /// An index into its image's sections.
     pub section: u32,
     pub range: Range<u64>,
     /// The parts that a function has elsewhere.
-    pub cold: Vec<Range<u64>>,
+    pub cold: ThinVec<Range<u64>>,
     /// Whether a symbol states its size. Otherwise it may have taken in padding, or a part of its neighbour.
     pub is_sized: bool,
     /// Its names as indexes of symbols, the best first, and the key of each.
-    pub names: Vec<(u32, u64)>,
-    pub references: Vec<Reference>,
+    pub names: ThinVec<(u32, u64)>,
+    pub references: ThinVec<Reference>,
     /// A digest of its bytes, without the fields that references fill.
     pub digest: u64,
     /// The pieces that are a function's unwind entries.
-    pub unwind: Vec<u32>,
+    pub unwind: ThinVec<u32>,
 }
 
 impl Piece {
@@ -94,21 +98,22 @@ pub struct Unit<'a> {
     pub pieces: Vec<Piece>,
     /// The start of each piece and of each cold part, in order, with the piece's index.
     starts: Vec<(u64, u32)>,
+    /// Some of those starts, which are few enough to stay in the processor's cache while they are searched.
+    signposts: Vec<u64>,
 }
 
 impl<'a> Unit<'a> {
     /// Finds only the functions, for an image that needs nothing but counting.
     pub fn of_functions(image: Image<'a>) -> Self {
-        Unit { pieces: code::partition(&image), image, starts: Vec::new() }
+        Unit { pieces: code::partition(&image), image, starts: Vec::new(), signposts: Vec::new() }
     }
 
     pub fn new(image: Image<'a>) -> Self {
         let mut pieces = code::partition(&image);
         let scan = |piece: &mut Piece| {
-            let mut body = arch::scan(&image, piece.extent());
-            body.references.shrink_to_fit();
+            let body = arch::scan(&image, piece.extent());
             piece.digest = digest((&body.masked, piece.range.end - piece.range.start));
-            piece.references = body.references;
+            piece.references = body.references[..].into();
         };
         pieces.par_iter_mut().with_min_len(32).filter(|piece| piece.is_code()).for_each(scan);
         // Only once code is cut into functions does a jump show as one that leaves its function for another.
@@ -118,7 +123,9 @@ impl<'a> Unit<'a> {
             pieces.append(&mut called);
         }
         pieces.iter_mut().for_each(|piece| code::name_import_thunk(&image, piece));
-        pieces.extend(data::partition(&image, &pieces));
+        let by_section = data::partition(&image, &pieces);
+        pieces.reserve_exact(by_section.iter().map(Vec::len).sum());
+        by_section.into_iter().for_each(|mut own| pieces.append(&mut own));
         pieces.par_iter_mut().with_min_len(256).for_each(|piece| {
             piece.names.iter_mut().for_each(|(index, key)| *key = names::key(image.symbol(*index).spelling));
             if matches!(piece.kind, Kind::Datum | Kind::Unnamed) {
@@ -128,7 +135,8 @@ impl<'a> Unit<'a> {
         let starts = pieces.iter().zip(0..).flat_map(|(piece, index)| piece.parts().map(move |it| (it.start, index)));
         let mut starts = Vec::from_iter(starts);
         starts.sort();
-        let mut unit = Unit { image, pieces, starts };
+        let signposts = starts.iter().step_by(SIGNPOST_EVERY).map(|&(start, _)| start).collect();
+        let mut unit = Unit { image, pieces, starts, signposts };
         unit.attach_unwind_entries();
         unit
     }
@@ -192,9 +200,15 @@ impl<'a> Unit<'a> {
             && piece.references_in(&rest).is_empty()
     }
 
+    /// How many of the starts are at an address or before it.
+    fn started_by(&self, address: u64) -> usize {
+        let first = self.signposts.partition_point(|&start| start <= address).saturating_sub(1) * SIGNPOST_EVERY;
+        first + self.starts[first..].iter().take(SIGNPOST_EVERY).filter(|&&(start, _)| start <= address).count()
+    }
+
     /// Up to `count` pieces on either side of an address.
     pub fn around(&self, address: u64, count: usize) -> impl DoubleEndedIterator<Item = u32> {
-        let middle = self.starts.partition_point(|&(start, _)| start <= address);
+        let middle = self.started_by(address);
         self.starts[middle.saturating_sub(count)..self.starts.len().min(middle + count)].iter().map(|&(_, index)| index)
     }
 }

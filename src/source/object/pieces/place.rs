@@ -81,7 +81,7 @@ impl Unit<'_> {
     }
 
     fn place_of(&self, address: u64, addend: i64) -> Place {
-        let before = &self.starts[..self.starts.partition_point(|&(start, _)| start <= address)];
+        let before = &self.starts[..self.started_by(address)];
         let offset = before.last().and_then(|&(start, index)| {
             let piece = &self.pieces[index as usize];
             match start == piece.range.start {
