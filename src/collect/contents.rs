@@ -12,7 +12,7 @@ use crate::compare::ByHand;
 use crate::error::{Error, Result};
 use crate::io::tree::{self, FilePair};
 use crate::io::{files, formats, names};
-use crate::model::{Caveat, Job, Kind, Measurement, Pair, Side};
+use crate::model::{Caveat, Job, Kind, Measurement, Pair, Side, name_holds};
 use crate::source::dotnet::metrics::LISTING_METRICS;
 use crate::source::dotnet::{TierChoice, file};
 use crate::source::object;
@@ -35,6 +35,12 @@ pub struct CodeOptions {
     pub wanted: Option<String>,
     /// For a person at a terminal: listings count whatever their extension, and a platform need not be named.
     pub is_local: bool,
+}
+
+impl CodeOptions {
+    pub fn is_wanted(&self, name: &str) -> bool {
+        self.wanted.as_ref().is_some_and(|text| name_holds(name, text))
+    }
 }
 
 /// A kind of input other than listings. Its measurements may leave their platform and collection empty.

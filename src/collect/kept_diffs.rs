@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Options;
 use super::runtime::Sampled;
 use crate::compare::{self, Entry, Match, Rules, Source};
-use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep, name_holds};
+use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep};
 
 /// The held code is thinned out once this much was added for each diff that may be kept, which is 16 MB by default.
 const SLACK_BYTES: usize = 8 << 10;
@@ -73,7 +73,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             return;
         }
         let rules = self.options.rules;
-        let is_wanted = |name: &str| self.options.code.wanted.as_ref().is_some_and(|text| name_holds(name, text));
+        let is_wanted = |name: &str| self.options.code.is_wanted(name);
         let wanted: Vec<_> = candidates
             .extract_if(.., |candidate| is_wanted(&candidate.method.name))
             .map(|candidate| (candidate.lead, with_diff(candidate, Keep::Whole, rules)))
@@ -123,9 +123,11 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
 
     /// A method that is no diff though its text differs is kept only if it is asked for by name.
     pub(super) fn offer_excused(&self, entries: Pair<&Entry<'_, S>>) {
-        let Some(text) = &self.options.code.wanted else { return };
-        let identity = S::identify(entries.diff);
-        if name_holds(&identity.name, text) {
+        let code = &self.options.code;
+        if code.wanted.is_some()
+            && let identity = S::identify(entries.diff)
+            && code.is_wanted(&identity.name)
+        {
             let diff = compare::diff_as_written(entries).map(Box::new);
             let method = Method {
                 tier_name: identity.own_tier_name(),
@@ -161,8 +163,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             .one_sided
             .par_extend(lone.into_par_iter().zip(keep_lone).map(|(lone, keep)| with_code(lone, keep, rules)));
         measurement.diff_limit = Some(limit).filter(|_| self.options.code.wanted.is_none());
-        let wanted = self.options.code.wanted.as_deref();
-        self.sampled.into_iter().for_each(|sampled| sampled.attach(measurement, rules, wanted));
+        self.sampled.into_iter().for_each(|sampled| sampled.attach(measurement, self.options));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::model::{Caveat, Kind, Measured, Measurement, Pair, Profile, Side, Unit};
 use crate::source::dotnet::time_log::{self, Fault};
 use crate::source::profile::trace::{self, Ending};
-use crate::source::profile::{Costs, Exit, Parts, holds_object, pair_functions, valgrind};
+use crate::source::profile::{Costs, Exit, Parts, holds_object, pair_functions, stopped_early, valgrind};
 
 /// Whether a file that starts so is a profile or a time log.
 pub fn recognizes(head: &[u8]) -> bool {
@@ -100,7 +100,7 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
             trace::CUT_SHORT.to_owned()
         } else if counts.0 > counts.1 {
             format!("{} profiles have this name, and on the other side {}", counts.0, counts.1)
-        } else if counts.0 == counts.1 && own.processes.iter().zip(&other.processes).any(|(own, other)| own < other) {
+        } else if stopped_early(&own.processes, &other.processes) {
             "the compiler stopped early: it did not reach the exit that the other side's did".to_owned()
         } else if !has_object[side] {
             "no code ran in the object that --object names".to_owned()

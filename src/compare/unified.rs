@@ -75,7 +75,7 @@ pub fn one_sided(function: &Function, side: Side, source_of: impl Fn(Side, usize
     let loops = Loops::of(function, &Flow::of(function));
     let role = if side == Side::Base { LineRole::Removed } else { LineRole::Added };
     let lines = function.lines().iter().enumerate().map(|(at, line)| {
-        let depth = Pair::of(|own| if own == side { loops.depth(at) } else { 0 });
+        let depth = Pair::on(side, loops.depth(at));
         DiffLine { marks: Marks { depth, ..marks_of(line) }, ..DiffLine::plain(role, &line.text) }
     });
     with_sources(lines.collect(), DiffBasis::Code, source_of)

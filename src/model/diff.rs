@@ -94,6 +94,10 @@ impl<'a> DiffLine<'a> {
     }
 }
 
+fn changes(lines: &[DiffLine<'_>]) -> u32 {
+    lines.iter().filter(|line| line.is_change()).count() as u32
+}
+
 /// About how many bytes a line's marks take, apart from its token classes.
 const USUAL_MARK_BYTES: usize = 8;
 
@@ -149,7 +153,7 @@ impl Diff {
             }
         }
         let rest = kept.split_off(extent.max_lines.min(kept.len()));
-        let omitted = rest.iter().filter(|line| line.is_change()).count() as u32;
+        let omitted = changes(&rest);
         // With no omitted change to count, only a closing gap can show that lines were cut.
         if omitted == 0 && !rest.is_empty() {
             kept.pop_if(|line| matches!(line.role, LineRole::Gap(_)));
@@ -216,15 +220,16 @@ impl Diff {
         if room == extent.max_lines {
             return narrow.narrowed(extent);
         }
-        let omitted =
-            lines.iter().zip(&is_kept).filter(|(line, is_kept)| line.is_change() && !**is_kept).count() as u32;
         let gap = DiffLine::plain(LineRole::Gap(0), "");
         let mut kept: Vec<_> =
             lines.iter().zip(is_kept).map(|(&line, is_kept)| if is_kept { line } else { gap }).collect();
         kept.dedup_by(|next, last| {
             matches!((next.role, last.role), (LineRole::Gap(_), LineRole::Gap(_))).then(|| *last = gap).is_some()
         });
-        Diff { omitted: omitted.saturating_add(narrow.omitted), ..Diff::whole(kept, self.basis) }
+        Diff {
+            omitted: narrow.omitted.saturating_add(changes(&lines) - changes(&kept)),
+            ..Diff::whole(kept, self.basis)
+        }
     }
 
     /// Marks each line of a whole diff with its shares, which are given in the order of each side's own lines.
@@ -268,7 +273,6 @@ impl Diff {
         let lines: Vec<_> = self.lines().collect();
         let count = count.min(lines.len());
         let part = |start: usize| &lines[start..start + count];
-        let changes = |lines: &[DiffLine<'_>]| lines.iter().filter(|line| line.is_change()).count() as u32;
         let worth = |&start: &usize| {
             let of_changes: u64 = heats[start..start + count].iter().sum();
             let of_all: u64 = part(start).iter().map(DiffLine::share).sum();
@@ -296,7 +300,6 @@ impl Diff {
         let total =
             |part: &Range<usize>| part.clone().filter(|&at| is_whole_at(at)).map(|at| worth(&lines[at])).sum::<u32>();
         let part = &lines[parts.min_by_key(|part| Reverse(total(part))).unwrap_or_default()];
-        let changes = |lines: &[DiffLine<'_>]| lines.iter().filter(|line| line.is_change()).count() as u32;
         let omitted = narrow.omitted.saturating_add(changes(&lines) - changes(part));
         Diff { omitted, ..Diff::whole(part.iter().copied(), self.basis) }
     }

@@ -81,10 +81,17 @@ impl<T> Pair<T> {
     }
 }
 
+impl<T: Default> Pair<T> {
+    /// `value` on one side, and zero or nothing on the other.
+    pub fn on(side: Side, value: T) -> Self {
+        if side == Side::Base { Pair::new(value, T::default()) } else { Pair::new(T::default(), value) }
+    }
+}
+
 impl<T> Pair<Option<T>> {
     /// A value that one side has and the other lacks.
     pub fn only(side: Side, value: T) -> Self {
-        if side == Side::Base { Pair::new(Some(value), None) } else { Pair::new(None, Some(value)) }
+        Pair::on(side, Some(value))
     }
 
     /// Whether both sides have a value, and it is the same.

@@ -78,8 +78,8 @@ pub struct Runtime {
     pub misfits: Pair<u64>,
     /// Set if shards were profiled in different units or on different sides, so that their sum means nothing.
     pub is_mixed: bool,
-    /// Set if a method without samples may still be hot: some shard had no profile, or a hot symbol of a compared file
-    /// met no function.
+    /// Set if a method without samples may still be hot: some shard had no profile, or a hot symbol of the compared
+    /// program met no function.
     pub is_partial: bool,
 }
 

@@ -52,6 +52,10 @@ pub fn counted(value: impl TryInto<u64>, noun: &'static str) -> Text {
     text![count(value), " ", noun, (value != 1).then_some("s")]
 }
 
+pub fn is_or_are(count: u64) -> &'static str {
+    if count == 1 { "is" } else { "are" }
+}
+
 pub fn signed(value: impl Into<i128>) -> Text {
     let value = value.into();
     figure(format!("{}{}", sign(value as f64), grouped(&value.unsigned_abs().to_string())))

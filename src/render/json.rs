@@ -149,13 +149,15 @@ struct Counts {
     same_size: Option<u64>,
     /// Listings only.
     noise_only: Option<u64>,
-    /// Positive, like `regressed_bytes`.
+    /// The bytes that were saved, as a positive number.
     improved_bytes: Option<u64>,
+    /// The bytes that were added.
     regressed_bytes: Option<u64>,
-    /// Over all compared contexts, like `diff_bytes`.
+    /// Over all compared contexts.
     base_bytes: u64,
+    /// Over all compared contexts.
     diff_bytes: u64,
-    /// Listings only, like the next three.
+    /// How many methods have no partner. The four `only_in` fields are null for a replay, which has none.
     only_in_base: Option<u64>,
     only_in_diff: Option<u64>,
     only_in_base_bytes: Option<u64>,
@@ -228,6 +230,7 @@ struct SincePrevious {
     /// Over the methods that both runs compared, like `delta_bytes`.
     previous_delta_bytes: i64,
     delta_bytes: i64,
+    /// False if both runs name a baseline commit, and the two differ.
     same_baseline: bool,
     same_coverage: bool,
 }

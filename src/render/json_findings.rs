@@ -20,8 +20,9 @@ pub struct Findings<'a> {
 #[derive(Serialize, JsonSchema)]
 struct EffectMove {
     name: Effect,
-    /// Changed methods, like `more`.
+    /// How many changed methods have fewer of it.
     fewer: u64,
+    /// How many have more.
     more: u64,
     /// Instances, diff minus base.
     net: i64,

@@ -13,7 +13,7 @@ pub struct Profile<'a> {
     host: Option<&'a str>,
     collection: &'a str,
     unit: Unit,
-    /// Of the side that has fewer.
+    /// The smaller of `base_runs` and `diff_runs`.
     runs: u32,
     base_runs: u32,
     diff_runs: u32,

@@ -165,6 +165,11 @@ impl Counts {
         self.diffs() > 0 || self.is_resized
     }
 
+    /// Whether it has a change that counts toward the net size of the code.
+    pub fn has_changed_code(&self) -> bool {
+        self.totals.changed > 0 || (self.is_whole_program && self.unpaired().is_some())
+    }
+
     /// Whether something was compared, and nothing differs.
     pub fn is_unchanged(&self) -> bool {
         (self.totals.compared > 0 || self.loaded.is_some()) && !self.has_diffs() && !self.is_unproved()

@@ -32,8 +32,9 @@ pub struct Effects<'a> {
     /// Those that could be counted in some method, the most telling first.
     pub counted: Vec<EffectMove>,
     pub loops: LoopMoves,
-    /// Each callee, with how many methods call it less and how many more. The most affected first.
-    pub callees: Vec<(&'a str, u64, u64)>,
+    /// Each callee, with how many methods call it less. The most affected first.
+    pub called_less: Vec<(&'a str, u64)>,
+    pub called_more: Vec<(&'a str, u64)>,
 }
 
 impl EffectMove {
@@ -46,7 +47,8 @@ impl<'a> Effects<'a> {
     pub(super) fn of(changed: &[Changed<'a>]) -> Self {
         let mut moves = [None; Effect::ALL.len()];
         let mut loops = LoopMoves::default();
-        let mut callees = HashMap::<&str, (u64, u64)>::default();
+        let mut called_less = HashMap::<&str, u64>::default();
+        let mut called_more = HashMap::default();
         for account in changed.iter().filter_map(|changed| changed.method.account.as_deref()) {
             for (effect, net) in Effect::ALL.into_iter().filter_map(|effect| Some((effect, account.effect(effect)?))) {
                 let sum = moves[effect as usize].get_or_insert(EffectMove { effect, fewer: 0, more: 0, net: 0 });
@@ -54,8 +56,7 @@ impl<'a> Effects<'a> {
                     (sum.fewer + u64::from(net < 0), sum.more + u64::from(net > 0), sum.net + i64::from(net));
             }
             for (callee, net) in &account.callees {
-                let sum = callees.entry(callee).or_default();
-                *sum = (sum.0 + u64::from(*net < 0), sum.1 + u64::from(*net > 0));
+                *if *net < 0 { &mut called_less } else { &mut called_more }.entry(callee).or_default() += 1;
             }
             loops.add(account);
         }
@@ -66,9 +67,12 @@ impl<'a> Effects<'a> {
             let is_common_cause = names_cause(moved.effect) && moved.methods() * RARE >= loops.of;
             Reverse((lost_vectors, is_common_cause, moved.more.abs_diff(moved.fewer)))
         });
-        let mut callees: Vec<_> = callees.into_iter().map(|(callee, (fewer, more))| (callee, fewer, more)).collect();
-        callees.sort_by_key(|&(callee, fewer, more)| (Reverse(fewer.abs_diff(more)), callee));
-        Effects { counted, loops, callees }
+        let ranked = |callees| {
+            let mut callees = Vec::from_iter(callees);
+            callees.sort_by_key(|&(callee, methods)| (Reverse(methods), callee));
+            callees
+        };
+        Effects { counted, loops, called_less: ranked(called_less), called_more: ranked(called_more) }
     }
 
     pub fn moved(&self) -> impl Iterator<Item = &EffectMove> {

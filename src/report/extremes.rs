@@ -20,7 +20,7 @@ pub struct Extreme<'a> {
     pub changed: Changed<'a>,
     /// Its place in the report's list of changed methods.
     pub index: usize,
-    /// Where it changed by as many bytes. Collections are named without their platform.
+    /// Where it changed in the same direction, and by as many bytes. Collections are named without their platform.
     pub platforms: Vec<&'a str>,
     pub collections: Vec<&'a str>,
 }
@@ -37,7 +37,7 @@ pub struct Extremes<'a> {
     pub rankings: [Ranking<'a>; 3],
     /// The worst regressions whose diffs were kept.
     pub worst: Vec<Sample<'a>>,
-    /// The method that shrank most, if its diff was kept.
+    /// The first of the improvements in bytes, if its diff was kept.
     pub best: Option<Sample<'a>>,
     /// The largest functions that only one side of a whole program has, by that side.
     one_sided: Pair<Vec<Lone<'a>>>,
@@ -61,9 +61,7 @@ impl Ranked<'_, '_> {
     pub fn bytes(self) -> Pair<u32> {
         match self {
             Ranked::Changed(extreme) => extreme.changed.method.bytes,
-            Ranked::OneSided(Lone { function, .. }) => {
-                Pair::of(|side| if side == function.side { function.bytes } else { 0 })
-            }
+            Ranked::OneSided(Lone { function, .. }) => Pair::on(function.side, function.bytes),
         }
     }
 }
@@ -75,13 +73,7 @@ impl<'a> Extremes<'a> {
                 rayon::join(|| largest(changed, measure, 1.0), || largest(changed, measure, -1.0));
             Ranking { measure, regressions, improvements }
         });
-        find_places(
-            changed,
-            rankings
-                .iter_mut()
-                .flat_map(|ranking| ranking.regressions.iter_mut().chain(&mut ranking.improvements))
-                .collect(),
-        );
+        find_places(changed, &mut rankings);
         let mut worst: Vec<usize> = Vec::new();
         for ranking in &rankings {
             let shown = if ranking.measure == Measure::Bytes { WITH_DIFFS } else { 1 };
@@ -145,7 +137,7 @@ fn largest<'a>(changed: &[Changed<'a>], measure: Measure, sign: f64) -> Vec<Extr
         if best.len() == RANKED && order(&entry, &best[RANKED - 1]).is_ge() {
             continue;
         }
-        match best.iter().position(|other| changed[other.1].method.label() == changed[entry.1].method.label()) {
+        match best.iter().position(|other| are_one_method(&changed[other.1], &changed[entry.1])) {
             Some(same) if order(&entry, &best[same]).is_lt() => best[same] = entry,
             Some(_) => continue,
             None => best.push(entry),
@@ -158,23 +150,31 @@ fn largest<'a>(changed: &[Changed<'a>], measure: Measure, sign: f64) -> Vec<Extr
         .collect()
 }
 
-fn find_places<'a>(changed: &[Changed<'a>], extremes: Vec<&mut Extreme<'a>>) {
-    let key =
-        |method: &'a Method| (method.delta(), &*method.name, if method.name.is_empty() { method.context } else { 0 });
+/// Without names, the same number in another collection is another method. So is a program's namesake of other sizes.
+fn are_one_method(one: &Changed<'_>, other: &Changed<'_>) -> bool {
+    one.method.label() == other.method.label()
+        && match std::ptr::eq(one.of, other.of) {
+            true => !one.of.measurement.measured.whole_program || one.method.bytes == other.method.bytes,
+            false => !one.method.name.is_empty(),
+        }
+}
+
+fn find_places<'a>(changed: &[Changed<'a>], rankings: &mut [Ranking<'a>]) {
+    let key = |method: &'a Method| (method.delta(), &*method.name);
+    let extremes = rankings.iter().flat_map(|ranking| ranking.regressions.iter().chain(&ranking.improvements));
     let mut places: HashMap<_, Vec<Changed<'a>>> =
-        extremes.iter().map(|extreme| (key(extreme.changed.method), Vec::new())).collect();
+        extremes.map(|extreme| (key(extreme.changed.method), Vec::new())).collect();
     // A change of size rules most methods out, and is known without fetching a name.
     let deltas: HashSet<i64> = places.keys().map(|key| key.0).collect();
     let is_alike = |method| deltas.contains(&Method::delta(method)) && places.contains_key(&key(method));
     let alike: Vec<_> = changed.par_iter().filter(|other| is_alike(other.method)).collect();
     alike.into_iter().for_each(|&other| places.entry(key(other.method)).or_default().push(other));
-    for extreme in extremes {
-        // Without names, the same number in another collection is another method.
-        let is_same =
-            |other: &&Changed<'a>| !other.method.name.is_empty() || std::ptr::eq(other.of, extreme.changed.of);
-        let alike = || places[&key(extreme.changed.method)].iter().filter(is_same);
-        let platforms = alike().map(Changed::platform).collect::<BTreeSet<_>>();
-        let collections = alike().map(|other| platform::stem(other.collection())).collect::<BTreeSet<_>>();
-        (extreme.platforms, extreme.collections) = (Vec::from_iter(platforms), Vec::from_iter(collections));
+    for Ranking { measure, regressions, improvements } in rankings {
+        for Extreme { changed: own, platforms, collections, .. } in regressions.iter_mut().chain(improvements) {
+            let goes_along = |other: &Changed<'a>| measure.of(other.method) * measure.of(own.method) > 0.0;
+            let alike = places[&key(own.method)].iter().filter(|other| goes_along(other) && are_one_method(own, other));
+            *platforms = Vec::from_iter(BTreeSet::from_iter(alike.clone().map(Changed::platform)));
+            *collections = Vec::from_iter(BTreeSet::from_iter(alike.map(|other| platform::stem(other.collection()))));
+        }
     }
 }

@@ -21,6 +21,8 @@ pub struct CollectionCounts<'a> {
     pub family: &'a str,
     /// In the order of [`Scope::ALL`].
     pub counts: [Counts; 3],
+    /// Whether a gap or a new failure may hide some of its diffs.
+    pub is_incomplete: bool,
 }
 
 pub struct Platform<'a> {
@@ -79,7 +81,10 @@ impl<'a> Platform<'a> {
             let name = merged.measurement.collection.as_str();
             let family = platform::stem(name);
             let has_twin = with_stem[family] > 1;
-            Some(CollectionCounts { name, family: if has_twin { name } else { family }, counts: by_scope(&[merged])? })
+            let counts = by_scope(&[merged])?;
+            let mut gaps = warnings.iter().filter(|it| it.cause.is_gap() && it.leaves_hole_in(Kind::Asm));
+            let is_incomplete = counts[0].totals.newly_failed > 0 || gaps.any(|gap| gap.collection == Some(name));
+            Some(CollectionCounts { name, family: if has_twin { name } else { family }, counts, is_incomplete })
         };
         let first_run = measurements
             .chunk_by(|a, b| (a.measurement.kind, &a.host) == (b.measurement.kind, &b.host))

@@ -1,13 +1,13 @@
 //! How a run differs from the last push. Methods are matched by platform, collection and name.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
 use super::Report;
 use super::coverage::Coverage;
-use crate::model::{CodeHash, CollectionChanges, Pair, PercentRange, Side, Summary, same_commit};
+use crate::model::{CodeHash, CollectionChanges, Pair, PercentRange, Side, Summary, Unit, same_commit};
 
 const SHOWN: usize = 10;
 
@@ -40,7 +40,12 @@ pub struct SincePrevious<'a> {
     pub unknown_before: u64,
     /// Then and now, over the methods that both runs compared.
     pub net_bytes: Pair<i64>,
-    pub throughput: Pair<Option<PercentRange>>,
+    /// Whether this run compared any code.
+    pub has_code: bool,
+    /// Whether either run has one-sided methods that are in no group, as a JIT's are.
+    pub leaves_out_one_sided: bool,
+    /// Then and now, if both ranges are over the same collections.
+    pub throughput: Option<Pair<PercentRange>>,
     pub previous_commit: Option<&'a str>,
     /// Then and now, if they differ.
     pub baselines: Option<Pair<&'a str>>,
@@ -52,7 +57,8 @@ impl<'a> SincePrevious<'a> {
     pub(super) fn new(report: &Report<'a>, previous: &'a Summary) -> Self {
         let baselines = previous.compared.base_commits.first().zip(report.compared.commits.base.first());
         let mut since = SincePrevious {
-            throughput: Pair::new(previous.throughput, report.throughput.map(|range| range.percents())),
+            has_code: report.counts.is_some(),
+            throughput: throughput(report, previous),
             previous_commit: previous.compared.diff_commits.first().map(String::as_str),
             baselines: baselines
                 .map(|(then, (now, _))| Pair::new(then.as_str(), *now))
@@ -92,8 +98,9 @@ impl<'a> SincePrevious<'a> {
                 true => !runs[side.other()].is_some_and(|other| other.complete),
                 false => !coverage[side.other()].as_ref().is_some_and(|other| other.includes(name, context)),
             };
+            self.leaves_out_one_sided |= !has_images && runs.both().is_some() && !run.one_sided.is_empty();
             let functions = run.one_sided.iter().map(|lone| {
-                let bytes = Pair::of(|side| if side == lone.side { lone.bytes.into() } else { 0 });
+                let bytes = Pair::on(lone.side, lone.bytes.into());
                 (&lone.name, bytes, lone.hash)
             });
             let data = run.image.iter().flat_map(|image| &image.data);
@@ -138,6 +145,19 @@ impl<'a> SincePrevious<'a> {
             }
         }
     }
+}
+
+fn throughput(report: &Report<'_>, previous: &Summary) -> Option<Pair<PercentRange>> {
+    let mut places = Pair::<BTreeSet<(&str, &str)>>::default();
+    for platform in &previous.platforms {
+        let hosts = platform.throughput.iter().filter(|host| host.unit == Unit::Instructions);
+        places.base.extend(hosts.flat_map(|host| &host.collections).map(|name| (&*platform.name, &**name)));
+    }
+    for platform in &report.platforms {
+        let hosts = platform.throughput.iter().flat_map(|host| platform.measured_by(host.host, host.unit));
+        places.diff.extend(hosts.map(|name| (platform.name, name)));
+    }
+    Some(Pair::new(previous.throughput?, report.throughput?.percents())).filter(|_| !places.differs())
 }
 
 #[derive(Clone, Copy)]

@@ -52,7 +52,7 @@ pub struct Breakdown<'a> {
     /// The largest change first.
     pub rows: Vec<Row<'a>>,
     /// The sum of the rows' changes, without their signs.
-    pub all_movement: u64,
+    pub churn: u64,
     /// How many functions or phases there are, moved or not. A rename counts as one.
     pub count: usize,
 }
@@ -61,8 +61,8 @@ pub struct Breakdown<'a> {
 pub struct Remainder {
     pub count: usize,
     pub value: Pair<u64>,
-    /// Its part of [`Breakdown::all_movement`].
-    pub movement: u64,
+    /// Its part of [`Breakdown::churn`].
+    pub churn: u64,
 }
 
 impl<'a> Breakdown<'a> {
@@ -97,7 +97,7 @@ impl<'a> Breakdown<'a> {
             unit,
             total,
             movement: Movement::of_total(total, unit, can_be_judged),
-            all_movement: movement_of(&rows),
+            churn: churn_of(&rows),
             count: rows.len() + unmoved,
             rows,
         }
@@ -139,13 +139,13 @@ impl<'a> Breakdown<'a> {
         let remainder = Remainder {
             count: self.count - shown.len(),
             value: Pair::of(|side| self.total.value[side].saturating_sub(sum.value[side])),
-            movement: self.all_movement.saturating_sub(movement_of(&shown)),
+            churn: self.churn.saturating_sub(churn_of(&shown)),
         };
         (shown, remainder)
     }
 }
 
-fn movement_of(rows: &[Row<'_>]) -> u64 {
+fn churn_of(rows: &[Row<'_>]) -> u64 {
     rows.iter().fold(0, |sum, row| sum.saturating_add(row.cost.value.base.abs_diff(row.cost.value.diff)))
 }
 
@@ -231,6 +231,6 @@ mod tests {
         let (rows, rest) = breakdown.top(2);
         let shown: Vec<_> = rows.iter().map(|row| (row.name, row.delta(), row.is_new())).collect();
         assert_eq!(shown, [("f", 40, false), ("g", 20, false)]);
-        assert_eq!((rest.count, rest.value, rest.movement, breakdown.all_movement), (2, Pair::new(37, 32), 5, 65));
+        assert_eq!((rest.count, rest.value, rest.churn, breakdown.churn), (2, Pair::new(37, 32), 5, 65));
     }
 }

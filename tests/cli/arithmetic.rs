@@ -80,7 +80,7 @@ fn misses_past_the_limit_make_the_run_incomplete() {
 fn the_sum_of_perfscore_stands_beside_its_geomean() {
     let scored = |score| Row { score, ..row(9, 8) };
     let report = report_of_rows(&[scored((1e9, 0.99e9)), scored((10.0, 20.0)), scored((10.0, 20.0))]);
-    assert_has(&report.markdown, &[">-1.00%<", "geomean: +58.21% over all compared methods"]);
+    assert_has(&report.markdown, &[">-1.00%<", "geomean: +58.21% over all methods that have one"]);
 }
 
 #[test]

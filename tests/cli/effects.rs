@@ -279,7 +279,7 @@ fn lost_vectorization_leads_the_effects_and_is_no_shorter_loop() {
 fn spills_are_named_as_stack_traffic_and_not_as_fewer_loads() {
     let spills = ["mov qword ptr [rbp-0x10], rax | mov rcx, qword ptr [rbp-0x10]"; 5].join(" | ");
     let report = report("x64 on Unix", "mov rax, qword ptr [rdi] | ret", &format!("{spills} | ret"));
-    assert!(report.json["patterns"][0]["description"].as_str().unwrap().starts_with("more stack stores and loads"));
+    assert!(report.json["patterns"][0]["description"].as_str().unwrap().starts_with("more stack accesses"));
 }
 
 #[test]

@@ -51,3 +51,13 @@ fn a_collection_that_compared_nothing_is_not_called_unchanged() {
     assert_has(cell("lost"), &["not compared"]);
     assert_has(cell("same"), &["no diffs"]);
 }
+
+#[test]
+fn the_heat_map_does_not_clear_a_collection_that_hardly_ran() {
+    let scratch = Scratch::new();
+    scratch.collect_rows(&[row(9, 8)], &["--collection", "a"]);
+    scratch.collect_rows(&[row(9, 9), ending("Success,Miss", 9), ending("Success,Miss", 9)], &["--collection", "b"]);
+    scratch.summarize(&["jobs", "--html", "page.html"]);
+    let page = scratch.read("page.html");
+    assert!(page.contains("<span>incomplete</span>") && !page.contains("<span>no diffs</span>"));
+}

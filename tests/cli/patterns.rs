@@ -37,7 +37,7 @@ fn a_change_without_new_shapes_says_what_it_is() {
         ("RWD00 dd 01h", "RWD00 dd 02h", 9, "the same instructions with other data"),
         ("call A:G()", "call [A:G()]", 10, "direct calls became indirect"),
         ("call [A:G()]", "call A:G()", 8, "indirect calls became direct"),
-        ("je G_M000_IG01", "jne G_M000_IG01", 9, "jumps only: blocks moved or branches were inverted"),
+        ("je G_M000_IG01", "jne G_M000_IG01", 9, "other jumps or branches"),
         ("vpor xmm0, xmm0", "vpor xmm0, xmm0", 11, "the same instructions in another encoding"),
     ] {
         let report = report_of_pair(&listing("A:F()", 9, &[base]), &listing("A:F()", bytes, &[diff]), &[]);
@@ -156,9 +156,52 @@ fn a_push_is_compared_with_the_last_where_both_have_results() {
     );
     assert_has(
         report.unfolded(),
-        &["from +6 to +23 bytes", "different baselines", "only the last run covered `demo` on `osx-arm64`"],
+        &["from +6 to +23 bytes", "different baselines", "only the last run covered all of `demo` on `osx-arm64`"],
     );
     let new = report.markdown.split("New: 2 of 2").nth(1).unwrap();
     assert!(new.find("C()").unwrap() < new.find("D()").unwrap());
     assert_has(&scratch.run(&["summarize", &now, "--previous", &now]).err, &["not \"jit-report/summary\""]);
+}
+
+#[test]
+fn a_rewrite_says_how_many_of_its_methods_have_all_of_it() {
+    let side = |body: fn(u32) -> &'static str| -> String {
+        (0..9).map(|n| listing(&format!("A:F{n}()"), 9, &[body(n), "ret"])).collect()
+    };
+    let report = report_of_pair(&side(|_| "imul eax, edi"), &side(|n| if n < 6 { "shl eax, 2" } else { "" }), &[]);
+    assert_has(&report.markdown, &["<code>shl reg, imm</code>, in 6 of them"]);
+}
+
+#[test]
+fn a_callee_that_moved_both_ways_is_in_both_lists() {
+    let calls = |name: &str| listing(name, 7, &["call [B:X()]", "ret"]);
+    let returns = |name: &str| listing(name, 1, &["ret"]);
+    let report = report_of_pair(&(calls("A:F()") + &returns("A:G()")), &(returns("A:F()") + &calls("A:G()")), &[]);
+    for label in ["Called less", "Called more"] {
+        assert_has(report.markdown.lines().find(|line| line.contains(label)).unwrap(), &["B:X", "(1)"]);
+    }
+}
+
+#[test]
+fn an_extreme_names_only_the_platforms_where_it_went_that_way() {
+    let scratch = Scratch::new();
+    for (platform, score) in [("linux-x64", 50.0), ("windows-x64", 5.0)] {
+        scratch.collect_rows(&[Row { has_diff: true, score: (10.0, score), ..row(9, 9) }], &["--platform", platform]);
+    }
+    let report = scratch.summarize(&["jobs"]);
+    let line =
+        |change: &str| report.markdown.lines().find(|it| it.contains("Demo:M9_9") && it.contains(change)).unwrap();
+    assert_has(line("+400.00%"), &["linux-x64"]);
+    assert_has(line("-50.00%"), &["windows-x64"]);
+}
+
+#[test]
+fn nameless_contexts_of_two_collections_are_ranked_apart() {
+    let scratch = Scratch::new();
+    for (collection, bytes) in [("a", 150), ("b", 140)] {
+        scratch.collect_rows(&[named("", 100, bytes), named("", 100, 101)], &["--collection", collection]);
+    }
+    let ranked = &scratch.summarize(&["jobs"]).markdown;
+    let is_ranked = |change: &str| ranked.lines().any(|line| line.contains("context 1") && line.contains(change));
+    assert!(is_ranked("+50") && is_ranked("+40"), "{ranked}");
 }

@@ -41,3 +41,24 @@ fn a_collection_that_one_run_lacks_is_unknown() {
     let [one, other] = ["a", "b"].map(|name| scratch.collect_rows(&[row(9, 8)], &["--collection", name]));
     assert_eq!(since(&scratch, &one, &other), [0, 0, 0, 1, 1]);
 }
+
+#[test]
+fn the_line_claims_nothing_about_what_was_not_compared() {
+    let scratch = Scratch::new();
+    let line = |then: &[&str], now: &[&str]| {
+        scratch.write("last.json", scratch.summarize(then).json.to_string());
+        let report = scratch.summarize(&[now, &["--previous", "last.json"]].concat());
+        report.markdown.lines().find(|line| line.contains("Since the last push")).unwrap().to_owned()
+    };
+    let timed =
+        |name, work| scratch.collect_rows(&[working(100, work)], &["--kind", "throughput", "--collection", name]);
+    let (slower, level) = (timed("a", 105), timed("b", 100));
+    assert_has(&line(&[&slower], &[&slower]), &["this run compared no code. Throughput is still +5.00%."]);
+    assert!(!line(&[&slower, &level], &[&level]).contains("Throughput"));
+
+    let one = listing("A:F()", 1, &["ret"]);
+    let same = scratch.collect_pair(&one, &one, &[]);
+    let added = scratch.collect_pair(&one, &(one.clone() + &listing("A:G()", 1, &["ret"])), &[]);
+    assert_has(&line(&[&same], &[&added]), &["0 remaining, not counting added and removed methods."]);
+    assert_has(&line(&[&same], &[&same]), &["0 remaining."]);
+}

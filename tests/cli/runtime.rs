@@ -454,3 +454,51 @@ fn a_small_drift_on_one_platform_hides_no_large_one_on_another() {
         &["on `linux-x64`, so the runs may not have done the same work"],
     );
 }
+
+fn of_checksum(scratch: &Scratch, profiles: [String; 2], flags: &[&str]) -> crate::support::Ran {
+    scratch.write("base.perf", &profiles[0]);
+    scratch.write("diff.perf", &profiles[1]);
+    scratch.run(&[&["diff", &checksum("diff"), &checksum("base")], &PROFILES[..], flags].concat())
+}
+
+#[test]
+fn no_function_is_cold_while_hot_code_of_its_program_has_an_unknown_name() {
+    let scratch = Scratch::new();
+    let with = |frame: &str| of_checksum(&scratch, [0, 1].map(|_| format!("main 900\nmain;adler;{frame} 3000\n")), &[]);
+    assert_has(&with("[libc.so.6]").out, &["cold"]);
+    assert!(!with("step").out.contains("cold"));
+}
+
+#[test]
+fn a_short_run_of_folded_periods_is_counted_in_samples() {
+    let scratch = Scratch::new();
+    let periods = |samples: u64| format!("main;adler {}\nmain 41041041\n", samples * 1_001_001);
+    let ran = of_checksum(&scratch, [periods(60), periods(50)], &["--fail-on", "runtime>2%"]);
+    assert!(ran.code == 0 && !ran.out.contains("slower"), "{}", ran.out);
+    let mixed = of_checksum(&scratch, [periods(60), "main;adler 50\nmain 41\n".to_owned()], &[]);
+    assert_has(&mixed.err, &["only one gives its period"]);
+}
+
+#[test]
+fn a_library_keeps_its_row_when_the_hash_in_its_name_changes() {
+    let scratch = Scratch::new();
+    let profile = |hash: &str| format!("main;adler 1001\nmain;[libstd-{hash}.so] 500\n");
+    let profiles = [profile("0123456789abcdef"), profile("fedcba9876543210")];
+    let ran = of_checksum(&scratch, profiles, &["--fail-on", "runtime>2%", "--markdown", "-"]);
+    assert!(ran.code == 0 && ran.out.contains("libstd.so"), "{}", ran.out);
+}
+
+#[test]
+fn callgrind_runs_must_be_as_many_and_get_as_far() {
+    let scratch = Scratch::new();
+    let run = |pid: u32, last: &str| {
+        format!("pid: {pid}\npart: 1\nevents: Ir\nfn=adler\n1 900\nfn={last}\n1 5\ntotals: 905\n")
+    };
+    let crashed = of_checksum(&scratch, [run(1, "exit"), run(2, "abort")], &[]);
+    assert_has(&crashed.err, &["the diff's program stopped early"]);
+    let stale = ["--diff-profile", scratch.write("stale", run(3, "exit"))];
+    let doubled = of_checksum(&scratch, [run(1, "exit"), run(2, "exit")], &stale);
+    assert_has(&doubled.err, &["the base has 1 and the diff 2"]);
+    let named_twice = of_checksum(&scratch, [run(1, "exit"), run(2, "exit")], &["--diff-profile", "./diff.perf"]);
+    assert_eq!((crashed.code, doubled.code, named_twice.code), (2, 2, 0), "{}", named_twice.err);
+}

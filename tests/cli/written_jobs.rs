@@ -89,3 +89,37 @@ fn a_shard_of_data_alone_has_compared_something() {
     scratch.write("jobs/2.json", job.to_string());
     assert_eq!(scratch.summarize(&["jobs"]).verdict().0, "no-diffs");
 }
+
+/// The job of an object that equals itself, after `edit` has changed its one result.
+fn edited_object_job(scratch: &Scratch, flags: &[&str], edit: impl Fn(&mut serde_json::Value)) {
+    let object = fixture("native/other/loads-53");
+    let file = scratch.collect(&[&["--base", &object, "--diff", &object], flags].concat());
+    let mut job = scratch.json(&file);
+    job["results"][0]["image"]["proved_equal"] = false.into();
+    edit(&mut job["results"][0]);
+    scratch.write(&file, job.to_string());
+}
+
+#[test]
+fn joined_shards_keep_the_values_of_no_more_data_than_one_job_would() {
+    let scratch = Scratch::new();
+    for (shard, name, bytes) in [("1/2", "larger", 64), ("2/2", "smaller", 8)] {
+        let datum =
+            json!({"name": name, "file": "a.o", "bytes": [4, bytes], "diff": {"text": format!("-0\n+{name}_value\n")}});
+        edited_object_job(&scratch, &["--shard", shard, "--keep-diffs", "1"], |result| {
+            result["image"]["data"] = json!([datum])
+        });
+    }
+    let markdown = scratch.summarize(&["jobs"]).markdown;
+    assert!(markdown.contains("larger_value") && !markdown.contains("smaller_value"), "{markdown}");
+}
+
+#[test]
+fn a_collection_that_only_gained_a_function_has_a_row() {
+    let scratch = Scratch::new();
+    let added = json!({"side": "diff", "file": "a.o", "name": "extra", "tier": "fullopts", "bytes": 19});
+    edited_object_job(&scratch, &["--collection", "grown"], |result| result["one_sided"] = json!([added]));
+    edited_object_job(&scratch, &["--collection", "level"], |_| ());
+    let markdown = scratch.summarize(&["jobs"]).markdown;
+    assert_has(markdown.split_once("By collection").unwrap().1, &["grown", "Total, with 1 other collection"]);
+}

@@ -11,7 +11,7 @@ use super::input::Input;
 use crate::collect::kept_diffs::KeptDiffs;
 use crate::collect::{Options, code_tally};
 use crate::compare::{self, Change, Match};
-use crate::model::{Caveat, Datum, Diff, DiffBasis, Extent, Image, Inlined, Pair, Side, Tier, Tiers, name_holds};
+use crate::model::{Caveat, Datum, Diff, DiffBasis, Extent, Image, Inlined, Pair, Side, Tier, Tiers};
 use crate::source::object::changes::{self, DataChange};
 use crate::source::object::{Files, Id, Listing, Map, Native, Show, Text};
 
@@ -62,7 +62,7 @@ impl Tally<'_> {
             let lone = Vec::from_iter(map.one_sided(side).filter(|&id| is_function(side, id)));
             listed += self.add(&show, &lone, |tally, &id| {
                 let text = show.function(side, id);
-                let undecoded = Pair::of(|of| if of == side { text.undecoded_bytes } else { 0 });
+                let undecoded = Pair::on(side, text.undecoded_bytes);
                 Judged::Listed(
                     Match::OneSided(side, show.listing(side, id, &tally.name(&show, side, id), text)),
                     (side, id),
@@ -155,10 +155,6 @@ impl Tally<'_> {
         })
     }
 
-    fn is_wanted(&self, name: &str) -> bool {
-        self.options.code.wanted.as_ref().is_some_and(|text| name_holds(name, text))
-    }
-
     fn is_sampled(&self, name: &str) -> bool {
         self.options.code.profiles.as_ref().is_some_and(|profiles| profiles.is_sampled(name))
     }
@@ -166,8 +162,9 @@ impl Tally<'_> {
     /// Of a function's aliases, one that was asked for or that a profile has comes first.
     fn name(&self, show: &Show<'_>, side: Side, id: Id) -> Arc<str> {
         let aliases = || show.aliases(side, id);
-        let asked_for =
-            aliases().find(|alias| self.is_wanted(alias)).or_else(|| aliases().find(|alias| self.is_sampled(alias)));
+        let asked_for = aliases()
+            .find(|alias| self.options.code.is_wanted(alias))
+            .or_else(|| aliases().find(|alias| self.is_sampled(alias)));
         asked_for.unwrap_or_else(|| show.name(side, id))
     }
 
@@ -228,7 +225,7 @@ impl Tally<'_> {
         let mut data: Vec<_> = changes.par_iter().map(describe).collect();
         data.sort_by(|one, other| one.0.by_change(&other.0));
         let with_values = |(rank, (datum, change)): (usize, (Datum, &DataChange<'_>))| {
-            let is_wanted = self.is_wanted(&datum.name);
+            let is_wanted = self.options.code.is_wanted(&datum.name);
             let values = (is_wanted || rank < self.options.kept_diffs as usize).then(|| show.values(change));
             let diff = values.and_then(|values| compare::diff_of_text(values.as_ref().map(String::as_str)));
             let diff = diff

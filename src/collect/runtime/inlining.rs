@@ -13,7 +13,7 @@ use crate::compare::{Entry, Rules, Source};
 use crate::model::{CodeState, LEAST_HOT, Pair, Runtime, Side};
 use crate::source::runtime::Name;
 
-/// A method that is inlined behind a guard keeps less than one part in so many of its time.
+/// A method that is inlined behind a guard keeps less than a quarter of its time.
 const KEPT_BEHIND_GUARD: u64 = 4;
 
 /// What a function's calls and tail calls name.

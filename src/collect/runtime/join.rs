@@ -11,9 +11,10 @@ use super::{DYNAMIC, Profiles};
 use crate::model::{CodeState, Groups, LEAST_HOT, MethodTime, Pair, Runtime, Side, share_of_run};
 use crate::source::dotnet::names::fold_types;
 use crate::source::object::names::without_clone;
+use crate::source::profile::object_name;
 use crate::source::runtime::{Name, Samples, Symbol};
 
-/// A run of padding is one line, so one sample in so many may be where no line starts.
+/// A quarter of the samples may fall where no line starts, since a run of padding is shown as one line.
 const BETWEEN_LINES: u64 = 4;
 
 pub struct Compilation<'a> {
@@ -91,15 +92,23 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
     let mut rows = methods.clone();
     let mut counts = Vec::new();
     let mut libraries = BTreeMap::<&str, Pair<u64>>::new();
-    let mut programs = BTreeSet::new();
+    // The objects in which compared code was found, and whether that is native code.
+    let mut programs = BTreeMap::new();
+    let mut with_unknown_hot_code = BTreeSet::new();
+    let compared_files = compared_files(compilations, profiles);
     let are_swapped = profiles.are_swapped();
     for side in Side::BOTH {
         let by_stem = by_stem(compilations, side);
         let symbols = &profiles.sides[side].symbols;
-        let (own, are_named) = own_objects(symbols.keys(), compilations, profiles);
+        let ran_compared_file = symbols.keys().any(|symbol| compared_files.contains(&*symbol.object));
         for (symbol, samples) in symbols {
             let name = Name::of_symbol(&symbol.name);
-            let may_be_ours = symbol.object.is_empty() || own.contains(&*symbol.object);
+            // This keeps the C library's `strlen` from being taken for the program's own. The kernel is in brackets.
+            let may_be_ours = match &*symbol.object {
+                "" => true,
+                object if ran_compared_file => compared_files.contains(object),
+                object => !object.starts_with('['),
+            };
             let of_stem = by_stem.get(&name.stem).filter(|_| may_be_ours).cloned().unwrap_or_default();
             let (candidates, fit) = narrow(of_stem, &name, symbol, samples);
             let fits_other_side_better = |&(at, code): &Candidate<'_>| {
@@ -108,19 +117,19 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
             };
             let is_other_build = are_swapped || candidates.iter().all(fits_other_side_better);
             let fit = if fit == Fit::Fits && is_other_build { Fit::Misfits } else { fit };
-            let one_side = Pair::of(|own| if own == side { samples.count } else { 0 });
+            let one_side = Pair::on(side, samples.count);
             let is_one_method = candidates.iter().all(|(at, _)| methods.find(*at) == methods.find(candidates[0].0));
             let is_hot = share_of_run(samples.count, runtime.total[side]) >= LEAST_HOT;
             // A stray sample is no reason to give up telling two methods apart.
             if candidates.is_empty() || !(is_one_method || is_hot) {
-                runtime.is_partial |= is_hot && are_named && own.contains(&*symbol.object) && !name.stem.is_empty();
+                with_unknown_hot_code.extend((is_hot && !name.stem.is_empty()).then_some(&*symbol.object));
                 *libraries.entry(&symbol.object).or_default() += one_side;
                 if symbol.object.is_empty() && symbol.name.is_empty() {
                     runtime.unnamed += one_side;
                 }
                 continue;
             }
-            programs.insert(&*symbol.object);
+            programs.insert(&*symbol.object, !name.is_managed);
             counts.push((candidates[0].0, one_side));
             for &(at, _) in &candidates {
                 rows.unite(at, candidates[0].0);
@@ -138,8 +147,12 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
             }
         }
     }
-    libraries.retain(|name, _| !name.is_empty() && !programs.contains(name));
-    runtime.libraries = libraries.into_iter().map(|(name, samples)| (name.to_owned(), samples)).collect();
+    // A native function may run under a name that we cannot read, while a JIT's stubs are no method's code.
+    runtime.is_partial =
+        with_unknown_hot_code.iter().any(|it| compared_files.contains(it) || programs.get(it) == Some(&true));
+    for (name, samples) in libraries.into_iter().filter(|(name, _)| !name.is_empty() && !programs.contains_key(name)) {
+        *runtime.libraries.entry(object_name(name)).or_default() += samples;
+    }
 
     let mut sums = BTreeMap::<usize, Pair<u64>>::new();
     counts.into_iter().for_each(|(at, count)| *sums.entry(rows.find(at)).or_default() += count);
@@ -183,19 +196,10 @@ fn by_stem<'a>(compilations: &'a [Compilation<'_>], side: Side) -> HashMap<Strin
     by_stem
 }
 
-/// The objects that may hold compared code: those that are named as a compared file is, or else all but the kernel.
-/// It keeps the C library's `strlen` from being taken for the program's own. It also says which of the two it gave.
-fn own_objects<'a>(
-    symbols: impl Iterator<Item = &'a Symbol>,
-    compilations: &[Compilation<'_>],
-    profiles: &Profiles,
-) -> (BTreeSet<&'a str>, bool) {
+/// Their names, without folders and without an archive's member.
+fn compared_files<'a>(compilations: &[Compilation<'a>], profiles: &'a Profiles) -> BTreeSet<&'a str> {
     let files = compilations.iter().filter_map(|it| it.file.split('(').next()?.rsplit('/').next());
-    let compared: BTreeSet<&str> =
-        files.chain([&*profiles.roots.base, &profiles.roots.diff]).filter(|name| !name.is_empty()).collect();
-    let objects = symbols.map(|symbol| &*symbol.object).filter(|object| !object.starts_with('['));
-    let (named, others): (BTreeSet<_>, _) = objects.partition(|object| compared.contains(object));
-    if named.is_empty() { (others, false) } else { (named, true) }
+    files.chain([&*profiles.roots.base, &profiles.roots.diff]).filter(|name| !name.is_empty()).collect()
 }
 
 /// The compilations that a symbol may be.

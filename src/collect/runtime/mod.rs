@@ -15,7 +15,7 @@ use super::{Options, Source as Input};
 use crate::compare::{self, Change, Entry, Match, Rules, Source};
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{Diff, Job, LEAST_HOT, Measurement, Method, Pair, RunUnit, Runtime, Side, name_holds, share_of_run};
+use crate::model::{Diff, Job, LEAST_HOT, Measurement, Method, Pair, Runtime, Side, share_of_run};
 use crate::source::runtime::{Name, Recording};
 use join::{Code, Compilation};
 
@@ -40,14 +40,10 @@ pub(super) fn with_profiles<'a>(input: &Input, options: &'a Options) -> Result<C
     }
     let read = |side: Side| Recording::read(&paths[side]);
     let sides = Pair::from(rayon::join(|| read(Side::Base), || read(Side::Diff))).try_map(|side| side)?;
-    let Pair { base, diff } = &sides;
-    if base.files > 0 && diff.files > 0 {
-        let unequal = (base.files != diff.files && base.clock.unit == RunUnit::Samples)
-            .then(|| format!("the base has {} and the diff {}, and each side's are added up", base.files, diff.files));
-        if let Some(how) = base.clock.differs_from(&diff.clock).or(unequal) {
-            return Err(Error::new(format_args!("the two sides' profiles cannot be compared: {how}")));
-        }
+    if let Some(how) = Recording::mismatch(sides.as_ref()) {
+        return Err(Error::new(format_args!("the two sides' profiles cannot be compared: {how}")));
     }
+    let Pair { base, diff } = &sides;
     let stems =
         base.symbols.keys().chain(diff.symbols.keys()).map(|symbol| Name::of_symbol(&symbol.name).stem).collect();
     let roots = match input {
@@ -123,8 +119,9 @@ impl<'a, S: Source> Sampled<'a, S> {
     }
 
     /// Gives `measurement` its run time, and each hot method a whole diff with the shares of its lines. One that
-    /// did not change gets that only if its name holds `wanted`.
-    pub fn attach(self, measurement: &mut Measurement, rules: Rules, wanted: Option<&str>) {
+    /// did not change gets that only if it is wanted by name.
+    pub fn attach(self, measurement: &mut Measurement, options: &Options) {
+        let rules = options.rules;
         let mut held = self.held.into_inner().expect("no holder panics");
         held.sort_by_cached_key(|it| {
             (it.entries.as_ref().map(|it| it.as_ref().map(|it| it.position)), it.file.clone())
@@ -160,7 +157,7 @@ impl<'a, S: Source> Sampled<'a, S> {
                     *slot = diff();
                 }
             } else if let Some(identity) = held.entries.diff.as_ref().map(S::identify)
-                && wanted.is_some_and(|text| name_holds(&identity.name, text))
+                && options.code.is_wanted(&identity.name)
             {
                 let tier_name = identity.own_tier_name();
                 let name = identity.name.into();

@@ -79,7 +79,7 @@ fn effects(report: &Report<'_>) -> Option<Text> {
 fn commonest_edit(report: &Report<'_>) -> Option<Text> {
     // A pattern that is named for an effect would repeat the effects.
     let is_one_edit = |pattern: &&Pattern<'_>| match &pattern.kind {
-        PatternKind::Named { seed, opposed, .. } => seed.text().is_some() && *opposed == 0,
+        kind @ PatternKind::Named { .. } => kind.is_rewrite(),
         kind => *kind != PatternKind::Assorted,
     };
     let pattern = report.patterns.first().filter(is_one_edit)?;

@@ -26,9 +26,7 @@ pub fn platform_table(report: &Report<'_>) -> Option<Table> {
 
 /// The platform's counts, if they have a change that counts toward the net.
 pub fn changed_code<'p>(platform: &'p Platform<'_>) -> Option<&'p Counts> {
-    platform
-        .overall()
-        .filter(|counts| counts.totals.changed > 0 || (counts.is_whole_program && counts.unpaired().is_some()))
+    platform.overall().filter(|counts| counts.has_changed_code())
 }
 
 pub fn net_bytes(platform: &Platform<'_>) -> Text {
@@ -84,7 +82,7 @@ pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
             let is_thin = [range.min, range.max].iter().any(|end| end.moved() && end.rests_on_few());
             text![figures::range(range.percents()), is_thin.then_some(" (few contexts)")]
         }
-        Some(_) => "no change".into(),
+        Some(_) => "no change overall".into(),
         None => "unknown".into(),
     };
     text![

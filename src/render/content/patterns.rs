@@ -64,7 +64,12 @@ fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
         "), ",
         delta_bytes(pattern.split.net()),
         ": ",
-        edit(&pattern.kind, report.changed_noun())
+        edit(&pattern.kind, report.changed_noun()),
+        (pattern.kind.is_rewrite() && pattern.with_all_edits < methods).then(|| text![
+            ", in ",
+            count(pattern.with_all_edits),
+            " of them"
+        ])
     ]
 }
 
@@ -89,9 +94,9 @@ pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
             }
         }
         PatternKind::Assorted => "assorted edits, none of them common".into(),
-        PatternKind::Moves => "register moves or frame set-up only".into(),
+        PatternKind::Moves => "other register moves or frame set-up".into(),
         PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
-        PatternKind::Layout => "jumps only: blocks moved or branches were inverted".into(),
+        PatternKind::Jumps => "other jumps or branches".into(),
         PatternKind::OtherChange(remark) => other_change(*remark).into(),
     }
 }
@@ -100,7 +105,7 @@ fn feature(feature: Feature<'_>) -> Text {
     let more = if feature.is_more { "more " } else { "fewer " };
     match feature.subject {
         Subject::Effect(effect) => text![more, effect_name(effect).1],
-        Subject::StackTraffic => text![more, "stack stores and loads"],
+        Subject::StackTraffic => text![more, "stack accesses"],
         Subject::Hoisting => text![more, "instructions hoisted out of loops"],
         Subject::Shape(text) | Subject::VectorMnemonic(text) | Subject::Mnemonic(text) => text![more, name(text)],
     }
@@ -119,7 +124,7 @@ pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
         return vec![Block::Paragraph(text![
             figures,
             " None of its diffs was kept: raise ",
-            name("collect --keep-diffs"),
+            name("--keep-diffs"),
             "."
         ])];
     };
@@ -156,12 +161,9 @@ fn all_effects(report: &Report<'_>) -> Vec<Block> {
     });
     let table =
         Some(Table::new(&["Effect"], &["Net", "More in", "Fewer in"], rows)).filter(|table| !table.rows.is_empty());
-    let callees = |label: &'static str, went: bool| {
-        let own = report.effects.callees.iter().filter(|&&(_, fewer, more)| fewer != more && (fewer > more) == went);
-        let named = list(
-            own.map(|&(callee, fewer, more)| text![name(callee), " (", count(fewer.max(more)), ")"]),
-            CALLEES_SHOWN,
-        );
+    let callees = |label: &'static str, callees: &[(&str, u64)]| {
+        let named = callees.iter().map(|&(callee, methods)| text![name(callee), " (", count(methods), ")"]);
+        let named = list(named, CALLEES_SHOWN);
         (!named.is_empty()).then(|| {
             Block::Paragraph(text![
                 Text::from(label).toned(Tone::Strong),
@@ -175,7 +177,7 @@ fn all_effects(report: &Report<'_>) -> Vec<Block> {
     table
         .map(Block::Table)
         .into_iter()
-        .chain(callees("Called less", true))
-        .chain(callees("Called more", false))
+        .chain(callees("Called less", &report.effects.called_less))
+        .chain(callees("Called more", &report.effects.called_more))
         .collect()
 }

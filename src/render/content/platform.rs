@@ -42,10 +42,11 @@ fn tables(platform: &Platform<'_>) -> Vec<Part> {
 /// A table of all tiers, and one for the tier with fewer diffs if both have any. The other tier's would nearly repeat
 /// the first, so it gets only a line.
 fn collections(platform: &Platform<'_>) -> Vec<Part> {
-    let Some(counts) = platform.counts.as_ref().filter(|[overall, ..]| overall.totals.changed > 0) else {
+    let Some(counts) = platform.counts.as_ref().filter(|[overall, ..]| overall.has_changed_code()) else {
         return Vec::new();
     };
-    let (lesser, greater) = if counts[1].totals.changed <= counts[2].totals.changed { (1, 2) } else { (2, 1) };
+    let [_, minopts, fullopts] = counts;
+    let (lesser, greater) = if minopts.totals.changed <= fullopts.totals.changed { (1, 2) } else { (2, 1) };
     let main = &counts[greater];
     let has_both = counts[lesser].totals.changed > 0;
     let caption = match (counts[0].is_whole_program, has_both) {
@@ -99,7 +100,7 @@ fn table(platform: &Platform<'_>, at: usize, total: &Counts) -> Table {
             .chain([net(counts.net_bytes()), count(counts.net_bytes().base)])
             .collect()
     };
-    let rows = platform.collections.iter().filter(|collection| collection.counts[at].totals.changed > 0);
+    let rows = platform.collections.iter().filter(|collection| collection.counts[at].has_changed_code());
     let figures = ["Diffs", "Smaller / larger / same size", "Bytes saved / added", "Net bytes", "Base bytes"];
     let mut table = Table::new(
         &["Collection"],
@@ -157,7 +158,13 @@ fn metrics(platform: &Platform<'_>) -> Option<Vec<Block>> {
                     " worse)"
                 ]
             });
-            Block::Paragraph(text!["PerfScore geomean: ", ratio(overall), " over all compared methods", in_diffs, "."])
+            Block::Paragraph(text![
+                "PerfScore geomean: ",
+                ratio(overall),
+                " over all methods that have one",
+                in_diffs,
+                "."
+            ])
         });
     Some([Block::Caption("Metrics that moved".into()), Block::Table(table)].into_iter().chain(geomean).collect())
 }

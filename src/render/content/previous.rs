@@ -2,7 +2,7 @@
 
 use crate::model::Side;
 use crate::render::document::{Block, Part, Priority, Table};
-use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, list};
+use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, is_or_are, list};
 use crate::render::text::{Text, Tone, name, text};
 use crate::report::{Report, SincePrevious};
 
@@ -20,7 +20,9 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         " gone, ",
         (since.changed_again.count > 0).then(|| text![count(since.changed_again.count), " changed again, "]),
         count(since.remaining.count),
-        " remaining."
+        " remaining",
+        since.leaves_out_one_sided.then_some(", not counting added and removed methods"),
+        "."
     ];
     let bytes = match since.net_bytes.differs() {
         true => {
@@ -28,11 +30,12 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         }
         false => text![" Net size is still ", delta_bytes(since.net_bytes.diff), "."],
     };
-    let throughput = since.throughput.both().map(|ranges| match ranges.map(figures::range) {
+    let throughput = since.throughput.map(|ranges| match ranges.map(figures::range) {
         ranges if ranges.differs() => text![" Throughput was ", ranges.base, ", and is now ", ranges.diff, "."],
         ranges => text![" Throughput is still ", ranges.diff, "."],
     });
-    let mut lines = vec![text![label, methods, bytes, throughput]];
+    let code = if since.has_code { text![methods, bytes] } else { "this run compared no code.".into() };
+    let mut lines = vec![text![label, code, throughput]];
     lines.extend(since.baselines.map(|commits| {
         text![
             "The two runs had different baselines (",
@@ -48,27 +51,17 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         (!since.coverage[side].is_empty()).then(|| text![when, list(places, 3)])
     };
     let coverage = Text::join(
-        [places(Side::Base, "only the last run covered "), places(Side::Diff, "only this run covers ")],
+        [places(Side::Base, "only the last run covered all of "), places(Side::Diff, "only this run covers all of ")],
         "; ",
     );
     let unknown = (since.unknown > 0).then(|| {
-        text![
-            counted(since.unknown, "earlier diff"),
-            " could not be checked, and ",
-            if since.unknown == 1 { "is" } else { "are" },
-            " not counted as gone."
-        ]
+        let diffs = counted(since.unknown, "earlier diff");
+        text![diffs, " could not be checked, and ", is_or_are(since.unknown), " not counted as gone."]
     });
     let unknown_before = (since.unknown_before > 0).then(|| {
-        let verb = if since.unknown_before == 1 { "is" } else { "are" };
-        text![
-            counted(since.unknown_before, "diff"),
-            " ",
-            verb,
-            " in code that the last run did not compare, and ",
-            verb,
-            " not counted as new."
-        ]
+        let diffs = counted(since.unknown_before, "diff");
+        let are = is_or_are(since.unknown_before);
+        text![diffs, " ", are, " in code that the last run did not compare, and ", are, " not counted as new."]
     });
     let coverage = (!coverage.is_empty())
         .then(|| text!["The two runs differ in coverage: ", coverage, ". Net size is over what both compared."]);

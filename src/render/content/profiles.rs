@@ -137,7 +137,7 @@ fn table(breakdown: &Breakdown<'_>, most: usize, label: fn(&Row<'_>, &[Row<'_>])
             label,
             count(value.base),
             text![signed(value.delta()), own].toned(tone(movement)),
-            share(moved, breakdown.all_movement),
+            share(moved, breakdown.churn),
             change(breakdown.effect(value.delta()), movement),
         ]
     };
@@ -146,12 +146,12 @@ fn table(breakdown: &Breakdown<'_>, most: usize, label: fn(&Row<'_>, &[Row<'_>])
         line(label(row, &rows), value, value.base.abs_diff(value.diff), row.movement)
     });
     let rest = (remainder.count > 0).then(|| {
-        line(remainder_label(&remainder, breakdown.unit), remainder.value, remainder.movement, Movement::Unknown)
+        line(remainder_label(&remainder, breakdown.unit), remainder.value, remainder.churn, Movement::Unknown)
     });
     let title = if breakdown.unit == Unit::Cycles { "Phase" } else { "Function" };
     let mut table =
         Table::new(&[title], &["Base", "Change", "Share of movement", "Effect on total"], lines.chain(rest));
-    table.total = Some(line(total_label(breakdown), breakdown.total.value, breakdown.all_movement, breakdown.movement));
+    table.total = Some(line(total_label(breakdown), breakdown.total.value, breakdown.churn, breakdown.movement));
     table
 }
 

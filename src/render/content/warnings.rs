@@ -3,7 +3,7 @@
 mod phrases;
 
 use crate::model::{Side, Unlike};
-use crate::render::figures::{commit, count, counted, limit, list, names, ordinal, share};
+use crate::render::figures::{commit, count, counted, is_or_are, limit, list, names, ordinal, share};
 use crate::render::text::{Text, name, text};
 use crate::report::{Cause, Evidence, Warning};
 use phrases::{EXPLAINED, damaged_listing, missing_collections, shards, with_reasons};
@@ -165,7 +165,8 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
         Cause::OneSidedFiles { lacking, files } => text![
             within,
             names(files),
-            if files.len() == 1 { " is" } else { " are" },
+            " ",
+            is_or_are(files.len() as u64),
             " empty or absent on the ",
             lacking.name(),
             " side, and so not compared."
@@ -233,7 +234,8 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
             text![
                 within,
                 Text::join(sides, " and "),
-                if methods.base + methods.diff == 1 { " is" } else { " are" },
+                " ",
+                is_or_are(methods.base + methods.diff),
                 " counted apart from the changed ones.",
                 suggest_folding.then_some(advice)
             ]

@@ -121,7 +121,8 @@ impl HeatMap {
         let families: BTreeSet<&str> = all().map(|collection| collection.family).collect();
         let platforms = || report.platforms.iter().filter(|platform| !platform.collections.is_empty());
         // One row would repeat the table of platforms, and platforms that share few collections leave a map empty.
-        if families.len() < 2 || families.len() * platforms().count() > all().count() * MOST_CELLS_PER_COLLECTION {
+        let is_sparse = families.len() * platforms().count() > all().count() * MOST_CELLS_PER_COLLECTION;
+        if report.changed.is_empty() || families.len() < 2 || is_sparse {
             return None;
         }
         let strength =
@@ -130,7 +131,9 @@ impl HeatMap {
         let cell = |platform: &str, collection: &CollectionCounts<'_>| {
             let counts = &collection.counts[0];
             let totals = &counts.totals;
-            if counts.is_unchanged() {
+            if collection.is_incomplete && counts.is_unchanged() {
+                return Cell::plain("incomplete", "absent");
+            } else if counts.is_unchanged() {
                 return Cell::plain("no diffs", "unchanged");
             } else if !counts.has_diffs() {
                 return Cell::plain(if counts.is_unproved() { "layout only" } else { "not compared" }, "absent");
@@ -145,10 +148,9 @@ impl HeatMap {
                 text: signed(change),
                 label: text![name(collection.name), " on ", name(platform), ": ", delta_bytes(change)],
                 link: ListLink::new(&filters, listed, totals.changed, report.changed_noun()),
-                class: if change == 0 {
-                    "level".to_owned()
-                } else {
-                    format!("{}-{level}", if change < 0 { "saved" } else { "grown" })
+                class: match direction_class(change.signum() as i64) {
+                    class if change == 0 => class.to_owned(),
+                    class => format!("{class}-{level}"),
                 },
             }
         };
@@ -162,11 +164,13 @@ impl HeatMap {
             (name(family), cells.collect())
         };
         let platforms = platforms().map(|platform| name(platform.name)).collect();
-        (!report.changed.is_empty()).then(|| HeatMap { platforms, rows: families.into_iter().map(row).collect() })
+        Some(HeatMap { platforms, rows: families.into_iter().map(row).collect() })
     }
 }
 
 pub struct Histogram {
+    /// What its bars count.
+    pub noun: &'static str,
     pub bars: Vec<Bar>,
 }
 
@@ -203,6 +207,6 @@ impl Histogram {
                 class: direction_class(near),
             }
         });
-        Some(Histogram { bars: bars.collect() })
+        Some(Histogram { noun: report.changed_noun(), bars: bars.collect() })
     }
 }

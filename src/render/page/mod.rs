@@ -177,8 +177,9 @@ fn draw(report: &Report<'_>, note: Option<&FittedNote>, data: &Data) -> String {
 
 /// The class of the headline. A tripped gate is no all-clear, whatever the verdict.
 fn style_of(report: &Report<'_>) -> String {
-    if report.trips.is_empty() || report.verdict == Verdict::Incomplete { report.verdict } else { Verdict::Failed }
-        .to_string()
+    let looks_failed = !report.trips.is_empty() && report.verdict != Verdict::Incomplete;
+    let style = if looks_failed { Verdict::Failed } else { report.verdict };
+    style.to_string()
 }
 
 fn pattern_row(at: usize, report: &Report<'_>, data: &Data) -> PatternRow {

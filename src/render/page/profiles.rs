@@ -162,7 +162,7 @@ fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
             title: if is_timed { format!("{title}, by phase") } else { title.clone() },
             noun: words::noun(breakdown.unit),
             base,
-            movement: Some(breakdown.all_movement),
+            movement: Some(breakdown.churn),
             moved: breakdown.rows.len(),
             rows: rows.collect(),
         });

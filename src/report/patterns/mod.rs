@@ -19,7 +19,7 @@ use cover::Cover;
 use features::Class;
 
 /// A kind of change without edits gets its own pattern if at least one method in this many has it.
-const RARE: usize = 20;
+const RARE_ONE_IN: usize = 20;
 
 pub struct Pattern<'a> {
     pub kind: PatternKind<'a>,
@@ -28,7 +28,9 @@ pub struct Pattern<'a> {
     pub split: Split,
     /// How many of its methods are optimized code.
     pub optimized: u64,
-    /// How many have all the edits that it is named for. Unoptimized code counts only if no other changed.
+    /// How many have all the edits that it is named for.
+    pub with_all_edits: u64,
+    /// How many of those are optimized code, or all of them if no optimized code changed.
     pub typical: u64,
     pub platforms: Vec<&'a str>,
     /// Of the methods whose diffs were kept, the smallest of those that show it best. Optimized code is preferred.
@@ -45,10 +47,10 @@ pub enum PatternKind<'a> {
         /// How many of its methods have the opposite of `seed`.
         opposed: usize,
     },
-    /// Only register moves and frame set-up changed, in no one way.
+    /// Register moves or frame set-up came or went, in no one way, and nothing weightier did.
     Moves,
-    /// Only jumps changed: blocks moved, or branches were inverted.
-    Layout,
+    /// Only jumps came or went.
+    Jumps,
     /// The shapes are the same on both sides.
     OtherChange(OtherChange),
     /// The shapes are the same on both sides, and what did change is of several rare kinds.
@@ -62,6 +64,11 @@ impl<'a> PatternKind<'a> {
     pub fn shapes(&self, is_more: bool) -> Vec<&'a str> {
         let PatternKind::Named { edits, .. } = self else { return Vec::new() };
         edits.iter().filter(|edit| edit.is_more == is_more).filter_map(|edit| edit.text()).collect()
+    }
+
+    /// Whether it is named for instructions alone, which none of its methods changed the other way.
+    pub fn is_rewrite(&self) -> bool {
+        matches!(self, PatternKind::Named { seed, opposed: 0, .. } if seed.text().is_some())
     }
 
     /// How many of the named edits a method lacks.
@@ -120,9 +127,11 @@ pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option
         methods.iter().for_each(|&at| pattern_of[at] = Some(place));
         let platforms: BTreeSet<&str> = methods.iter().map(|&at| changed[at].platform()).collect();
         let example = examples.next_if(|example| pattern_of[example.index] == Some(place));
-        let own = methods.iter().map(|&at| changed[at].method).filter(|method| method.is_optimized() || !has_optimized);
+        let own = methods.iter().map(|&at| changed[at].method);
+        let with_all_edits: Vec<_> = own.filter(|method| kind.lacking(method) == 0).collect();
         Pattern {
-            typical: own.filter(|method| kind.lacking(method) == 0).count() as u64,
+            with_all_edits: with_all_edits.len() as u64,
+            typical: with_all_edits.iter().filter(|method| method.is_optimized() || !has_optimized).count() as u64,
             example: example.map(|example| Sample { focus: kind.focus(example.changed.method), ..example }),
             kind,
             also,
@@ -164,7 +173,7 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
         let kind = match class.signature.other_change {
             _ if has(&[EditRole::Major, EditRole::Helper]) => PatternKind::Assorted,
             _ if has(&[EditRole::Minor]) => PatternKind::Moves,
-            _ if has(&[EditRole::Jump]) => PatternKind::Layout,
+            _ if has(&[EditRole::Jump]) => PatternKind::Jumps,
             other => PatternKind::OtherChange(other.unwrap_or(OtherChange::RegistersOrOrder)),
         };
         groups.entry(kind).or_default().methods.extend(&class.methods);
@@ -174,7 +183,7 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
 }
 
 fn gather_rare_changes<'a>(groups: &mut BTreeMap<PatternKind<'a>, Group<'a>>) {
-    let least = groups.values().map(|group| group.methods.len()).sum::<usize>().div_ceil(RARE);
+    let least = groups.values().map(|group| group.methods.len()).sum::<usize>().div_ceil(RARE_ONE_IN);
     let is_rare = |kind: &PatternKind<'_>, group: &Group<'_>| {
         let PatternKind::OtherChange(change) = kind else { return false };
         !matches!(change, OtherChange::RegistersOrOrder | OtherChange::Labels) && group.methods.len() < least

@@ -207,6 +207,6 @@ pub fn sizes(image: &Image<'_>, side: Side) -> impl Iterator<Item = model::Secti
         name: output_name(section),
         stored,
         writable: section.is_writable,
-        bytes: Pair::of(|of| if of == side { size } else { 0 }),
+        bytes: Pair::on(side, size),
     })
 }

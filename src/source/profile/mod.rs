@@ -14,8 +14,9 @@ use crate::error::Result;
 use crate::io::blocks::{Block, Blocks};
 use crate::io::lines::LINES;
 
+pub use names::object as object_name;
 pub use objects::{holds_object, pair_functions};
-pub use parts::{Exit, Parts};
+pub use parts::{Exit, Parts, stopped_early};
 
 /// One side's exclusive instructions, by object and then by function, both as the profile spells them. The object is
 /// empty where the format has none.

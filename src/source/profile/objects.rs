@@ -8,7 +8,8 @@ use super::{Costs, names};
 use crate::model::{Cost, Pair, ProfileEntry, Side};
 use crate::source::object::names::without_clone;
 
-type Objects = BTreeMap<String, BTreeMap<String, Pair<u64>>>;
+/// By object and then by function, each side's function and its clones.
+type Objects<'a> = BTreeMap<String, BTreeMap<String, Pair<Vec<Member<'a>>>>>;
 
 /// A function or one of its clones, on one side.
 struct Member<'a> {
@@ -51,43 +52,40 @@ fn is_wanted(path: &str, wanted: &str) -> bool {
 
 /// Every function of either side, or only those of the objects that `wanted` names.
 pub fn pair_functions(costs: Pair<&Costs>, wanted: Option<&str>) -> Vec<ProfileEntry> {
-    let mut families = BTreeMap::<(String, String), Pair<Vec<Member<'_>>>>::new();
+    let mut objects = Objects::new();
     for side in Side::BOTH {
         for (path, functions) in costs[side].0.iter().filter(|(path, _)| wanted.is_none_or(|it| is_wanted(path, it))) {
-            let object = names::object(path);
+            let families = objects.entry(names::object(path)).or_default();
             for (spelled, &cost) in functions {
                 let name = names::function(spelled);
-                let family = families.entry((object.clone(), without_clone(&name).to_owned())).or_default();
-                family[side].push(Member { spelled, name, cost });
-            }
-        }
-    }
-    let mut objects = Objects::new();
-    for ((object, function), family) in families {
-        let rows = objects.entry(object).or_default();
-        for side in Side::BOTH {
-            for member in &family[side] {
-                let sum = &mut rows.entry(member.row(&function, &family, side).to_owned()).or_default()[side];
-                *sum = sum.saturating_add(member.cost);
+                families.entry(without_clone(&name).to_owned()).or_default()[side].push(Member { spelled, name, cost });
             }
         }
     }
     join_renamed(&mut objects);
-    let entries = objects.iter().flat_map(|(object, functions)| {
-        functions.iter().filter(|(_, value)| !value.is_zero()).map(move |(name, &value)| ProfileEntry {
-            object: (!object.is_empty()).then(|| object.as_str().into()),
-            name: name.as_str().into(),
-            cost: Cost { value, ..Cost::default() },
-        })
-    });
-    entries.collect()
+    let mut rows = BTreeMap::<(&str, &str), Pair<u64>>::new();
+    for (object, families) in &objects {
+        for ((function, family), side) in families.iter().flat_map(|family| Side::BOTH.map(|side| (family, side))) {
+            for member in &family[side] {
+                let sum = &mut rows.entry((object, member.row(function, family, side))).or_default()[side];
+                *sum = sum.saturating_add(member.cost);
+            }
+        }
+    }
+    let entry = |((object, name), value): ((&str, &str), _)| ProfileEntry {
+        object: (!object.is_empty()).then(|| object.into()),
+        name: name.into(),
+        cost: Cost { value, ..Cost::default() },
+    };
+    rows.into_iter().filter(|(_, value)| !value.is_zero()).map(entry).collect()
 }
 
 /// Two builds are often kept as `cc-old` and `cc-new`. An object that only the base has takes the name of one that
 /// only the diff has, if most of their functions are the same.
-fn join_renamed(objects: &mut Objects) {
-    let only_in = |objects: &Objects, side: Side| -> Vec<String> {
-        let one_sided = objects.iter().filter(|(_, functions)| functions.values().all(|cost| cost[side.other()] == 0));
+fn join_renamed(objects: &mut Objects<'_>) {
+    let only_in = |objects: &Objects<'_>, side: Side| -> Vec<String> {
+        let one_sided =
+            objects.iter().filter(|(_, functions)| functions.values().all(|family| family[side.other()].is_empty()));
         one_sided.map(|(object, _)| object.clone()).collect()
     };
     let gone = only_in(objects, Side::Base);
@@ -101,7 +99,7 @@ fn join_renamed(objects: &mut Objects) {
         let Some(at) = new.iter().position(is_same) else { continue };
         let functions = objects.remove(&old).unwrap_or_default();
         let renamed = objects.entry(new.remove(at)).or_default();
-        functions.into_iter().for_each(|(name, cost)| *renamed.entry(name).or_default() += cost);
+        functions.into_iter().for_each(|(name, family)| renamed.entry(name).or_default().base = family.base);
     }
 }
 
@@ -148,9 +146,9 @@ mod tests {
 
     #[test]
     fn a_binary_under_another_name_pairs_if_its_functions_do() {
-        let base = [("cc-old", "f", 1), ("cc-old", "g", 2), ("libz.so", "inflate", 3)];
-        let diff = [("cc-new", "f", 4), ("cc-new", "g", 5), ("libzstd.so", "unpack", 6)];
-        let expected = ["cc-new f 1 4", "cc-new g 2 5", "libz.so inflate 3 0", "libzstd.so unpack 0 6"];
+        let base = [("cc-old", "f.isra.0", 1), ("cc-old", "g", 2), ("libz.so", "inflate", 3)];
+        let diff = [("cc-new", "f.isra.1", 4), ("cc-new", "g", 5), ("libzstd.so", "unpack", 6)];
+        let expected = ["cc-new f.isra 1 4", "cc-new g 2 5", "libz.so inflate 3 0", "libzstd.so unpack 0 6"];
         assert_eq!(paired(&base, &diff, None), expected);
     }
 }

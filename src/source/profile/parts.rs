@@ -46,6 +46,11 @@ impl Parts {
     }
 }
 
+/// Whether some process of `own` got less far than its counterpart. Both lists are sorted.
+pub fn stopped_early(own: &[Exit], other: &[Exit]) -> bool {
+    own.len() == other.len() && own.iter().zip(other).any(|(own, other)| own < other)
+}
+
 fn exits(parts: &[&Part], has_pid: bool) -> Result<Vec<Exit>, String> {
     let exits = parts.iter().map(|part| part.exit);
     let mut seen = BTreeSet::new();

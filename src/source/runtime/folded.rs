@@ -14,6 +14,8 @@ use crate::io::table::whole_number;
 const MOST_SAMPLES: u64 = 100_000_000;
 /// The shortest period in nanoseconds, since perf samples at most 100,000 times a second.
 const LEAST_PERIOD: u64 = 10_000;
+/// That of perf's default rate. Counts that share a divisor this large are periods, however short the run was.
+const USUAL_PERIOD: u64 = 250_000;
 
 pub fn recognizes(line: &[u8]) -> bool {
     parse(line).is_some()
@@ -41,7 +43,7 @@ pub(super) fn read(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> 
         *counts.entry(frame.to_vec()).or_default() += count;
         Ok(())
     })?;
-    let period = (total >= MOST_SAMPLES).then_some(divisor);
+    let period = (total >= MOST_SAMPLES || divisor >= USUAL_PERIOD).then_some(divisor);
     if period.is_some_and(|period| period < LEAST_PERIOD) {
         let reason =
             "its counts are sums of periods, so their noise is unknown: give the text of `perf script` instead";

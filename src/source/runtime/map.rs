@@ -21,8 +21,9 @@ pub struct Entry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Mapped {
     pub bytes: u64,
-    /// Its place among the entries of the same stem, tier and size, and their number.
+    /// Its place among the entries of the same stem, tier and size.
     pub nth: usize,
+    /// How many such entries there are.
     pub of: usize,
 }
 

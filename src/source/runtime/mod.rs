@@ -5,15 +5,15 @@ mod map;
 mod name;
 mod perf;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::profile::valgrind;
+use super::profile::{Exit, Parts, stopped_early, valgrind};
 use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks};
 use crate::io::files;
 use crate::io::lines::LINES;
-use crate::model::RunUnit;
+use crate::model::{Pair, RunUnit, Side};
 use map::Map;
 pub use map::Mapped;
 pub use name::Name;
@@ -25,8 +25,8 @@ const MAP_ALONE: &str = "a perf map holds no samples: give the text of `perf scr
 #[derive(Debug, Default)]
 pub struct Recording {
     pub clock: Clock,
-    /// How many files hold samples.
-    pub files: usize,
+    /// How each process that was profiled ended, in sorted order. A file of samples counts as one.
+    runs: Vec<Exit>,
     pub symbols: BTreeMap<Symbol, Samples>,
 }
 
@@ -68,8 +68,12 @@ struct Leaf<'a> {
     count: u64,
 }
 
-/// Reads one format of profile, and passes each leaf of the file to the callback.
-type Reader = fn(&Path, &mut dyn FnMut(Leaf<'_>)) -> Result<Clock>;
+enum Format {
+    Perf,
+    Map,
+    Folded,
+    Callgrind,
+}
 
 impl Recording {
     /// A folder stands for all its files, and a file that is named twice counts once.
@@ -78,31 +82,54 @@ impl Recording {
             true => files::walk(path, usize::MAX).collect(),
             false => vec![Ok(path.clone())],
         };
-        let mut recording = Recording::default();
+        let files = paths.iter().flat_map(files_of).collect::<Result<Vec<_>>>()?;
+        let files = BTreeMap::from_iter(files.iter().map(|path| (path.canonicalize().unwrap_or(path.clone()), path)));
         let mut profiles = Vec::new();
         let mut maps = Vec::new();
-        for path in paths.iter().flat_map(files_of).collect::<Result<BTreeSet<_>>>()? {
-            match reader_of(&path)? {
-                Some(read) => profiles.push((path, read)),
-                None => maps.push(Map::read(&path)?),
+        for path in files.into_values() {
+            match format_of(path)? {
+                Format::Map => maps.push(Map::read(path)?),
+                format => profiles.push((path, format)),
             }
         }
         if let Some(path) = paths.first().filter(|_| profiles.is_empty()) {
             let reason = if maps.is_empty() { "it holds no profile" } else { MAP_ALONE };
             return Err(Error::in_file(path, reason));
         }
-        for (path, read) in profiles {
+        let mut recording = Recording::default();
+        let mut parts = Parts::default();
+        for (path, format) in &profiles {
             let before = recording.total();
-            let clock = read(&path, &mut |leaf| recording.add(leaf, &maps))?;
+            let add = &mut |leaf: Leaf<'_>| recording.add(leaf, &maps);
+            let clock = match format {
+                Format::Callgrind => read_callgrind(path, &mut parts, add)?,
+                Format::Folded => folded::read(path, add)?,
+                _ => perf::read(path, add)?,
+            };
             if recording.total() == before {
-                return Err(Error::in_file(&path, "this profile holds no samples"));
-            } else if let Some(how) = recording.clock.differs_from(&clock).filter(|_| recording.files > 0) {
-                return Err(Error::in_file(&path, format_args!("it cannot be added to this side's others: {how}")));
+                return Err(Error::in_file(path, "this profile holds no samples"));
+            } else if let Some(how) = recording.clock.differs_from(&clock).filter(|_| before > 0) {
+                return Err(Error::in_file(path, format_args!("it cannot be added to this side's others: {how}")));
             }
             recording.clock = clock;
-            recording.files += 1;
         }
+        recording.runs = match recording.clock.unit {
+            RunUnit::Samples => vec![Exit::Unseen; profiles.len()],
+            RunUnit::Instructions => parts.processes().map_err(|reason| Error::in_file(&paths[0], reason))?,
+        };
         Ok(recording)
+    }
+
+    /// Why the two sides cannot be held against each other, if both have a profile and they cannot.
+    pub fn mismatch(sides: Pair<&Recording>) -> Option<String> {
+        let runs = sides.map(|side| Some(&side.runs).filter(|runs| !runs.is_empty())).both()?;
+        let unequal = runs.map(Vec::len).differs().then(|| {
+            format!("the base has {} and the diff {}, and each side's are added up", runs.base.len(), runs.diff.len())
+        });
+        let early = Side::BOTH.into_iter().find(|&side| stopped_early(runs[side], runs[side.other()])).map(|side| {
+            format!("the {}'s program stopped early: it did not reach the exit that the other did", side.name())
+        });
+        sides.base.clock.differs_from(&sides.diff.clock).or(unequal).or(early)
     }
 
     fn add(&mut self, leaf: Leaf<'_>, maps: &[Map]) {
@@ -135,39 +162,41 @@ impl Recording {
 
 impl Clock {
     /// Why the counts of two profiles cannot be held against each other, if they cannot.
-    pub fn differs_from(&self, other: &Clock) -> Option<String> {
+    fn differs_from(&self, other: &Clock) -> Option<String> {
         if self.unit != other.unit {
             return Some(format!("one counts {}s, and the other {}s", self.unit.noun(), other.unit.noun()));
         } else if let Some((one, other)) = self.event.as_ref().zip(other.event.as_ref()).filter(|(a, b)| a != b) {
             return Some(format!("one samples {one}, and the other {other}"));
+        } else if self.event == other.event && self.period.is_some() != other.period.is_some() {
+            return Some("only one gives its period, so the other may count something else".to_owned());
         }
         // A timer's period is exact, while that of a counter follows the processor's speed.
-        let slack = if self.event.as_ref().is_some_and(|event| event.ends_with("clock")) { 1.01 } else { 1.5 };
+        let slack = if self.event.as_ref().is_none_or(|event| event.ends_with("clock")) { 1.01 } else { 1.5 };
         let (one, other) = self.period.zip(other.period)?;
         (one.max(other) as f64 > one.min(other) as f64 * slack)
             .then(|| format!("one has a period of {one}, and the other of {other}. Record both with the same -F"))
     }
 }
 
-/// `None` for a perf map. What is not recognized goes to the reader of `perf script`, which says what is wrong with it.
-fn reader_of(path: &Path) -> Result<Option<Reader>> {
+/// What is not recognized goes to the reader of `perf script`, which says what is wrong with it.
+fn format_of(path: &Path) -> Result<Format> {
     let head = files::head_of(path, HEAD_BYTES)?;
     let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     match lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default() {
         _ if head.starts_with(b"PERFILE2") => {
             Err(Error::in_file(path, "this is perf's own data file: give the text that `perf script` prints"))
         }
-        _ if valgrind::recognizes(&head) => Ok(Some(read_callgrind)),
-        first if perf::recognizes(first) => Ok(Some(perf::read)),
-        first if Map::recognizes(first) => Ok(None),
-        first if folded::recognizes(first) => Ok(Some(folded::read)),
-        _ => Ok(Some(perf::read)),
+        _ if valgrind::recognizes(&head) => Ok(Format::Callgrind),
+        first if perf::recognizes(first) => Ok(Format::Perf),
+        first if Map::recognizes(first) => Ok(Format::Map),
+        first if folded::recognizes(first) => Ok(Format::Folded),
+        _ => Ok(Format::Perf),
     }
 }
 
 /// Callgrind gives no function's start, but a function's lowest address that ran is its entry.
-fn read_callgrind(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> {
-    for valgrind::FunctionCosts { object, name, costs } in &valgrind::read_instructions(path)? {
+fn read_callgrind(path: &Path, parts: &mut Parts, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> {
+    for valgrind::FunctionCosts { object, name, costs } in &valgrind::read_instructions(path, parts)? {
         let start = costs.iter().filter_map(|(address, _)| *address).min();
         for &(address, count) in costs {
             add(Leaf { object, name, address, offset: address.zip(start).map(|(at, start)| at - start), count });

@@ -138,6 +138,7 @@ fn of_native(name: &str) -> Name {
     let (name, clone) = name.split_at(without_clone(name).len());
     let text = NUMBERED.into_iter().fold(name.to_owned(), without_numbers);
     let text = text.replace("(anonymous namespace)", "anonymous").replace(" const::", "::");
+    let text = with_plain_numbers(&text.replace("decltype(nullptr)", "std::nullptr_t"));
     let mut name = Name { variant: clone.to_owned(), ..Name::default() };
     let mut rest = text.as_str();
     while let Some(first) = rest.chars().next() {
@@ -159,6 +160,19 @@ fn of_native(name: &str) -> Name {
         rest = after;
     }
     name
+}
+
+/// One demangler writes `(unsigned long)16` where another writes `16ul`.
+fn with_plain_numbers(text: &str) -> String {
+    let mut plain = String::new();
+    for piece in text.split_inclusive(|c: char| !c.is_alphanumeric() && !"_-".contains(c)) {
+        let is_number = piece.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+        if let Some(cast) = (is_number && plain.ends_with(')')).then(|| plain.rfind('(')).flatten() {
+            plain.truncate(cast);
+        }
+        plain.extend(piece.chars().filter(|c| !is_number || !"ul".contains(*c)));
+    }
+    plain
 }
 
 fn without_numbers(text: String, mark: &str) -> String {
@@ -214,6 +228,11 @@ mod tests {
             ("name[abi:cxx11]", "name[abi:cxx11](int)"),
             ("main::$_12::run<main::$_0>", "main::$_::run<main::$_>(main::$_)"),
             ("operator new", "operator new(unsigned long)"),
+            (
+                "sum<std::array<int, 4ul>, -3l, 3u>",
+                "sum<std::array<int, (unsigned long)4>, (long)-3, (unsigned int)3>()",
+            ),
+            ("f<decltype(nullptr)>", "f<std::nullptr_t>()"),
             ("memcpy@@GLIBC_2.14", "memcpy"),
             ("<&mut [T] as core::fmt::Debug>::fmt::h0123456789abcdef", "<&mut [T] as core::fmt::Debug>::fmt"),
         ] {

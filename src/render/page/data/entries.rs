@@ -93,7 +93,7 @@ impl<'a> Entries<'a> {
             context,
             tier: Some(method.tier),
             tier_name: method.tier_name.as_deref(),
-            bytes: Pair::of(|side| if side == method.side { method.bytes } else { 0 }),
+            bytes: Pair::on(method.side, method.bytes),
             pattern: None,
             diff: method.diff.as_deref(),
             method: None,

@@ -63,10 +63,11 @@ pub struct FunctionCosts {
 }
 
 /// Reads a file with the cost of each instruction. Each function's are in order of address.
-pub fn read_instructions(path: &Path) -> Result<Vec<FunctionCosts>> {
+pub fn read_instructions(path: &Path, parts: &mut Parts) -> Result<Vec<FunctionCosts>> {
     let reader = Reader::new(true).read(path)?;
     let objects = reader.objects.spelled();
     let functions = reader.functions.spelled();
+    parts.0.extend(reader.parts);
     let mut costs = Vec::from_iter(reader.costs);
     costs.sort_unstable();
     let by_function = costs.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).map(|own| {

@@ -50,7 +50,7 @@ fn addresses_are_relative_to_the_last_cost_and_not_to_a_target() {
     let text = "positions: instr line\nevents: Ir\nfrfn=(1) g\nfn=f\n0x10 3 1\n+4 * 2\ncfn=(1)\ncalls=1 +96 9\n* * 50\n\
                 jump=1 -4 *\n* *\n-4 * 4\nfn=(1)\n+100 9 50\ntotals: 57\n";
     std::fs::write(&file, text).unwrap();
-    let functions = read_instructions(file.path()).unwrap();
+    let functions = read_instructions(file.path(), &mut Parts::default()).unwrap();
     let found: Vec<_> = functions.iter().map(|it| (&*it.object, &*it.name, &*it.costs)).collect();
     assert_eq!(found, [("", "g", &[(Some(0x74), 50)][..]), ("", "f", &[(Some(0x10), 5), (Some(0x14), 2)])]);
 }
