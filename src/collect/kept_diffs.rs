@@ -9,8 +9,8 @@ use super::runtime::Sampled;
 use crate::compare::{self, Entry, Match, Rules, Source};
 use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep};
 
-/// The held code is thinned out once this much was added for each diff that may be kept, which is 16 MB by default.
-const SLACK_BYTES: usize = 8 << 10;
+/// The held code is thinned out once this much was added for each diff that may be kept, which is 8 MB by default.
+const SLACK_BYTES: usize = 4 << 10;
 
 pub struct Candidate<S> {
     pub method: Method,
