@@ -16,7 +16,7 @@ pub struct TextOptions<'a> {
     pub filter: Option<&'a str>,
     /// A filter chooses among the files of folders, and two single files are compared whole.
     pub filter_applies: bool,
-    pub totals: Option<Pair<Decimal>>,
+    pub totals: Option<(&'a str, Pair<Decimal>)>,
     pub warn: bool,
     pub skip_text_diff: bool,
     pub is_diffs_only: bool,
@@ -40,8 +40,9 @@ struct Lists<'a> {
 
 /// The two halves of a metric's report, between which the Markdown folds.
 fn halves(summary: &Summary<'_>, options: &TextOptions<'_>) -> (String, String) {
+    let given = options.totals.filter(|(metric, _)| *metric == summary.metric.name);
     (
-        Totals { summary, options, totals: options.totals.unwrap_or(summary.totals) }.to_string(),
+        Totals { summary, options, totals: given.map_or(summary.totals, |(_, totals)| totals) }.to_string(),
         Lists { summary, options }.to_string(),
     )
 }

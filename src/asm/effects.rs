@@ -195,9 +195,11 @@ fn flags_are_read(following: &[&Line]) -> bool {
 fn frame_bytes(function: &Function) -> Option<i32> {
     let mut bytes = 0_u64;
     let mut takes_pushes = true;
-    for line in function.lines() {
-        let on_stack_pointer =
-            || matches!(*line.operands, [Operand::Register(it), ..] if it.role == RegisterRole::Stack);
+    let mut has_room = false;
+    let mut lines = function.lines().iter();
+    for line in lines.by_ref() {
+        let on_stack_pointer = || is_on_stack_pointer(line);
+        has_room |= makes_room(line);
         let amount = || match *line.numbers {
             [amount] => Some(amount.value),
             [amount, shift] if shift.value < 32 => Some(amount.value << shift.value),
@@ -231,5 +233,14 @@ fn frame_bytes(function: &Function) -> Option<i32> {
         takes_pushes &= more == 0 || line.operation == Operation::Push;
         bytes = bytes.saturating_add(more);
     }
-    bytes.try_into().ok()
+    // Room that is first made after a loop of probes or a profiler's call may or may not be the frame.
+    bytes.try_into().ok().filter(|_| has_room || !lines.any(|line| makes_room(line)))
+}
+
+fn is_on_stack_pointer(line: &Line) -> bool {
+    matches!(*line.operands, [Operand::Register(it), ..] if it.role == RegisterRole::Stack)
+}
+
+fn makes_room(line: &Line) -> bool {
+    line.operation == Operation::Subtract && is_on_stack_pointer(line)
 }

@@ -58,7 +58,7 @@ pub struct Flags {
     /// A line to print above the summary
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
-    /// Leave one-sided methods out of the totals
+    /// Leave the names that only one side has out of the totals
     #[arg(long)]
     no_reconcile: bool,
     /// Only files whose names, less the extension, match this pattern with * and ?
@@ -82,7 +82,7 @@ pub struct Flags {
     /// Once all output is written, delete the compared listings that are in no top list of files
     #[arg(long)]
     retain_only_top_files: bool,
-    /// Show this as the base's total, when only some listings are present
+    /// Show this as the base's total of the first metric, when only some listings are present
     #[arg(long, value_name = "N", requires = "override_total_diff_metric", value_parser = total)]
     override_total_base_metric: Option<Decimal>,
     /// Show this as the diff's total
@@ -160,11 +160,12 @@ fn compare(flags: &Flags) -> Result<u8> {
     });
     let options = SummaryOptions { count: flags.count, reconcile: !flags.no_reconcile };
     let summaries: Vec<Summary<'_>> = metrics.iter().map(|metric| Summary::new(&analysis, metric, options)).collect();
+    let given_totals = Pair::new(flags.override_total_base_metric, flags.override_total_diff_metric).both();
     let text_options = TextOptions {
         note: flags.note.as_deref(),
         filter: flags.filter.as_deref(),
         filter_applies: flags.base.is_dir(),
-        totals: Pair::new(flags.override_total_base_metric, flags.override_total_diff_metric).both(),
+        totals: metrics.first().map(|metric| metric.name).zip(given_totals),
         warn: flags.warn,
         skip_text_diff: flags.skip_text_diff,
         is_diffs_only: flags.is_diffs_only,
@@ -187,6 +188,15 @@ fn compare(flags: &Flags) -> Result<u8> {
     } else {
         analysis.losses().chain(analysis.damage()).for_each(|loss| output::warn(&loss));
     }
+    if let ([pair], true) = (&pairs[..], flags.concat_files) {
+        let is_filled = |path: &&PathBuf| path.metadata().is_ok_and(|file| file.len() > 0);
+        let files @ Pair { base, diff } = pair.paths.as_ref().map(|paths| paths.iter().filter(is_filled).count());
+        if files.differs() {
+            output::warn(&format!(
+                "The base has {base} files and the diff {diff}, so a lost file may read as a change."
+            ));
+        }
+    }
     if let Some(advice) = analysis.advice(flags.listings.rules()) {
         output::warn(&advice);
     }
@@ -207,6 +217,15 @@ fn compare(flags: &Flags) -> Result<u8> {
 fn page(job: model::Job, differences: &[&str], flags: &Flags) -> String {
     let mut run = Summarize::new().job("this run", Job(job));
     run.settings.is_local = true;
-    let note = flags.note.as_deref().into_iter().chain(differences.iter().copied()).collect::<Vec<_>>().join("\n\n");
+    let has_subfolders = |root: &PathBuf| root.read_dir().into_iter().flatten().flatten().any(|it| it.path().is_dir());
+    let filter = flags.filter.as_ref().filter(|_| flags.base.is_dir());
+    let notes = [
+        filter.map(|it| format!("Only the files that match {} were read.", escape::code_span(&escape::visible(it)))),
+        (!flags.recursive && (has_subfolders(&flags.base) || has_subfolders(&flags.diff)))
+            .then(|| "Subfolders were not read, since `--recursive` was not given.".to_owned()),
+        flags.note.clone(),
+    ];
+    let note =
+        Vec::from_iter(notes.iter().flatten().map(String::as_str).chain(differences.iter().copied())).join("\n\n");
     if note.is_empty() { run } else { run.note(&note) }.run().to_html()
 }

@@ -15,7 +15,6 @@ pub(super) fn count<S: Source>(
     kept: &KeptDiffs<'_, S>,
     complete: impl Fn(&mut Method, Pair<&Entry<'_, S>>),
 ) {
-    kept.see(&matches, file);
     let file = Word::from(file);
     let mut candidates = Vec::new();
     let mut lone = Vec::new();

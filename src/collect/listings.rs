@@ -62,6 +62,8 @@ impl<'a> Listings<'a> {
         let mut tally = Tally::default();
         let compared = dotnet::compare_files(pair, options, |mut matches| {
             watch(&matches);
+            // A profile is of the code that ran, and not of the listing that a rerun lets stand for it.
+            self.kept.see(&matches, &pair.names.base);
             matches.iter_mut().for_each(|matched| tally.see(matched, &reruns));
             let changed = matches.iter().filter_map(|matched| match matched {
                 Match::Paired(listings, Change::Changed(..)) => Some(listings.as_ref()),

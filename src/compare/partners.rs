@@ -10,7 +10,7 @@ pub enum Likeness {
     Same,
     /// Only registers differ.
     Registers,
-    /// Only stack slots, padding, or a jump's target or reach differ, and perhaps registers.
+    /// Only stack slots, padding, or a jump's reach differ, and perhaps registers. In an alignment, also its target.
     Placement,
     /// The same instruction with other constants or operands.
     Operands,
@@ -24,6 +24,7 @@ pub struct Row {
     pub likeness: Likeness,
 }
 
+/// It is enough to tell which instructions changed, and quicker to make than an alignment with its labels.
 #[derive(Clone)]
 pub struct Partners<'a> {
     pub functions: Pair<&'a Function>,

@@ -33,7 +33,8 @@ pub fn signature(partners: &Partners<'_>, sizes_differ: bool) -> Signature {
     }
 }
 
-/// For each side's lines, their places in the signature's edits.
+/// For each side's lines, their places in the signature's edits. Those are net counts of shapes, so they are the same
+/// however the labels were matched.
 pub fn edits_by_line(partners: &Partners<'_>) -> Pair<Vec<Option<u32>>> {
     let candidates = uncancelled(partners);
     let mut by_line = partners.functions.map(|function| vec![None; function.lines().len()]);

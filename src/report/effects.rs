@@ -8,7 +8,7 @@ use super::changed::Changed;
 use crate::model::{Account, Effect};
 
 /// An effect that names a cause leads the first screen if one changed method in this many has it.
-const RARE: u64 = 50;
+const RARE_ONE_IN: u64 = 50;
 
 #[derive(Debug, Clone, Copy)]
 pub struct EffectMove {
@@ -18,6 +18,8 @@ pub struct EffectMove {
     pub more: u64,
     /// The net change in instances of the effect, over all methods.
     pub net: i64,
+    /// Whether it leaves out some method, in which inlining may have moved it.
+    pub is_partial: bool,
 }
 
 /// Changed methods, by what happened to their loops.
@@ -32,7 +34,7 @@ pub struct Effects<'a> {
     /// Those that could be counted in some method, the most telling first.
     pub counted: Vec<EffectMove>,
     pub loops: LoopMoves,
-    /// Each callee, with how many methods call it less. The most affected first.
+    /// Each callee, with how many methods list it among those that they call less. The most affected first.
     pub called_less: Vec<(&'a str, u64)>,
     pub called_more: Vec<(&'a str, u64)>,
 }
@@ -49,9 +51,16 @@ impl<'a> Effects<'a> {
         let mut loops = LoopMoves::default();
         let mut called_less = HashMap::<&str, u64>::default();
         let mut called_more = HashMap::default();
-        for account in changed.iter().filter_map(|changed| changed.method.account.as_deref()) {
+        let accounts = || changed.iter().filter_map(|changed| changed.method.account.as_deref());
+        for account in accounts() {
             for (effect, net) in Effect::ALL.into_iter().filter_map(|effect| Some((effect, account.effect(effect)?))) {
-                let sum = moves[effect as usize].get_or_insert(EffectMove { effect, fewer: 0, more: 0, net: 0 });
+                let sum = moves[effect as usize].get_or_insert(EffectMove {
+                    effect,
+                    fewer: 0,
+                    more: 0,
+                    net: 0,
+                    is_partial: false,
+                });
                 (sum.fewer, sum.more, sum.net) =
                     (sum.fewer + u64::from(net < 0), sum.more + u64::from(net > 0), sum.net + i64::from(net));
             }
@@ -61,10 +70,13 @@ impl<'a> Effects<'a> {
             loops.add(account);
         }
         let mut counted: Vec<EffectMove> = moves.into_iter().flatten().collect();
+        for moved in &mut counted {
+            moved.is_partial = accounts().any(|it| it.may_be_inlining && it.effect(moved.effect).is_none());
+        }
         counted.sort_by_key(|moved| {
             // Losing vectorization shrinks code, so even in one method it must not pass for a gain.
             let lost_vectors = moved.effect == Effect::VectorLoops && moved.fewer > 0;
-            let is_common_cause = names_cause(moved.effect) && moved.methods() * RARE >= loops.of;
+            let is_common_cause = names_cause(moved.effect) && moved.methods() * RARE_ONE_IN >= loops.of;
             Reverse((lost_vectors, is_common_cause, moved.more.abs_diff(moved.fewer)))
         });
         let ranked = |callees| {

@@ -150,13 +150,9 @@ fn largest<'a>(changed: &[Changed<'a>], measure: Measure, sign: f64) -> Vec<Extr
         .collect()
 }
 
-/// Without names, the same number in another collection is another method. So is a program's namesake of other sizes.
+/// Without names, the same number in another collection is another method.
 fn are_one_method(one: &Changed<'_>, other: &Changed<'_>) -> bool {
-    one.method.label() == other.method.label()
-        && match std::ptr::eq(one.of, other.of) {
-            true => !one.of.measurement.measured.whole_program || one.method.bytes == other.method.bytes,
-            false => !one.method.name.is_empty(),
-        }
+    one.method.label() == other.method.label() && (!one.method.name.is_empty() || std::ptr::eq(one.of, other.of))
 }
 
 fn find_places<'a>(changed: &[Changed<'a>], rankings: &mut [Ranking<'a>]) {

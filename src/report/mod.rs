@@ -160,15 +160,16 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     );
     let range = |scope| throughput_in(&platforms, scope);
     let throughput = range(Scope::Overall);
-    let moved_tier =
-        || Tier::BOTH.into_iter().find_map(|tier| Some((tier, range(Scope::Tier(tier)).filter(Range::moved)?)));
+    let moved_tiers =
+        Tier::BOTH.into_iter().filter_map(|tier| Some((tier, range(Scope::Tier(tier)).filter(Range::moved)?)));
+    let slowest_tier = moved_tiers.min_by(|a, b| b.1.max.percent.total_cmp(&a.1.max.percent));
     let extremes = Extremes::of(&changed, &asm);
     let examples = patterns.iter().filter_map(|pattern| Some(pattern.example.as_ref()?.index));
     let runtime = RunTime::all(&asm, &changed);
     let mut report = Report {
         verdict,
         counts: Counts::over(&asm, Scope::Overall),
-        hidden_throughput: throughput.filter(|range| !range.moved()).and_then(|_| moved_tier()),
+        hidden_throughput: throughput.filter(|range| !range.moved()).and(slowest_tier),
         throughput,
         failures: failures(&platforms),
         mix: Mix::new(&changed),

@@ -24,10 +24,19 @@ pub enum Observation<'a> {
     },
 }
 
-/// One of each kind, with the platforms on which that kind holds. The figures are the first platform's.
+/// Each with the platforms on which it holds, of the same method and in the same direction. The figures are the first platform's.
 pub(super) fn find<'a>(platforms: &[Platform<'a>]) -> Values<'a, Observation<'a>> {
     let all = platforms.iter().flat_map(|platform| of_platform(platform).into_iter().map(|it| (it, platform.name)));
-    group(all, |one, other| std::mem::discriminant(one) == std::mem::discriminant(other))
+    group(all, |one, other| one.gist() == other.gist())
+}
+
+impl Observation<'_> {
+    fn gist(&self) -> (Option<&str>, i128) {
+        match self {
+            Observation::OneMethodDominates { method, net, .. } => (Some(method), net.signum()),
+            Observation::SizeAndPerfScoreDisagree { net, .. } => (None, net.signum()),
+        }
+    }
 }
 
 fn of_platform<'a>(platform: &Platform<'a>) -> Vec<Observation<'a>> {

@@ -57,7 +57,10 @@ impl<'a> SincePrevious<'a> {
     pub(super) fn new(report: &Report<'a>, previous: &'a Summary) -> Self {
         let baselines = previous.compared.base_commits.first().zip(report.compared.commits.base.first());
         let mut since = SincePrevious {
-            has_code: report.counts.is_some(),
+            has_code: report
+                .counts
+                .as_ref()
+                .is_some_and(|counts| counts.totals.compared > 0 || counts.loaded.is_some()),
             throughput: throughput(report, previous),
             previous_commit: previous.compared.diff_commits.first().map(String::as_str),
             baselines: baselines

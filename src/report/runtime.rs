@@ -10,7 +10,7 @@ use super::reading::Reading;
 use super::unusable::Unusable;
 use super::warning::{Cause, Warning};
 use crate::merge::Merged;
-use crate::model::{CodeState, Groups, Kind, LEAST_HOT, MethodTime, Pair, RunUnit, Runtime, Side};
+use crate::model::{CodeState, Groups, Kind, LEAST_HOT, Measurement, MethodTime, Pair, RunUnit, Runtime, Side};
 
 /// A count of samples varies by its square root. Real runs vary more, so a change must be this many times that.
 const DEVIATIONS: f64 = 4.5;
@@ -287,7 +287,8 @@ pub(super) fn reading<'a>(
     let is_own = |run: &RunTime<'_>| run.of.measurement.platform == platform;
     let is_past = |&(run, row): &Timed<'_, '_>| {
         // Changed code may spend its new time in a library, as a new allocation does.
-        let has_diffs = !(run.of.measurement.methods.is_empty() && run.of.measurement.one_sided.is_empty());
+        let Measurement { methods, one_sided, image, .. } = &run.of.measurement;
+        let has_diffs = !(methods.is_empty() && one_sided.is_empty() && image.iter().all(|it| it.data.is_empty()));
         let counts = row.code != CodeState::Outside || has_diffs;
         is_own(run) && counts && row.verdict == Movement::Slower && run.percent(row) > limit
     };

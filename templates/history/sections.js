@@ -34,12 +34,12 @@ export function plotsOf(view, within) {
 export function rankingOf(view) {
   const { history, measure } = view;
   const rows = rank(measure, view.platforms).slice(0, SHOWN).map(({ step, platform, change }) => {
-    const largest = measure.name === CODE_SIZE.name ? rowsOfStep(history, step, [platform])[0] : undefined;
+    const largest = measure.name === CODE_SIZE.name && !history.search ? rowsOfStep(history, step, [platform])[0] : undefined;
     const method = largest === undefined ? "" : methodLink(history.names[history.rows.name[largest]]);
     return [...stepCells(view, step), platformCell(view, platform), method, changeOf(change, measure)];
   });
   const table = tableOf(["Commit", "Date", "Platform", "Largest change"], [measure.name], rows);
-  return [element("h2", "", "Commits that moved it most"), rows.length ? table : aside("No commit moved it.")];
+  return [element("h2", "", "Commits that moved it most"), rows.length ? table : aside("No complete run shows a change in it.")];
 }
 
 /** @type {(view: View) => HTMLElement[]} */
@@ -67,8 +67,9 @@ export function commitOf(view) {
 export function timelineOf(view, within) {
   const { history, search } = view;
   const { steps, names, rows } = history;
-  const lower = search.toLowerCase();
-  const found = new Set(names.includes(search) ? [names.indexOf(search)] : [...names.keys()].filter((at) => names[at].toLowerCase().includes(lower)));
+  const letters = (/** @type {string} */ text) => text.toLowerCase().replaceAll(" ", "");
+  const wanted = letters(search);
+  const found = new Set(names.includes(search) ? [names.indexOf(search)] : [...names.keys()].filter((at) => letters(names[at]).includes(wanted)));
   /** @type {number[]} */
   const own = [];
   rows.name.forEach((name, row) => found.has(name) && view.platforms.includes(rows.platform[row]) && own.push(row));
@@ -90,7 +91,7 @@ export function timelineOf(view, within) {
   return [
     element("h2", "", element("code", "", measure.name)),
     // A sum over changes that are not all here would be wrong.
-    ...(isCut ? cut : chartsOf(view, measure, platforms, within)),
+    ...(isCut ? cut : [aside("Its changes, added up over all its collections and compilations."), ...chartsOf(view, measure, platforms, within)]),
     ...(own.length > lines.length ? [aside(`The latest ${formatNumber(lines.length)} of ${formatCount(own.length, "change")}.`)] : []),
     tableOf(["Commit", "Date", "Platform"], ["Bytes", "Change"], lines),
   ];

@@ -133,3 +133,25 @@ fn a_file_that_is_cut_short_says_how_many_methods_it_lost() {
         &["A:M7() is not compared", "a.dasm is cut short on the diff side, so 2 more"],
     );
 }
+
+#[test]
+fn what_was_left_out_is_named_in_every_output() {
+    let scratch = trees();
+    analyze(&scratch, &["--filter", "same", "--html", "page.html"]);
+    assert_has(
+        &scratch.read("page.html"),
+        &["Only the files that match <code>same</code>", "Subfolders were not read"],
+    );
+    assert_has(&analyze(&scratch, &["--concat-files"]).err, &["The base has 4 files and the diff 3"]);
+    let whole = scratch.read("diff/a.dasm");
+    scratch.write("diff/a.dasm", &whole[..whole.rfind("; Total").unwrap()]);
+    analyze(&scratch, &["--json", "a.json"]);
+    assert_has(&scratch.json("a.json")[0]["not_compared"].to_string(), &["A:Twice()"]);
+}
+
+#[test]
+fn given_totals_are_of_the_first_metric_alone() {
+    let given = ["--override-total-base-metric", "7001", "--override-total-diff-metric", "7002"];
+    let out = analyze(&trees(), &[&["-m", "CodeSize,PerfScore"], &given[..]].concat()).out;
+    assert_eq!(out.matches("7001").count(), 1, "{out}");
+}

@@ -21,7 +21,7 @@ fn each_effect_is_counted_on_each_architecture() {
     let (x64, x86, arm64) = ("x64 on Unix", "x86 on Windows", "arm64 on Apple");
     let (arm, riscv) = ("arm on Unix", "riscv64 on Unix");
     type Moved = &'static [(&'static str, i64)];
-    let cases: [(&str, &str, Moved); 37] = [
+    let cases: [(&str, &str, Moved); _] = [
         (x64, "cmp byte ptr [rax], al | ret", &[("null-checks", 1)]),
         (x64, "cmp qword ptr [rax], rax | sete al | ret", &[]),
         (x86, "cmp dword ptr [ecx], ecx | ret", &[("null-checks", 1)]),
@@ -101,6 +101,8 @@ fn each_effect_is_counted_on_each_architecture() {
         ),
         (x64, "inc dword ptr [rbp-0x04]", &[("stack-stores", 1), ("stack-loads", 1)]),
         (x64, "push rbp | push rbx | sub rsp, 40 | G_M000_IG02: | sub rsp, 16", &[("frame-bytes", 56)]),
+        (x64, "call A:Enter() | sub rsp, 216", &[("calls", 1)]),
+        (x64, "push rbx | G_M000_IG02: | sub rsp, 4096 | jne G_M000_IG02", &[("branches", 1)]),
         (x86, "push ebp | sub esp, 8 | push eax | call [A:G(int)]", &[("frame-bytes", 12), ("calls", 1)]),
         (
             arm64,

@@ -167,3 +167,37 @@ fn the_failures_of_the_base_are_named_too() {
     let report = report_of_rows(&[vec![row(9, 9); 20], vec![broken]].concat());
     assert_has(&report.markdown, &["the base compiler failed on 1 context: `Demo:Broken()`"]);
 }
+
+#[test]
+fn a_remark_joins_only_the_platforms_on_which_it_holds_alike() {
+    let scratch = Scratch::new();
+    for (platform, name, bytes) in
+        [("linux-x64", "A:Up()", 1500), ("osx-x64", "A:Up()", 1400), ("windows-x64", "A:Down()", 200)]
+    {
+        scratch.collect_rows(&[named(name, 1000, bytes), row(9, 10)], &["--platform", platform]);
+    }
+    let markdown = scratch.summarize(&["jobs"]).markdown;
+    assert_has(&markdown, &["on `linux-x64`, and likewise on `osx-x64`\n", "`A:Down()` (-800 bytes)"]);
+}
+
+#[test]
+fn of_two_tiers_that_cancel_the_headline_has_the_slower() {
+    let scratch = Scratch::new();
+    let rows = [Row { minopts: true, ..working(10_000, 9_900) }, working(10_000, 10_100)];
+    scratch.collect_rows(&rows, &[]);
+    assert_has(scratch.summarize(&["jobs"]).headline(), &["FullOpts throughput +1.00%"]);
+}
+
+#[test]
+fn sums_say_what_they_leave_out_or_add_up() {
+    let scratch = Scratch::new();
+    let base = listing("A:F()", 9, &["call [A:G()]", "div ecx"])
+        + &listing("A:H()", 9, &["ret"])
+        + &listing("A:Old()", 1, &["ret"]);
+    let diff = listing("A:F()", 9, &["div ecx", "div edx"]) + &listing("A:H()", 9, &["div ecx"]);
+    for platform in ["linux-x64", "osx-x64"] {
+        scratch.collect_pair(&base, &diff, &["--platform", platform]);
+    }
+    let parts = ["2 more divisions", ", not counting what inlining may have moved", "0 added over 2 platforms"];
+    assert_has(scratch.summarize(&["jobs"]).unfolded(), &parts);
+}

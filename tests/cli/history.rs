@@ -109,3 +109,16 @@ fn the_library_gives_what_the_command_writes_and_names_stay_text() {
     assert_eq!(outputs, ["h.html", "h.md", "h.json"].map(|file| scratch.read(file)));
     assert!(outputs[..2].iter().all(|output| output.contains("&lt;img") && !output.contains("<img")));
 }
+
+#[test]
+fn that_a_method_was_added_is_no_growth() {
+    let scratch = Scratch::new();
+    let with = |bytes: u32| listing("A:F()", 1, &["ret"]) + &listing("A:G()", bytes, &["ret"]);
+    let step = |commits: [&str; 2], base: &str, diff: &str| {
+        let job = scratch.collect_pair(base, diff, &["--base-commit", commits[0], "--diff-commit", commits[1]]);
+        scratch.write(&job.replace("jobs", "store"), scratch.summarize(&[&job]).json.to_string());
+        history(&scratch, &["--method", "A:G"]).1
+    };
+    assert_has(&step(["a", "b"], &listing("A:F()", 1, &["ret"]), &with(50)), &["A:G() was added in b"]);
+    assert_has(&step(["b", "c"], &with(50), &with(53)), &["A:G() grew most in c, by +3 bytes"]);
+}

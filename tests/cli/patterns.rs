@@ -37,7 +37,7 @@ fn a_change_without_new_shapes_says_what_it_is() {
         ("RWD00 dd 01h", "RWD00 dd 02h", 9, "the same instructions with other data"),
         ("call A:G()", "call [A:G()]", 10, "direct calls became indirect"),
         ("call [A:G()]", "call A:G()", 8, "indirect calls became direct"),
-        ("je G_M000_IG01", "jne G_M000_IG01", 9, "other jumps or branches"),
+        ("je G_M000_IG01", "jne G_M000_IG01", 9, "jumps or branches came or went"),
         ("vpor xmm0, xmm0", "vpor xmm0, xmm0", 11, "the same instructions in another encoding"),
     ] {
         let report = report_of_pair(&listing("A:F()", 9, &[base]), &listing("A:F()", bytes, &[diff]), &[]);
@@ -156,7 +156,7 @@ fn a_push_is_compared_with_the_last_where_both_have_results() {
     );
     assert_has(
         report.unfolded(),
-        &["from +6 to +23 bytes", "different baselines", "only the last run covered all of `demo` on `osx-arm64`"],
+        &["from +6 to +23 bytes", "different baselines", "the last run covered more of `demo` on `osx-arm64`"],
     );
     let new = report.markdown.split("New: 2 of 2").nth(1).unwrap();
     assert!(new.find("C()").unwrap() < new.find("D()").unwrap());

@@ -39,9 +39,9 @@ fn method_gates_trip_past_their_limit_and_show_in_the_headline() {
             (i32::from(method.is_some()), method.is_some()),
             "{gate}"
         );
-        method
-            .into_iter()
-            .for_each(|method| assert_has(report.unfolded(), &[&format!("`{method}` grew"), "worst in `demo`"]));
+        method.into_iter().for_each(|method| {
+            assert_has(report.unfolded(), &[&format!("`{method}` grew"), "largest change is in `demo`"])
+        });
     }
 }
 

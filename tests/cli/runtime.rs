@@ -287,6 +287,27 @@ fn a_callee_that_is_no_longer_inlined_counts_with_its_caller() {
 }
 
 #[test]
+fn a_callee_behind_a_wrapper_or_a_pointer_counts_with_the_caller_that_gained_its_time() {
+    let scratch = Scratch::new();
+    write_code(&scratch, &[("F", "call rax", "inc eax"), changed("H")]);
+    scratch.write("base.dasm", scratch.read("base.dasm") + &listing("A:G()", 1, &["ret"]));
+    write_folded(&scratch, &[("F", 50, 700), ("G", 900, 0), ("H", 300, 500)]);
+    let report = scratch.diff(&[&["base.dasm", "diff.dasm"], &PROFILES[..]].concat());
+    assert_has(report.unfolded(), &["`A:F()`, together with `A:G()` (probably now inlined), is faster: 950 → 700"]);
+    assert!(rows(&report).contains(&"A:H() 300 500 changed slower".to_owned()));
+}
+
+#[test]
+fn a_rerun_that_excuses_a_method_leaves_its_profile_usable() {
+    let scratch = Scratch::new();
+    let rerun = scratch.write("rerun.dasm", std::fs::read(prices("diff.dasm")).unwrap());
+    let (base, diff) = (prices("base"), prices("diff"));
+    let flags = ["--base-rerun", rerun, "--base-profile", &base, "--diff-profile", &diff];
+    let report = scratch.diff(&[&[&*prices("base.dasm"), &prices("diff.dasm")], &flags[..]].concat());
+    assert!(!report.codes().contains(&"unusable-profile"), "{:?}", report.codes());
+}
+
+#[test]
 fn a_callee_that_is_still_called_is_judged_alone() {
     let methods = [("F", "call [A:G()]", "jmp [A:G()]"), changed("G")];
     let report = judged(&methods, &[("F", 50, 500), ("G", 450, 0)], "none");
@@ -467,6 +488,9 @@ fn no_function_is_cold_while_hot_code_of_its_program_has_an_unknown_name() {
     let with = |frame: &str| of_checksum(&scratch, [0, 1].map(|_| format!("main 900\nmain;adler;{frame} 3000\n")), &[]);
     assert_has(&with("[libc.so.6]").out, &["cold"]);
     assert!(!with("step").out.contains("cold"));
+    assert!(
+        !scratch.diff(&[&[&*checksum("diff"), &checksum("base")], &PROFILES[..]].concat()).markdown.contains("cold")
+    );
 }
 
 #[test]

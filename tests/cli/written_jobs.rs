@@ -53,7 +53,10 @@ fn a_limit_in_bytes_is_in_bytes_for_any_metric() {
 fn the_worst_collection_may_be_a_profile() {
     let replay = result("throughput", "replay", json!({ "instructions": [100_000, 100_100] }));
     let results = [replay, with_profile(result("throughput", "profiled", json!({})))];
-    assert_has(&report_of(json!({ "results": results }), &["--fail-on", "throughput>1%"]).err, &["worst in profiled"]);
+    assert_has(
+        &report_of(json!({ "results": results }), &["--fail-on", "throughput>1%"]).err,
+        &["largest change is in profiled"],
+    );
 }
 
 #[test]

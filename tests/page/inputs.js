@@ -163,3 +163,11 @@ export const pipeline = lazily(() => {
   writeFileSync(join(folder, "superpmi_asmdiffs_summary_linux-x64-0.json"), JSON.stringify([[], [], [["a.mch", totals(1000), totals(998), [row], null, []]]]));
   return summarize(PROGRAM, "pipeline", [folder]);
 });
+
+/** Only one platform has a figure for BytesAllocated. */
+export const partlyMeasured = lazily(() =>
+  pageOf(PROGRAM, "partly-measured", [
+    details("osx-arm64", [{ name: "A:F()", bytes: [1, 2], allocated: [100, 120] }]),
+    listings("unmeasured", [["A:G()", 1, ["ret"]]], [["A:G()", 2, ["int3"]]]),
+  ]),
+);

@@ -1,7 +1,7 @@
 // The list of methods: its rows, filters, order and export.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { HOSTILE, code, demo, figures, hostile, pipeline, wholeProgram } from "./inputs.js";
+import { HOSTILE, code, demo, figures, hostile, partlyMeasured, pipeline, wholeProgram } from "./inputs.js";
 import { column, exported, isInView, matched, open } from "./support.js";
 
 async function chooseMetric(page, metric) {
@@ -44,6 +44,13 @@ test("an effect and a changed loop are filters", async (t) => {
   assert.equal(await matched(page), 3);
   await page.check("#filter-loop");
   assert.deepEqual(await column(page, "name"), ["Demo.Maths:Sum(int[],int):int"]);
+  assert.match(await page.textContent("#status"), /Only a method whose code was read can match/);
+});
+
+test("a metric that was not measured is not summed as zero", async (t) => {
+  const status = async (filter) => (await open(t, `${partlyMeasured()}#metric=BytesAllocated${filter}`)).textContent("#status");
+  assert.match(await status(""), /\+20 BytesAllocated .*, not measured in 1\./);
+  assert.match(await status("&platform=linux-x64"), /BytesAllocated was not measured\./);
 });
 
 test("a search finds one-sided methods, and names as listings and source code spell them", async (t) => {

@@ -107,13 +107,9 @@ impl Tally<'_> {
                 }
             }
             for (file, matches) in by_file {
-                code_tally::count(
-                    matches,
-                    file.as_deref().unwrap_or(self.file),
-                    &mut self.totals,
-                    self.kept,
-                    |_, _| (),
-                );
+                let file = file.as_deref().unwrap_or(self.file);
+                self.kept.see(&matches, file);
+                code_tally::count(matches, file, &mut self.totals, self.kept, |_, _| ());
             }
         }
         listed

@@ -92,8 +92,9 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
     let mut rows = methods.clone();
     let mut counts = Vec::new();
     let mut libraries = BTreeMap::<&str, Pair<u64>>::new();
-    // The objects in which compared code was found, and whether that is native code.
-    let mut programs = BTreeMap::new();
+    // The objects in which compared code was found.
+    let mut programs = BTreeSet::new();
+    let mut native_programs = BTreeSet::new();
     let mut with_unknown_hot_code = BTreeSet::new();
     let compared_files = compared_files(compilations, profiles);
     let are_swapped = profiles.are_swapped();
@@ -129,7 +130,8 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
                 }
                 continue;
             }
-            programs.insert(&*symbol.object, !name.is_managed);
+            programs.insert(&*symbol.object);
+            native_programs.extend((!name.is_managed).then_some(&*symbol.object));
             counts.push((candidates[0].0, one_side));
             for &(at, _) in &candidates {
                 rows.unite(at, candidates[0].0);
@@ -149,8 +151,8 @@ pub fn join(compilations: &[Compilation<'_>], profiles: &Profiles, runtime: &mut
     }
     // A native function may run under a name that we cannot read, while a JIT's stubs are no method's code.
     runtime.is_partial =
-        with_unknown_hot_code.iter().any(|it| compared_files.contains(it) || programs.get(it) == Some(&true));
-    for (name, samples) in libraries.into_iter().filter(|(name, _)| !name.is_empty() && !programs.contains_key(name)) {
+        with_unknown_hot_code.iter().any(|it| compared_files.contains(it) || native_programs.contains(it));
+    for (name, samples) in libraries.into_iter().filter(|(name, _)| !name.is_empty() && !programs.contains(name)) {
         *runtime.libraries.entry(object_name(name)).or_default() += samples;
     }
 

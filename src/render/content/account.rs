@@ -39,6 +39,8 @@ pub fn effect_change(effect: Effect, net: i64) -> Text {
     ]
 }
 
+pub(super) const BUT_FOR_INLINING: &str = "not counting what inlining may have moved";
+
 /// `9 more stack stores, 9 more stack loads`. It is empty if no effect moved.
 pub fn effects(method: &Method) -> Text {
     let mut moved: Vec<_> = method.account.iter().flat_map(|account| account.moved()).collect();
@@ -46,7 +48,7 @@ pub fn effects(method: &Method) -> Text {
     let moved =
         Text::join(moved.into_iter().take(EFFECTS_SHOWN).map(|(effect, net)| effect_change(effect, net.into())), ", ");
     let is_partial = method.account.as_ref().is_some_and(|account| account.may_be_inlining);
-    let moved = Text::join([moved, is_partial.then_some("not counting what inlining may have moved").into()], ", ");
+    let moved = Text::join([moved, is_partial.then_some(BUT_FOR_INLINING).into()], ", ");
     let varies = method.varies.then_some("its code also varies between runs of the base");
     Text::join([method.other_tier.then_some("it ended in another tier").into(), moved, varies.into()], "; ")
 }
@@ -64,9 +66,10 @@ pub(super) fn size_change(method: &Method) -> Text {
 pub fn callees(method: &Method) -> Text {
     let sentence = |label: &'static str, sign: i32| {
         let callees = method.account.iter().flat_map(|account| &account.callees);
-        let names =
-            list(callees.filter(|(_, net)| net.signum() == sign).map(|(callee, _)| name(callee)), CALLEES_SHOWN);
-        (!names.is_empty()).then(|| text![label, names, "."])
+        let mut callees = callees.filter(|(_, net)| net.signum() == sign).map(|(callee, _)| name(callee));
+        let names = Text::join(callees.by_ref().take(CALLEES_SHOWN), ", ");
+        // An account keeps only a few, so the others cannot be counted.
+        (!names.is_empty()).then(|| text![label, names, callees.next().map(|_| " and more"), "."])
     };
     Text::join([sentence("Fewer calls to ", -1), sentence("More calls to ", 1)], " ")
 }

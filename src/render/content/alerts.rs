@@ -135,7 +135,7 @@ pub fn trip(trip: &Trip<'_>) -> Text {
         trip.platform.map(|platform| text![" on ", name(platform)]),
         ": ",
         reading,
-        trip.collection.map(|collection| text![". It is worst in ", name(collection)]),
+        trip.collection.map(|collection| text![". The largest change is in ", name(collection)]),
         "."
     ]
 }

@@ -9,7 +9,7 @@ use crate::report::{Counts, Loaded, Platform, Report, Verdict};
 pub fn figures_line(report: &Report<'_>) -> Text {
     let mut clauses = Vec::new();
     if let Some(counts) = &report.counts {
-        clauses.extend([code_size(counts, report), unoptimized(counts, report), one_sided(counts)]);
+        clauses.extend([code_size(counts, report), unoptimized(counts, report), one_sided(counts, report)]);
         clauses.extend(counts.loaded.into_iter().flat_map(|loaded| with_data(loaded, counts, report)));
         clauses.extend((counts.is_whole_program && counts.loaded.is_none()).then(|| "Data was not compared".into()));
         // An all-clear's headline says the same.
@@ -91,15 +91,18 @@ fn unoptimized(counts: &Counts, report: &Report<'_>) -> Text {
 }
 
 /// A JIT compiles a method or not by chance, so such methods are counted apart from the net.
-fn one_sided(counts: &Counts) -> Text {
+fn one_sided(counts: &Counts, report: &Report<'_>) -> Text {
     let Some(unpaired) = counts.unpaired().filter(|_| !counts.is_whole_program) else { return Text::default() };
     let Pair { base, diff } = unpaired.methods;
+    let platforms = report.count_platforms(|platform| platform.overall().and_then(Counts::unpaired).is_some());
     let total = delta_bytes(counts.all_bytes().delta());
     text![
         counted(base, counts.noun()),
         " removed and ",
         count(diff),
-        " added (",
+        " added",
+        (platforms > 1).then(|| text![" over ", counted(platforms, "platform")]),
+        " (",
         saved_and_added(unpaired.bytes),
         "), with which the total is ",
         total

@@ -1,6 +1,6 @@
 //! What the change did, in lines of which the first few are on the first screen.
 
-use super::account::{effect_change, effect_name};
+use super::account::{BUT_FOR_INLINING, effect_change, effect_name};
 use super::open_diffs::largest_growth;
 use super::patterns::edit;
 use super::{image, known, previous, rollups, runtime};
@@ -55,9 +55,13 @@ fn effects(report: &Report<'_>) -> Option<Text> {
         effect => effect_change(effect, moved.net),
     };
     let moved = effects.moved().filter(|moved| moved.net != 0 || moved.effect == Effect::VectorLoops);
-    let mut moved: Vec<Text> = moved.map(change).collect();
+    let mut moved: Vec<&EffectMove> = moved.collect();
     let others = moved.split_off(moved.len().min(EFFECTS_SHOWN)).len();
-    let moved = text![Text::join(moved, ", "), (others > 0).then(|| text![" and ", counted(others, "other")])];
+    let moved = text![
+        Text::join(moved.iter().copied().map(change), ", "),
+        (others > 0).then(|| text![" and ", counted(others, "other")]),
+        moved.iter().any(|moved| moved.is_partial).then(|| text![", ", BUT_FOR_INLINING])
+    ];
     let loops = match effects.loops {
         loops if loops.changed == 0 => (loops.of > 0).then(|| "no loop changed".into()),
         loops => {
@@ -65,9 +69,12 @@ fn effects(report: &Report<'_>) -> Option<Text> {
         }
     };
     let read = effects.loops.of;
+    let has_one_sided_functions =
+        report.counts.as_ref().is_some_and(|it| it.is_whole_program && it.unpaired().is_some());
     let basis = Text::join(
         [
             report.optimized.as_ref().map(|_| "in optimized code".into()),
+            has_one_sided_functions.then(|| "without added and removed functions".into()),
             (read < changed).then(|| text!["in the ", count(read), " of ", count(changed), " that could be read"]),
         ],
         ", ",

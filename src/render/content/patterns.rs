@@ -94,9 +94,9 @@ pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
             }
         }
         PatternKind::Assorted => "assorted edits, none of them common".into(),
-        PatternKind::Moves => "other register moves or frame set-up".into(),
+        PatternKind::Moves => "register moves or frame set-up came or went".into(),
         PatternKind::Operands => "the same instructions with other operands, data or encoding".into(),
-        PatternKind::Jumps => "other jumps or branches".into(),
+        PatternKind::Jumps => "jumps or branches came or went".into(),
         PatternKind::OtherChange(remark) => other_change(*remark).into(),
     }
 }
@@ -167,7 +167,7 @@ fn all_effects(report: &Report<'_>) -> Vec<Block> {
         (!named.is_empty()).then(|| {
             Block::Paragraph(text![
                 Text::from(label).toned(Tone::Strong),
-                ", in so many ",
+                ", in at least so many ",
                 report.changed_noun(),
                 "s: ",
                 named

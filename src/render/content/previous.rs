@@ -51,7 +51,7 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         (!since.coverage[side].is_empty()).then(|| text![when, list(places, 3)])
     };
     let coverage = Text::join(
-        [places(Side::Base, "only the last run covered all of "), places(Side::Diff, "only this run covers all of ")],
+        [places(Side::Base, "the last run covered more of "), places(Side::Diff, "this run covers more of ")],
         "; ",
     );
     let unknown = (since.unknown > 0).then(|| {
@@ -63,8 +63,8 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         let are = is_or_are(since.unknown_before);
         text![diffs, " ", are, " in code that the last run did not compare, and ", are, " not counted as new."]
     });
-    let coverage = (!coverage.is_empty())
-        .then(|| text!["The two runs differ in coverage: ", coverage, ". Net size is over what both compared."]);
+    let basis = since.has_code.then_some(" Net size is over what both compared.");
+    let coverage = (!coverage.is_empty()).then(|| text!["The two runs differ in coverage: ", coverage, ".", basis]);
     lines.extend(Some(Text::join([coverage, unknown, unknown_before], " ")).filter(|line| !line.is_empty()));
     lines
 }

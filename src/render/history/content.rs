@@ -19,7 +19,12 @@ pub fn headline(history: &History) -> Text {
         let doubts = doubts.map(|(number, noun)| (number > 0).then(|| text![" · ", counted(number, noun)]).into());
         return text!["History of ", counted(steps.len(), "commit"), Text::concat(doubts)];
     };
-    match changes(history).min_by_key(|(_, change)| Reverse(change.delta())) {
+    // That a method was added is no growth, and would hide any that came later.
+    let rank = |change: &MethodChange| (change.delta() > 0, change.bytes.base.is_some(), change.delta());
+    match changes(history).min_by_key(|(_, change)| Reverse(rank(change))) {
+        Some((step, change)) if change.delta() > 0 && change.bytes.base.is_none() => {
+            text![method(history, change), " was added in ", commit(&step.commit), ", and no summary shows it grow"]
+        }
         Some((step, change)) if change.delta() > 0 => {
             text![method(history, change), " grew most in ", commit(&step.commit), ", by ", delta_bytes(change.delta())]
         }

@@ -43,7 +43,7 @@ pub(super) fn read(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> 
         *counts.entry(frame.to_vec()).or_default() += count;
         Ok(())
     })?;
-    let period = (total >= MOST_SAMPLES || divisor >= USUAL_PERIOD).then_some(divisor);
+    let period = (total >= MOST_SAMPLES || (USUAL_PERIOD..total).contains(&divisor)).then_some(divisor);
     if period.is_some_and(|period| period < LEAST_PERIOD) {
         let reason =
             "its counts are sums of periods, so their noise is unknown: give the text of `perf script` instead";

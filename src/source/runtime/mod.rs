@@ -70,7 +70,6 @@ struct Leaf<'a> {
 
 enum Format {
     Perf,
-    Map,
     Folded,
     Callgrind,
 }
@@ -88,8 +87,8 @@ impl Recording {
         let mut maps = Vec::new();
         for path in files.into_values() {
             match format_of(path)? {
-                Format::Map => maps.push(Map::read(path)?),
-                format => profiles.push((path, format)),
+                Some(format) => profiles.push((path, format)),
+                None => maps.push(Map::read(path)?),
             }
         }
         if let Some(path) = paths.first().filter(|_| profiles.is_empty()) {
@@ -104,7 +103,7 @@ impl Recording {
             let clock = match format {
                 Format::Callgrind => read_callgrind(path, &mut parts, add)?,
                 Format::Folded => folded::read(path, add)?,
-                _ => perf::read(path, add)?,
+                Format::Perf => perf::read(path, add)?,
             };
             if recording.total() == before {
                 return Err(Error::in_file(path, "this profile holds no samples"));
@@ -124,7 +123,11 @@ impl Recording {
     pub fn mismatch(sides: Pair<&Recording>) -> Option<String> {
         let runs = sides.map(|side| Some(&side.runs).filter(|runs| !runs.is_empty())).both()?;
         let unequal = runs.map(Vec::len).differs().then(|| {
-            format!("the base has {} and the diff {}, and each side's are added up", runs.base.len(), runs.diff.len())
+            format!(
+                "the base has {} and the diff {}, and each side's runs are added up",
+                runs.base.len(),
+                runs.diff.len()
+            )
         });
         let early = Side::BOTH.into_iter().find(|&side| stopped_early(runs[side], runs[side.other()])).map(|side| {
             format!("the {}'s program stopped early: it did not reach the exit that the other did", side.name())
@@ -178,19 +181,19 @@ impl Clock {
     }
 }
 
-/// What is not recognized goes to the reader of `perf script`, which says what is wrong with it.
-fn format_of(path: &Path) -> Result<Format> {
+/// `None` for a perf map. What is not recognized goes to the reader of `perf script`, which says what is wrong with it.
+fn format_of(path: &Path) -> Result<Option<Format>> {
     let head = files::head_of(path, HEAD_BYTES)?;
     let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     match lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default() {
         _ if head.starts_with(b"PERFILE2") => {
             Err(Error::in_file(path, "this is perf's own data file: give the text that `perf script` prints"))
         }
-        _ if valgrind::recognizes(&head) => Ok(Format::Callgrind),
-        first if perf::recognizes(first) => Ok(Format::Perf),
-        first if Map::recognizes(first) => Ok(Format::Map),
-        first if folded::recognizes(first) => Ok(Format::Folded),
-        _ => Ok(Format::Perf),
+        _ if valgrind::recognizes(&head) => Ok(Some(Format::Callgrind)),
+        first if perf::recognizes(first) => Ok(Some(Format::Perf)),
+        first if Map::recognizes(first) => Ok(None),
+        first if folded::recognizes(first) => Ok(Some(Format::Folded)),
+        _ => Ok(Some(Format::Perf)),
     }
 }
 

@@ -11,13 +11,15 @@ import { FILTERS, NO_METHOD, fragmentWith, navigate, readState } from "./state.j
 /** @typedef {import("./state.js").State} State */
 
 /** @type {(methods: Methods, state: State, selection: Selection) => string} */
-function statusOf({ noun, rowNoun, isCut }, state, { count, leads, down, up }) {
+function statusOf({ noun, rowNoun, isCut }, state, { count, unmeasured, leads, down, up }) {
   if (count === 0) return `No ${noun} ${isCut ? "that this page lists " : ""}matches.`;
   const [low, high] = byteRange(state.bytes).map((end) => (Number.isFinite(end) ? formatChange(end) : ""));
   const span = low && high ? `${low === high ? low : `${low} to ${high}`} bytes` : `${low || high} bytes or beyond`;
   const matched = `${formatCount(count, isCut ? `listed ${rowNoun}` : rowNoun)}${state.bytes ? ` that changed by ${span}` : ""}`;
   const names = leads.length < count ? `, under ${formatCount(leads.length, "name")}` : "";
-  return `${matched}${names}: ${formatChange(Math.round((down + up) * 1e6) / 1e6)} ${state.metric || "bytes"} (${formatChange(down)} / ${formatChange(up)}).`;
+  if (unmeasured === count) return `${matched}${names}: ${state.metric} was not measured.`;
+  const lacking = unmeasured > 0 ? `, not measured in ${formatNumber(unmeasured)}` : "";
+  return `${matched}${names}: ${formatChange(Math.round((down + up) * 1e6) / 1e6)} ${state.metric || "bytes"} (${formatChange(down)} / ${formatChange(up)})${lacking}.`;
 }
 
 /**
@@ -32,7 +34,8 @@ function asideOf(methods, state, { count, leads, apart }) {
     const more = state.direction ? 0 : apart[SIDE[side]];
     return more ? [" ", linkTo(fragmentWith({ ...NO_METHOD, direction: `only-${side}`, page: "" }), `${formatNumber(more)} more only in ${side}`), "."] : [];
   });
-  return [count > 1 ? order : "", ...links];
+  const needsCode = state.loop || state.effect ? ` Only a ${methods.noun} whose code was read can match.` : "";
+  return [count > 1 ? order : "", needsCode, ...links];
 }
 
 /**

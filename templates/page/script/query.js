@@ -12,6 +12,7 @@ import { orderLeads } from "./order.js";
  * @property {Uint8Array} matches 1 for each row that is selected.
  * @property {Uint32Array} leads In the list's order, the row that stands for each name: the one that sorts first.
  * @property {number} count Of rows.
+ * @property {number} unmeasured How many of the rows lack the measure.
  * @property {number} down The sum of the changes below 0.
  * @property {number} up
  * @property {number[]} apart By side, how many more rows match but for being on one side only.
@@ -67,9 +68,10 @@ function countBySide(matches, side) {
   return [...counts];
 }
 
-/** @type {(matches: Uint8Array, change: Float64Array) => {count: number, down: number, up: number}} */
+/** @type {(matches: Uint8Array, change: Float64Array) => {count: number, unmeasured: number, down: number, up: number}} */
 function sumsOf(matches, change) {
   let count = 0;
+  let unmeasured = 0;
   let down = 0;
   let up = 0;
   for (let row = 0; row < matches.length; row++) {
@@ -77,8 +79,9 @@ function sumsOf(matches, change) {
     count++;
     if (change[row] < 0) down += change[row];
     else if (change[row] > 0) up += change[row];
+    else if (Number.isNaN(change[row])) unmeasured++;
   }
-  return { count, down, up };
+  return { count, unmeasured, down, up };
 }
 
 /** @type {(methods: Methods, measure: Measure, state: State) => Selection} */
