@@ -198,18 +198,40 @@ pub struct Signature {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Rewrite(pub u32, pub Box<[u32]>);
 
+impl Rewrite {
+    pub fn instructions(&self) -> u32 {
+        self.0
+    }
+
+    pub fn edits(&self) -> &[u32] {
+        &self.1
+    }
+}
+
 /// `[shape, count, role]`: the diff has `count` more instructions of a shape such as `cmp reg, imm`, or fewer if it
 /// is negative.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Edit(pub Word, pub i32, pub EditRole);
 
 impl Edit {
+    pub fn shape(&self) -> &Word {
+        &self.0
+    }
+
+    pub fn count(&self) -> i32 {
+        self.1
+    }
+
+    pub fn role(&self) -> EditRole {
+        self.2
+    }
+
     pub fn mnemonic(&self) -> &str {
-        self.0.split(' ').next().unwrap_or_default()
+        self.shape().split(' ').next().unwrap_or_default()
     }
 
     pub fn is_vector(&self) -> bool {
-        self.0.split([' ', ',']).any(|class| matches!(class, "xmm" | "ymm" | "zmm" | "vreg"))
+        self.shape().split([' ', ',']).any(|class| matches!(class, "xmm" | "ymm" | "zmm" | "vreg"))
     }
 
     /// A load, a store or a constant put in a register.

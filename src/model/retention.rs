@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
-use super::{Diff, Direction, Extent, Measurement, Method, OneSided};
+use super::{Diff, Direction, Extent, Measurement, Method, OneSided, Rewrite};
 
 /// How many methods of each collection keep their diff.
 pub const DEFAULT_KEPT_DIFFS: u32 = 2000;
@@ -121,9 +121,9 @@ pub fn leading_edits(method: &Method) -> u64 {
     let Some(signature) = &method.signature else { return 0 };
     let mut hasher = FixedState::default().build_hasher();
     signature.other_change.hash(&mut hasher);
-    let places = signature.rewrites.first().into_iter().flat_map(|rewrite| &rewrite.1);
+    let places = signature.rewrites.first().into_iter().flat_map(Rewrite::edits);
     for edit in places.filter_map(|&at| signature.edits.get(at as usize)) {
-        (&edit.0, edit.1 > 0).hash(&mut hasher);
+        (edit.shape(), edit.count() > 0).hash(&mut hasher);
     }
     hasher.finish()
 }

@@ -40,11 +40,11 @@ pub struct Extremes<'a> {
     /// The first of the improvements in bytes, if its diff was kept.
     pub best: Option<Sample<'a>>,
     /// The largest functions that only one side of a whole program has, by that side.
-    one_sided: Pair<Vec<Lone<'a>>>,
+    one_sided: Pair<Vec<OneSidedExtreme<'a>>>,
 }
 
 /// A function that came or went, with the platforms where it has this size.
-pub struct Lone<'a> {
+pub struct OneSidedExtreme<'a> {
     pub function: &'a OneSided,
     pub platforms: Vec<&'a str>,
     pub collections: Vec<&'a str>,
@@ -54,14 +54,14 @@ pub struct Lone<'a> {
 #[derive(Clone, Copy)]
 pub enum Ranked<'r, 'a> {
     Changed(&'r Extreme<'a>),
-    OneSided(&'r Lone<'a>),
+    OneSided(&'r OneSidedExtreme<'a>),
 }
 
 impl Ranked<'_, '_> {
     pub fn bytes(self) -> Pair<u32> {
         match self {
             Ranked::Changed(extreme) => extreme.changed.method.bytes,
-            Ranked::OneSided(Lone { function, .. }) => Pair::on(function.side, function.bytes),
+            Ranked::OneSided(OneSidedExtreme { function, .. }) => Pair::on(function.side, function.bytes),
         }
     }
 }
@@ -102,7 +102,7 @@ impl<'a> Extremes<'a> {
     }
 }
 
-fn largest_one_sided<'a>(asm: &[&'a Merged], side: Side) -> Vec<Lone<'a>> {
+fn largest_one_sided<'a>(asm: &[&'a Merged], side: Side) -> Vec<OneSidedExtreme<'a>> {
     let programs = asm.iter().map(|merged| &merged.measurement).filter(|result| result.measured.whole_program);
     let mut all: Vec<_> =
         programs.flat_map(|result| result.one_sided.iter().map(move |function| (function, result))).collect();
@@ -114,7 +114,7 @@ fn largest_one_sided<'a>(asm: &[&'a Merged], side: Side) -> Vec<Lone<'a>> {
         let places = |of: fn(&'a Measurement) -> &'a str| {
             Vec::from_iter(BTreeSet::from_iter(alike.iter().map(|&(_, result)| of(result))))
         };
-        Lone {
+        OneSidedExtreme {
             function: alike[0].0,
             platforms: places(|result| &result.platform),
             collections: places(|result| platform::stem(&result.collection)),

@@ -78,9 +78,11 @@ pub fn callees(method: &Method) -> Text {
 pub fn edits(method: &Method) -> Text {
     let Some(signature) = &method.signature else { return Text::default() };
     let sentence = |label: &'static str, sign: i32| {
-        let mut own: Vec<_> = signature.edits.iter().filter(|edit| edit.1.signum() == sign).collect();
-        own.sort_by_key(|edit| (matches!(edit.2, EditRole::Minor | EditRole::Jump), Reverse(edit.1.unsigned_abs())));
-        let shapes = list(own.iter().map(|edit| name(&edit.0)), EDITS_SHOWN);
+        let mut own: Vec<_> = signature.edits.iter().filter(|edit| edit.count().signum() == sign).collect();
+        own.sort_by_key(|edit| {
+            (matches!(edit.role(), EditRole::Minor | EditRole::Jump), Reverse(edit.count().unsigned_abs()))
+        });
+        let shapes = list(own.iter().map(|edit| name(edit.shape())), EDITS_SHOWN);
         (!own.is_empty()).then(|| text![label, shapes, "."])
     };
     let other = signature.other_change.map(|change| Text::from(other_change(change)));

@@ -29,7 +29,7 @@ const TOO_RARE: usize = 200;
 const SCALE: f32 = 1024.0;
 
 /// The classes that one feature explains.
-pub struct Group<'a> {
+pub struct Explained<'a> {
     pub seed: Feature<'a>,
     pub members: Vec<usize>,
     /// The classes with the opposite feature. They join it, so that no two patterns contradict each other.
@@ -65,7 +65,7 @@ impl<'a, 'c> Cover<'a, 'c> {
         Cover { classes, holders, is_taken: vec![false; classes.len()], named: HashSet::default() }
     }
 
-    pub fn groups(&mut self) -> Vec<Group<'a>> {
+    pub fn groups(&mut self) -> Vec<Explained<'a>> {
         let total = methods(self.classes, 0..self.classes.len());
         let mut groups = self.take(total.div_ceil(RARE), |subject| !matches!(subject, Subject::Mnemonic(_)));
         groups.extend(self.take(total.div_ceil(TOO_RARE), |_| true));
@@ -77,7 +77,7 @@ impl<'a, 'c> Cover<'a, 'c> {
     }
 
     /// Takes the best feature with its classes, and repeats while one has at least `least` methods.
-    fn take(&mut self, least: usize, is_allowed: fn(Subject<'_>) -> bool) -> Vec<Group<'a>> {
+    fn take(&mut self, least: usize, is_allowed: fn(Subject<'_>) -> bool) -> Vec<Explained<'a>> {
         let classes = self.classes;
         let score = |cover: &Self, feature| -> u64 {
             cover.open(feature).map(|(at, share)| u64::from(share) * classes[at].methods.len() as u64).sum()
@@ -118,7 +118,7 @@ impl<'a, 'c> Cover<'a, 'c> {
     }
 
     /// A method that has all of a long rewrite belongs to it, whatever else changed there.
-    fn take_same_rewrite(&mut self, group: &mut Group<'a>) {
+    fn take_same_rewrite(&mut self, group: &mut Explained<'a>) {
         if group.seed.text().is_none() || group.named.len() < LONG_REWRITE {
             return;
         }
@@ -146,7 +146,7 @@ impl<'a, 'c> Cover<'a, 'c> {
         })
     }
 
-    fn name(&mut self, seed: Feature<'a>, members: Vec<usize>, opposed: Vec<usize>) -> Group<'a> {
+    fn name(&mut self, seed: Feature<'a>, members: Vec<usize>, opposed: Vec<usize>) -> Explained<'a> {
         let classes = self.classes;
         let total = methods(self.classes, members.iter().copied());
         let ranked = |wanted: &dyn Fn(&Class<'a>, &Held<'a>) -> bool, least: usize| {
@@ -186,7 +186,7 @@ impl<'a, 'c> Cover<'a, 'c> {
         );
         also.retain(|(feature, _)| !named.iter().any(|named| named == feature || is_finer(*feature, *named)));
         also.truncate(COMMON_EDITS);
-        Group { seed, members, opposed, named, also }
+        Explained { seed, members, opposed, named, also }
     }
 }
 

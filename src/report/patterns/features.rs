@@ -40,7 +40,7 @@ impl<'a> Feature<'a> {
     }
 
     pub fn is_instance(self, edit: &Edit) -> bool {
-        (edit.1 > 0) == self.is_more && Feature::of_edit(edit).iter().any(|own| own.subject == self.subject)
+        (edit.count() > 0) == self.is_more && Feature::of_edit(edit).iter().any(|own| own.subject == self.subject)
     }
 
     /// The effects whose lines show it, as bits.
@@ -54,7 +54,8 @@ impl<'a> Feature<'a> {
 
     fn of_edit(edit: &'a Edit) -> [Feature<'a>; 2] {
         let coarse = if edit.is_vector() { Subject::VectorMnemonic } else { Subject::Mnemonic };
-        [Subject::Shape(&edit.0), coarse(edit.mnemonic())].map(|subject| Feature { subject, is_more: edit.1 > 0 })
+        [Subject::Shape(edit.shape()), coarse(edit.mnemonic())]
+            .map(|subject| Feature { subject, is_more: edit.count() > 0 })
     }
 }
 
@@ -80,21 +81,27 @@ pub struct Class<'a> {
 
 impl<'a> Class<'a> {
     pub fn new(signature: &'a Signature, account: Option<&Account>, methods: Vec<usize>) -> Self {
-        let size = |edit: &Edit| edit.1.unsigned_abs() as f32;
+        let size = |edit: &Edit| edit.count().unsigned_abs() as f32;
         let hoisted: i64 =
             account.iter().flat_map(|account| &account.loops).map(|change| i64::from(change.hoisted)).sum();
         let total = signature.edits.iter().map(size).sum::<f32>() + hoisted.abs() as f32;
         let mut held = Vec::new();
-        for (at, edit) in signature.edits.iter().enumerate().filter(|(_, edit)| edit.1 != 0 && edit.2 != EditRole::Jump)
+        for (at, edit) in
+            signature.edits.iter().enumerate().filter(|(_, edit)| edit.count() != 0 && edit.role() != EditRole::Jump)
         {
-            let own =
-                signature.rewrites.iter().take(16).enumerate().filter(|(_, rewrite)| rewrite.1.contains(&(at as u32)));
-            let (bits, around) =
-                own.fold((0, 0.0), |(bits, around), (nth, rewrite)| (bits | 1 << nth, around + rewrite.0 as f32));
+            let own = signature
+                .rewrites
+                .iter()
+                .take(16)
+                .enumerate()
+                .filter(|(_, rewrite)| rewrite.edits().contains(&(at as u32)));
+            let (bits, around) = own.fold((0, 0.0), |(bits, around), (nth, rewrite)| {
+                (bits | 1 << nth, around + rewrite.instructions() as f32)
+            });
             let (rewrites, around) = if signature.rewrites.is_empty() { (1, total) } else { (bits, around) };
             let credit = around.clamp(size(edit), size(edit) * (1.0 + NEIGHBOURS)).midpoint(size(edit));
             let share = credit / total * tells(edit);
-            let is_minor = edit.2 == EditRole::Minor;
+            let is_minor = edit.role() == EditRole::Minor;
             held.extend(Feature::of_edit(edit).map(|feature| Held { feature, share, rewrites, is_minor }));
         }
         let mut add = |subject, net: i64, instructions: f32| {
@@ -115,7 +122,8 @@ impl<'a> Class<'a> {
         }
         add(Subject::StackTraffic, net(Effect::StackStores) + net(Effect::StackLoads), 0.8);
         add(Subject::Effect(Effect::FrameBytes), net(Effect::FrameBytes).signum(), 1.0);
-        let helpers = signature.edits.iter().filter(|edit| edit.2 == EditRole::Helper).map(|edit| i64::from(edit.1));
+        let helpers =
+            signature.edits.iter().filter(|edit| edit.role() == EditRole::Helper).map(|edit| i64::from(edit.count()));
         let other_calls = net(Effect::Calls) + net(Effect::TailCalls) - helpers.sum::<i64>();
         add(
             Subject::Effect(Effect::Calls),
@@ -139,7 +147,12 @@ impl<'a> Class<'a> {
         });
         // A mnemonic that both came and went is no edit: only its operands changed.
         let nets = |mnemonic: &str| {
-            signature.edits.iter().filter(|edit| edit.mnemonic() == mnemonic).map(|edit| i64::from(edit.1)).sum::<i64>()
+            signature
+                .edits
+                .iter()
+                .filter(|edit| edit.mnemonic() == mnemonic)
+                .map(|edit| i64::from(edit.count()))
+                .sum::<i64>()
         };
         held.retain(|held| match held.feature.subject {
             Subject::VectorMnemonic(text) | Subject::Mnemonic(text) => {
@@ -168,7 +181,7 @@ const TYPICAL_INSTRUCTIONS: [(Effect, f32); 7] = [
 
 /// How much an edit says about a cause. Plain loads and stores are in almost every change.
 fn tells(edit: &Edit) -> f32 {
-    match edit.2 {
+    match edit.role() {
         EditRole::Minor | EditRole::Jump => 0.25,
         EditRole::Major if edit.is_plain_move() => 0.5,
         EditRole::Major | EditRole::Helper => 1.0,

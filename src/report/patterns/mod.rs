@@ -169,7 +169,9 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
     }
     let left = with_features.iter().zip(&cover.is_taken).filter(|(_, is_taken)| !**is_taken).map(|(class, _)| class);
     for class in left.chain(&plain) {
-        let has = |roles: &[EditRole]| class.signature.edits.iter().any(|edit| edit.1 != 0 && roles.contains(&edit.2));
+        let has = |roles: &[EditRole]| {
+            class.signature.edits.iter().any(|edit| edit.count() != 0 && roles.contains(&edit.role()))
+        };
         let kind = match class.signature.other_change {
             _ if has(&[EditRole::Major, EditRole::Helper]) => PatternKind::Assorted,
             _ if has(&[EditRole::Minor]) => PatternKind::Moves,

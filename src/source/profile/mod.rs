@@ -6,13 +6,7 @@ mod parts;
 pub mod trace;
 pub mod valgrind;
 
-use std::path::Path;
-
 use foldhash::HashMap;
-
-use crate::error::Result;
-use crate::io::blocks::{Block, Blocks};
-use crate::io::lines::LINES;
 
 pub use names::object as object_name;
 pub use objects::{holds_object, pair_functions};
@@ -44,17 +38,4 @@ impl Costs {
 
 fn sum<'a>(costs: impl Iterator<Item = &'a u64>) -> u64 {
     costs.fold(0, |sum, &cost| sum.saturating_add(cost))
-}
-
-/// Gives `read` each block of whole lines, with its offset. Returns whether the file ends with a line end.
-fn read_blocks(path: &Path, mut read: impl FnMut(&[u8], u64) -> Result<()>) -> Result<bool> {
-    let mut blocks = Blocks::open(path)?;
-    let mut block = Block::default();
-    let mut is_terminated = true;
-    while !blocks.is_done() {
-        blocks.fill(&mut block, &LINES)?;
-        is_terminated = block.bytes().last().map_or(is_terminated, |&last| last == b'\n');
-        read(block.bytes(), block.offset)?;
-    }
-    Ok(is_terminated)
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{Costs, read_blocks};
+use super::Costs;
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::io::lines::split_line;
+use crate::io::lines::{read_blocks, split_line};
 use crate::io::table::whole_number;
 
 pub const CUT_SHORT: &str = "it is cut short: it does not end as the other side's does";

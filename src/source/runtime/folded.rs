@@ -4,9 +4,10 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::{Clock, Leaf, read_lines};
+use super::{Clock, Leaf};
 use crate::error::{Error, Result};
 use crate::io::files;
+use crate::io::lines::read_lines;
 use crate::io::table::whole_number;
 
 /// Some tools add up periods where others count samples. A total this large is taken for periods: no run has so many

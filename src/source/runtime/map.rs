@@ -4,9 +4,10 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::{Name, hex, read_lines};
+use super::{Name, hex};
 use crate::error::Result;
 use crate::io::files;
+use crate::io::lines::read_lines;
 
 /// The entries of one perf map, sorted by address.
 pub struct Map(Vec<Entry>);

@@ -10,9 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::profile::{Exit, Parts, stopped_early, valgrind};
 use crate::error::{Error, Result};
-use crate::io::blocks::{Block, Blocks};
 use crate::io::files;
-use crate::io::lines::LINES;
 use crate::model::{Pair, RunUnit, Side};
 use map::Map;
 pub use map::Mapped;
@@ -206,26 +204,6 @@ fn read_callgrind(path: &Path, parts: &mut Parts, add: &mut dyn FnMut(Leaf<'_>))
         }
     }
     Ok(Clock { unit: RunUnit::Instructions, ..Clock::default() })
-}
-
-/// Gives `read` each line without the white space at its end. Returns the file's length.
-fn read_lines(path: &Path, mut read: impl FnMut(&[u8]) -> Result<(), String>) -> Result<u64> {
-    let mut blocks = Blocks::open(path)?;
-    let mut block = Block::default();
-    while !blocks.is_done() {
-        blocks.fill(&mut block, &LINES)?;
-        let text = block.bytes();
-        let mut start = 0;
-        let error = |at: usize, reason: &str| files::error_at(path, block.offset + at as u64, reason);
-        for end in memchr::memchr_iter(b'\n', text) {
-            read(text[start..end].trim_ascii_end()).map_err(|reason| error(start, &reason))?;
-            start = end + 1;
-        }
-        if start < text.len() {
-            return Err(error(start, "it is cut short: its last line has no end"));
-        }
-    }
-    Ok(block.offset + block.bytes().len() as u64)
 }
 
 fn hex(digits: &str) -> Option<u64> {

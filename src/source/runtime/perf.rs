@@ -8,9 +8,10 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::{Clock, Leaf, hex, read_lines};
+use super::{Clock, Leaf, hex};
 use crate::error::Result;
 use crate::io::files;
+use crate::io::lines::read_lines;
 use crate::io::table::whole_number;
 use crate::model::RunUnit;
 

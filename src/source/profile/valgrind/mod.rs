@@ -7,11 +7,11 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
+use super::Costs;
 use super::parts::{Exit, Part, Parts};
-use super::{Costs, read_blocks};
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::io::lines::split_line;
+use crate::io::lines::{read_blocks, split_line};
 use crate::io::table::whole_number;
 use line::{address, cost_at, plain_cost, split_key, words};
 use table::{Names, short_function};
