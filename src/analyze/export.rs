@@ -87,7 +87,7 @@ pub fn json(analysis: &Analysis<'_>, summaries: &[Summary<'_>]) -> String {
             "methods_only_in_diff": entries(&[&one_sided.diff]),
             "files_only_in_base": lacking(Side::Diff),
             "files_only_in_diff": lacking(Side::Base),
-            "not_compared": analysis.damage(),
+            "not_compared": analysis.losses().chain(analysis.damage()).collect::<Value>(),
         })
     };
     format!("{:#}\n", summaries.iter().map(object).collect::<Value>())

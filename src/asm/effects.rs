@@ -1,7 +1,7 @@
 //! Counts what a function does: its checks, allocations, calls, vector code and uses of the stack.
 
 use super::isa::{Lanes, RegisterRole};
-use super::{Flow, Function, Isa, Line, LineKind, Loops, Operand, Operation, Place};
+use super::{Flow, Function, Isa, Line, LineKind, Loops, Number, Operand, Operation, Place};
 use crate::model::Effect;
 
 /// How far from a comparison an instruction that reads its flags is looked for.
@@ -191,56 +191,58 @@ fn flags_are_read(following: &[&Line]) -> bool {
     })
 }
 
-/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs.
+/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs, or if room is first made
+/// later: after a loop of probes or a profiler's call, it may or may not be the frame.
 fn frame_bytes(function: &Function) -> Option<i32> {
     let mut bytes = 0_u64;
     let mut takes_pushes = true;
     let mut has_room = false;
     let mut lines = function.lines().iter();
     for line in lines.by_ref() {
-        let on_stack_pointer = || is_on_stack_pointer(line);
-        has_room |= makes_room(line);
-        let amount = || match *line.numbers {
-            [amount] => Some(amount.value),
-            [amount, shift] if shift.value < 32 => Some(amount.value << shift.value),
-            _ => None,
-        };
-        let is_negative = || line.numbers.first().is_some_and(|number| number.is_negative);
+        let room = room_made(line)?;
+        has_room |= room > 0;
         let more = match line.operation {
             Operation::Push if takes_pushes && line.uses.reads != 0 => {
                 // `stmdb sp!, {r4}` names the stack pointer too, and `vpush` saves doubles.
-                let general =
-                    (line.uses.reads as u32).count_ones() - u32::from(line.operands.len() > 1 && on_stack_pointer());
+                let names_pointer = line.operands.len() > 1 && is_on_stack_pointer(line);
+                let general = (line.uses.reads as u32).count_ones() - u32::from(names_pointer);
                 let doubles = (line.uses.reads >> 32).count_ones();
                 u64::from(general * u32::from(function.dialect.isa.table().address_bytes) + 8 * doubles)
             }
-            Operation::Subtract if on_stack_pointer() && !is_negative() => amount()?,
-            Operation::Add | Operation::LoadAddress if on_stack_pointer() && is_negative() => amount()?,
-            Operation::Store
-                if is_negative() && line.numbers[0].place == Place::StackOffset && line.code().ends_with('!') =>
-            {
-                amount()?
-            }
-            Operation::Add if on_stack_pointer() && line.numbers.is_empty() => return None,
-            Operation::Move if on_stack_pointer() && takes_pushes => return None,
+            Operation::Move if takes_pushes && is_on_stack_pointer(line) => return None,
             Operation::Jump | Operation::Branch | Operation::Return | Operation::Pop if bytes > 0 => break,
             // A helper may probe a large frame before the prolog takes it.
             Operation::Call if !line.callee.is_helper => break,
             _ if line.kind == LineKind::Label && bytes > 0 => break,
-            _ => 0,
+            _ => room,
         };
         // On x86, what is pushed once the frame is whole is an argument.
         takes_pushes &= more == 0 || line.operation == Operation::Push;
         bytes = bytes.saturating_add(more);
     }
-    // Room that is first made after a loop of probes or a profiler's call may or may not be the frame.
-    bytes.try_into().ok().filter(|_| has_room || !lines.any(|line| makes_room(line)))
+    bytes.try_into().ok().filter(|_| has_room || lines.all(|line| room_made(line) == Some(0)))
+}
+
+/// How far a line other than a push lowers the stack pointer. `None` if the amount is no constant.
+fn room_made(line: &Line) -> Option<u64> {
+    let is_stack_offset = |number: &Number| number.place == Place::StackOffset;
+    let direction = match line.operation {
+        Operation::Subtract if is_on_stack_pointer(line) => 1,
+        Operation::Add if is_on_stack_pointer(line) => -1,
+        Operation::LoadAddress if line.uses.in_address == line.uses.writes && is_on_stack_pointer(line) => -1,
+        Operation::Store if line.code().ends_with('!') && line.numbers.iter().any(is_stack_offset) => -1,
+        _ => return Some(0),
+    };
+    let (amount, shift) = match *line.numbers {
+        [amount] => (amount, 0),
+        [amount, shift] if shift.value < 32 => (amount, shift.value),
+        _ => return None,
+    };
+    // An immediate has 32 bits and a sign, which a disassembler may print as `0xffffffffffffff80`.
+    let signed = i64::from(amount.value as i32) * if amount.is_negative { -1 } else { 1 };
+    Some(((signed * direction).max(0) as u64) << shift)
 }
 
 fn is_on_stack_pointer(line: &Line) -> bool {
     matches!(*line.operands, [Operand::Register(it), ..] if it.role == RegisterRole::Stack)
-}
-
-fn makes_room(line: &Line) -> bool {
-    line.operation == Operation::Subtract && is_on_stack_pointer(line)
 }

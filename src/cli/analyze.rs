@@ -85,7 +85,7 @@ pub struct Flags {
     /// Show this as the base's total of the first metric, when only some listings are present
     #[arg(long, value_name = "N", requires = "override_total_diff_metric", value_parser = total)]
     override_total_base_metric: Option<Decimal>,
-    /// Show this as the diff's total
+    /// Show this as the diff's total of the first metric
     #[arg(long, value_name = "N", requires = "override_total_base_metric", value_parser = total)]
     override_total_diff_metric: Option<Decimal>,
     /// Only methods with diffs have listings, so do not count unchanged ones

@@ -24,7 +24,8 @@ pub struct Row {
     pub likeness: Likeness,
 }
 
-/// It is enough to tell which instructions changed, and quicker to make than an alignment with its labels.
+/// Two functions with their lines matched. This tells which instructions changed, and is quicker to make than an
+/// alignment, which also pairs the labels.
 #[derive(Clone)]
 pub struct Partners<'a> {
     pub functions: Pair<&'a Function>,

@@ -18,8 +18,6 @@ pub struct EffectMove {
     pub more: u64,
     /// The net change in instances of the effect, over all methods.
     pub net: i64,
-    /// Whether it leaves out some method, in which inlining may have moved it.
-    pub is_partial: bool,
 }
 
 /// Changed methods, by what happened to their loops.
@@ -33,6 +31,8 @@ pub struct LoopMoves {
 pub struct Effects<'a> {
     /// Those that could be counted in some method, the most telling first.
     pub counted: Vec<EffectMove>,
+    /// Whether some method's effects are left out, since inlining may have moved them.
+    pub may_be_inlining: bool,
     pub loops: LoopMoves,
     /// Each callee, with how many methods list it among those that they call less. The most affected first.
     pub called_less: Vec<(&'a str, u64)>,
@@ -54,13 +54,7 @@ impl<'a> Effects<'a> {
         let accounts = || changed.iter().filter_map(|changed| changed.method.account.as_deref());
         for account in accounts() {
             for (effect, net) in Effect::ALL.into_iter().filter_map(|effect| Some((effect, account.effect(effect)?))) {
-                let sum = moves[effect as usize].get_or_insert(EffectMove {
-                    effect,
-                    fewer: 0,
-                    more: 0,
-                    net: 0,
-                    is_partial: false,
-                });
+                let sum = moves[effect as usize].get_or_insert(EffectMove { effect, fewer: 0, more: 0, net: 0 });
                 (sum.fewer, sum.more, sum.net) =
                     (sum.fewer + u64::from(net < 0), sum.more + u64::from(net > 0), sum.net + i64::from(net));
             }
@@ -70,9 +64,6 @@ impl<'a> Effects<'a> {
             loops.add(account);
         }
         let mut counted: Vec<EffectMove> = moves.into_iter().flatten().collect();
-        for moved in &mut counted {
-            moved.is_partial = accounts().any(|it| it.may_be_inlining && it.effect(moved.effect).is_none());
-        }
         counted.sort_by_key(|moved| {
             // Losing vectorization shrinks code, so even in one method it must not pass for a gain.
             let lost_vectors = moved.effect == Effect::VectorLoops && moved.fewer > 0;
@@ -84,7 +75,8 @@ impl<'a> Effects<'a> {
             callees.sort_by_key(|&(callee, methods)| (Reverse(methods), callee));
             callees
         };
-        Effects { counted, loops, called_less: ranked(called_less), called_more: ranked(called_more) }
+        let may_be_inlining = accounts().any(|account| account.may_be_inlining);
+        Effects { counted, may_be_inlining, loops, called_less: ranked(called_less), called_more: ranked(called_more) }
     }
 
     pub fn moved(&self) -> impl Iterator<Item = &EffectMove> {

@@ -145,8 +145,9 @@ fn what_was_left_out_is_named_in_every_output() {
     assert_has(&analyze(&scratch, &["--concat-files"]).err, &["The base has 4 files and the diff 3"]);
     let whole = scratch.read("diff/a.dasm");
     scratch.write("diff/a.dasm", &whole[..whole.rfind("; Total").unwrap()]);
+    ["base/y.dasm", "diff/y.dasm"].into_iter().for_each(|path| _ = scratch.write(path, "no listing"));
     analyze(&scratch, &["--json", "a.json"]);
-    assert_has(&scratch.json("a.json")[0]["not_compared"].to_string(), &["A:Twice()"]);
+    assert_has(&scratch.json("a.json")[0]["not_compared"].to_string(), &["A:Twice()", "y.dasm"]);
 }
 
 #[test]

@@ -287,14 +287,14 @@ fn a_callee_that_is_no_longer_inlined_counts_with_its_caller() {
 }
 
 #[test]
-fn a_callee_behind_a_wrapper_or_a_pointer_counts_with_the_caller_that_gained_its_time() {
+fn a_removed_method_excuses_no_slowdown_of_one_that_never_named_it() {
     let scratch = Scratch::new();
-    write_code(&scratch, &[("F", "call rax", "inc eax"), changed("H")]);
+    write_code(&scratch, &[changed("F")]);
     scratch.write("base.dasm", scratch.read("base.dasm") + &listing("A:G()", 1, &["ret"]));
-    write_folded(&scratch, &[("F", 50, 700), ("G", 900, 0), ("H", 300, 500)]);
-    let report = scratch.diff(&[&["base.dasm", "diff.dasm"], &PROFILES[..]].concat());
-    assert_has(report.unfolded(), &["`A:F()`, together with `A:G()` (probably now inlined), is faster: 950 → 700"]);
-    assert!(rows(&report).contains(&"A:H() 300 500 changed slower".to_owned()));
+    write_folded(&scratch, &[("F", 1000, 1600), ("G", 2001, 0)]);
+    let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--fail-on", "runtime>2%"], &PROFILES[..]].concat());
+    assert!(rows(&report).contains(&"A:F() 1000 1600 changed slower".to_owned()));
+    assert_eq!(report.code, 1);
 }
 
 #[test]
@@ -496,7 +496,7 @@ fn no_function_is_cold_while_hot_code_of_its_program_has_an_unknown_name() {
 #[test]
 fn a_short_run_of_folded_periods_is_counted_in_samples() {
     let scratch = Scratch::new();
-    let periods = |samples: u64| format!("main;adler {}\nmain 41041041\n", samples * 1_001_001);
+    let periods = |samples: u64| format!("main;adler {}\nmain 4100410\n", samples * 100_010);
     let ran = of_checksum(&scratch, [periods(60), periods(50)], &["--fail-on", "runtime>2%"]);
     assert!(ran.code == 0 && !ran.out.contains("slower"), "{}", ran.out);
     let mixed = of_checksum(&scratch, [periods(60), "main;adler 50\nmain 41\n".to_owned()], &[]);

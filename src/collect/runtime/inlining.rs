@@ -1,8 +1,7 @@
 //! Finds the callees whose time has moved into a caller, or out of it.
 //!
 //! No listing says what was inlined. So a callee counts as inlined only where the code and the profile agree: the
-//! caller's hottest code has lost calls to it, and it has lost time. A call through a wrapper or a pointer does not
-//! show, so a hot function that is gone altogether goes with the changed one that gained most time.
+//! caller's hottest code has lost calls to it, and it has lost time.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,8 +13,8 @@ use crate::compare::{Entry, Rules, Source};
 use crate::model::{CodeState, LEAST_HOT, Pair, Runtime, Side};
 use crate::source::runtime::Name;
 
-/// A method that is inlined keeps less than a quarter of its time, and its caller gains at least a quarter.
-const QUARTER: u64 = 4;
+/// A method that is inlined behind a guard keeps less than a quarter of its time.
+const KEPT_BEHIND_GUARD: u64 = 4;
 
 /// What a function's calls and tail calls name.
 pub fn calls<S: Source>(entry: &Entry<'_, S>, rules: Rules) -> Vec<Name> {
@@ -27,7 +26,6 @@ pub fn calls<S: Source>(entry: &Entry<'_, S>, rules: Rules) -> Vec<Name> {
 struct Method<'a> {
     name: &'a Name,
     samples: Pair<u64>,
-    code: CodeState,
     /// On each side, whether its own change may explain its time: its code differs, and it has 1% of that run.
     stands_alone: Pair<bool>,
     calls: Pair<Vec<Name>>,
@@ -45,17 +43,12 @@ impl Method<'_> {
         before - after > 2.0 * (before + after).sqrt()
     }
 
-    /// How much more time it has on `side` than on the other.
-    fn surplus(&self, side: Side) -> u64 {
-        self.samples[side].saturating_sub(self.samples[side.other()])
-    }
-
     /// Behind a guard, a virtual call stays in the code though its usual target is inlined. The sign of that is a
     /// method of the same name that has lost nearly all its time.
     fn may_guard(&self, callee: &Method<'_>, side: Side) -> bool {
         let is_virtual = |call: &Name| call.stem != callee.name.stem && call.method() == callee.name.method();
         callee.name.is_managed
-            && callee.samples[side.other()] < callee.samples[side] / QUARTER
+            && callee.samples[side.other()] < callee.samples[side] / KEPT_BEHIND_GUARD
             && self.calls[side].iter().any(is_virtual)
     }
 }
@@ -83,7 +76,7 @@ pub fn link(
         let name = &compilations[members[0]].codes().next().expect("a compilation has a side").parts;
         let stands_alone =
             Pair::of(|side| time.code == CodeState::Changed && time.samples[side] > runtime.total[side] / 100);
-        hot.insert(row, Method { name, samples: time.samples, code: time.code, stands_alone, calls });
+        hot.insert(row, Method { name, samples: time.samples, stands_alone, calls });
     }
     for side in Side::BOTH {
         let losers: Vec<_> =
@@ -103,14 +96,5 @@ pub fn link(
             }
             time.callees[side] = inlined.into_iter().filter(|&name| name != row).map(str::to_owned).collect();
         }
-        let changed = hot.iter().filter(|(_, method)| method.code == CodeState::Changed);
-        let Some((&row, gainer)) = changed.max_by_key(|(_, method)| method.surplus(side.other())) else { continue };
-        let is_linked = |name: &str| runtime.methods.values().any(|it| it.callees[side].iter().any(|it| it == name));
-        let unexplained = losers.iter().filter(|(name, callee)| {
-            let may_have_moved = gainer.surplus(side.other()) >= callee.surplus(side) / QUARTER;
-            matches!(callee.code, CodeState::Added | CodeState::Removed) && may_have_moved && !is_linked(name)
-        });
-        let unexplained: Vec<String> = unexplained.map(|(name, _)| name.to_string()).collect();
-        runtime.methods.entry(row.to_owned()).and_modify(|time| time.callees[side].extend(unexplained));
     }
 }

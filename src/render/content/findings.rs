@@ -60,7 +60,7 @@ fn effects(report: &Report<'_>) -> Option<Text> {
     let moved = text![
         Text::join(moved.iter().copied().map(change), ", "),
         (others > 0).then(|| text![" and ", counted(others, "other")]),
-        moved.iter().any(|moved| moved.is_partial).then(|| text![", ", BUT_FOR_INLINING])
+        (effects.may_be_inlining && !moved.is_empty()).then(|| text![", ", BUT_FOR_INLINING])
     ];
     let loops = match effects.loops {
         loops if loops.changed == 0 => (loops.of > 0).then(|| "no loop changed".into()),

@@ -2,7 +2,7 @@
 
 use crate::model::{Datum, Kind, Method, Misfit, Overlap, Unfit};
 use crate::render::document::{Block, Frame, Part, Priority, Table};
-use crate::render::figures::{commit, count, counted, delta, list, names};
+use crate::render::figures::{commit, count, counted, delta, is_or_are, list, names};
 use crate::render::text::{Text, labelled, name, text};
 use crate::report::{KnownDiffs, Report};
 
@@ -31,7 +31,8 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
         counted(total, "diff"),
         " from ",
         from,
-        if total == 1 { " is" } else { " are" },
+        " ",
+        is_or_are(total),
         " left out",
         by_figures,
         ".",

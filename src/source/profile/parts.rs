@@ -17,8 +17,9 @@ pub enum Exit {
 /// What is known of a part besides its costs.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Part {
-    /// The `pid:` and `cmd:`, which later parts of a file do not repeat.
-    pub process: (Option<u64>, Vec<u8>),
+    /// Later parts of a file do not repeat this or the command.
+    pub pid: Option<u64>,
+    pub command: Vec<u8>,
     pub number: Option<u64>,
     pub thread: Option<u64>,
     /// It was written because a period was over, so another follows.
@@ -36,7 +37,7 @@ impl Parts {
     /// How each of their processes ended, in sorted order, or what is wrong with them.
     pub fn processes(&self) -> Result<Vec<Exit>, String> {
         let mut processes = BTreeMap::<_, Vec<&Part>>::new();
-        self.0.iter().for_each(|part| processes.entry(&part.process).or_default().push(part));
+        self.0.iter().for_each(|part| processes.entry((part.pid, &part.command)).or_default().push(part));
         let mut all = Vec::new();
         for ((pid, _), parts) in processes {
             all.extend(exits(&parts, pid.is_some())?);

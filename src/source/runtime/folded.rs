@@ -13,10 +13,9 @@ use crate::io::table::whole_number;
 /// Some tools add up periods where others count samples. A total this large is taken for periods: no run has so many
 /// samples, but a tenth of a second has so many nanoseconds.
 const MOST_SAMPLES: u64 = 100_000_000;
-/// The shortest period in nanoseconds, since perf samples at most 100,000 times a second.
+/// The shortest period in nanoseconds, since perf samples at most 100,000 times a second. Counts that share a divisor
+/// this large are periods, however short the run was.
 const LEAST_PERIOD: u64 = 10_000;
-/// That of perf's default rate. Counts that share a divisor this large are periods, however short the run was.
-const USUAL_PERIOD: u64 = 250_000;
 
 pub fn recognizes(line: &[u8]) -> bool {
     parse(line).is_some()
@@ -44,7 +43,7 @@ pub(super) fn read(path: &Path, add: &mut dyn FnMut(Leaf<'_>)) -> Result<Clock> 
         *counts.entry(frame.to_vec()).or_default() += count;
         Ok(())
     })?;
-    let period = (total >= MOST_SAMPLES || (USUAL_PERIOD..total).contains(&divisor)).then_some(divisor);
+    let period = (total >= MOST_SAMPLES || (LEAST_PERIOD..total).contains(&divisor)).then_some(divisor);
     if period.is_some_and(|period| period < LEAST_PERIOD) {
         let reason =
             "its counts are sums of periods, so their noise is unknown: give the text of `perf script` instead";

@@ -172,7 +172,8 @@ impl Clock {
             return Some("only one gives its period, so the other may count something else".to_owned());
         }
         // A timer's period is exact, while that of a counter follows the processor's speed.
-        let slack = if self.event.as_ref().is_none_or(|event| event.ends_with("clock")) { 1.01 } else { 1.5 };
+        let is_timer = self.event.iter().chain(&other.event).all(|event| event.ends_with("clock"));
+        let slack = if is_timer { 1.01 } else { 1.5 };
         let (one, other) = self.period.zip(other.period)?;
         (one.max(other) as f64 > one.min(other) as f64 * slack)
             .then(|| format!("one has a period of {one}, and the other of {other}. Record both with the same -F"))

@@ -18,6 +18,7 @@ use super::names::{self, digest, made_up};
 pub use data::string_length;
 pub use place::Place;
 
+/// A search for an address first looks at the start of one piece in this many, since those starts stay in the cache.
 const SIGNPOST_EVERY: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

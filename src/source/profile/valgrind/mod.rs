@@ -47,7 +47,7 @@ pub fn read(path: &Path, costs: &mut Costs, parts: &mut Parts) -> Result<()> {
     let reader = Reader::new(false).read(path)?;
     let objects = reader.objects.spelled();
     let functions = reader.functions.spelled();
-    for ((object, function, _), cost) in reader.costs {
+    for (Site { object, function, .. }, cost) in reader.costs {
         costs.add(&objects[object], &functions[function], cost);
     }
     parts.0.extend(reader.parts);
@@ -70,20 +70,27 @@ pub fn read_instructions(path: &Path, parts: &mut Parts) -> Result<Vec<FunctionC
     parts.0.extend(reader.parts);
     let mut costs = Vec::from_iter(reader.costs);
     costs.sort_unstable();
-    let by_function = costs.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).map(|own| {
-        let (object, function, _) = own[0].0;
-        let costs = own.iter().map(|&((_, _, address), cost)| (address, cost)).collect();
+    let by_function = costs.chunk_by(|(a, _), (b, _)| (a.object, a.function) == (b.object, b.function)).map(|own| {
+        let (Site { object, function, .. }, _) = own[0];
+        let costs = own.iter().map(|&(site, cost)| (site.address, cost)).collect();
         FunctionCosts { object: objects[object].clone(), name: functions[function].clone(), costs }
     });
     Ok(by_function.collect())
 }
 
+/// Where a cost arose, by place in the reader's `objects` and `functions`, and by address if those are kept.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Site {
+    object: usize,
+    function: usize,
+    address: Option<u64>,
+}
+
 struct Reader {
     objects: Names,
     functions: Names,
-    /// By place in `objects` and `functions`, and by address if those are kept.
-    costs: HashMap<(usize, usize, Option<u64>), u64>,
-    current: (usize, usize, Option<u64>),
+    costs: HashMap<Site, u64>,
+    current: Site,
     keeps_addresses: bool,
     /// The cost of `current` that has been read and not yet added to `costs`.
     unbooked: u64,
@@ -114,7 +121,7 @@ impl Reader {
             objects: Names::new(&[b""]),
             functions: Names::new(&FIRST_FUNCTIONS),
             costs: HashMap::default(),
-            current: (0, 0, None),
+            current: Site::default(),
             keeps_addresses,
             unbooked: 0,
             positions: 1,
@@ -140,7 +147,7 @@ impl Reader {
     fn block(&mut self, block: &[u8]) -> Result<(), (usize, String)> {
         let mut rest = block;
         while let Some(first) = rest.first() {
-            if let (b'0'..=b'9' | b'+' | b'-' | b'*', Some(event), None) = (first, self.event, self.current.2)
+            if let (b'0'..=b'9' | b'+' | b'-' | b'*', Some(event), None) = (first, self.event, self.current.address)
                 && let Some((cost, after)) = plain_cost(rest, self.positions + event)
             {
                 self.add(cost);
@@ -164,7 +171,7 @@ impl Reader {
         if cost > 0 {
             let part = self.open.get_or_insert_default();
             part.has_body = true;
-            if (EXIT..FIRST_FUNCTIONS.len()).contains(&self.current.1) {
+            if (EXIT..FIRST_FUNCTIONS.len()).contains(&self.current.function) {
                 self.header.exit = self.header.exit.max(Exit::Called);
             }
             for sum in [self.costs.entry(self.current).or_default(), &mut part.sum] {
@@ -182,13 +189,13 @@ impl Reader {
         match split_key(line) {
             (b"fn", name) => {
                 self.book();
-                self.current.1 = self.functions.place(name, short_function)?;
+                self.current.function = self.functions.place(name, short_function)?;
             }
             (b"ob", path) => {
                 self.book();
-                self.current.0 = self.objects.place(path, |path| path)?;
+                self.current.object = self.objects.place(path, |path| path)?;
             }
-            (b"cfn", name) if self.current.1 == BELOW_MAIN => {
+            (b"cfn", name) if self.current.function == BELOW_MAIN => {
                 if self.functions.place(name, short_function)? == EXIT {
                     self.header.exit = Exit::AfterMain;
                 }
@@ -200,9 +207,9 @@ impl Reader {
             (b"", _) => match line.first() {
                 None | Some(b'#') => {}
                 Some(b'0'..=b'9' | b'+' | b'-' | b'*') => {
-                    if let Some(last) = self.current.2 {
+                    if let Some(last) = self.current.address {
                         self.book();
-                        self.current.2 = Some(address(line, last)?);
+                        self.current.address = Some(address(line, last)?);
                     }
                     self.add(self.instructions(line, self.positions)?);
                 }
@@ -227,15 +234,15 @@ impl Reader {
         }
         self.open.get_or_insert_default();
         match key {
-            b"pid" => self.header.process.0 = whole_number(value),
-            b"cmd" => self.header.process.1 = value.to_vec(),
+            b"pid" => self.header.pid = whole_number(value),
+            b"cmd" => self.header.command = value.to_vec(),
             b"part" => self.header.number = whole_number(value),
             b"thread" => self.header.thread = whole_number(value),
             b"desc" if value.starts_with(b"Trigger: --dump-every-bb") => self.header.is_periodic = true,
             b"desc" if value == b"Trigger: Program termination" => self.header.is_last = true,
             b"positions" => {
                 self.positions = words(value).count();
-                self.current.2 = (self.keeps_addresses && value.starts_with(b"instr")).then_some(0);
+                self.current.address = (self.keeps_addresses && value.starts_with(b"instr")).then_some(0);
             }
             b"summary" => self.open.get_or_insert_default().summary = Some(self.instructions(value, 0)?),
             b"events" => {
@@ -259,7 +266,7 @@ impl Reader {
             (None, _) if self.is_cachegrind => Err("it is cut short: no summary: line ends it".to_owned()),
             (None, _) if !has_body || self.in_call => Err("it is cut short".to_owned()),
             _ => {
-                let next = Part { process: self.header.process.clone(), ..Part::default() };
+                let next = Part { pid: self.header.pid, command: self.header.command.clone(), ..Part::default() };
                 self.parts.push(std::mem::replace(&mut self.header, next));
                 Ok(())
             }
