@@ -97,8 +97,9 @@ impl<'a> SincePrevious<'a> {
         // A whole program's functions and data come and go, which is a diff like any other.
         let has_images = runs.both().is_some_and(|runs| runs.base.image.is_some() && runs.diff.image.is_some());
         for (side, run) in Side::BOTH.into_iter().filter_map(|side| Some((side, runs[side]?))) {
+            let is_other_whole = runs[side.other()].is_some_and(|other| other.complete);
             let is_unchecked = |name: &str, context| match has_images {
-                true => !runs[side.other()].is_some_and(|other| other.complete),
+                true => !is_other_whole,
                 false => !coverage[side.other()].as_ref().is_some_and(|other| other.includes(name, context)),
             };
             self.leaves_out_one_sided |= !has_images && runs.both().is_some() && !run.one_sided.is_empty();
@@ -111,6 +112,11 @@ impl<'a> SincePrevious<'a> {
             for (name, bytes, hash) in functions.chain(data).filter(|_| has_images) {
                 let change = Change { is_unchecked: is_unchecked(name, None), bytes, hash };
                 by_name.entry(name.to_string().into()).or_default()[side].push(change);
+            }
+            if let Some(totals) = run.totals.as_ref().filter(|_| has_images && is_other_whole) {
+                // A linker may shorten the jumps of a function that is not listed.
+                let listed = run.changed_methods.iter().map(|&(_, base, diff)| i64::from(diff) - i64::from(base));
+                self.net_bytes[side] += totals.overall().bytes.delta() as i64 - listed.sum::<i64>();
             }
             for (at, (name, base, diff)) in run.changed_methods.iter().enumerate() {
                 let context = run.changed_contexts.get(at).copied();

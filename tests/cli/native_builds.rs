@@ -386,6 +386,18 @@ fn a_jump_that_is_shorter_where_its_target_is_near_is_no_diff() {
     compare_by_v(&scratch, "-O2", &["s.c"]);
     let report = compare(&scratch, "0", "1", &["--fail-on", "diffs"]);
     assert_eq!((report.verdict(), report.counts(["noise_only"])), (("layout-only", 1), [1]));
+    scratch.write("last.json", report.json.to_string());
+    let again = compare(&scratch, "1", "0", &["--previous", "last.json"]);
+    assert_eq!(again.json["since_previous"]["delta_bytes"], 3);
+}
+
+#[test]
+fn the_gap_up_to_a_pages_end_is_no_ram() {
+    let source = r#"__asm__(".section .relro_padding, \"aw\", @nobits; .zero " SIZE "; .text"); int main() {}"#;
+    let sizes = "#if V\n#define SIZE \"2048\"\n#else\n#define SIZE \"64\"\n#endif\n";
+    let scratch = with_sources(&[("s.c", &format!("{sizes}{source}"))]);
+    compare_by_v(&scratch, "-O2", &["s.c"]);
+    assert_eq!(compare(&scratch, "0", "1", &["--fail-on", "ram>256B"]).code, 0);
 }
 
 #[test]

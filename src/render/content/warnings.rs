@@ -80,8 +80,8 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
                     " alike for both sides."
                 ],
                 Unlike::FinalTier => text![
-                    "the two runs ended in different tiers. To compare like with like, use ",
-                    name("--tier Tier1"),
+                    "the two runs ended in different tiers. To compare like with like, name one that both have in ",
+                    name("--tier"),
                     "."
                 ],
                 Unlike::LiveProfile => text![

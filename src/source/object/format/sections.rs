@@ -118,8 +118,9 @@ fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> 
         _ => return None,
     };
     let starts_with = |names: &[&str]| names.iter().any(|start| name.starts_with(start.as_bytes()));
-    // gcc for Windows writes its own name into a section that is loaded.
-    if !is_loaded && (is_linked || is_table || is_for_tools(name)) || name == b".rdata$zzz" {
+    // gcc for Windows writes its own name into a loaded section, and lld makes a section of the gap up to a page's end.
+    let is_filler = name == b".rdata$zzz" || is_linked && name == b".relro_padding" && section.file_range().is_none();
+    if !is_loaded && (is_linked || is_table || is_for_tools(name)) || is_filler {
         return None;
     }
     let kind = match name {
@@ -127,7 +128,7 @@ fn classify(section: &object::Section<'_, '_>, name: &[u8], is_linked: bool) -> 
         b"__stubs" | b"__auth_stubs" | b"__stub_helper" if is_linked => SectionKind::Stubs,
         b".got" | b".got.plt" if is_linked => SectionKind::Got,
         b"__got" | b"__auth_got" | b"__la_symbol_ptr" | b"__thread_ptrs" if is_linked => SectionKind::Got,
-        b".eh_frame_hdr" | b"__unwind_info" | b".relro_padding" => SectionKind::LinkerTable,
+        b".eh_frame_hdr" | b"__unwind_info" => SectionKind::LinkerTable,
         b".note.gnu.build-id" | b".note.go.buildid" if is_linked => SectionKind::BuildId,
         _ if is_table => SectionKind::LinkerTable,
         _ if is_code => SectionKind::Code,
