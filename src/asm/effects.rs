@@ -226,10 +226,13 @@ fn frame_bytes(function: &Function) -> Option<i32> {
 /// How far a line other than a push lowers the stack pointer. `None` if the amount is no constant.
 fn room_made(line: &Line) -> Option<u64> {
     let is_stack_offset = |number: &Number| number.place == Place::StackOffset;
+    // An epilog sets the pointer from another register, as in `sub sp, fp, #8`.
+    let restores = (line.uses.reads | line.uses.in_address) & !line.uses.writes != 0 && !line.numbers.is_empty();
     let direction = match line.operation {
-        Operation::Subtract if is_on_stack_pointer(line) => 1,
-        Operation::Add if is_on_stack_pointer(line) => -1,
-        Operation::LoadAddress if line.uses.in_address == line.uses.writes && is_on_stack_pointer(line) => -1,
+        Operation::Subtract if is_on_stack_pointer(line) && !restores => 1,
+        Operation::Add | Operation::LoadAddress if is_on_stack_pointer(line) && !restores => -1,
+        // Such an instruction aligns the pointer, as `and rsp, -32` does.
+        Operation::Update | Operation::Other if is_on_stack_pointer(line) => return None,
         Operation::Store if line.code().ends_with('!') && line.numbers.iter().any(is_stack_offset) => -1,
         _ => return Some(0),
     };
