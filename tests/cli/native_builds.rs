@@ -355,6 +355,14 @@ fn statics_that_swap_their_bodies_are_a_diff_and_ones_that_swap_places_are_not()
 }
 
 #[test]
+fn stripped_functions_that_swap_their_constants_changed_and_their_table_did_not() {
+    let source = "int a(int x) { return x * (V ? 77 : 99); } int b(int x) { return x * (V ? 99 : 77); }
+        int (*volatile table[])(int) = {a, b}; int main(int n) { return table[n](n); }";
+    let report = compare_by_v(&with_sources(&[("s.c", source)]), "-O2 -s", &["s.c"]);
+    assert_eq!((changed(&report).len(), data(&report)), (2, vec![]));
+}
+
+#[test]
 fn a_switch_to_another_vtable_of_the_same_names_is_a_diff() {
     let source = r#"#[inline(never)] fn show(value: &dyn std::fmt::Debug) { println!("{value:?}") }
         #[inline(never)] fn pick(both: &(&u32, &i32)) {

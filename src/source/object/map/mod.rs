@@ -54,7 +54,8 @@ impl<'m> Map<'m> {
         let (nodes, by_spans, edges) = Default::default();
         let mut map = Map { rule: Rule::new(sides), nodes, by_spans, edges, entered: 0, compared: 0 };
         let by_likeness = |pairing: &mut Pairing<'m>| pairing.by_likeness(by_hand);
-        let surest_first: [&dyn Fn(&mut Pairing<'m>); 6] = [
+        let surest_first: [&dyn Fn(&mut Pairing<'m>); _] = [
+            &Pairing::by_place,
             &Pairing::by_name,
             &Pairing::by_content,
             &by_likeness,

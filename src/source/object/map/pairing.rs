@@ -55,6 +55,18 @@ impl<'p> Pairing<'p> {
         self.pairs.push(ids);
     }
 
+    /// Pairs functions without names by their addresses, if every function starts and ends where it did.
+    pub fn by_place(&mut self) {
+        let sides = self.sides;
+        let places = sides.map(|binary| binary.functions().map(|id| &binary[id].range));
+        if places.base.eq(places.diff) {
+            let all = sides.base.functions().zip(sides.diff.functions()).map(Pair::from);
+            let are_unnamed =
+                |ids: &Pair<Id>| Side::BOTH.into_iter().all(|side| sides[side][ids[side]].names.is_empty());
+            all.filter(are_unnamed).for_each(|ids| self.offer(ids));
+        }
+    }
+
     /// Pairs the pieces whose name no other piece of their side has.
     pub fn by_name(&mut self) {
         // Rust's hashes tell instances apart, unless they changed.
