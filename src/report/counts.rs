@@ -78,8 +78,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// `None` if there are no results.
-    pub(super) fn over(measurements: &[&Merged], scope: Scope) -> Option<Counts> {
+    pub(super) fn over(measurements: &[&Merged], scope: Scope) -> Counts {
         let mut counts = Counts::default();
         let mut scored = Totals::default();
         let mut is_split_known = true;
@@ -118,7 +117,7 @@ impl Counts {
         counts.is_whole_program = measurements.iter().all(|merged| merged.measurement.measured.whole_program);
         counts.split = is_split_known.then(|| Split::of(methods));
         counts.perfscore_geomean = scored.perfscore_geomean();
-        (!measurements.is_empty()).then_some(counts)
+        counts
     }
 
     /// The one-sided methods, if there are any.
@@ -140,6 +139,15 @@ impl Counts {
     /// The sizes that a net change is of. In a whole program, inlining adds and removes functions all the time.
     pub fn net_bytes(&self) -> Pair<u64> {
         if self.is_whole_program { self.all_bytes() } else { self.totals.bytes }
+    }
+
+    /// The size that a gate reads: for object code all that its files store and load, and otherwise the code's size.
+    pub(super) fn stored_bytes(&self) -> Pair<u64> {
+        self.loaded.map_or(self.net_bytes(), |loaded| loaded.stored)
+    }
+
+    pub(super) fn ram_bytes(&self) -> Pair<u64> {
+        self.loaded.unwrap_or_default().ram
     }
 
     /// The bytes saved and the bytes added, which come to the change in [`Counts::net_bytes`].

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use super::counts::Counts;
 use super::platform::Platform;
 use super::reading::{self, Limit, Reading};
 use super::runtime::{self, RunTime};
@@ -115,13 +116,13 @@ fn worst_collection<'a>(gate: &Gate, reading: &Reading<'a>, platform: &Platform<
         _ => return None,
     };
     let change = |merged: &&'a Merged| {
-        let totals = merged.measurement.totals.overall();
+        let counts = Counts::over(&[merged], Scope::Overall);
         let change = match metric.to_ascii_lowercase().as_str() {
             "throughput" if merged.measurement.kind != Kind::Throughput => return None,
             "throughput" => Point::of(&merged.measurement, Scope::Overall)?.percent,
-            "ram" => reading::ram_size(&merged.measurement).delta() as f64,
-            name if reading::is_size(name) => reading::stored_size(&merged.measurement).delta() as f64,
-            name => totals.metrics.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.change().to_f64(),
+            "ram" => counts.ram_bytes().delta() as f64,
+            name if reading::is_size(name) => counts.stored_bytes().delta() as f64,
+            name => counts.totals.metrics.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.change().to_f64(),
         };
         Some((change * sign, merged.measurement.collection.as_str())).filter(|(change, _)| *change > 0.0)
     };

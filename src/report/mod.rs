@@ -168,7 +168,7 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
     let runtime = RunTime::all(&asm, &changed);
     let mut report = Report {
         verdict,
-        counts: Counts::over(&asm, Scope::Overall),
+        counts: (!asm.is_empty()).then(|| Counts::over(&asm, Scope::Overall)),
         hidden_throughput: throughput.filter(|range| !range.moved()).and(slowest_tier),
         throughput,
         failures: failures(&platforms),

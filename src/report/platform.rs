@@ -67,11 +67,8 @@ impl<'a> Platform<'a> {
             |kind| measurements.iter().copied().filter(|merged| merged.measurement.kind == kind).collect::<Vec<_>>();
         let asm = of_kind(Kind::Asm);
         let throughput = of_kind(Kind::Throughput);
-        let by_scope = |measurements: &[&Merged]| {
-            let [overall, minopts, fullopts] = Scope::ALL.map(|scope| Counts::over(measurements, scope));
-            Some([overall?, minopts?, fullopts?])
-        };
-        let counts = by_scope(&asm);
+        let by_scope = |measurements: &[&Merged]| Scope::ALL.map(|scope| Counts::over(measurements, scope));
+        let counts = (!asm.is_empty()).then(|| by_scope(&asm));
         let changed = Changed::all(&asm);
         let failing = failing(&measurements);
         let mut with_stem = BTreeMap::<&str, usize>::new();
@@ -81,15 +78,16 @@ impl<'a> Platform<'a> {
             let name = merged.measurement.collection.as_str();
             let family = platform::stem(name);
             let has_twin = with_stem[family] > 1;
-            let counts = by_scope(&[merged])?;
+            let counts = by_scope(&[merged]);
             let mut gaps = warnings.iter().filter(|it| it.cause.is_gap() && it.leaves_hole_in(Kind::Asm));
             let is_incomplete = counts[0].totals.newly_failed > 0 || gaps.any(|gap| gap.collection == Some(name));
-            Some(CollectionCounts { name, family: if has_twin { name } else { family }, counts, is_incomplete })
+            CollectionCounts { name, family: if has_twin { name } else { family }, counts, is_incomplete }
         };
         let first_run = measurements
             .chunk_by(|a, b| (a.measurement.kind, &a.host) == (b.measurement.kind, &b.host))
             .next()
             .unwrap_or_default();
+        let replay = Counts::over(first_run, Scope::Overall);
         let mut one_sided: Vec<&OneSided> = asm.iter().flat_map(|merged| &merged.measurement.one_sided).collect();
         one_sided.sort_by_key(|method| std::cmp::Reverse(method.bytes));
         one_sided.truncate(ONE_SIDED_SHOWN);
@@ -110,13 +108,11 @@ impl<'a> Platform<'a> {
             name,
             verdict,
             counts,
-            collections: asm.iter().filter_map(collection).collect(),
+            collections: asm.iter().map(collection).collect(),
             missing_collections: warnings.iter().map(|warning| missing_asm(warning)).sum(),
             throughput: Throughput::by_host(&throughput, Unit::Instructions),
             timings: Throughput::by_host(&throughput, Unit::Cycles),
-            replay: Counts::over(first_run, Scope::Overall)
-                .filter(|counts| counts.is_replayed)
-                .map(|counts| counts.totals),
+            replay: replay.is_replayed.then_some(replay.totals),
             newly_failed: failing.iter().map(|merged| merged.measurement.totals.overall().newly_failed).sum(),
             failing,
             base_failures: first_run.iter().flat_map(|merged| &merged.measurement.base_failures).collect(),
@@ -137,11 +133,6 @@ impl<'a> Platform<'a> {
 
     pub fn overall(&self) -> Option<&Counts> {
         self.counts.as_ref().map(|[overall, ..]| overall)
-    }
-
-    /// The overall counts, if a paired method changed.
-    pub fn changes(&self) -> Option<&Counts> {
-        self.overall().filter(|counts| counts.totals.changed > 0)
     }
 
     /// Each host's instruction counts, then each host's timings.

@@ -9,7 +9,7 @@ use super::platform::Platform;
 use super::throughput::Throughput;
 use super::warning::{Cause, Warning};
 use crate::merge::Merged;
-use crate::model::{Image, Kind, Measurement, PERFSCORE, Pair};
+use crate::model::{Kind, PERFSCORE, Pair};
 
 /// How far a figure may change.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -123,8 +123,8 @@ pub(super) fn of_threshold<'a>(
     warnings: &[&Warning<'a>],
 ) -> Option<Reading<'a>> {
     let figure = match metric.to_ascii_lowercase().as_str() {
-        name if is_size(name) && platform.counts.is_some() => bytes(platform, limit, stored_size),
-        "ram" => bytes(platform, limit, ram_size),
+        name if is_size(name) && platform.counts.is_some() => bytes(platform, limit, Counts::stored_bytes),
+        "ram" => bytes(platform, limit, Counts::ram_bytes),
         "throughput" => throughput(platform, above),
         _ => other_metric(platform, metric, limit),
     };
@@ -159,28 +159,14 @@ fn percent<T: Copy + Into<i128>>(sums: Pair<T>) -> f64 {
     sums.percent().unwrap_or(if sums.delta() == 0 { 0.0 } else { f64::INFINITY.copysign(sums.delta() as f64) })
 }
 
-/// The size that a gate reads: for object code all that its files store and load, and otherwise the code's size.
-pub(super) fn stored_size(measurement: &Measurement) -> Pair<u64> {
-    let mut code = measurement.totals.overall().bytes;
-    for method in measurement.one_sided.iter().filter(|_| measurement.measured.whole_program) {
-        code[method.side] = code[method.side].saturating_add(method.bytes.into());
-    }
-    measurement.image.as_ref().map_or(code, Image::stored_bytes)
-}
-
-pub(super) fn ram_size(measurement: &Measurement) -> Pair<u64> {
-    measurement.image.as_ref().map(Image::ram_bytes).unwrap_or_default()
-}
-
-fn bytes<'a>(platform: &Platform<'a>, limit: Limit, of: fn(&Measurement) -> Pair<u64>) -> Option<Figure<'a>> {
-    let results = platform.measurements.iter().map(|merged| &merged.measurement);
+fn bytes<'a>(platform: &Platform<'a>, limit: Limit, of: fn(&Counts) -> Pair<u64>) -> Option<Figure<'a>> {
+    let collections = platform.collections.iter().map(|collection| (collection.name, &collection.counts[0]));
     // Only an image can tell a size of 0 from one that was not measured.
-    let (measured, lacking): (Vec<_>, Vec<_>) = results
-        .filter(|result| result.kind == Kind::Asm)
-        .partition(|result| result.image.is_some() || !of(result).is_zero());
-    let sums: Pair<u64> = measured.iter().map(|result| of(result)).sum();
+    let (measured, lacking): (Vec<_>, Vec<_>) =
+        collections.partition(|(_, counts)| counts.loaded.is_some() || !of(counts).is_zero());
+    let sums: Pair<u64> = measured.iter().map(|(_, counts)| of(counts)).sum();
     let change = if matches!(limit, Limit::Bytes(_)) { sums.delta() as f64 } else { percent(sums) };
-    let lacking = lacking.iter().map(|result| result.collection.as_str()).collect();
+    let lacking = lacking.into_iter().map(|(name, _)| name).collect();
     (!measured.is_empty()).then_some(Figure { change, kind: Kind::Asm, lacking, is_capped: false })
 }
 

@@ -29,7 +29,7 @@ pub fn rows(report: &Report<'_>, data: &Data, axis: Option<&Axis>, sections: &st
     let sizes = report.platforms.iter().filter_map(|platform| platform.overall()?.saved_and_added());
     let most = sizes.map(|bytes| bytes.base.max(bytes.diff)).max().unwrap_or(0);
     let row = |platform: &Platform<'_>| {
-        let changed = platform.changes();
+        let changed = platform.overall().filter(|counts| counts.totals.changed > 0);
         let split = changed.and_then(|counts| counts.split);
         let total = changed.map_or(0, |counts| counts.totals.changed);
         let listed = data.listed(total, |at| report.changed[at].platform() == platform.name);
