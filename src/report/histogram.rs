@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::changed::Changed;
 
-/// The least change of each bin of growth. Savings mirror them.
-const STEPS: [i64; 5] = [1, 4, 16, 64, 256];
+/// The least change of each bin. Savings mirror growth.
+const STARTS: [i64; 11] = [-i64::MAX, -255, -63, -15, -3, 0, 1, 4, 16, 64, 256];
 
 pub struct Bin {
     /// The outermost bins run to `i64::MIN + 1` and `i64::MAX`.
@@ -14,17 +14,8 @@ pub struct Bin {
 }
 
 pub(super) fn bins(changed: &[Changed<'_>]) -> Vec<Bin> {
-    let growth: Vec<_> = STEPS
-        .iter()
-        .enumerate()
-        .map(|(at, &least)| (least, STEPS.get(at + 1).map_or(i64::MAX, |next| next - 1)))
-        .collect();
-    let savings = growth.iter().rev().map(|&(least, most)| (-most, -least));
-    let mut bins: Vec<Bin> = savings
-        .chain([(0, 0)])
-        .chain(growth.iter().copied())
-        .map(|(low, high)| Bin { bytes: low..=high, methods: 0 })
-        .collect();
+    let ends = STARTS[1..].iter().map(|next| next - 1).chain([i64::MAX]);
+    let mut bins: Vec<Bin> = ends.zip(STARTS).map(|(end, start)| Bin { bytes: start..=end, methods: 0 }).collect();
     for delta in changed.iter().map(|changed| changed.method.delta()) {
         let at = bins.partition_point(|bin| *bin.bytes.end() < delta);
         bins[at].methods += 1;
