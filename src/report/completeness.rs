@@ -36,7 +36,7 @@ fn of_problem(problem: &Problem) -> Warning<'_> {
         Problem::Placeholder { platform, file } => (platform.as_ref(), None, Cause::Placeholder(file)),
         Problem::Uncollected { platform, file } => (platform.as_ref(), None, Cause::Uncollected(file)),
         Problem::MissingWorkItems { platform, kind, numbers } => {
-            (Some(platform), *kind, Cause::MissingWorkItems(*kind, numbers))
+            (Some(platform), *kind, Cause::MissingWorkItems(numbers))
         }
     };
     Warning { platform: platform.map(String::as_str), kind, ..Warning::of_run(cause) }
@@ -61,11 +61,8 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
             let wanted = wanted?;
             // Methods that are now one-sided are not lost.
             let one_sided = measurement.one_sided.len() as u64;
-            settings.is_too_many(wanted.saturating_sub(found + one_sided), wanted).then_some(Cause::FewerContexts {
-                found,
-                wanted,
-                evidence,
-            })
+            let lost = wanted.saturating_sub(found + one_sided);
+            settings.is_too_many(lost, wanted).then_some(Cause::FewerContexts { found, wanted, evidence })
         });
         causes.extend(fewer.filter(|_| !causes.iter().any(Cause::is_gap)));
         for cause in causes {

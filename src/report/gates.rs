@@ -60,8 +60,7 @@ impl FailOn {
         })
     }
 
-    pub(super) fn fails_on(&self, has_failures: bool, warnings: &[Warning<'_>]) -> bool {
-        let has_gap = warnings.iter().any(|warning| warning.cause.is_gap());
+    pub(super) fn fails_on(&self, has_failures: bool, has_gap: bool) -> bool {
         (has_failures && (!self.lenient || self.names_failed)) || (has_gap && (!self.lenient || self.names_incomplete))
     }
 

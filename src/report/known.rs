@@ -43,13 +43,12 @@ impl<'a> KnownDiffs<'a> {
 
 pub(super) fn warnings(run: &Run) -> impl Iterator<Item = Warning<'_>> {
     run.known.iter().flat_map(|known| &known.misfits).map(|misfit| {
-        let warning = Warning::of_run(Cause::NotTakenOff(misfit));
         let result = misfit.result.as_ref();
         Warning {
             platform: result.map(|(platform, ..)| platform.as_str()),
             collection: result.map(|(_, collection, _)| collection.as_str()),
             kind: result.map(|(.., kind)| *kind),
-            ..warning
+            ..Warning::of_run(Cause::NotTakenOff(misfit))
         }
     })
 }

@@ -154,10 +154,8 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
         },
         || patterns::find(&changed),
     );
-    let verdict = Verdict::of_run(
-        platforms.iter().map(|platform| platform.verdict),
-        warnings.iter().any(|warning| warning.cause.is_gap()),
-    );
+    let has_gap = warnings.iter().any(|warning| warning.cause.is_gap());
+    let verdict = Verdict::of_run(platforms.iter().map(|platform| platform.verdict), has_gap);
     let range = |scope| throughput_in(&platforms, scope);
     let throughput = range(Scope::Overall);
     let moved_tiers =
@@ -197,7 +195,7 @@ pub fn judge<'a>(run: &'a Run, settings: &'a Settings) -> Report<'a> {
         asm,
         files: &run.files,
     };
-    report.fails = settings.fail_on.fails_on(report.newly_failed() > 0, &report.warnings) || !report.trips.is_empty();
+    report.fails = settings.fail_on.fails_on(report.newly_failed() > 0, has_gap) || !report.trips.is_empty();
     report.since_previous = settings.previous.as_ref().map(|previous| SincePrevious::new(&report, previous));
     report
 }

@@ -34,7 +34,7 @@ pub enum Cause<'a> {
     MissingPlatform,
     MissingCollections(Evidence<'a>, Vec<&'a str>),
     MissingShards(&'a [Shard]),
-    MissingWorkItems(Option<Kind>, &'a [u32]),
+    MissingWorkItems(&'a [u32]),
     Unreadable(&'a str),
     /// Files, each with what is wrong with it.
     DamagedFiles(Vec<(&'a str, &'a str)>),
@@ -165,7 +165,7 @@ impl Cause<'_> {
             }
             Cause::MissingCollections(..) => run("missing-collection", Doubt("collections are missing")),
             Cause::MissingShards(_) => run("missing-shard", Gap("shards are missing")),
-            Cause::MissingWorkItems(..) => run("missing-shard", Gap("work items are missing")),
+            Cause::MissingWorkItems(_) => run("missing-shard", Gap("work items are missing")),
             Cause::Unreadable(_) | Cause::DamagedFiles(_) => job("unreadable-input", Gap("an input is unreadable")),
             Cause::Placeholder(_) => run("no-result", Gap("a job gave no result")),
             Cause::Uncollected(_) => run("no-result", Gap("raw results were not collected")),

@@ -18,6 +18,7 @@ pub fn warning(warning: &Warning<'_>) -> Text {
 
 /// `within` is `In <place>, `, ready to open a sentence. It is empty where the place goes without saying.
 fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
+    let kind = warning.kind.map(|kind| text![kind.name(), " "]);
     match &warning.cause {
         Cause::NoInputs => text![
             "No job file or superpmi.py summary was found, so nothing was compared. Details CSVs and listings go \
@@ -96,7 +97,7 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
         }
         Cause::FewerContexts { found, wanted, evidence } => text![
             "The ",
-            warning.kind.map(|kind| text![kind.name(), " "]),
+            kind,
             "result of ",
             place,
             " has ",
@@ -109,12 +110,12 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
             count(*wanted),
             ". Its input may be cut off."
         ],
-        Cause::MissingWorkItems(kind, numbers) => {
+        Cause::MissingWorkItems(numbers) => {
             let items = text![
                 if numbers.len() == 1 { "work item " } else { "work items " },
                 list(numbers.iter().map(|&number| ordinal(number)), 8)
             ];
-            text![place, " has no ", kind.map(|kind| text![kind.name(), " "]), "summary from ", items, "."]
+            text![place, " has no ", kind, "summary from ", items, "."]
         }
         Cause::Unreadable(error) => {
             text!["An input could not be read, so what it holds is missing here: ", name(error)]

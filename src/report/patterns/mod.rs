@@ -96,9 +96,8 @@ impl<'a> PatternKind<'a> {
 
 #[derive(Default)]
 struct Group<'a> {
+    /// Those that go the other way come last.
     methods: Vec<usize>,
-    /// How many of the last of `methods` go the other way, and so make no example.
-    opposed: usize,
     also: Vec<(Feature<'a>, usize)>,
 }
 
@@ -111,7 +110,8 @@ pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option
         (*kind == PatternKind::Assorted, Reverse((optimized(&group.methods), group.methods.len())))
     });
     let best = |(kind, group): &(PatternKind<'a>, Group<'a>)| {
-        let typical = group.methods[..group.methods.len() - group.opposed].iter().copied();
+        let opposed = if let PatternKind::Named { opposed, .. } = kind { *opposed } else { 0 };
+        let typical = group.methods[..group.methods.len() - opposed].iter().copied();
         let with_diffs = typical
             .filter(|&at| changed[at].method.diff.is_some())
             .map(|at| ((!changed[at].method.is_optimized(), kind.lacking(changed[at].method)), at));
@@ -123,7 +123,7 @@ pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option
     let mut examples = samples::describe(changed, &best).into_iter().peekable();
     let has_optimized = changed.iter().any(|changed| changed.method.is_optimized());
     let mut pattern_of = vec![None; changed.len()];
-    let patterns = groups.into_iter().zip(0..).map(|((kind, Group { methods, also, .. }), place)| {
+    let patterns = groups.into_iter().zip(0..).map(|((kind, Group { methods, also }), place)| {
         methods.iter().for_each(|&at| pattern_of[at] = Some(place));
         let platforms: BTreeSet<&str> = methods.iter().map(|&at| changed[at].platform()).collect();
         let example = examples.next_if(|example| pattern_of[example.index] == Some(place));
@@ -165,7 +165,7 @@ fn groups<'a>(changed: &[Changed<'a>]) -> BTreeMap<PatternKind<'a>, Group<'a>> {
         let members = methods_of(&group.members);
         let opposed = methods_of(&group.opposed);
         let kind = PatternKind::Named { seed: group.seed, edits: group.named, opposed: opposed.len() };
-        groups.insert(kind, Group { opposed: opposed.len(), methods: [members, opposed].concat(), also: group.also });
+        groups.insert(kind, Group { methods: [members, opposed].concat(), also: group.also });
     }
     let left = with_features.iter().zip(&cover.is_taken).filter(|(_, is_taken)| !**is_taken).map(|(class, _)| class);
     for class in left.chain(&plain) {
