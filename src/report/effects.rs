@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::changed::Changed;
-use crate::model::{Account, Effect};
+use crate::model::Effect;
 
 /// An effect that names a cause leads the first screen if one changed method in this many has it.
 const RARE_ONE_IN: u64 = 50;
@@ -55,13 +55,15 @@ impl<'a> Effects<'a> {
         for account in accounts() {
             for (effect, net) in Effect::ALL.into_iter().filter_map(|effect| Some((effect, account.effect(effect)?))) {
                 let sum = moves[effect as usize].get_or_insert(EffectMove { effect, fewer: 0, more: 0, net: 0 });
-                (sum.fewer, sum.more, sum.net) =
-                    (sum.fewer + u64::from(net < 0), sum.more + u64::from(net > 0), sum.net + i64::from(net));
+                sum.fewer += u64::from(net < 0);
+                sum.more += u64::from(net > 0);
+                sum.net += i64::from(net);
             }
             for (callee, net) in &account.callees {
                 *if *net < 0 { &mut called_less } else { &mut called_more }.entry(callee).or_default() += 1;
             }
-            loops.add(account);
+            loops.of += u64::from(account.effect(Effect::Branches).is_some() || !account.loops.is_empty());
+            loops.changed += u64::from(!account.loops.is_empty());
         }
         let mut counted: Vec<EffectMove> = moves.into_iter().flatten().collect();
         counted.sort_by_key(|moved| {
@@ -88,11 +90,4 @@ impl<'a> Effects<'a> {
 fn names_cause(effect: Effect) -> bool {
     use Effect::*;
     !matches!(effect, Calls | Branches | StackStores | StackLoads | FrameBytes | VectorInstructions)
-}
-
-impl LoopMoves {
-    fn add(&mut self, account: &Account) {
-        self.of += u64::from(account.effect(Effect::Branches).is_some() || !account.loops.is_empty());
-        self.changed += u64::from(!account.loops.is_empty());
-    }
 }

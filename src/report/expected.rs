@@ -17,6 +17,14 @@ struct Present<'a> {
     replays: BTreeMap<(Kind, Option<&'a str>), Names<'a>>,
 }
 
+/// A collection with its counterparts on other platforms.
+#[derive(Clone, Copy)]
+struct Family<'a> {
+    name: &'a str,
+    is_replay: bool,
+    platforms: usize,
+}
+
 /// Reads `linux-x64` or `linux-x64/aspnet.run`.
 pub fn normalize_expected(name: &str) -> String {
     match name.split_once('/').map(|(on, collection)| (platform::normalize(on), collection.trim())) {
@@ -86,11 +94,8 @@ impl<'a> Lacks<'a> {
         });
         if !names.is_empty() {
             let collection = (names.len() == 1).then(|| names[0]);
-            self.warnings.push(Warning {
-                collection,
-                kind,
-                ..Warning::on(on, Cause::MissingCollections(evidence, names))
-            });
+            let cause = Cause::MissingCollections(evidence, names);
+            self.warnings.push(Warning { collection, kind, ..Warning::on(on, cause) });
         }
     }
 
@@ -161,42 +166,33 @@ impl<'a> Lacks<'a> {
         for ((platform, kind), names) in wanted.into_iter().filter(|((platform, _), _)| !told_whole.contains(platform))
         {
             let own = present.get(platform);
-            self.tell_by_kind(
-                platform,
-                own,
-                kind,
-                Evidence::PreviousRun,
-                absent(&names, own.into_iter().flat_map(|own| own.names(kind))),
-            );
+            let lacking = absent(&names, own.into_iter().flat_map(|own| own.names(kind)));
+            self.tell_by_kind(platform, own, kind, Evidence::PreviousRun, lacking);
         }
     }
 
     /// The collections that more than half of the other platforms have.
     fn across(&mut self, present: &BTreeMap<&'a str, Present<'a>>, kind: Kind) {
-        // Each family with whether it is replayed, and the name to show for it.
-        let families = |own: &Present<'a>| -> BTreeMap<String, (bool, &'a str)> {
+        let families = |own: &Present<'a>| -> BTreeMap<String, Family<'a>> {
             let replayed = own.replayed(|_| true);
-            own.names(kind)
-                .map(|name| (platform::family(name), (replayed.contains(name), platform::stem(name))))
-                .collect()
+            let family = |name| Family { name: platform::stem(name), is_replay: replayed.contains(name), platforms: 0 };
+            own.names(kind).map(|name| (platform::family(name), family(name))).collect()
         };
         let by_platform: Vec<_> = present.iter().map(|(platform, own)| (*platform, own, families(own))).collect();
-        let mut common = BTreeMap::<&String, (usize, (bool, &str))>::new();
-        for (family, &(is_replayed, name)) in by_platform.iter().flat_map(|(_, _, families)| families) {
-            common.entry(family).or_insert((0, (is_replayed, name))).0 += 1;
+        let mut common = BTreeMap::<&String, Family<'a>>::new();
+        for (key, &family) in by_platform.iter().flat_map(|(_, _, families)| families) {
+            common.entry(key).or_insert(family).platforms += 1;
         }
-        common.retain(|_, (platforms, _)| *platforms * 2 > present.len() - 1);
+        common.retain(|_, family| family.platforms * 2 > present.len() - 1);
         // A platform with no asm result at all is passed over, since `within` warns of that where it matters.
         for (platform, own, families) in
             by_platform.iter().filter(|(.., families)| kind != Kind::Asm || !families.is_empty())
         {
             // Replays elsewhere say nothing of a platform that only compares listings, nor the other way round.
-            let has_others = own.replays.is_empty() || families.values().any(|(is_replay, _)| !is_replay);
+            let has_others = own.replays.is_empty() || families.values().any(|family| !family.is_replay);
             let applies = |is_replay: bool| if is_replay { !own.replays.is_empty() } else { has_others };
-            let lacking = common
-                .iter()
-                .filter(|(family, (_, (is_replay, _)))| applies(*is_replay) && !families.contains_key(**family));
-            let names = lacking.map(|(_, (_, (_, name)))| *name).collect();
+            let lacking = common.iter().filter(|&(&key, it)| applies(it.is_replay) && !families.contains_key(key));
+            let names = lacking.map(|(_, family)| family.name).collect();
             self.tell_by_kind(platform, Some(own), kind, Evidence::OtherPlatforms, names);
         }
     }

@@ -109,7 +109,7 @@ fn largest_one_sided<'a>(asm: &[&'a Merged], side: Side) -> Vec<OneSidedExtreme<
     all.retain(|(function, _)| function.side == side);
     all.sort_by_key(|&(function, _)| (Reverse(function.bytes), &function.name, function.diff.is_none()));
     let mut named = HashSet::default();
-    let alike = all.chunk_by(|one, other| (one.0.bytes, &one.0.name) == (other.0.bytes, &other.0.name));
+    let alike = all.chunk_by(|(one, _), (other, _)| one.bytes == other.bytes && one.name == other.name);
     let lone = |alike: &[(&'a OneSided, &'a Measurement)]| {
         let places = |of: fn(&'a Measurement) -> &'a str| {
             Vec::from_iter(BTreeSet::from_iter(alike.iter().map(|&(_, result)| of(result))))
@@ -126,18 +126,18 @@ fn largest_one_sided<'a>(asm: &[&'a Merged], side: Side) -> Vec<OneSidedExtreme<
 /// The methods in which a measure moved furthest in the direction of `sign`, each where it did most. One that
 /// only ended in another tier is not ranked.
 fn largest<'a>(changed: &[Changed<'a>], measure: Measure, sign: f64) -> Vec<Extreme<'a>> {
-    let order = |a: &(f64, usize), b: &(f64, usize)| -> Ordering {
-        let lacks_diff = |at: usize| changed[at].method.diff.is_none();
-        (changed[a.1].method.by_measure(a.0, changed[b.1].method, b.0))
-            .then_with(|| (lacks_diff(a.1), a.1).cmp(&(lacks_diff(b.1), b.1)))
+    let order = |&(own, a): &(f64, usize), &(other, b): &(f64, usize)| -> Ordering {
+        let tie = |at: usize| (changed[at].method.diff.is_none(), at);
+        changed[a].method.by_measure(own, changed[b].method, other).then_with(|| tie(a).cmp(&tie(b)))
     };
     let mut best: Vec<(f64, usize)> = Vec::with_capacity(RANKED + 1);
     let measured = changed.iter().map(|changed| measure.of(changed.method) * sign).zip(0..);
-    for entry in measured.filter(|&(value, at): &(f64, usize)| value > 0.0 && !changed[at].method.other_tier) {
+    for (value, at) in measured.filter(|&(value, at): &(f64, usize)| value > 0.0 && !changed[at].method.other_tier) {
+        let entry = (value, at);
         if best.len() == RANKED && order(&entry, &best[RANKED - 1]).is_ge() {
             continue;
         }
-        match best.iter().position(|other| are_one_method(&changed[other.1], &changed[entry.1])) {
+        match best.iter().position(|&(_, other)| are_one_method(&changed[other], &changed[at])) {
             Some(same) if order(&entry, &best[same]).is_lt() => best[same] = entry,
             Some(_) => continue,
             None => best.push(entry),
@@ -161,7 +161,7 @@ fn find_places<'a>(changed: &[Changed<'a>], rankings: &mut [Ranking<'a>]) {
     let mut places: HashMap<_, Vec<Changed<'a>>> =
         extremes.map(|extreme| (key(extreme.changed.method), Vec::new())).collect();
     // A change of size rules most methods out, and is known without fetching a name.
-    let deltas: HashSet<i64> = places.keys().map(|key| key.0).collect();
+    let deltas: HashSet<i64> = places.keys().map(|&(delta, _)| delta).collect();
     let is_alike = |method| deltas.contains(&Method::delta(method)) && places.contains_key(&key(method));
     let alike: Vec<_> = changed.par_iter().filter(|other| is_alike(other.method)).collect();
     alike.into_iter().for_each(|&other| places.entry(key(other.method)).or_default().push(other));

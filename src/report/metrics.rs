@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::changed::Changed;
 use crate::merge::{Merged, Run};
-use crate::model::{Better, Decimal, Kind, PERFSCORE, Pair, geomean, perfscore_log_ratio};
+use crate::model::{Better, Decimal, Kind, MetricChange, PERFSCORE, Pair, geomean, perfscore_log_ratio};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Judgement {
@@ -17,9 +17,8 @@ pub enum Judgement {
 impl Judgement {
     pub fn of(better: Better, delta: f64) -> Judgement {
         match better {
-            Better::Lower | Better::Higher if delta != 0.0 && (delta < 0.0) == (better == Better::Lower) => {
-                Judgement::Better
-            }
+            Better::Lower if delta < 0.0 => Judgement::Better,
+            Better::Higher if delta > 0.0 => Judgement::Better,
             Better::Lower | Better::Higher if delta != 0.0 => Judgement::Worse,
             _ => Judgement::Neutral,
         }
@@ -48,8 +47,8 @@ pub(super) fn measured<'a>(measurements: &[&'a Merged], run: &'a Run) -> Vec<Met
     // A metrics run repeats what an asm run has, and the asm run comes first.
     for Merged { measurement, .. } in measurements.iter().filter(|merged| merged.measurement.kind != Kind::Throughput) {
         let totals = measurement.totals.overall();
-        let in_methods: BTreeSet<&str> =
-            measurement.methods.iter().flat_map(|method| &method.metrics).map(|change| &*change.0).collect();
+        let changes = measurement.methods.iter().flat_map(|method| &method.metrics);
+        let in_methods: BTreeSet<&str> = changes.map(|MetricChange(name, _)| &**name).collect();
         for name in measurement.totals.minopts.metrics.keys().chain(measurement.totals.fullopts.metrics.keys()) {
             let sums = totals.metrics[name];
             let described = run.metrics.get(name);
@@ -93,12 +92,12 @@ pub(super) fn perfscore_in_diffs(methods: &[Changed<'_>]) -> Option<PerfScoreMov
     let by_collection = methods.chunk_by(|a, b| std::ptr::eq(a.of, b.of));
     for of_one in by_collection.filter(|methods| methods[0].of.measurement.totals.overall().perfscore().is_some()) {
         count += of_one.len() as u64;
-        for change in of_one.iter().flat_map(|changed| &changed.method.metrics).filter(|change| &*change.0 == PERFSCORE)
-        {
-            sum += Decimal::from_f64(change.1.diff - change.1.base).unwrap_or_default();
-            logs += i128::from(perfscore_log_ratio(change.1));
-            (better, worse) =
-                (better + u64::from(change.1.diff < change.1.base), worse + u64::from(change.1.diff > change.1.base));
+        let changes = of_one.iter().flat_map(|changed| &changed.method.metrics);
+        for &MetricChange(_, scores) in changes.filter(|MetricChange(name, _)| &**name == PERFSCORE) {
+            sum += Decimal::from_f64(scores.diff - scores.base).unwrap_or_default();
+            logs += i128::from(perfscore_log_ratio(scores));
+            better += u64::from(scores.diff < scores.base);
+            worse += u64::from(scores.diff > scores.base);
         }
     }
     geomean(logs, count).map(|ratio| PerfScoreMove { sum: sum.to_f64(), ratio, better, worse })

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::changed::Changed;
-use crate::model::{Edit, EditRole};
+use crate::model::EditRole;
 
 /// Each list has the largest change first, and nothing that nets to 0.
 pub struct Mix<'a> {
@@ -16,10 +16,11 @@ impl<'a> Mix<'a> {
         let mut mnemonics = HashMap::default();
         let mut helpers = HashMap::default();
         let signatures = changed.iter().filter_map(|changed| changed.method.signature.as_ref());
-        for edit @ Edit(shape, count, role) in signatures.flat_map(|signature| &signature.edits) {
-            *mnemonics.entry(edit.mnemonic()).or_default() += i64::from(*count);
-            if *role == EditRole::Helper {
-                *helpers.entry(shape[edit.mnemonic().len()..].trim_start()).or_default() += i64::from(*count);
+        for edit in signatures.flat_map(|signature| &signature.edits) {
+            *mnemonics.entry(edit.mnemonic()).or_default() += i64::from(edit.count());
+            if edit.role() == EditRole::Helper {
+                let helper = edit.shape()[edit.mnemonic().len()..].trim_start();
+                *helpers.entry(helper).or_default() += i64::from(edit.count());
             }
         }
         Mix { mnemonics: ranked(mnemonics), helpers: ranked(helpers) }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::warning::{Cause, Warning};
-use crate::merge::Run;
+use crate::merge::{Merged, Run};
 use crate::model::{CommitDate, Commits, Kind, Pair, Provenance, Side, same_commit};
 
 /// Each distinct value, with the platforms that gave it.
@@ -20,16 +20,10 @@ pub struct Compared<'a> {
 
 impl<'a> Compared<'a> {
     pub(super) fn new(run: &'a Run, warnings: &mut Vec<Warning<'a>>) -> Self {
-        let jobs: BTreeSet<(&str, Kind, &Provenance)> = run
-            .measurements
-            .iter()
-            .flat_map(|merged| {
-                merged
-                    .provenance
-                    .iter()
-                    .map(|job| (merged.measurement.platform.as_str(), merged.measurement.kind, &**job))
-            })
-            .collect();
+        let mut jobs = BTreeSet::<(&str, Kind, &Provenance)>::new();
+        for Merged { measurement, provenance, .. } in &run.measurements {
+            jobs.extend(provenance.iter().map(|job| (&*measurement.platform, measurement.kind, &**job)));
+        }
         let named = |value: &dyn Fn(&'a Provenance) -> Option<&'a str>, same: fn(&str, &str) -> bool| {
             let given = jobs.iter().filter_map(|&(platform, _, job)| Some((value(job)?, platform)));
             let mut values = group(given, |a, b| same(a, b));
@@ -59,7 +53,7 @@ impl<'a> Compared<'a> {
             .map(|(what, values)| Cause::MixedBuilds(what, values.clone()))
             .collect();
         let options: BTreeSet<_> = jobs.iter().map(|(_, kind, job)| (kind, &job.options)).collect();
-        if options.iter().zip(options.iter().skip(1)).any(|(one, next)| one.0 == next.0) {
+        if options.iter().zip(options.iter().skip(1)).any(|((kind, _), (next_kind, _))| kind == next_kind) {
             causes.push(Cause::MixedOptions);
         }
         // A job's account of a stale baseline is at least as full as the run's.
