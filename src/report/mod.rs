@@ -51,7 +51,7 @@ pub use profiles::{Breakdown, Remainder, Row};
 pub use provenance::Compared;
 pub use reading::Reading;
 pub use rollups::{Group, Grouping, Rollups};
-pub use runtime::{REST, RunTime, TimeRow, Timed, hottest_changes, moved_in_time};
+pub use runtime::{REST, RunTime, TimeRow, Timed, all_rows, hottest_changes, moved_in_time};
 pub use samples::Sample;
 pub use throughput::{MovedContext, Point, Range, Throughput};
 pub use unusable::Unusable;

@@ -73,7 +73,7 @@ impl TimeRow<'_> {
 
     /// Whether it is one of the run's own findings.
     pub fn has_moved(&self) -> bool {
-        matches!(self.verdict, Movement::Slower | Movement::Faster) && !self.is_known && self.is_lead()
+        self.verdict.is_real() && !self.is_known && self.is_lead()
     }
 }
 
@@ -147,13 +147,12 @@ impl<'a> RunTime<'a> {
             let is_caller = |at: usize| calls(at, Side::Base) || calls(at, Side::Diff);
             members.sort_by_key(|&at| Reverse((is_caller(at), self.rows[at].samples.delta().abs())));
             members[1..].sort_by_key(|&at| is_caller(at));
-            let mut together = Together {
-                samples: Pair::default(),
+            let together = Together {
+                samples: members.iter().map(|&at| self.rows[at].samples).sum(),
                 caller: self.rows[members[0]].name,
                 others: members[1..].iter().map(|&at| self.rows[at].name).collect(),
                 called_in: Side::BOTH.into_iter().find(|side| members.iter().all(|&at| !calls(at, side.other()))),
             };
-            members.iter().for_each(|&at| together.samples += self.rows[at].samples);
             members.iter().for_each(|&at| self.rows[at].together = Some(together.clone()));
         }
     }
@@ -254,19 +253,22 @@ impl<'a> RunTime<'a> {
 /// A row, with the collection that it is of.
 pub type Timed<'r, 'a> = (&'r RunTime<'a>, &'r TimeRow<'a>);
 
+pub fn all_rows<'r, 'a>(runs: &'r [RunTime<'a>]) -> impl Iterator<Item = Timed<'r, 'a>> {
+    runs.iter().flat_map(|run| run.rows.iter().map(move |row| (run, row)))
+}
+
 /// The rows of all collections whose time moved, the largest share of its run first.
 pub fn moved_in_time<'r, 'a>(runs: &'r [RunTime<'a>]) -> Vec<Timed<'r, 'a>> {
-    let rows = runs.iter().flat_map(|run| run.rows.iter().filter(|row| row.has_moved()).map(move |row| (run, row)));
-    let mut rows: Vec<_> = rows.collect();
-    rows.sort_by(|a, b| b.0.percent(b.1).abs().total_cmp(&a.0.percent(a.1).abs()));
+    let size = |(run, row): &Timed<'_, '_>| run.percent(row).abs();
+    let mut rows: Vec<_> = all_rows(runs).filter(|(_, row)| row.has_moved()).collect();
+    rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
     rows
 }
 
 /// The methods of all collections whose hot code differs, the largest share of its run first.
 pub fn hottest_changes<'r, 'a>(runs: &'r [RunTime<'a>]) -> Vec<Timed<'r, 'a>> {
-    let rows = runs.iter().flat_map(|run| run.rows.iter().map(move |row| (run, row)));
     let differs = |row: &TimeRow<'_>| !row.is_known && row.code.differs();
-    let mut rows: Vec<_> = rows.filter(|(run, row)| differs(row) && !run.is_cold(row.name)).collect();
+    let mut rows: Vec<_> = all_rows(runs).filter(|(run, row)| differs(row) && !run.is_cold(row.name)).collect();
     rows.sort_by_key(|(run, row)| Reverse(run.measured.heat(row.samples)));
     rows
 }

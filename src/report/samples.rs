@@ -61,16 +61,13 @@ impl Sample<'_> {
         let Focus { edits, effects, is_added } = &self.focus;
         let has_effect =
             |line: &DiffLine<'_>| line.marks.effects & effects != 0 && (line.role == LineRole::Added) == *is_added;
-        let tests: [&dyn Fn(&DiffLine<'_>) -> bool; 4] = [
+        let tests: [&dyn Fn(&DiffLine<'_>) -> bool; 3] = [
             &|line| line.marks.edit.is_some_and(|edit| edits.contains(&edit) || has_effect(line)),
             &has_effect,
             &|line| line.marks.edit.is_some(),
-            &|_| false,
         ];
-        self.diff.excerpt(
-            extent,
-            tests.into_iter().find(|test| self.diff.lines().any(|line| test(&line))).unwrap_or(tests[3]),
-        )
+        let is_focus = tests.into_iter().find(|test| self.diff.lines().any(|line| test(&line)));
+        self.diff.excerpt(extent, is_focus.unwrap_or(&|_| false))
     }
 }
 
@@ -99,14 +96,17 @@ pub(super) fn choose<'a>(
         sample.is_some()
     };
     let is_optimized = |at: usize| changed[at].method.is_optimized();
-    _ = chosen.iter().copied().any(is_optimized) || pick(&mut chosen, &is_optimized);
+    let mut ensure = |wanted: &dyn Fn(usize) -> bool| {
+        if !chosen.iter().copied().any(wanted) {
+            pick(&mut chosen, wanted);
+        }
+    };
+    ensure(&is_optimized);
     for direction in Direction::ALL {
-        let goes = |at: usize| changed[at].method.direction() == direction;
-        _ = chosen.iter().copied().any(goes) || pick(&mut chosen, &goes);
+        ensure(&|at| changed[at].method.direction() == direction);
     }
     for pattern in 0..SAMPLES as u32 / 2 {
-        let belongs = |at: usize| pattern_of[at] == Some(pattern);
-        _ = chosen.iter().copied().any(belongs) || pick(&mut chosen, &belongs);
+        ensure(&|at| pattern_of[at] == Some(pattern));
     }
     while pick(&mut chosen, &|at| is_optimized(at) && shows_code(at))
         || pick(&mut chosen, &shows_code)

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::account::{edits, effects, loop_changes, size_change};
+use super::profile_rows::tone;
 use crate::model::{CodeState, Method, Pair, RunUnit, Side, Tier, share_of_run};
-use crate::render::document::{Block, Frame, Part, Priority, Table};
+use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{cost_percent, count, counted, list, rough_share, share};
 use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{
-    Changed, Movement, REST, Report, RunTime, TimeRow, Timed, Unusable, hottest_changes, moved_in_time,
+    Changed, Movement, REST, Report, RunTime, TimeRow, Timed, Unusable, all_rows, hottest_changes, moved_in_time,
 };
 
 /// How many methods each list in the finding names.
@@ -70,10 +71,8 @@ fn counts(samples: Pair<u64>) -> Text {
 }
 
 fn largest_move((run, row): Timed<'_, '_>, report: &Report<'_>) -> Text {
-    let verdict = match row.verdict {
-        Movement::Slower => Text::from("slower").toned(Tone::Bad),
-        _ => Text::from("faster").toned(Tone::Good),
-    };
+    let verdict = if row.verdict == Movement::Slower { "slower" } else { "faster" };
+    let verdict = Text::from(verdict).toned(tone(row.verdict));
     let with = inlining(row).map(|how| text![", ", how, ","]);
     let figures = text![counts(row.judged()), " ", run.measured.unit.noun(), "s, ", cost_percent(run.percent(row))];
     let code = match row.index {
@@ -136,12 +135,12 @@ fn nothing_moved(report: &Report<'_>) -> Text {
     let Some(noise) = judged.map(RunTime::most_noise).reduce(f64::max) else {
         return Text::join(["Only one side was profiled, so no time is compared.".into(), hottest], " ");
     };
-    let mut rows = report.runtime.iter().flat_map(|run| run.rows.iter().map(move |row| (run, row)));
-    let start = if rows.clone().any(|(_, row)| row.is_known) { "Apart from known diffs, no " } else { "No " };
+    let rows = || all_rows(&report.runtime);
+    let start = if rows().any(|(_, row)| row.is_known) { "Apart from known diffs, no " } else { "No " };
     let noise = rough_share((noise.max(0.01) * 1e6) as u64, 1_000_000);
     let verdict = text![start, report.noun(), "'s time moved beyond noise, which is up to ", noise, " of the run."];
     let shifted =
-        rows.find_map(|(run, row)| run.row_of(row.together.as_ref().filter(|_| run.was_shifted(row))?.caller));
+        rows().find_map(|(run, row)| run.row_of(row.together.as_ref().filter(|_| run.was_shifted(row))?.caller));
     let shifted = shifted.map(|row| text![short(row.name), " counts ", inlining(row), ": ", counts(row.judged()), "."]);
     Text::join([verdict, shifted.unwrap_or(hottest)], " ")
 }
@@ -164,7 +163,7 @@ pub fn parts(report: &Report<'_>) -> Vec<Part> {
     let fold = |(turn, run): (usize, &RunTime<'_>)| {
         let title = text!["Run time by ", report.noun(), place(run, report)];
         let blocks = [Block::Table(table(run, report)), Block::Paragraph(notes(run, report))];
-        Part::group(Frame::Fold(title), [Part::piece(Priority::Main, turn, "table", blocks)])
+        Part::fold(title, [Part::piece(Priority::Main, turn, "table", blocks)])
     };
     report.runtime.iter().enumerate().map(fold).collect()
 }
@@ -220,16 +219,8 @@ fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
     let total = run.measured.total;
     let compared = run.measured.compared();
     let sides = Side::BOTH.into_iter().filter(|&side| run.measured.has(side)).map(|side| {
-        let counted = counted(total[side], run.measured.unit.noun());
-        text![
-            "The ",
-            side.name(),
-            " has ",
-            counted,
-            ", ",
-            rough_share(compared[side], total[side]),
-            " in compared code."
-        ]
+        let all = counted(total[side], run.measured.unit.noun());
+        text!["The ", side.name(), " has ", all, ", ", rough_share(compared[side], total[side]), " in compared code."]
     });
     let (cold, all) = run.cold_growth();
     let cold = (cold > 0 && !run.measured.is_partial).then(|| {
