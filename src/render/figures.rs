@@ -52,6 +52,16 @@ pub fn counted(value: impl TryInto<u64>, noun: &'static str) -> Text {
     text![count(value), " ", noun, (value != 1).then_some("s")]
 }
 
+/// `20 → 23`.
+pub fn from_to(values: Pair<impl TryInto<u64>>) -> Text {
+    text![count(values.base), " → ", count(values.diff)]
+}
+
+/// `20 → 23 bytes`.
+pub fn counted_from_to(values: Pair<impl TryInto<u64>>, noun: &'static str) -> Text {
+    text![count(values.base), " → ", counted(values.diff, noun)]
+}
+
 pub fn is_or_are(count: u64) -> &'static str {
     if count == 1 { "is" } else { "are" }
 }

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{Diff, EditRole, Effect, LoopChange, Method, OtherChange, Word};
-use crate::render::figures::{count, counted, delta_bytes, list};
+use crate::model::{Diff, EditRole, Effect, LoopChange, Method, OtherChange, Pair, Word};
+use crate::render::figures::{count, counted, counted_from_to, delta_bytes, list};
 use crate::render::text::{Text, name, text};
 
 const EFFECTS_SHOWN: usize = 3;
@@ -117,7 +117,7 @@ pub fn loop_changes(method: &Method) -> Vec<Text> {
 
 fn loop_change(change: &LoopChange) -> Text {
     let place = text!["Loop", (change.depth > 1).then(|| text![" at depth ", count(change.depth)]), ": "];
-    let (base, diff) = (change.instructions.base, change.instructions.diff);
+    let Pair { base, diff } = change.instructions;
     let now = if change.vectorized.diff { "now vectorized" } else { "no longer vectorized" };
     let vectorized = change.vectorized.differs().then_some(now);
     if change.is_unpaired() {
@@ -144,7 +144,7 @@ fn loop_change(change: &LoopChange) -> Text {
     let lost = mnemonics("loses ", &change.lost);
     let how = Text::join([vectorized.map(Text::from), onto, off, hoisted, gained, lost], ", ");
     let how = if how.is_empty() && base == diff { "other operands or order".into() } else { how };
-    text![place, Text::join([text![count(base), " → ", counted(diff, "instruction")], how], ", ")]
+    text![place, Text::join([counted_from_to(change.instructions, "instruction"), how], ", ")]
 }
 
 /// The command that prints a method uncut. A job holds no paths, so the reader fills in the two sides.

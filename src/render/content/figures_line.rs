@@ -2,7 +2,9 @@
 
 use super::throughput_line::throughput_clauses;
 use crate::model::{Pair, platform};
-use crate::render::figures::{cost_percent, count, counted, delta_bytes, net, ratio, saved_and_added, share};
+use crate::render::figures::{
+    cost_percent, count, counted, counted_from_to, delta_bytes, net, ratio, saved_and_added, share,
+};
 use crate::render::text::{Text, labelled, text};
 use crate::report::{Counts, Loaded, Platform, Report, Verdict};
 
@@ -112,7 +114,7 @@ fn one_sided(counts: &Counts, report: &Report<'_>) -> Text {
 fn with_data(loaded: Loaded, counts: &Counts, report: &Report<'_>) -> [Text; 3] {
     let is_firmware = matches!(&report.platforms[..], [only] if platform::is_bare_metal(only.name));
     let size = |label, bytes: Pair<u64>, is_news: bool| match is_firmware {
-        true => labelled(label, text![count(bytes.base), " → ", counted(bytes.diff, "byte")]),
+        true => labelled(label, counted_from_to(bytes, "byte")),
         false => is_news.then(|| labelled(label, if bytes.differs() { net(bytes) } else { "the same".into() })).into(),
     };
     let undecoded = loaded.undecoded.base.max(loaded.undecoded.diff);

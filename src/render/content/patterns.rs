@@ -3,7 +3,9 @@
 use super::account::{effect_name, other_change};
 use super::samples::{diff_blocks, story};
 use crate::render::document::{Block, IN_THE_SUMMARY, Part, Priority, Table};
-use crate::render::figures::{count, counted, delta_bytes, list, names, rough_share, signed, split_bytes};
+use crate::render::figures::{
+    count, counted, counted_from_to, delta_bytes, list, names, rough_share, signed, split_bytes,
+};
 use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{Feature, Pattern, PatternKind, Report, Subject};
 
@@ -129,15 +131,7 @@ pub fn example(pattern: &Pattern<'_>, report: &Report<'_>) -> Vec<Block> {
         ])];
     };
     let method = example.changed.method;
-    let named = text![
-        " An example is ",
-        name(method.label()),
-        ", ",
-        count(method.bytes.base),
-        " → ",
-        counted(method.bytes.diff, "byte"),
-        "."
-    ];
+    let named = text![" An example is ", name(method.label()), ", ", counted_from_to(method.bytes, "byte"), "."];
     [Block::Paragraph(Text::join([text![figures, named], story(example)], " "))]
         .into_iter()
         .chain(diff_blocks(example))

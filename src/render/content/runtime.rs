@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use super::account::{edits, effects, loop_changes, size_change};
 use super::profile_rows::tone;
-use crate::model::{CodeState, Method, Pair, RunUnit, Side, Tier, share_of_run};
+use crate::model::{CodeState, Method, RunUnit, Side, Tier, share_of_run};
 use crate::render::document::{Block, Part, Priority, Table};
-use crate::render::figures::{cost_percent, count, counted, list, rough_share, share};
+use crate::render::figures::{cost_percent, count, counted, from_to, list, rough_share, share};
 use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{
     Changed, Movement, REST, Report, RunTime, TimeRow, Timed, Unusable, all_rows, hottest_changes, moved_in_time,
@@ -66,15 +66,11 @@ fn short(method: &str) -> Text {
     }
 }
 
-fn counts(samples: Pair<u64>) -> Text {
-    text![count(samples.base), " → ", count(samples.diff)]
-}
-
 fn largest_move((run, row): Timed<'_, '_>, report: &Report<'_>) -> Text {
     let verdict = if row.verdict == Movement::Slower { "slower" } else { "faster" };
     let verdict = Text::from(verdict).toned(tone(row.verdict));
     let with = inlining(row).map(|how| text![", ", how, ","]);
-    let figures = text![counts(row.judged()), " ", run.measured.unit.noun(), "s, ", cost_percent(run.percent(row))];
+    let figures = text![from_to(row.judged()), " ", run.measured.unit.noun(), "s, ", cost_percent(run.percent(row))];
     let code = match row.index {
         Some(index) => text!["Its code: ", what_changed(report.changed[index].method)],
         None => text![code_state(row.code), "."],
@@ -141,7 +137,8 @@ fn nothing_moved(report: &Report<'_>) -> Text {
     let verdict = text![start, report.noun(), "'s time moved beyond noise, which is up to ", noise, " of the run."];
     let shifted =
         rows().find_map(|(run, row)| run.row_of(row.together.as_ref().filter(|_| run.was_shifted(row))?.caller));
-    let shifted = shifted.map(|row| text![short(row.name), " counts ", inlining(row), ": ", counts(row.judged()), "."]);
+    let shifted =
+        shifted.map(|row| text![short(row.name), " counts ", inlining(row), ": ", from_to(row.judged()), "."]);
     Text::join([verdict, shifted.unwrap_or(hottest)], " ")
 }
 
@@ -192,7 +189,7 @@ fn table(run: &RunTime<'_>, report: &Report<'_>) -> Table {
         let code =
             row.index.map_or_else(|| text![code_state(row.code), "."], |at| what_changed(report.changed[at].method));
         let group = row.together.as_ref().map(|together| match inlining(row) {
-            Some(how) => text!["Judged ", how, ": ", counts(together.samples), "."],
+            Some(how) => text!["Judged ", how, ": ", from_to(together.samples), "."],
             None => text!["Judged with ", short(together.caller), "."],
         });
         let figures = match run.only_side {
@@ -201,7 +198,7 @@ fn table(run: &RunTime<'_>, report: &Report<'_>) -> Table {
                 let is_noise = row.verdict == Movement::WithinNoise;
                 let change =
                     if is_noise { Text::from("noise").toned(Tone::Quiet) } else { cost_percent(run.percent(row)) };
-                [counts(row.samples), row.is_lead().then_some(change).into()]
+                [from_to(row.samples), row.is_lead().then_some(change).into()]
             }
         };
         [short(row.name), Text::join([code, group.into()], " ")].into_iter().chain(figures).collect()

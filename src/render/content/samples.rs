@@ -5,7 +5,7 @@ use super::known::overlap_note;
 use super::repro::repro_command;
 use crate::model::{DiffBasis, Extent};
 use crate::render::document::{Block, CodeLine, IN_THE_PAGE, Part, Priority};
-use crate::render::figures::{count, counted, names};
+use crate::render::figures::{counted, from_to, names};
 use crate::render::text::{Text, name, text};
 use crate::report::{Report, Sample};
 
@@ -18,20 +18,6 @@ pub fn samples(report: &Report<'_>) -> Part {
         Part::piece(priority, turn, "diff", [sample_fold(sample, report)])
     });
     Part::fold("Smallest diffs", pieces).tallied("diff", report.changed.len() as u64, IN_THE_PAGE)
-}
-
-/// `+3 bytes (20 → 23) A:F()`.
-fn sample_title(sample: &Sample<'_>) -> Text {
-    let method = sample.changed.method;
-    text![
-        size_change(method),
-        " (",
-        count(method.bytes.base),
-        " → ",
-        count(method.bytes.diff),
-        ") ",
-        name(method.label())
-    ]
 }
 
 pub(super) fn sample_fold(sample: &Sample<'_>, report: &Report<'_>) -> Block {
@@ -54,7 +40,8 @@ pub(super) fn sample_fold(sample: &Sample<'_>, report: &Report<'_>) -> Block {
     let body = [Block::Paragraph(Text::join([text![place, ".", repeats], story(sample)], " "))]
         .into_iter()
         .chain(diff_blocks(sample));
-    Block::Fold { summary: sample_title(sample), body: body.collect() }
+    let summary = text![size_change(method), " (", from_to(method.bytes), ") ", name(method.label())];
+    Block::Fold { summary, body: body.collect() }
 }
 
 /// Its effects, its loops and its callees, as sentences.
