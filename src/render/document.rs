@@ -2,8 +2,7 @@
 
 use super::figures::{count, counted};
 use super::shares;
-use super::text::shortened;
-use super::text::{Text, text};
+use super::text::{Text, shortened, text};
 use crate::escape;
 use crate::model::{Diff, DiffLine, LineRole, Twin};
 
@@ -47,6 +46,10 @@ impl Table {
             rows: rows.into_iter().collect(),
             ..Table::default()
         }
+    }
+
+    pub fn non_empty(self) -> Option<Table> {
+        (!self.rows.is_empty()).then_some(self)
     }
 
     pub fn without_empty_columns(mut self) -> Table {

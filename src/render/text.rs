@@ -56,6 +56,11 @@ pub fn labelled(label: &'static str, words: impl Into<Text>) -> Text {
     text![Text::from(label).toned(Tone::Strong), " ", words.into()]
 }
 
+/// The words in brackets, after a space. It is empty if they are.
+pub fn bracketed(words: impl Into<Text>) -> Text {
+    words.into().non_empty().map(|words| text![" (", words, ")"]).into()
+}
+
 impl Text {
     pub fn concat(parts: impl IntoIterator<Item = Text>) -> Text {
         Text(parts.into_iter().flat_map(|part| part.0).collect())
@@ -103,6 +108,10 @@ impl Text {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn non_empty(self) -> Option<Text> {
+        (!self.is_empty()).then_some(self)
     }
 
     /// Whether it is a few words that should stay on one line of a table.

@@ -5,7 +5,7 @@ use crate::model::{Pair, platform};
 use crate::render::figures::{
     cost_percent, count, counted, counted_from_to, delta_bytes, net, ratio, saved_and_added, share,
 };
-use crate::render::text::{Text, labelled, text};
+use crate::render::text::{Text, bracketed, labelled, text};
 use crate::report::{Counts, Loaded, Platform, Report, Verdict};
 
 pub fn figures_line(report: &Report<'_>) -> Text {
@@ -47,19 +47,13 @@ fn code_size(counts: &Counts, report: &Report<'_>) -> Text {
         }
     };
     let bytes = counts.net_bytes();
-    let percent = bytes.percent().filter(|_| bytes.differs()).map(|percent| text![" (", cost_percent(percent), ")"]);
+    let change = match bytes.differs() {
+        true => text![delta_bytes(bytes.delta()), bracketed(bytes.percent().map(cost_percent))],
+        false => "the same".into(),
+    };
     let both_ways = counts.saved_and_added().filter(|bytes| bytes.base > 0 && bytes.diff > 0);
     let both_ways = both_ways.map(|bytes| text![": ", saved_and_added(bytes)]);
-    labelled(
-        "Code size",
-        text![
-            if bytes.differs() { delta_bytes(bytes.delta()) } else { "the same".into() },
-            percent,
-            both_ways,
-            " in ",
-            which
-        ],
-    )
+    labelled("Code size", text![change, both_ways, " in ", which])
 }
 
 fn unchanged(counts: &Counts, report: &Report<'_>) -> Text {

@@ -15,14 +15,13 @@ const EFFECTS_SHOWN: usize = 3;
 
 /// The findings of the first screen and the rest, starting with those that matter most to the decision to merge.
 pub fn findings(report: &Report<'_>) -> [Vec<Text>; 2] {
-    let data = Some(image::finding(report)).filter(|words| !words.is_empty());
     let findings = [
         runtime::finding(report),
         report.known.as_ref().and_then(known::line),
         rollups::dominant(report),
         effects(report),
-        report.since_previous.as_ref().map(|since| Text::join(previous::lines(since), " ")),
-        data.map(|words| labelled("Data", words)),
+        report.since_previous.as_ref().map(previous::finding),
+        image::finding(report),
         largest_growth(report),
         rollups::inlined(report),
         commonest_edit(report),
@@ -79,7 +78,7 @@ fn effects(report: &Report<'_>) -> Option<Text> {
         ],
         ", ",
     );
-    let words = Some(Text::join([moved, loops.into()], " · ")).filter(|words| !words.is_empty())?;
+    let words = Text::join([moved, loops.into()], " · ").non_empty()?;
     Some(labelled("Effects", Text::join([basis, words], ": ")))
 }
 

@@ -2,10 +2,10 @@
 
 use super::account::more_lines;
 use super::known::datum_overlap;
-use crate::model::{Datum, Extent, Pair, Section, Side};
+use crate::model::{Datum, Extent, Pair, Section};
 use crate::render::document::{Block, CodeLine, IN_THE_SUMMARY, Part, Priority, Table};
 use crate::render::figures::{count, counted, delta_bytes, list, net};
-use crate::render::text::{Text, name, text};
+use crate::render::text::{Text, bracketed, labelled, name, text};
 use crate::report::{Platform, Report};
 
 const NAMED: usize = 3;
@@ -22,16 +22,12 @@ pub fn changed_data<'a>(report: &Report<'a>) -> Vec<&'a Datum> {
 }
 
 /// `rates (+64 bytes), timeout and 2 more`.
-pub fn finding(report: &Report<'_>) -> Text {
+pub fn finding(report: &Report<'_>) -> Option<Text> {
     let named = |datum: &Datum| {
-        text![
-            name(&datum.name),
-            in_file(datum, report),
-            (datum.delta() != 0).then(|| text![" (", delta_bytes(datum.delta()), ")"]),
-            datum_overlap(datum)
-        ]
+        let size = (datum.delta() != 0).then(|| delta_bytes(datum.delta()));
+        text![name(&datum.name), in_file(datum, report), bracketed(size), datum_overlap(datum)]
     };
-    list(changed_data(report).into_iter().map(named), NAMED)
+    Some(labelled("Data", list(changed_data(report).into_iter().map(named), NAMED).non_empty()?))
 }
 
 /// Names the datum's file. `None` if two single files were compared, and not folders.
@@ -77,8 +73,7 @@ pub fn sections(platform: &Platform<'_>) -> Option<Table> {
     let (mut changed, same): (Vec<&Section>, Vec<_>) = platform.sections.iter().partition(|own| own.bytes.differs());
     changed.sort_by_key(|section| std::cmp::Reverse(section.bytes.delta().abs()));
     let others = [changed.split_off(changed.len().min(LISTED)), same].concat();
-    let row =
-        |label: Text, bytes: Pair<u64>| vec![label, count(bytes[Side::Base]), count(bytes[Side::Diff]), net(bytes)];
+    let row = |label: Text, bytes: Pair<u64>| vec![label, count(bytes.base), count(bytes.diff), net(bytes)];
     let own = changed
         .iter()
         .map(|section| row(text![name(&section.name), (!section.stored).then_some(" (zero-filled)")], section.bytes));

@@ -70,14 +70,9 @@ pub fn open_diffs(report: &Report<'_>) -> Vec<OpenDiff> {
 
 pub fn open_diff_parts(report: &Report<'_>) -> Vec<Part> {
     let piece = |(turn, OpenDiff { title, lines, note, index })| {
-        let note = (!note.is_empty()).then_some(Block::Paragraph(note));
+        let blocks = [Block::Paragraph(title), Block::Diff(lines, index)];
         // Under a budget, the findings come first.
-        Part::piece(
-            Priority::Lead,
-            turn + 10,
-            "diff",
-            [Block::Paragraph(title), Block::Diff(lines, index)].into_iter().chain(note),
-        )
+        Part::piece(Priority::Lead, turn + 10, "diff", blocks.into_iter().chain(note.non_empty().map(Block::Paragraph)))
     };
     open_diffs(report).into_iter().enumerate().map(piece).collect()
 }

@@ -4,7 +4,7 @@ use super::throughput_line::timing_cell;
 use crate::model::{Pair, Scope, Unit};
 use crate::render::document::Table;
 use crate::render::figures::{self, count, counted, net, saved_and_added, share};
-use crate::render::text::{Span, Text, Tone, name, text};
+use crate::render::text::{Span, Text, Tone, bracketed, name, text};
 use crate::report::{Counts, Platform, Report, Throughput, Verdict};
 
 /// `None` for one platform, whose row would repeat the line of figures.
@@ -44,16 +44,10 @@ pub(super) fn collections_found(platform: &Platform<'_>) -> Text {
 pub fn result(platform: &Platform<'_>) -> Text {
     let diffs = platform.overall().filter(|counts| counts.has_diffs()).map(|counts| {
         let changed = (counts.totals.changed > 0).then(|| counted(counts.totals.changed, "diff"));
-        let Pair { base, diff } = counts.unpaired().map(|unpaired| unpaired.methods).unwrap_or_default();
-        Text::join(
-            [
-                changed,
-                (base > 0).then(|| text![count(base), " removed"]),
-                (diff > 0).then(|| text![count(diff), " added"]),
-                (!platform.data.is_empty()).then(|| text![count(platform.data.len()), " in data"]),
-            ],
-            ", ",
-        )
+        let Pair { base, diff } = counts.one_sided.unwrap_or_default().methods;
+        let others = [(base, " removed"), (diff, " added"), (platform.data.len() as u64, " in data")];
+        let others = others.map(|(number, how)| (number > 0).then(|| text![count(number), how]));
+        Text::join([changed].into_iter().chain(others), ", ")
     });
     let verdict = match platform.verdict {
         Verdict::Failed => text!["Failed (", count(platform.newly_failed), ")"].toned(Tone::Strong),
@@ -67,12 +61,9 @@ pub fn result(platform: &Platform<'_>) -> Text {
     let is_absent = platform.counts.is_none() && platform.replay.is_none() && !platform.has_profiles();
     let base_failures = platform.replay.as_ref().map(|replay| replay.failed.base).filter(|&failed| failed > 0);
     let base_failures = base_failures.map(|failed| text!["the base failed on ", count(failed)]);
-    let basis =
-        Some(collections_found(platform)).filter(|basis| !basis.is_empty()).map(|basis| text![" (", basis, ")"]);
-    text![
-        Text::join([verdict, diffs.into(), base_failures.into(), is_absent.then_some("no result").into()], ", "),
-        basis
-    ]
+    let words =
+        Text::join([verdict, diffs.into(), base_failures.into(), is_absent.then_some("no result").into()], ", ");
+    text![words, bracketed(collections_found(platform))]
 }
 
 pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
@@ -85,12 +76,8 @@ pub fn throughput_cell(host: &Throughput<'_>, platform: &Platform<'_>) -> Text {
         Some(_) => "no change overall".into(),
         None => "unknown".into(),
     };
-    text![
-        range,
-        host.host
-            .filter(|_| platform.throughput.len() + platform.timings.len() > 1)
-            .map(|host| text![" on ", name(host)])
-    ]
+    let on = host.host.filter(|_| platform.hosts().count() > 1).map(|host| text![" on ", name(host)]);
+    text![range, on]
 }
 
 /// The share of contexts that a side missed or failed on. It is empty where there are none.

@@ -6,7 +6,7 @@ use crate::render::document::{Block, IN_THE_SUMMARY, Part, Priority, Table};
 use crate::render::figures::{
     count, counted, counted_from_to, delta_bytes, list, names, rough_share, signed, split_bytes,
 };
-use crate::render::text::{Text, Tone, labelled, name, text};
+use crate::render::text::{Text, Tone, bracketed, labelled, name, text};
 use crate::report::{Feature, Pattern, PatternKind, Report, Subject};
 
 const SHOWN: usize = 10;
@@ -92,7 +92,7 @@ pub fn edit(kind: &PatternKind<'_>, noun: &'static str) -> Text {
             };
             match seed.text() {
                 Some(_) => rewrite,
-                None => text![feature(*seed), (!rewrite.is_empty()).then(|| text![" (", rewrite, ")"])],
+                None => text![feature(*seed), bracketed(rewrite)],
             }
         }
         PatternKind::Assorted => "assorted edits, none of them common".into(),
@@ -153,25 +153,14 @@ fn all_effects(report: &Report<'_>) -> Vec<Block> {
     let rows = report.effects.moved().map(|moved| {
         vec![effect_name(moved.effect).1.into(), signed(moved.net), count(moved.more), count(moved.fewer)]
     });
-    let table =
-        Some(Table::new(&["Effect"], &["Net", "More in", "Fewer in"], rows)).filter(|table| !table.rows.is_empty());
+    let table = Table::new(&["Effect"], &["Net", "More in", "Fewer in"], rows).non_empty();
     let callees = |label: &'static str, callees: &[(&str, u64)]| {
         let named = callees.iter().map(|&(callee, methods)| text![name(callee), " (", count(methods), ")"]);
-        let named = list(named, CALLEES_SHOWN);
-        (!named.is_empty()).then(|| {
-            Block::Paragraph(text![
-                Text::from(label).toned(Tone::Strong),
-                ", in at least so many ",
-                report.changed_noun(),
-                "s: ",
-                named
-            ])
-        })
+        let named = list(named, CALLEES_SHOWN).non_empty()?;
+        let label = Text::from(label).toned(Tone::Strong);
+        Some(Block::Paragraph(text![label, ", in at least so many ", report.changed_noun(), "s: ", named]))
     };
-    table
-        .map(Block::Table)
-        .into_iter()
-        .chain(callees("Called less", &report.effects.called_less))
-        .chain(callees("Called more", &report.effects.called_more))
-        .collect()
+    let less = callees("Called less", &report.effects.called_less);
+    let more = callees("Called more", &report.effects.called_more);
+    [table.map(Block::Table), less, more].into_iter().flatten().collect()
 }

@@ -8,7 +8,7 @@ use crate::render::document::{Block, IN_THE_PAGE, Part, Priority, Table};
 use crate::render::figures::{
     self, count, counted, decimal, delta, delta_bytes, net, percent, ratio, saved_and_added, split_bytes, split_methods,
 };
-use crate::render::text::{Text, name, text};
+use crate::render::text::{Text, bracketed, name, text};
 use crate::report::{Counts, Judgement, MetricMove, Platform, Report};
 
 /// A platform with nothing to add to its row of the table has no fold.
@@ -139,33 +139,18 @@ fn metrics(platform: &Platform<'_>) -> Option<Vec<Block>> {
         ]
     };
     let moved = || platform.metrics.iter().filter(|metric| metric.moved);
-    let table =
-        Some(Table::new(&["Metric", "Reading"], &["Base sum", "Diff sum", "Change", "Percent"], moved().map(row)))
-            .filter(|table| !table.rows.is_empty())?;
+    let figures = ["Base sum", "Diff sum", "Change", "Percent"];
+    let table = Table::new(&["Metric", "Reading"], &figures, moved().map(row)).non_empty()?;
+    let in_diffs = platform.perfscore_in_diffs.map(|moved| {
+        let split = text![count(moved.better), " better, ", count(moved.worse), " worse"];
+        text![", and ", ratio(moved.ratio), " over the changed ones", bracketed(split)]
+    });
     let geomean = platform
         .overall()
         .and_then(|counts| counts.perfscore_geomean)
         .filter(|_| moved().any(|metric| metric.name == PERFSCORE))
-        .map(|overall| {
-            let in_diffs = platform.perfscore_in_diffs.map(|moved| {
-                text![
-                    ", and ",
-                    ratio(moved.ratio),
-                    " over the changed ones (",
-                    count(moved.better),
-                    " better, ",
-                    count(moved.worse),
-                    " worse)"
-                ]
-            });
-            Block::Paragraph(text![
-                "PerfScore geomean: ",
-                ratio(overall),
-                " over all methods that have one",
-                in_diffs,
-                "."
-            ])
-        });
+        .map(|all| text!["PerfScore geomean: ", ratio(all), " over all methods that have one", in_diffs, "."])
+        .map(Block::Paragraph);
     Some([Block::Caption("Metrics that moved".into()), Block::Table(table)].into_iter().chain(geomean).collect())
 }
 

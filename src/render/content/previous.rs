@@ -3,16 +3,13 @@
 use crate::model::Side;
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, is_or_are, list};
-use crate::render::text::{Text, Tone, name, text};
+use crate::render::text::{Text, Tone, bracketed, name, text};
 use crate::report::{Report, SincePrevious};
 
 /// For the first screen.
-pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
-    let label = text![
-        Text::from("Since the last push").toned(Tone::Strong),
-        since.previous_commit.map(|hash| text![" (", commit(hash), ")"]),
-        ": "
-    ];
+pub(super) fn finding(since: &SincePrevious<'_>) -> Text {
+    let label =
+        text![Text::from("Since the last push").toned(Tone::Strong), bracketed(since.previous_commit.map(commit))];
     let methods = text![
         counted(since.new.count, "new diff"),
         ", ",
@@ -35,16 +32,10 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         ranges => text![" Throughput is still ", ranges.diff, "."],
     });
     let code = if since.has_code { text![methods, bytes] } else { "this run compared no code.".into() };
-    let mut lines = vec![text![label, code, throughput]];
-    lines.extend(since.baselines.map(|commits| {
-        text![
-            "The two runs had different baselines (",
-            commit(commits.base),
-            " then, ",
-            commit(commits.diff),
-            " now), so not all of that is this push's doing."
-        ]
-    }));
+    let baselines = since.baselines.map(|commits| {
+        let both = bracketed(text![commit(commits.base), " then, ", commit(commits.diff), " now"]);
+        text!["The two runs had different baselines", both, ", so not all of that is this push's doing."]
+    });
     let places = |side: Side, when: &'static str| {
         let places =
             since.coverage[side].iter().map(|(platform, collection)| text![name(collection), " on ", name(platform)]);
@@ -64,9 +55,9 @@ pub(super) fn lines(since: &SincePrevious<'_>) -> Vec<Text> {
         text![diffs, " ", are, " in code that the last run did not compare, and ", are, " not counted as new."]
     });
     let basis = since.has_code.then_some(" Net size is over what both compared.");
-    let coverage = (!coverage.is_empty()).then(|| text!["The two runs differ in coverage: ", coverage, ".", basis]);
-    lines.extend(Some(Text::join([coverage, unknown, unknown_before], " ")).filter(|line| !line.is_empty()));
-    lines
+    let coverage =
+        coverage.non_empty().map(|coverage| text!["The two runs differ in coverage: ", coverage, ".", basis]);
+    Text::join([Some(text![label, ": ", code, throughput]), baselines, coverage, unknown, unknown_before], " ")
 }
 
 pub fn since_previous(report: &Report<'_>) -> Part {

@@ -2,7 +2,7 @@
 
 use crate::model::{Cost, Pair, Profile};
 use crate::render::figures::{count, counted, percent};
-use crate::render::text::{Text, Tone, name, text};
+use crate::render::text::{Text, Tone, bracketed, name, text};
 use crate::report::{Breakdown, Movement, Row};
 
 /// A longer name loses its parameters, and then its end.
@@ -23,25 +23,12 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
             breakdown.cause().filter(|_| !is_one_unnamed_row(&breakdown)).map(|row| {
                 let own = row.delta().abs();
                 let total = breakdown.total.value.delta().abs();
+                let named = text![short_label(row), bracketed(text![effect(row), place])];
                 // Such a row may only have taken over another's work, as a caller does when its callee is inlined.
                 if own > total * 2 {
-                    return text![
-                        "the largest move that way is ",
-                        short_label(row),
-                        " (",
-                        effect(row),
-                        place,
-                        "), which others offset"
-                    ];
+                    return text!["the largest move that way is ", named, ", which others offset"];
                 }
-                text![
-                    if own * 2 >= total { "mostly " } else { "led by " },
-                    short_label(row),
-                    " (",
-                    effect(row),
-                    place,
-                    ")"
-                ]
+                text![if own * 2 >= total { "mostly " } else { "led by " }, named]
             })
         }
     }

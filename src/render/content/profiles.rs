@@ -209,5 +209,5 @@ fn methods(host: &Throughput<'_>) -> Option<Table> {
         ]
     });
     let table = Table::new(&["Method", "Workload"], &["Base", "Change", "Effect on total"], rows);
-    (!table.rows.is_empty()).then(|| table.without_empty_columns())
+    table.without_empty_columns().non_empty()
 }

@@ -9,7 +9,7 @@ use crate::render::figures::{counted, from_to, names};
 use crate::render::text::{Text, name, text};
 use crate::report::{Report, Sample};
 
-pub const SHOWN: Extent = Extent { context: 3, max_lines: 40 };
+const SHOWN: Extent = Extent { context: 3, max_lines: 40 };
 const ESSENTIAL: usize = 2;
 
 pub fn samples(report: &Report<'_>) -> Part {
@@ -51,32 +51,22 @@ pub fn story(sample: &Sample<'_>) -> Text {
     Text::join(sentences.map(|words| text![words, "."]).chain([callees(method), overlap_note(method).into()]), " ")
 }
 
-/// The lines to show, and what is cut from them or why they show no change.
-fn excerpt(sample: &Sample<'_>) -> (Vec<CodeLine>, Text) {
+/// The diff, what is cut from it or why it shows no change, and how to get it again.
+pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
     let diff = sample.excerpt(SHOWN);
     let method = sample.changed.method;
     let labels = method.has_mixed_labels(sample.diff).then_some(
         "This job was written by an earlier release, so labels in removed lines have the base's numbers and all \
          others the diff's.",
     );
-    (
-        CodeLine::of(&diff),
-        Text::join([basis_note(diff.basis).into(), Text::from(labels), more_lines(&diff, &method.name)], " "),
-    )
-}
-
-/// The diff, its note, and how to get it again.
-pub(super) fn diff_blocks(sample: &Sample<'_>) -> Vec<Block> {
-    let (lines, note) = excerpt(sample);
-    let command = repro_command(sample.changed.of, &sample.changed.method.context.to_string());
-    [
+    let lines = CodeLine::of(&diff);
+    let note = Text::join([basis_note(diff.basis).into(), Text::from(labels), more_lines(&diff, &method.name)], " ");
+    let blocks = [
         (!lines.is_empty()).then_some(Block::Diff(lines, Some(sample.index))),
-        (!note.is_empty()).then_some(Block::Paragraph(note)),
-        command.map(Block::Command),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+        note.non_empty().map(Block::Paragraph),
+        repro_command(sample.changed.of, &method.context.to_string()).map(Block::Command),
+    ];
+    blocks.into_iter().flatten().collect()
 }
 
 /// Why a diff shows something other than code.

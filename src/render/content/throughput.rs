@@ -16,16 +16,13 @@ pub(super) fn throughput(host: &Throughput<'_>) -> Vec<Part> {
     blocks.extend(profiles::workload_table(host).map(Block::Table));
     let mut parts = vec![Part::piece(Priority::Main, 2, "table", blocks)];
     parts.extend(profiles::where_it_moved(host));
-    let counts: Vec<Block> = Scope::ALL.into_iter().filter_map(|scope| counts(host, scope)).collect();
-    for (turn, (summary, body)) in
-        [("Instruction counts", counts), ("Contexts that moved most", movers(host).into_iter().collect())]
-            .into_iter()
-            .enumerate()
-            .filter(|(_, (_, body))| !body.is_empty())
-    {
-        let fold = Block::Fold { summary: summary.into(), body };
-        parts.push(Part::piece(Priority::Extra, turn, "table", [fold]));
-    }
+    let fold = |turn, summary: &'static str, body: Vec<Block>| {
+        (!body.is_empty())
+            .then(|| Part::piece(Priority::Extra, turn, "table", [Block::Fold { summary: summary.into(), body }]))
+    };
+    let counts = Scope::ALL.into_iter().filter_map(|scope| counts(host, scope));
+    parts.extend(fold(0, "Instruction counts", counts.map(Block::Table).collect()));
+    parts.extend(fold(1, "Contexts that moved most", Vec::from_iter(movers(host).map(Block::Table))));
     parts
 }
 
@@ -47,17 +44,13 @@ fn meaning(unit: Unit) -> &'static str {
 fn ranges(host: &Throughput<'_>) -> Table {
     let rows = Scope::ALL.into_iter().filter_map(|scope| {
         let range = host.range(scope)?;
-        let ends = if range.moved() {
-            [Some(range.min), Some(range.max)].map(|point| point.map(end).into())
-        } else {
-            Default::default()
-        };
+        let ends = [range.min, range.max].map(|point| range.moved().then(|| end(point)).into());
         Some([scope.name().into(), figures::range(range.percents())].into_iter().chain(ends).collect())
     });
     Table::new(&["Tier", "Range", "Lowest", "Highest"], &[], rows)
 }
 
-fn movers(host: &Throughput<'_>) -> Option<Block> {
+fn movers(host: &Throughput<'_>) -> Option<Table> {
     let rows = host.movers.iter().map(|MovedContext { collection, mover, effect }| {
         let context =
             text![(!mover.name.is_empty()).then(|| text![name(&mover.name), ", "]), "context ", ordinal(mover.context)];
@@ -70,8 +63,7 @@ fn movers(host: &Throughput<'_>) -> Option<Block> {
             cost_percent(*effect),
         ]
     });
-    let table = Table::new(&["Context", "Collection", "Tier"], &["Instructions", "Change", "Effect on total"], rows);
-    (!table.rows.is_empty()).then_some(Block::Table(table))
+    Table::new(&["Context", "Collection", "Tier"], &["Instructions", "Change", "Effect on total"], rows).non_empty()
 }
 
 fn end(point: Point<'_>) -> Text {
@@ -82,7 +74,7 @@ fn end(point: Point<'_>) -> Text {
 }
 
 /// A tier's table leaves out the collections that did not move in it, and those with a profile.
-fn counts(host: &Throughput<'_>, scope: Scope) -> Option<Block> {
+fn counts(host: &Throughput<'_>, scope: Scope) -> Option<Table> {
     let rows = host.points(scope).filter(|point| point.moved() && point.profile.is_none()).map(|point| {
         vec![
             name(point.collection),
@@ -91,7 +83,5 @@ fn counts(host: &Throughput<'_>, scope: Scope) -> Option<Block> {
             figures::throughput(point.percent),
         ]
     });
-    Some(Table::new(&[scope.name()], &["Base", "Diff", "Change"], rows))
-        .filter(|table| !table.rows.is_empty())
-        .map(Block::Table)
+    Table::new(&[scope.name()], &["Base", "Diff", "Change"], rows).non_empty()
 }

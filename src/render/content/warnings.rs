@@ -4,7 +4,7 @@ mod phrases;
 
 use crate::model::{Side, Unlike};
 use crate::render::figures::{commit, count, counted, is_or_are, limit, list, names, ordinal, share};
-use crate::render::text::{Text, name, text};
+use crate::render::text::{Text, bracketed, name, text};
 use crate::report::{Cause, Evidence, Warning};
 use phrases::{EXPLAINED, damaged_listing, missing_collections, shards, with_reasons};
 
@@ -174,7 +174,7 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
         ],
         Cause::StaleBaseline { used: None, wanted, platforms, .. } => text![
             "The wanted baseline",
-            wanted.map(|wanted| text![" (", commit(wanted), ")"]),
+            bracketed(wanted.map(commit)),
             " was not found",
             (!platforms.is_empty()).then(|| text![" for ", names(platforms)]),
             ". If another was used, other people's JIT changes may show up here as diffs."
@@ -192,23 +192,16 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
                 (!platforms.is_empty()).then(|| text![" of ", names(platforms)]),
                 " is ",
                 age,
-                (!commits.is_empty()).then(|| text![" (", commits, ")"]),
+                bracketed(commits),
                 ". Other people's JIT changes may show up here as diffs."
             ]
         }
         Cause::MixedBuilds(what, values) => {
             let shown = |value: &str| if what.ends_with("commit") { commit(value) } else { name(value) };
-            let values = list(
-                values.iter().map(|(value, platforms)| {
-                    text![
-                        shown(value),
-                        " (",
-                        if platforms.is_empty() { "given to summarize".into() } else { names(platforms) },
-                        ")"
-                    ]
-                }),
-                5,
-            );
+            let values = values.iter().map(|(value, platforms)| {
+                text![shown(value), bracketed(names(platforms).non_empty().unwrap_or("given to summarize".into()))]
+            });
+            let values = list(values, 5);
             text!["The jobs disagree on the ", *what, ": ", values, ". Their figures do not describe one comparison."]
         }
         Cause::DifferentCompilers(compilers) => text![
