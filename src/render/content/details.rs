@@ -30,15 +30,11 @@ pub fn details(report: &Report<'_>) -> Part {
         let label = if side == Side::Base { "Base " } else { "Diff " };
         let commits =
             values(report, &compared.commits[side], name).or((!report.is_local).then(|| "not recorded".into()));
+        let options = values(report, &compared.options[side], |options| list(options.iter().map(name), 30));
+        let compilers = values(report, &compared.compilers[side], name);
         items.extend(commits.map(|commits| text![label, "commit: ", commits]));
-        items.extend(
-            values(report, &compared.options[side], |options| list(options.iter().map(name), 30))
-                .map(|options| text![label, "JIT options: ", options]),
-        );
-        items.extend(
-            values(report, &compared.compilers[side], name)
-                .map(|compilers| text![label, "JIT built with: ", compilers]),
-        );
+        items.extend(options.map(|options| text![label, "JIT options: ", options]));
+        items.extend(compilers.map(|compilers| text![label, "JIT built with: ", compilers]));
     }
     items.extend(values(report, &compared.guids, name).map(|guids| text!["JIT/EE GUID: ", guids]));
     let makers: BTreeSet<_> = report.asm.iter().filter_map(|of| of.measurement.compilers.as_ref()).collect();
@@ -51,14 +47,9 @@ pub fn details(report: &Report<'_>) -> Part {
             if overall.is_whole_program {
                 return text![counted(overall.totals.compared, "function"), " in ", collections];
             }
-            let tiers = text![
-                " (",
-                count(minopts.totals.compared),
-                " MinOpts, ",
-                count(fullopts.totals.compared),
-                " FullOpts) in "
-            ];
-            text![counted(overall.totals.compared, "context"), tiers, collections]
+            let tiers =
+                text![count(minopts.totals.compared), " MinOpts, ", count(fullopts.totals.compared), " FullOpts"];
+            text![counted(overall.totals.compared, "context"), " (", tiers, ") in ", collections]
         });
         let basis = basis.or_else(|| platform.replay.as_ref().map(|replay| counted(replay.compared, "context")));
         let missed = platform.replay.as_ref().map(|replay| replay.missed).filter(|missed| !missed.is_zero());
@@ -71,7 +62,7 @@ pub fn details(report: &Report<'_>) -> Part {
         .into_iter()
         .enumerate()
         .map(|(turn, item)| Part::piece(Priority::Detail, turn / 4, "detail", [Block::Item(item)]));
-    Part::group(Frame::Fold("Details".into()), [Part::group(Frame::List, pieces)])
+    Part::fold("Details", [Part::group(Frame::List, pieces)])
 }
 
 /// What became of the files found. The used ones are only counted, and the summary JSON names them all.

@@ -32,10 +32,8 @@ pub fn extremes(report: &Report<'_>) -> Part {
                 Measure::Percent if rows.iter().all(is_above) => rows.clear(),
                 Measure::Percent | Measure::PerfScore => {}
             }
-            let table = (!rows.is_empty()).then(|| Block::Table(table(title, &rows, ranking.measure, report)));
-            parts.extend(
-                table.map(|table| Part::piece(Priority::Main, turn * 2 + usize::from(!grew), "table", [table])),
-            );
+            let table = table(title, &rows, ranking.measure, report).non_empty().map(Block::Table);
+            parts.extend(table.map(|it| Part::piece(Priority::Main, turn * 2 + usize::from(!grew), "table", [it])));
         }
     }
     let order = report.optimized.as_ref().map(|_| "Optimized code is ranked first. ");

@@ -11,8 +11,6 @@ use crate::render::text::{Text, name, text};
 use crate::report::{Platform, Report};
 
 pub const FAILURES_ANCHOR: &str = "failures";
-/// How many failing methods a platform's line names: the first number, or the second if over three platforms failed.
-const NAMED_FAILURES: [usize; 2] = [3, 1];
 
 /// Whether the failures get a folded list. A single failure needs none, since it is told in full above the findings.
 pub fn has_failure_list(report: &Report<'_>) -> bool {
@@ -24,11 +22,10 @@ pub fn failure_fold(report: &Report<'_>, most: usize) -> Part {
     let item = |noun, turn, text| {
         Part::piece(if turn < 5 { Priority::Main } else { Priority::Extra }, turn, noun, [Block::Item(text)])
     };
+    let has_list = has_failure_list(report);
     let mut items = Vec::new();
     for platform in &report.platforms {
-        for (turn, (of, failed)) in
-            failures_on(report, platform).take(most).enumerate().filter(|_| has_failure_list(report))
-        {
+        for (turn, (of, failed)) in failures_on(report, platform).take(most).enumerate().filter(|_| has_list) {
             let command = repro(of, failed).filter(|_| turn == 0).map(|command| text![" To reproduce it: ", command]);
             items.push(item("failure", turn, text![failure(of, failed), command]));
         }
@@ -41,13 +38,10 @@ pub fn failure_fold(report: &Report<'_>, most: usize) -> Part {
             text!["On ", name(platform.name), " the base compiler failed on ", counted(in_base, "context"), named, "."];
         items.extend((in_base > 0).then(|| item("line", 0, line)));
     }
-    let title = if has_failure_list(report) { "Failures, smallest first" } else { "Failures of the base" };
+    let title = if has_list { "Failures, smallest first" } else { "Failures of the base" };
+    let total = if has_list { report.newly_failed() } else { 0 };
     Part::fold(title, [Part::group(Frame::List, items)])
-        .tallied(
-            "failure",
-            if has_failure_list(report) { report.newly_failed() } else { 0 },
-            "The job's log or its details CSV has the rest.",
-        )
+        .tallied("failure", total, "The job's log or its details CSV has the rest.")
         .anchored(FAILURES_ANCHOR.to_owned())
 }
 
@@ -62,23 +56,19 @@ fn failure_label(failure: &Failure) -> Text {
 fn failures_on<'r, 'a>(
     report: &'r Report<'a>,
     platform: &'r Platform<'a>,
-) -> impl Iterator<Item = (&'a Merged, &'a Failure)> + Clone {
+) -> impl Iterator<Item = (&'a Merged, &'a Failure)> {
     report.failures.iter().copied().filter(|(of, _)| of.measurement.platform == platform.name)
 }
 
 /// A line for each failing platform, and how to reproduce the smallest failure.
 pub fn failure_lines(report: &Report<'_>) -> Vec<Text> {
     let failing = || report.platforms.iter().filter(|platform| platform.newly_failed > 0);
-    let named = NAMED_FAILURES[usize::from(failing().count() > 3)];
+    let named = if failing().count() > 3 { 1 } else { 3 };
     let line = |platform: &Platform<'_>| {
         let mut own = failures_on(report, platform).peekable();
         let mut seen = BTreeSet::new();
-        let on = text![
-            "On ",
-            name(platform.name),
-            " the diff compiler failed on ",
-            counted(platform.newly_failed, "context")
-        ];
+        let contexts = counted(platform.newly_failed, "context");
+        let on = text!["On ", name(platform.name), " the diff compiler failed on ", contexts];
         match own.peek() {
             None => {
                 text![on, " more than the base. These inputs give only counts, so see the job's log for the methods."]

@@ -1,5 +1,6 @@
 //! The first screen's one line of figures: how much changed.
 
+use super::overview::collections_found;
 use super::throughput_line::throughput_clauses;
 use crate::model::{Pair, platform};
 use crate::render::figures::{
@@ -135,5 +136,5 @@ fn left_out(platform: &Platform<'_>) -> [Text; 2] {
         let lost = replay.contexts - replay.compared;
         text![counted(lost, "context"), " (", share(lost, replay.contexts), ") not compared"]
     });
-    [contexts.into(), super::overview::collections_found(platform)]
+    [contexts.into(), collections_found(platform)]
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
+
 use super::throughput_line::{moved_timings, throughput_clauses};
 use crate::model::Caveat;
 use crate::render::figures::{self, count, counted, list};
@@ -82,14 +84,11 @@ fn moved_throughput(report: &Report<'_>) -> Text {
 
 /// A few words for each kind of gap if `gaps` is set, or else for each doubt that is grave enough for the first line.
 fn reasons(report: &Report<'_>, gaps: bool) -> Text {
-    let mut reasons: Vec<(&'static str, Vec<&str>)> = Vec::new();
+    let mut reasons = IndexMap::<&str, Vec<&str>>::new();
     for warning in report.warnings.iter().filter(|warning| warning.cause.is_gap() == gaps) {
         let Some(words) = warning.cause.class().weight.words_beside(report.verdict) else { continue };
         let platform = warning.platform.filter(|_| warning.cause == Cause::MissingPlatform);
-        match reasons.iter_mut().find(|(known, _)| *known == words) {
-            Some((_, platforms)) => platforms.extend(platform),
-            None => reasons.push((words, Vec::from_iter(platform))),
-        }
+        reasons.entry(words).or_default().extend(platform);
     }
     list(reasons.into_iter().map(|(words, platforms)| text![words, list(platforms.into_iter().map(name), 3)]), 3)
 }

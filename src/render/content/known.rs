@@ -1,7 +1,7 @@
 //! What was taken off as known, and what could not be.
 
 use crate::model::{Datum, Kind, Method, Misfit, Overlap, Unfit};
-use crate::render::document::{Block, Frame, Part, Priority, Table};
+use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{commit, count, counted, delta, is_or_are, list, names};
 use crate::render::text::{Text, labelled, name, text};
 use crate::report::{KnownDiffs, Report};
@@ -64,30 +64,24 @@ pub(super) fn datum_overlap(datum: &Datum) -> &'static str {
 
 /// A folded table of the `most` largest known diffs.
 pub fn known_diffs(report: &Report<'_>, most: usize) -> Part {
-    let fold = report.known.as_ref().filter(|known| !known.diffs.is_empty()).map(|known| {
-        let rows = known.diffs.iter().take(most).map(|(of, diff)| {
-            let platform = &of.measurement.platform;
-            let collection = &of.measurement.collection;
-            let [base, now] = [diff.bytes.base, diff.bytes.diff].map(|bytes| bytes.map_or("absent".into(), count));
-            vec![
-                name(&diff.name),
-                (report.platforms.len() > 1).then(|| name(platform)).into(),
-                (report.asm.len() > report.platforms.len()).then(|| name(collection)).into(),
-                diff.commit.as_deref().map(commit).into(),
-                text![base, " → ", now],
-                delta(diff.bytes.map(Option::unwrap_or_default).delta()),
-            ]
-        });
-        let table = Table::new(&["Name", "Platform", "Collection", "From"], &["Bytes", "Change"], rows);
-        let cut = (known.diffs.len() > most).then(|| text!["the largest ", count(most), " of "]);
-        let rest = (known.diffs.len() > most).then(|| Block::Paragraph("The known summaries have the rest.".into()));
-        let blocks = [Block::Table(table.without_empty_columns())].into_iter().chain(rest);
-        Part::fold(
-            text!["Known diffs: ", cut, count(known.diffs.len())],
-            [Part::piece(Priority::Extra, 0, "table", blocks)],
-        )
+    let diffs = report.known.as_ref().map_or(&[][..], |known| &known.diffs);
+    let rows = diffs.iter().take(most).map(|(of, diff)| {
+        let sizes = diff.bytes.map(|bytes| bytes.map_or("absent".into(), count));
+        vec![
+            name(&diff.name),
+            (report.platforms.len() > 1).then(|| name(&of.measurement.platform)).into(),
+            (report.asm.len() > report.platforms.len()).then(|| name(&of.measurement.collection)).into(),
+            diff.commit.as_deref().map(commit).into(),
+            text![sizes.base, " → ", sizes.diff],
+            delta(diff.bytes.map(Option::unwrap_or_default).delta()),
+        ]
     });
-    fold.unwrap_or(Part::group(Frame::List, []))
+    let table = Table::new(&["Name", "Platform", "Collection", "From"], &["Bytes", "Change"], rows);
+    let cut = (diffs.len() > most).then(|| text!["the largest ", count(most), " of "]);
+    let rest = (diffs.len() > most).then(|| Block::Paragraph("The known summaries have the rest.".into()));
+    let blocks = [Block::Table(table.without_empty_columns())].into_iter().chain(rest);
+    let piece = (!diffs.is_empty()).then(|| Part::piece(Priority::Extra, 0, "table", blocks));
+    Part::fold(text!["Known diffs: ", cut, count(diffs.len())], piece)
 }
 
 /// Says why a known summary was not taken off in full. `place` names the result concerned, or is empty.

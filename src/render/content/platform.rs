@@ -45,27 +45,20 @@ fn collections(platform: &Platform<'_>) -> Vec<Part> {
     let Some(counts) = platform.counts.as_ref().filter(|[overall, ..]| overall.has_changed_code()) else {
         return Vec::new();
     };
-    let [_, minopts, fullopts] = counts;
+    let [overall, minopts, fullopts] = counts;
     let (lesser, greater) = if minopts.totals.changed <= fullopts.totals.changed { (1, 2) } else { (2, 1) };
     let main = &counts[greater];
     let has_both = counts[lesser].totals.changed > 0;
-    let caption = match (counts[0].is_whole_program, has_both) {
+    let caption = match (overall.is_whole_program, has_both) {
         (true, _) => "By collection".into(),
         (false, true) => Scope::Overall.name().into(),
         (false, false) => text!["Overall, with all diffs in ", Scope::ALL[greater].name()],
     };
-    let repeats = ((platform.distinct_changed as u64) < counts[0].totals.changed).then(|| {
-        text![
-            "The ",
-            count(counts[0].totals.changed),
-            " diffs have ",
-            counted(platform.distinct_changed, "distinct name"),
-            "."
-        ]
+    let repeats = ((platform.distinct_changed as u64) < overall.totals.changed).then(|| {
+        let names = counted(platform.distinct_changed, "distinct name");
+        Block::Paragraph(text!["The ", count(overall.totals.changed), " diffs have ", names, "."])
     });
-    let overall = [Block::Caption(caption), Block::Table(table(platform, 0, &counts[0]))]
-        .into_iter()
-        .chain(repeats.map(Block::Paragraph));
+    let all_tiers = [Block::Caption(caption), Block::Table(table(platform, 0, overall))].into_iter().chain(repeats);
     let tiers = has_both.then(|| {
         let split = main.split.map(|split| text![", ", split_bytes(split)]);
         let rest = text![
@@ -83,7 +76,7 @@ fn collections(platform: &Platform<'_>) -> Vec<Part> {
             Block::Paragraph(rest),
         ]
     });
-    [Part::piece(Priority::Detail, 0, "table", overall)]
+    [Part::piece(Priority::Detail, 0, "table", all_tiers)]
         .into_iter()
         .chain(tiers.map(|blocks| Part::piece(Priority::Detail, 3, "table", blocks)))
         .collect()
@@ -102,11 +95,8 @@ fn table(platform: &Platform<'_>, at: usize, total: &Counts) -> Table {
     };
     let rows = platform.collections.iter().filter(|collection| collection.counts[at].has_changed_code());
     let figures = ["Diffs", "Smaller / larger / same size", "Bytes saved / added", "Net bytes", "Base bytes"];
-    let mut table = Table::new(
-        &["Collection"],
-        &figures,
-        rows.map(|collection| row(name(collection.name), &collection.counts[at])),
-    );
+    let rows = rows.map(|collection| row(name(collection.name), &collection.counts[at]));
+    let mut table = Table::new(&["Collection"], &figures, rows);
     let hidden = platform.collections.len() - table.rows.len();
     let label = text!["Total", (hidden > 0).then(|| text![", with ", counted(hidden, "other collection")])];
     table.total = Some(row(label, total));
@@ -165,16 +155,11 @@ fn one_sided(platform: &Platform<'_>) -> Option<Block> {
         ]
     });
     let mut table = Table::new(&["", "File", "Only in"], &["Bytes"], rows);
-    table.columns[0].title = text![
-        "Largest: ",
-        count(table.rows.len()),
-        " of ",
-        count(unpaired.methods.base + unpaired.methods.diff),
-        " shown"
-    ];
+    let total = unpaired.methods.base + unpaired.methods.diff;
+    table.columns[0].title = text!["Largest: ", count(table.rows.len()), " of ", count(total), " shown"];
     let summary =
         text!["On one side only: ", saved_and_added(unpaired.bytes), ", net ", delta_bytes(unpaired.bytes.delta())];
-    let is_cut = (table.rows.len() as u64) < unpaired.methods.base + unpaired.methods.diff;
+    let is_cut = (table.rows.len() as u64) < total;
     let body = [Block::Table(table)].into_iter().chain(is_cut.then(|| Block::Paragraph(IN_THE_PAGE.into())));
     Some(Block::Fold { summary, body: body.collect() })
 }

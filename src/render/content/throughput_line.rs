@@ -4,12 +4,11 @@ use super::profile_rows::{cause, runs};
 use super::throughput::label;
 use crate::model::{LEAST_RUNS, Scope, Unit};
 use crate::render::figures::{self, count, counted};
-use crate::render::text::{Text, Tone, name, text};
+use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{Movement, Platform, Point, Range, Report, Throughput};
 
 /// One clause for counted instructions and one for timings, where the run has them.
 pub(super) fn throughput_clauses(report: &Report<'_>) -> Vec<Text> {
-    let strong = |unit| Text::from(label(unit)).toned(Tone::Strong);
     let counted = report.throughput.map(|range| match range.moved() {
         true => {
             let cause = cause_of(range).map(|cause| text![", ", cause]).or_else(|| worst_place(range, report));
@@ -20,7 +19,7 @@ pub(super) fn throughput_clauses(report: &Report<'_>) -> Vec<Text> {
     let timed = timings(&timed_points(report));
     [(Unit::Instructions, counted), (Unit::Cycles, timed)]
         .into_iter()
-        .filter_map(|(unit, words)| Some(text![strong(unit), " ", words?]))
+        .filter_map(|(unit, words)| Some(labelled(label(unit), words?)))
         .collect()
 }
 
@@ -52,12 +51,8 @@ pub fn timing_cell(host: &Throughput<'_>) -> Text {
 }
 
 fn timed_points<'a>(report: &Report<'a>) -> Vec<Point<'a>> {
-    report
-        .platforms
-        .iter()
-        .flat_map(|platform| &platform.timings)
-        .flat_map(|host| host.points(Scope::Overall))
-        .collect()
+    let hosts = report.platforms.iter().flat_map(|platform| &platform.timings);
+    hosts.flat_map(|host| host.points(Scope::Overall)).collect()
 }
 
 fn timings(points: &[Point<'_>]) -> Option<Text> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::history::{History, Measure, MethodChange, Step, Stretch};
 use crate::render::document::{Block, Table};
-use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, names};
+use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, is_or_are, names};
 use crate::render::text::{Text, name, shortened, text};
 
 /// A table cuts a longer name.
@@ -65,8 +65,7 @@ pub fn remarks(history: &History, most: usize) -> Vec<Text> {
         let more = lines.len().saturating_sub(most);
         lines.drain(..more);
         if let Some(first) = lines.first_mut().filter(|_| more > 0) {
-            *first =
-                text![first.clone(), " There ", if more == 1 { "is " } else { "are " }, count(more), " more like it."];
+            *first = text![first.clone(), " There ", is_or_are(more as u64), " ", count(more), " more like it."];
         }
         lines
     };

@@ -51,7 +51,7 @@ pub(super) fn conflict(conflict: &Conflict, place: Text) -> Text {
         Difference::Sharding(_) => text!["Remove the files of the earlier run."],
         _ => text!["Remove the file that is wrong, or collect the retry with a higher ", name("--attempt"), "."],
     };
-    let shard = conflict.shard.map(|shard| text![", shard ", ordinal(shard.index), "/", ordinal(shard.count), ","]);
+    let shard = conflict.shard.map(|shard| text![", ", shards(&[shard]), ","]);
     text![
         "The ",
         conflict.key.kind.name(),
