@@ -89,11 +89,9 @@ impl<'a, D: Draw> Layout<'a, D> {
     /// How many pieces of each noun are not kept.
     pub fn left_out(&self, kept: &[bool]) -> BTreeMap<&'static str, u64> {
         let mut counts = BTreeMap::new();
-        self.slots
-            .iter()
-            .zip(kept)
-            .filter(|(_, kept)| !**kept)
-            .for_each(|(slot, _)| *counts.entry(slot.piece.noun).or_default() += 1);
+        for (slot, _) in self.slots.iter().zip(kept).filter(|(_, kept)| !**kept) {
+            *counts.entry(slot.piece.noun).or_default() += 1;
+        }
         counts
     }
 

@@ -41,16 +41,9 @@ impl Note {
             comrak::format_commonmark(alone, &options, &mut text).expect("a string takes any write");
             text.trim_end().to_owned()
         };
-        Note {
-            blocks: root
-                .children()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .map(block)
-                .filter(|text| !text.is_empty())
-                .collect(),
-            html,
-        }
+        // Drawing a block takes it out of the root, so all are listed first.
+        let blocks: Vec<_> = root.children().collect();
+        Note { blocks: blocks.into_iter().map(block).filter(|text| !text.is_empty()).collect(), html }
     }
 }
 

@@ -7,19 +7,27 @@ use super::links::ListLink;
 use crate::model::{Pair, Scope};
 use crate::render::figures::{self, count, delta, delta_bytes, signed};
 use crate::render::text::{Text, name, text};
-use crate::report::{CollectionCounts, Point, Report, Throughput};
+use crate::report::{CollectionCounts, Movement, Point, Report, Throughput};
 
 /// `part` of `whole` as a length of at most `full`, and visible unless it is 0.
 pub fn scaled(part: u64, whole: u64, full: f64) -> f64 {
     if part == 0 { 0.0 } else { tenths((part as f64 / whole as f64 * full).max(1.0)) }
 }
 
-fn tenths(value: f64) -> f64 {
+pub fn tenths(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
 }
 
 fn direction_class(change: i64) -> &'static str {
     ["saved", "level", "grown"][(change.signum() + 1) as usize]
+}
+
+pub fn movement_class(movement: Movement) -> &'static str {
+    match movement {
+        Movement::Slower => "grown",
+        Movement::Faster => "saved",
+        _ => "level",
+    }
 }
 
 /// Bars left and right of the middle of a width of 100, on a scale that all platforms share.
@@ -85,7 +93,7 @@ impl Axis {
         let range = host.range(Scope::Overall)?;
         let dot = |point: Point<'_>| Dot {
             x: place(point.percent),
-            class: direction_class(if point.moved() { point.percent.signum() as i64 } else { 0 }),
+            class: movement_class(point.movement),
             label: text![name(point.collection), ": ", figures::throughput(point.percent)],
         };
         let dots: Vec<Dot> = host.points(Scope::Overall).map(dot).collect();

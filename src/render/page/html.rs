@@ -71,12 +71,8 @@ impl Html<'_> {
 
     /// Empty unless the row is a method.
     fn row_link(&self, table: &Table, row: impl Borrow<usize>) -> String {
-        table
-            .methods
-            .get(*row.borrow())
-            .and_then(Option::as_ref)
-            .map(|changed| self.method_link(changed))
-            .unwrap_or_default()
+        let changed = table.methods.get(*row.borrow()).and_then(Option::as_ref);
+        changed.map(|changed| self.method_link(changed)).unwrap_or_default()
     }
 }
 

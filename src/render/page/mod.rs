@@ -100,17 +100,10 @@ struct FittedNote {
 pub fn page(report: &Report<'_>, note: Option<&Note>) -> String {
     let note = note.map(fitted);
     let examples = report.patterns.iter().take(PATTERNS_SHOWN).filter_map(|pattern| pattern.example.as_ref());
-    let shown = report
-        .extremes
-        .worst
-        .iter()
-        .chain(&report.extremes.best)
-        .chain(&report.samples)
-        .chain(examples)
-        .map(|sample| sample.index);
-    let ranked =
-        report.extremes.rankings.iter().flat_map(|ranking| ranking.regressions.iter().chain(&ranking.improvements));
-    let featured: IndexSet<usize> = shown.chain(ranked.map(|extreme| extreme.index)).collect();
+    let extremes = &report.extremes;
+    let shown = extremes.worst.iter().chain(&extremes.best).chain(&report.samples).chain(examples);
+    let ranked = extremes.rankings.iter().flat_map(|ranking| ranking.regressions.iter().chain(&ranking.improvements));
+    let featured: IndexSet<usize> = shown.map(|sample| sample.index).chain(ranked.map(|it| it.index)).collect();
     let featured: Vec<u32> = featured.into_iter().map(|at| at as u32).collect();
     let limit = if report.changed.len() <= SMALL_RUN { SMALL_PAGE_BYTES } else { LARGE_PAGE_BYTES };
     // The data gets the room that the page leaves without it.

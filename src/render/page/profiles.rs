@@ -5,7 +5,7 @@ use askama::filters::Safe;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::charts::scaled;
+use super::charts::{movement_class, scaled, tenths};
 use super::html::Html;
 use crate::model::{Profile, Unit};
 use crate::render::content::{self, profile_rows, profiles as words};
@@ -47,10 +47,10 @@ struct Bar {
     width: f64,
 }
 
-#[derive(Default, Serialize)]
-struct Data<'a> {
+#[derive(Serialize)]
+struct Data {
     /// Names and objects.
-    words: Words<'a>,
+    words: Vec<String>,
     views: Vec<View>,
 }
 
@@ -69,16 +69,6 @@ struct View {
 
 /// The places in `words` of a name, its object and its old name, then the base, the diff and the verdict.
 type TableRow = (usize, Option<usize>, Option<usize>, u64, u64, Option<Movement>);
-
-#[derive(Default)]
-struct Words<'a>(IndexSet<&'a str>);
-
-impl Serialize for Words<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer
-            .collect_seq(self.0.iter().map(|word| if word.is_empty() { String::new() } else { name(word).plain() }))
-    }
-}
 
 /// Empty for a run with no profile.
 pub(super) fn section(report: &Report<'_>, to: Html<'_>) -> Safe<String> {
@@ -122,18 +112,14 @@ fn bars(breakdown: &Breakdown<'_>) -> Vec<Bar> {
     let longest = bars.iter().map(|(_, delta, _)| size(*delta)).fold(least, u64::max);
     let bar = |(label, delta, movement): (Text, i128, Movement)| {
         let width = scaled(size(delta), longest, 50.0);
-        let class = match movement {
-            Movement::Slower => "grown",
-            Movement::Faster => "saved",
-            _ => "level",
-        };
-        let left = if delta < 0 { (500.0 - width * 10.0).round() / 10.0 } else { 50.0 };
-        Bar { label, effect: profile_rows::change(breakdown.effect(delta), movement), class, left, width }
+        let left = if delta < 0 { tenths(50.0 - width) } else { 50.0 };
+        let effect = profile_rows::change(breakdown.effect(delta), movement);
+        Bar { label, effect, class: movement_class(movement), left, width }
     };
     bars.into_iter().map(bar).collect()
 }
 
-fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
+fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data {
     let mut sources: Vec<(Text, Vec<&'a Profile>)> = Vec::new();
     for (place, host, _) in ranges {
         let profiles = host.workloads().map(|(_, profile)| profile).collect();
@@ -144,10 +130,11 @@ fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
         sources.extend(workloads.map(|(point, it)| (text![place.clone(), ": ", name(point.collection)], vec![it])));
     }
     sources.retain(|(_, profiles)| !profiles.is_empty());
-    let mut data = Data::default();
+    let mut interned = IndexSet::new();
+    let mut views = Vec::new();
     let most = TABLE_ROWS / sources.len().max(1);
     for (title, profiles) in sources {
-        let mut place = |word: &'a str| data.words.0.insert_full(word).0;
+        let mut place = |word: &'a str| interned.insert_full(word).0;
         let breakdown = Breakdown::of(&profiles);
         let title = title.plain();
         let base = breakdown.total.value.base;
@@ -158,7 +145,7 @@ fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
             let value = row.cost.value;
             (place(row.name), object, old_name, value.base, value.diff, Some(row.movement))
         });
-        data.views.push(View {
+        views.push(View {
             title: if is_timed { format!("{title}, by phase") } else { title.clone() },
             noun: words::noun(breakdown.unit),
             base,
@@ -174,8 +161,9 @@ fn data<'a>(ranges: &[(Text, &Throughput<'a>, &Breakdown<'a>)]) -> Data<'a> {
                 rows.map(|it| (place(&it.name), None, None, it.cost.value.base, it.cost.value.diff, None)).collect();
             let title = format!("{title}, by method");
             let moved = profile.methods.len();
-            data.views.push(View { title, noun: "method", base, movement: None, moved, rows });
+            views.push(View { title, noun: "method", base, movement: None, moved, rows });
         }
     }
-    data
+    let shown = |word: &str| if word.is_empty() { String::new() } else { name(word).plain() };
+    Data { words: interned.into_iter().map(shown).collect(), views }
 }
