@@ -31,7 +31,7 @@ pub struct Rollups<'a> {
     pub collection: &'a str,
     /// Each has at least two groups, or a group of several functions. The largest change comes first.
     pub groupings: Vec<(Grouping, Vec<Group>)>,
-    pub net: i128,
+    net: i128,
     pub inlined: Vec<&'a Inlined>,
 }
 

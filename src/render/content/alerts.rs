@@ -45,10 +45,8 @@ pub fn alerts(report: &Report<'_>) -> [Part; 2] {
         .enumerate()
         .map(item("failure line"))
         .chain(trips.enumerate().map(item("gate")));
-    let warnings = by_code(report)
-        .into_values()
-        .filter(|same| is_open(same[0], report))
-        .flat_map(|same| gathered(same.into_iter().map(|alert| (warning(alert), alert.platform))));
+    let open = by_code(report).into_iter().filter(|same| is_open(same[0], report));
+    let warnings = open.flat_map(|same| gathered(same.into_iter().map(|alert| (warning(alert), alert.platform))));
     [
         Part::group(Frame::Alert { is_grave: true }, grave),
         Part::group(Frame::Alert { is_grave: false }, warnings.enumerate().map(item("warning"))),
@@ -65,7 +63,7 @@ pub fn folded_alerts(report: &Report<'_>, most: usize) -> [Part; 3] {
     };
     let has_long_trips = report.trips.chunk_by(|a, b| a.gate == b.gate).any(|same| same.len() > APART);
     let trips = report.trips.iter().filter(|_| has_long_trips).map(trip).enumerate();
-    let mut folded: Vec<_> = by_code(report).into_values().collect();
+    let mut folded = by_code(report);
     folded.retain(|same| same.len() > APART || !is_open(same[0], report));
     let warnings = folded.iter().flat_map(|same| same.iter().take(most).map(|alert| warning(alert)).enumerate());
     let total = folded.iter().map(Vec::len).sum();
@@ -87,12 +85,13 @@ fn is_open(warning: &Warning<'_>, report: &Report<'_>) -> bool {
     warning.cause.class().weight.words_beside(report.verdict).is_some()
 }
 
-fn by_code<'r, 'a>(report: &'r Report<'a>) -> IndexMap<(&'static str, bool, bool), Vec<&'r Warning<'a>>> {
+/// The warnings of each code. Those that differ in weight are kept apart.
+fn by_code<'r, 'a>(report: &'r Report<'a>) -> Vec<Vec<&'r Warning<'a>>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
-    report.warnings.iter().for_each(|alert| {
-        groups.entry((alert.cause.code(), alert.cause.is_gap(), is_open(alert, report))).or_default().push(alert)
-    });
-    groups
+    for alert in &report.warnings {
+        groups.entry((alert.cause.code(), alert.cause.is_gap(), is_open(alert, report))).or_default().push(alert);
+    }
+    groups.into_values().collect()
 }
 
 /// Keeps up to `APART` lines as they are. Of more, it keeps the first and adds the others' number and platforms.

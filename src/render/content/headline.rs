@@ -24,7 +24,7 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         all => text![" on ", count(with_diffs), " of ", count(all.len()), " platforms"],
     };
     let diffs = (with_diffs > 0).then(|| text!["Diffs found", places]);
-    let labelled = |label: &'static str, reasons: Text| text![(!reasons.is_empty()).then_some(label), reasons];
+    let prefixed = |label: &'static str, reasons: Text| text![(!reasons.is_empty()).then_some(label), reasons];
     let verdict = match report.verdict {
         Verdict::Failed => text!["Failed: the diff compiler failed on ", counted(report.newly_failed(), "context")],
         Verdict::Incomplete | Verdict::Diffs => Text::default(),
@@ -41,13 +41,13 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
     // An all-clear must not hide a slower compiler.
     let throughput =
         report.verdict.is_clear().then(|| Text::join([moved_throughput(report), moved_timings(report).into()], " · "));
-    let gaps = labelled("Incomplete: ", reasons(report, true));
-    let doubts = labelled("Warning: ", reasons(report, false));
-    let gates = labelled("Gate tripped: ", list(report.tripped_gates().iter().map(name), 3));
+    let gaps = prefixed("Incomplete: ", reasons(report, true));
+    let doubts = prefixed("Warning: ", reasons(report, false));
+    let gates = prefixed("Gate tripped: ", list(report.tripped_gates().iter().map(name), 3));
     // What fails the run comes first.
     let (grave, mild) =
         if report.verdict == Verdict::Failed { (verdict, Text::default()) } else { (Text::default(), verdict) };
-    [grave, gaps, gates, mild, labelled("Set aside: ", set_aside(report)), diffs.into(), throughput.into(), doubts]
+    [grave, gaps, gates, mild, prefixed("Set aside: ", set_aside(report)), diffs.into(), throughput.into(), doubts]
         .into_iter()
         .filter(|clause| !clause.is_empty())
         .collect()
