@@ -158,7 +158,7 @@ fn threshold(item: &str) -> Option<Gate> {
     let metric = metric.trim();
     let name = metric.to_ascii_lowercase();
     let above = item.contains('>');
-    let is_method = name == "method" && above;
+    let is_method = name == "method";
     let limit = match limit.strip_suffix(['B', 'b']) {
         Some(bytes) if is_method || name == "ram" || reading::is_size(&name) => {
             Limit::Bytes(bytes.trim().parse().ok()?)
@@ -168,7 +168,7 @@ fn threshold(item: &str) -> Option<Gate> {
     match limit {
         _ if metric.is_empty() => None,
         Limit::Percent(percent) if name == "runtime" => above.then_some(Gate::Runtime(percent)),
-        _ if is_method => Some(Gate::Method(limit)),
+        _ if is_method => above.then_some(Gate::Method(limit)),
         _ => Some(Gate::Threshold { metric: metric.to_owned(), above, limit }),
     }
 }

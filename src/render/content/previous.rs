@@ -74,8 +74,8 @@ pub fn since_previous(report: &Report<'_>) -> Part {
             let deltas = entry.delta.map(|change| Text::from(change.map(delta)));
             vec![name(&entry.name), name(&entry.platform), name(&entry.collection), deltas.base, deltas.diff]
         });
-        let table = Table::new(&["Method", "Platform", "Collection"], &["Bytes then", "Bytes now"], rows)
-            .without_empty_columns();
+        let table =
+            Table::new(&["Name", "Platform", "Collection"], &["Bytes then", "Bytes now"], rows).without_empty_columns();
         let summary =
             text![title, ": ", count(group.shown.len()), " of ", count(group.count), " shown, regressions first"];
         let rest = ((group.shown.len() as u64) < group.count).then(|| "The two summaries have the rest.".into());
