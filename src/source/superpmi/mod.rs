@@ -11,7 +11,6 @@ pub mod results;
 pub mod sidecar;
 pub mod summary;
 pub mod summary_format;
-mod tally;
 mod work_item;
 
 pub use describe::{attach_listings, excerpt_diff};

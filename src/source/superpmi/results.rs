@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::csv_files::{self, collection_name};
 use super::details::Details;
+use super::details::tally::{Figures, Tally};
 use super::repro;
 use super::sidecar::{self, Sidecars};
-use super::tally::{Figures, Tally};
 use crate::compare::Rules;
 use crate::error::{Error, Result};
 use crate::io::search::{Exceptions, FoundFile, Search};

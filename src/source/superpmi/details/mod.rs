@@ -4,6 +4,7 @@ mod cell;
 mod header;
 mod record;
 mod row;
+pub mod tally;
 
 use std::path::Path;
 use std::sync::Mutex;

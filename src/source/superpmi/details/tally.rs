@@ -1,6 +1,6 @@
 //! Sums the rows of a details CSV. Memory grows with the changed methods, and by two bits for each context.
 
-use super::details::{Header, MetricSums, Outcome, Row, RowSink};
+use super::{Header, MetricSums, Outcome, Row, RowSink};
 use crate::model::{
     ContextBits, ContextNumbers, Failure, Measurement, Method, Mover, Pair, Side, Tier, perfscore_log_ratio,
 };
