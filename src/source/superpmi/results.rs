@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::csv_files::{self, collection_name};
-use super::details::Details;
-use super::details::tally::{Figures, Tally};
+use super::details::{Details, Figures, Scanned};
 use super::repro;
 use super::sidecar::{self, Sidecars};
 use crate::compare::Rules;
@@ -146,8 +145,7 @@ fn measure(
     let file_name = names::original(&csv.path);
     let own_name = collection_name(&file_name);
     let collection = options.collection.map_or(own_name, collection_name);
-    let scanned = details.scan(Tally::new)?;
-    let (measurement, figures) = Tally::total(scanned.sinks, &scanned.header);
+    let Scanned { measurement, figures, metrics } = details.scan()?;
     let platform =
         options.platform(collection, &csv.shown).ok_or_else(|| Error::in_file(path, platform::NAME_THE_PLATFORM))?;
     let measurement = Measurement {
@@ -155,7 +153,6 @@ fn measure(
         collection: collection.to_owned(),
         input_label: InputLabel::Superpmi,
         measured: InputLabel::Superpmi.measured(),
-        caveats: scanned.unterminated_line.map(|line| Caveat::UnterminatedRow { line }).into_iter().collect(),
         ..measurement
     };
     let (has_asm, has_throughput) =
@@ -179,7 +176,7 @@ fn measure(
         );
         sidecar::attach(&mut asm, &folders, options.rules);
         job.measurements.push(with_repro(asm));
-        job.metrics.extend(scanned.header.metrics);
+        job.metrics.extend(metrics);
     }
     Ok([own_name, collection].map(|name| (platform::family(name), platform.clone())))
 }

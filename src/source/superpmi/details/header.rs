@@ -9,27 +9,27 @@ use crate::source::dotnet;
 const SIZE_NAMES: [&str; 2] = ["ActualCodeBytes", "size"];
 
 pub struct Header {
-    pub(super) separator: u8,
+    pub separator: u8,
     /// As the file spells them, for messages.
-    pub(super) names: Vec<String>,
-    pub(super) context: usize,
-    pub(super) method: Option<usize>,
-    pub(super) tier_name: Option<usize>,
-    pub(super) results: Pair<usize>,
-    pub(super) minopts: usize,
-    pub(super) has_diff: usize,
-    pub(super) size: Option<Pair<usize>>,
-    pub(super) instructions: Option<Pair<usize>>,
-    pub(super) metric_columns: Vec<Pair<usize>>,
+    pub names: Vec<String>,
+    pub context: usize,
+    pub method: Option<usize>,
+    pub tier_name: Option<usize>,
+    pub results: Pair<usize>,
+    pub minopts: usize,
+    pub has_diff: usize,
+    pub size: Option<Pair<usize>>,
+    pub instructions: Option<Pair<usize>>,
+    pub metric_columns: Vec<Pair<usize>>,
     pub metrics: Vec<Metric>,
     /// For each column.
-    pub(super) holds_metric: Vec<bool>,
-    pub(super) perfscore: Option<Pair<usize>>,
+    pub holds_metric: Vec<bool>,
+    pub perfscore: Option<Pair<usize>>,
 }
 
 impl Header {
     /// `None` for a line that is not a header, such as a title above one.
-    pub(super) fn parse(line: &[u8]) -> Result<Option<Header>, String> {
+    pub fn parse(line: &[u8]) -> Result<Option<Header>, String> {
         let Some((separator, names)) = SEPARATORS.into_iter().find_map(|separator| split(line, separator)) else {
             return Ok(None);
         };
@@ -91,7 +91,7 @@ impl Header {
         }))
     }
 
-    pub(super) fn is_blank(&self, line: &[u8]) -> bool {
+    pub fn is_blank(&self, line: &[u8]) -> bool {
         table::is_blank(line, self.separator)
     }
 }

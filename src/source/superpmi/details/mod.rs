@@ -4,7 +4,7 @@ mod cell;
 mod header;
 mod record;
 mod row;
-pub mod tally;
+mod tally;
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -13,14 +13,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use memchr::{memchr_iter, memrchr_iter};
 use rayon::prelude::*;
 
-pub use header::Header;
-pub use row::{MetricSums, Outcome, Row};
+pub use tally::Figures;
 
 use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks, Framing};
 use crate::io::files::{self, MIB};
 use crate::io::lines::end_of_last_line;
+use crate::model::{Caveat, Measurement, Metric};
+use header::Header;
 use record::Record;
+use row::Row;
+use tally::Tally;
 
 const ROWS: Framing = Framing {
     last_boundary: last_row_end,
@@ -29,22 +32,17 @@ const ROWS: Framing = Framing {
     advice: "a quote is left open, or this is not a details CSV",
 };
 
-/// Sums rows. Each thread has its own, and sees an arbitrary share of the rows.
-pub trait RowSink: Send {
-    fn add(&mut self, row: &Row<'_>) -> Result<(), String>;
-}
-
 pub struct Details {
     blocks: Blocks,
     header: Header,
 }
 
-/// What the threads made of a file.
-pub struct Scanned<S> {
-    pub header: Header,
-    pub sinks: Vec<S>,
-    /// The last line's number, if it has no newline.
-    pub unterminated_line: Option<u64>,
+/// The sums of a file's rows.
+pub struct Scanned {
+    /// The asm and the throughput figures together.
+    pub measurement: Measurement,
+    pub figures: Figures,
+    pub metrics: Vec<Metric>,
 }
 
 /// A fault and its offset, by which the first in the file is picked whichever thread found it.
@@ -79,19 +77,19 @@ impl Details {
         Ok(None)
     }
 
-    pub fn scan<S: RowSink>(self, new_sink: impl Fn(&Header) -> S + Sync) -> Result<Scanned<S>> {
+    pub fn scan(self) -> Result<Scanned> {
         let Details { blocks, header } = self;
         let path = blocks.path().to_owned();
         let blocks = Mutex::new(blocks);
         let stop = AtomicBool::new(false);
-        let work = |_| -> Result<(S, Option<u64>), Fault> {
-            let mut sink = new_sink(&header);
+        let work = |_| -> Result<(Tally, Option<u64>), Fault> {
+            let mut tally = Tally::new(&header);
             let mut block = Block::default();
             let mut unterminated = None;
             while !stop.load(Ordering::Relaxed) {
                 let filled = blocks.lock().expect("no reader panics").fill(&mut block, &ROWS);
                 let read =
-                    filled.map_err(|error| (u64::MAX, error)).and_then(|()| rows(&path, &block, &header, &mut sink));
+                    filled.map_err(|error| (u64::MAX, error)).and_then(|()| rows(&path, &block, &header, &mut tally));
                 read.inspect_err(|_| stop.store(true, Ordering::Relaxed))?;
                 match block.bytes().last() {
                     None => break,
@@ -102,7 +100,7 @@ impl Details {
                     }
                 }
             }
-            Ok((sink, unterminated))
+            Ok((tally, unterminated))
         };
         let outcomes: Vec<_> = (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).map(work).collect();
         if let Some((_, error)) =
@@ -110,13 +108,15 @@ impl Details {
         {
             return Err(error.clone());
         }
-        let (sinks, ends): (Vec<S>, Vec<Option<u64>>) = outcomes.into_iter().flatten().unzip();
+        let (tallies, ends): (Vec<Tally>, Vec<Option<u64>>) = outcomes.into_iter().flatten().unzip();
         let unterminated_line = ends.into_iter().flatten().next().map(|end| files::line_at(&path, end)).transpose()?;
-        Ok(Scanned { header, sinks, unterminated_line })
+        let (mut measurement, figures) = Tally::total(tallies, &header);
+        measurement.caveats.extend(unterminated_line.map(|line| Caveat::UnterminatedRow { line }));
+        Ok(Scanned { measurement, figures, metrics: header.metrics })
     }
 }
 
-fn rows(path: &Path, block: &Block, header: &Header, sink: &mut impl RowSink) -> Result<(), Fault> {
+fn rows(path: &Path, block: &Block, header: &Header, tally: &mut Tally) -> Result<(), Fault> {
     let text = block.bytes();
     let mut record = Record::default();
     let mut rest = text;
@@ -127,7 +127,7 @@ fn rows(path: &Path, block: &Block, header: &Header, sink: &mut impl RowSink) ->
             return Err((offset, ROWS.refusal(path, offset)));
         }
         let row = Row::parse(&record, header, rest.is_empty() && !text.ends_with(b"\n"));
-        let added = row.and_then(|row| row.as_ref().map_or(Ok(()), |row| sink.add(row)));
+        let added = row.and_then(|row| row.as_ref().map_or(Ok(()), |row| tally.add(row)));
         added.map_err(|reason| (offset, files::error_at(path, offset, reason)))?;
     }
     Ok(())

@@ -32,16 +32,19 @@ pub struct Row<'a> {
 }
 
 /// The sum of each column that holds a metric. Whole numbers are kept apart because they add faster.
-pub struct MetricSums(Vec<(i128, Decimal)>);
+#[derive(Default)]
+pub struct MetricSums {
+    by_column: Vec<(i128, Decimal)>,
+}
 
 impl MetricSums {
     pub fn new(header: &Header) -> Self {
-        Self(vec![(0, Decimal::ZERO); header.names.len()])
+        Self { by_column: vec![(0, Decimal::ZERO); header.names.len()] }
     }
 
     pub fn named<'a>(&'a self, header: &'a Header) -> impl Iterator<Item = (String, Pair<Decimal>)> {
         let sum = |column: usize| {
-            let (whole, mut sum) = self.0[column];
+            let (whole, mut sum) = self.by_column[column];
             sum += Decimal::whole(whole);
             sum
         };
@@ -52,11 +55,7 @@ impl MetricSums {
 
 impl<'a> Row<'a> {
     /// `None` for an empty row, or for the header again, as when files are joined end to end.
-    pub(super) fn parse(
-        record: &'a Record<'a>,
-        header: &'a Header,
-        ends_file: bool,
-    ) -> Result<Option<Row<'a>>, String> {
+    pub fn parse(record: &'a Record<'a>, header: &'a Header, ends_file: bool) -> Result<Option<Row<'a>>, String> {
         let columns = record.columns;
         let wanted = header.names.len();
         if columns < wanted || record.cell(header.context).plain.is_none() {
@@ -112,9 +111,10 @@ impl<'a> Row<'a> {
 
     pub fn add_metrics(&self, sums: &mut MetricSums) -> Result<(), String> {
         for cell in self.record.nonzero.iter().filter(|cell| self.header.holds_metric.get(cell.column) == Some(&true)) {
+            let (wholes, others) = &mut sums.by_column[cell.column];
             match cell.plain {
-                Some(whole) => sums.0[cell.column].0 += i128::from(whole),
-                None => sums.0[cell.column].1 += self.metric(*cell)?,
+                Some(whole) => *wholes += i128::from(whole),
+                None => *others += self.metric(*cell)?,
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Sums the rows of a details CSV. Memory grows with the changed methods, and by two bits for each context.
 
-use super::{Header, MetricSums, Outcome, Row, RowSink};
+use super::header::Header;
+use super::row::{MetricSums, Outcome, Row};
 use crate::model::{
     ContextBits, ContextNumbers, Failure, Measurement, Method, Mover, Pair, Side, Tier, perfscore_log_ratio,
 };
@@ -8,8 +9,9 @@ use crate::model::{
 /// How many failures or movers may gather before they are cut back.
 const BATCH: usize = 1024;
 
+/// Each thread has its own, and sees an arbitrary share of the rows.
+#[derive(Default)]
 pub struct Tally {
-    /// The asm and the throughput figures together. They are split into two results later.
     measurement: Measurement,
     metrics: [MetricSums; 2],
     compared: ContextBits,
@@ -28,15 +30,7 @@ pub struct Figures {
 
 impl Tally {
     pub fn new(header: &Header) -> Self {
-        let metrics = Tier::BOTH.map(|_| MetricSums::new(header));
-        Self {
-            measurement: Measurement::default(),
-            metrics,
-            compared: ContextBits::default(),
-            uncompared: ContextBits::default(),
-            mover_floors: [0.0; 4],
-            figures: Figures::default(),
-        }
+        Self { metrics: Tier::BOTH.map(|_| MetricSums::new(header)), ..Self::default() }
     }
 
     /// Joins what the threads found.
@@ -61,32 +55,7 @@ impl Tally {
         (total, figures)
     }
 
-    fn add_mover(&mut self, row: &Row<'_>) {
-        let floor = self.mover_floors[Mover::class(row.tier, row.instructions)];
-        if Mover::strength(row.instructions).is_some_and(|strength| strength >= floor) {
-            self.measurement.movers.push(Mover {
-                context: row.context,
-                name: row.name(),
-                tier: row.tier,
-                instructions: row.instructions,
-            });
-            if self.measurement.movers.len() >= BATCH {
-                self.mover_floors = Mover::keep_strongest(&mut self.measurement.movers);
-            }
-        }
-    }
-}
-
-fn add_failure(failures: &mut Vec<Failure>, row: &Row<'_>) {
-    let bytes = Some(row.bytes.base).filter(|&bytes| bytes > 0 && row.outcomes.base == Outcome::Success);
-    failures.push(Failure { bytes, context: row.context, name: row.name() });
-    if failures.len() >= BATCH {
-        Failure::keep_smallest(failures);
-    }
-}
-
-impl RowSink for Tally {
-    fn add(&mut self, row: &Row<'_>) -> Result<(), String> {
+    pub fn add(&mut self, row: &Row<'_>) -> Result<(), String> {
         self.figures.sizes |= row.bytes != Pair::default();
         self.figures.instructions |= !row.instructions.is_zero();
 
@@ -117,21 +86,42 @@ impl RowSink for Tally {
         // A size that differs is a diff, whatever the flag says.
         if row.has_diff || row.bytes.differs() {
             totals.changed += 1;
-            let name = row.name().into();
-            let metrics = row.moved_metrics()?;
             let method = Method {
-                name,
+                name: row.name().into(),
                 context: row.context,
                 tier: Some(row.tier),
                 tier_name: row.tier_name(),
                 bytes: row.bytes,
-                metrics,
+                metrics: row.moved_metrics()?,
                 ..Method::default()
             };
             self.measurement.methods.push(method);
         }
         self.add_mover(row);
         Ok(())
+    }
+
+    fn add_mover(&mut self, row: &Row<'_>) {
+        let floor = self.mover_floors[Mover::class(row.tier, row.instructions)];
+        if Mover::strength(row.instructions).is_some_and(|strength| strength >= floor) {
+            self.measurement.movers.push(Mover {
+                context: row.context,
+                name: row.name(),
+                tier: row.tier,
+                instructions: row.instructions,
+            });
+            if self.measurement.movers.len() >= BATCH {
+                self.mover_floors = Mover::keep_strongest(&mut self.measurement.movers);
+            }
+        }
+    }
+}
+
+fn add_failure(failures: &mut Vec<Failure>, row: &Row<'_>) {
+    let bytes = Some(row.bytes.base).filter(|&bytes| bytes > 0 && row.outcomes.base == Outcome::Success);
+    failures.push(Failure { bytes, context: row.context, name: row.name() });
+    if failures.len() >= BATCH {
+        Failure::keep_smallest(failures);
     }
 }
 
