@@ -41,16 +41,12 @@ pub fn measure_all(paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {
     if let Some((_, error)) = search.faults.first() {
         return Err(error.clone());
     }
-    match measure_found(&search, paths, options).map_err(|error| search.relocate(error))? {
-        job if job.measurements.is_empty() => {
-            let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-            Err(Error::new(format_args!(
-                "no details CSV in {}. For listings, use --base and --diff",
-                places.join(", ")
-            )))
-        }
-        job => Ok(job),
+    let job = measure_found(&search, paths, options).map_err(|error| search.relocate(error))?;
+    if job.measurements.is_empty() {
+        let places = paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
+        return Err(Error::new(format_args!("no details CSV in {places}. For listings, use --base and --diff")));
     }
+    Ok(job)
 }
 
 fn measure_found(search: &Search, paths: &[PathBuf], options: &Options<'_>) -> Result<Job> {

@@ -37,14 +37,12 @@ pub fn folder_rank(folder: &str, collection: &str) -> Option<Rank> {
 
 /// The `asm.*` folder that holds a listing.
 pub fn folder_of(file: &Path) -> Option<&Path> {
-    let is_named =
-        |path: &Path, test: fn(&[u8]) -> bool| path.file_name().is_some_and(|name| test(name.as_encoded_bytes()));
-    let side = file.parent().filter(|side| {
-        is_named(side, |name| name.eq_ignore_ascii_case(b"base") || name.eq_ignore_ascii_case(b"diff"))
-    })?;
-    side.parent().filter(|folder| {
-        is_named(folder, |name| name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"asm.")))
-    })
+    let side = file.parent()?;
+    let folder = side.parent()?;
+    let side_name = side.file_name()?;
+    let is_side = Side::BOTH.iter().any(|side| side_name.eq_ignore_ascii_case(side.name()));
+    let prefix = folder.file_name()?.as_encoded_bytes().get(..4)?;
+    (is_side && prefix.eq_ignore_ascii_case(b"asm.")).then_some(folder)
 }
 
 pub fn parent_of(file: &Path) -> &Path {

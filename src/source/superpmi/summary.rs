@@ -43,14 +43,10 @@ pub fn load(
     };
     let mut measurements: Vec<Measurement> = match summary.entries {
         Entries::Asm(entries) => {
-            let archive = surroundings
-                .zip
-                .map(Archive::open)
-                .and_then(|opened| opened.map_err(&mut *report).ok())
-                .map(Mutex::new);
+            let mut archive = surroundings.zip.and_then(|zip| Archive::open(zip).map_err(&mut *report).ok());
             entries
                 .into_iter()
-                .map(|entry| asm(entry, path, archive.as_ref(), surroundings.sidecars, report))
+                .map(|entry| asm(entry, path, archive.as_mut(), surroundings.sidecars, report))
                 .collect::<Result<_>>()?
         }
         Entries::Throughput(entries) => entries.into_iter().map(throughput).collect(),
@@ -130,7 +126,7 @@ fn method(row: AsmRow) -> Method {
 fn asm(
     entry: AsmEntry,
     path: &Path,
-    archive: Option<&Mutex<Archive>>,
+    archive: Option<&mut Archive>,
     sidecars: &Sidecars,
     report: &mut dyn FnMut(Error),
 ) -> Result<Measurement> {
@@ -157,22 +153,20 @@ fn asm(
     Ok(measurement)
 }
 
-fn attach_zip(measurement: &mut Measurement, archive: &Mutex<Archive>) -> Result<()> {
-    let lock = || archive.lock().expect("no reader panics");
-    let ranked = lock()
+fn attach_zip(measurement: &mut Measurement, archive: &mut Archive) -> Result<()> {
+    let ranked = archive
         .folders()
         .filter_map(|folder| Some((sidecar::folder_rank(folder, &measurement.collection)?, folder.to_owned())))
         .max();
     let Some((_, folder)) = ranked else { return Ok(()) };
     if measurement.methods.is_empty() {
-        return Err(Error::in_file(
-            lock().path(),
-            "it holds listings of diffs, and its summary has none: they are from different runs",
-        ));
+        let reason = "it holds listings of diffs, and its summary has none: they are from different runs";
+        return Err(Error::in_file(archive.path(), reason));
     }
+    let archive = Mutex::new(archive);
     let damage = Mutex::new(None);
     attach_listings(measurement, Rules::default(), |method| {
-        Ok(lock().listings(&folder, method.context).unwrap_or_else(|error| {
+        Ok(archive.lock().expect("no reader panics").listings(&folder, method.context).unwrap_or_else(|error| {
             let mut first = damage.lock().expect("no reader panics");
             *first = first.take().filter(|(context, _)| *context < method.context).or(Some((method.context, error)));
             None
