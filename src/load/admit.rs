@@ -2,28 +2,23 @@
 
 use std::path::Path;
 
-use super::Loaded;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::model::{InputLabel, Job, Measured, Measurement, Tier, platform};
 use crate::source::superpmi;
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
-pub(super) fn admit(path: &Path, job: Job) -> Result<Loaded> {
-    checked(path, job).map(|job| Loaded::Job(Box::new(job)))
+pub(super) fn admit(path: &Path, job: &mut Job) -> Result<()> {
+    job.measurements.iter_mut().try_for_each(|measurement| admit_one(path, measurement))
 }
 
-pub(super) fn checked(path: &Path, mut job: Job) -> Result<Job> {
-    job.measurements.iter_mut().try_for_each(|measurement| admit_one(path, measurement))?;
-    Ok(job)
+pub(super) fn refusal(path: &Path, collection: &str, reason: &str) -> Error {
+    Error::in_file(path, format_args!("collection \"{}\": {reason}", files::excerpt(collection)))
 }
 
 fn admit_one(path: &Path, measurement: &mut Measurement) -> Result<()> {
     if let Some(reason) = measurement.inconsistency() {
-        return Err(Error::in_file(
-            path,
-            format_args!("collection \"{}\": {reason}", files::excerpt(&measurement.collection)),
-        ));
+        return Err(refusal(path, &measurement.collection, &reason));
     }
     measurement.platform = platform::normalize(&measurement.platform);
     if measurement.measured == Measured::default() {

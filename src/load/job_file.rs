@@ -7,7 +7,6 @@ use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::Loaded;
-use super::admit::admit;
 use crate::error::{Error, Result};
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
 use crate::io::search::FoundFile;
@@ -48,10 +47,10 @@ pub(super) fn load(file: &FoundFile, sidecars: &Sidecars) -> Result<Loaded> {
     }
     if text.trim_ascii_start().starts_with(b"[") && (file.is_named || mentions(&text, SUMMARY_MARK)) {
         let surroundings = Surroundings { kind: None, platform: None, zip: None, sidecars };
-        return admit(path, summary::load(file, &text, &surroundings, &mut |_| ())?);
+        return Ok(Loaded::Job(Box::new(summary::load(file, &text, &surroundings, &mut |_| ())?)));
     }
     match parse(path, &text) {
-        Ok(job) => admit(path, job),
+        Ok(job) => Ok(Loaded::Job(Box::new(job))),
         Err(_) if !file.is_named && is_plainly_unrelated(file, &text) => Ok(Loaded::Unrelated),
         Err(error) => Err(error),
     }

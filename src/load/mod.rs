@@ -16,8 +16,9 @@ use crate::error::{Error, Result};
 use crate::io::search::{self, Exceptions, FoundFile, Search};
 use crate::io::{files, names};
 use crate::model::{FileUse, InputFile, Inputs, Job, Problem, RawInput, Sourced, platform};
-use crate::source::superpmi::pipeline::{self, Content, Pipeline};
+use crate::source::superpmi::pipeline::{self, Pipeline};
 use crate::source::superpmi::{csv_files, sidecar};
+use admit::admit;
 use shared_names::SharedNames;
 pub use summaries::{Store, Stored, read_summary, summaries_in};
 
@@ -36,7 +37,9 @@ enum Loaded {
 
 /// One job file's text.
 pub fn parse_job(path: &Path, text: &[u8]) -> Result<Job> {
-    admit::checked(path, job_file::parse(path, text)?)
+    let mut job = job_file::parse(path, text)?;
+    admit(path, &mut job)?;
+    Ok(job)
 }
 
 /// Gives the inputs, and the files that were read. An unrelated file that is one of `outputs` is not listed among the
@@ -50,7 +53,10 @@ pub fn load_beside_outputs(paths: &[PathBuf], outputs: &[&PathBuf]) -> (Inputs, 
         let mut faults = Vec::new();
         let mut loaded = load_file(input, &pipeline, &mut |error| faults.push(error));
         if let Ok(Loaded::Job(job)) = &mut loaded {
-            shared_names.share(job);
+            match admit(&input.path, job) {
+                Ok(()) => shared_names.share(job),
+                Err(error) => loaded = Err(error),
+            }
         }
         (loaded, faults)
     };
@@ -120,12 +126,11 @@ fn record(inputs: &mut Inputs, input: &FoundFile, loaded: Result<Loaded>) -> Fil
 
 fn load_file(input: &FoundFile, pipeline: &Pipeline<'_>, report: &mut dyn FnMut(Error)) -> Result<Loaded> {
     let path = &input.path;
-    if let Some(held) = pipeline.load(path, report) {
-        return match held? {
-            Content::Job(job) => admit::admit(path, *job),
-            Content::Placeholder => Ok(Loaded::Placeholder),
-            Content::Companion { has_summary } => Ok(Loaded::Companion { has_summary }),
-        };
+    if let Some(member) = pipeline.member(path) {
+        if !member.is_summary() {
+            return Ok(Loaded::Companion { has_summary: pipeline.has_summary(member) });
+        }
+        return Ok(pipeline.load_summary(member, report)?.map(Box::new).map_or(Loaded::Placeholder, Loaded::Job));
     }
     let name = names::original(path);
     let ends = |suffix| files::strip_suffix(&name, suffix).is_some();

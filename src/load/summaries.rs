@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
+use super::admit::refusal;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::io::json::{self, Envelope, MAX_JSON_BYTES};
@@ -25,10 +26,7 @@ pub fn read_summary(path: &Path) -> Result<Summary> {
         collection.platform = platform::normalize(&collection.platform).into();
         let mut tiers = collection.totals.iter().flat_map(|totals| Tier::BOTH.map(|tier| totals.tier(tier)));
         if let Some(reason) = tiers.find_map(Totals::inconsistency) {
-            return Err(Error::in_file(
-                path,
-                format_args!("collection \"{}\": {reason}", files::excerpt(&*collection.name)),
-            ));
+            return Err(refusal(path, &collection.name, reason));
         }
     }
     summary.platforms.iter_mut().for_each(|stored| stored.name = platform::normalize(&stored.name));

@@ -20,20 +20,17 @@ pub struct Pipeline<'a> {
     pub sidecars: Sidecars,
 }
 
-struct Member<'a> {
+/// A file of a work item.
+pub struct Member<'a> {
     file: &'a FoundFile,
     name: WorkItemFile,
     host: Option<String>,
 }
 
-/// What a work item's file holds.
-pub enum Content {
-    Job(Box<Job>),
-    Placeholder,
-    /// It goes with a summary, or shows that there should be one.
-    Companion {
-        has_summary: bool,
-    },
+impl Member<'_> {
+    pub fn is_summary(&self) -> bool {
+        self.name.role == Role::Summary
+    }
 }
 
 /// Whether a file is a work item's zip of listings, which is read without unpacking it.
@@ -46,7 +43,7 @@ impl<'a> Pipeline<'a> {
         let member = |file: &'a FoundFile| Some(Member { file, name: WorkItemFile::parse(&file.shown)?, host: None });
         let mut members: Vec<Member<'a>> = files.iter().filter_map(member).collect();
         let mut peers = BTreeMap::<_, Vec<&mut Member<'a>>>::new();
-        for member in members.iter_mut().filter(|member| member.name.role == Role::Summary) {
+        for member in members.iter_mut().filter(|member| member.is_summary()) {
             peers.entry((member.name.platform.clone(), member.name.kind)).or_default().push(member);
         }
         peers.into_iter().filter(|((_, kind), _)| *kind != Some(Kind::Asm)).for_each(|(_, peers)| name_hosts(peers));
@@ -58,22 +55,20 @@ impl<'a> Pipeline<'a> {
         Self { files, items, sidecars: Sidecars::default() }
     }
 
-    /// `None` for a file that is not named like a work item's. `report` gets faults that cost only listings or logs.
-    pub fn load(&self, path: &Path, report: &mut dyn FnMut(Error)) -> Option<Result<Content>> {
-        let member = self.files.get(path)?;
-        Some(match member.name.role {
-            Role::Summary => self.load_summary(member, report),
-            _ => {
-                let has_summary = member.name.number.is_none() || self.companion(member, Role::Summary).is_some();
-                Ok(Content::Companion { has_summary })
-            }
-        })
+    /// `None` for a file that is not named like a work item's.
+    pub fn member(&self, path: &Path) -> Option<&Member<'a>> {
+        self.files.get(path)
     }
 
-    fn load_summary(&self, member: &Member<'_>, report: &mut dyn FnMut(Error)) -> Result<Content> {
+    pub fn has_summary(&self, member: &Member<'_>) -> bool {
+        member.name.number.is_none() || self.companion(member, Role::Summary).is_some()
+    }
+
+    /// `None` for a placeholder. `report` gets faults that cost only listings or logs.
+    pub fn load_summary(&self, member: &Member<'_>, report: &mut dyn FnMut(Error)) -> Result<Option<Job>> {
         let text = files::read(&member.file.path, MAX_JSON_BYTES)?;
         if summary_format::is_placeholder(&text) {
-            return Ok(Content::Placeholder);
+            return Ok(None);
         }
         let surroundings = Surroundings {
             kind: member.name.kind,
@@ -88,7 +83,7 @@ impl<'a> Pipeline<'a> {
             Some(Err(error)) => report(error),
             None => {}
         }
-        Ok(Content::Job(Box::new(job)))
+        Ok(Some(job))
     }
 
     /// The work item's summary, zip or log. Of several, the one whose folder is nearest.
