@@ -80,7 +80,7 @@ pub fn compare_files(
     let listings = files.as_ref().map(|file| file.count as usize + file.faults.len());
     for side in Side::BOTH {
         let mut faults = std::mem::take(&mut files[side].faults);
-        faults.retain(|placed| choosers[side].wants(&placed.fault));
+        faults.retain(|fault| choosers[side].wants(fault));
         ledger.add_faults(side, faults, last[side]);
     }
     ledger.check(pair, listings)?;

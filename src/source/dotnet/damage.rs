@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fault::{Damage, Fault, FaultKind};
-use super::file::PlacedFault;
 use super::listing::{Layout, Listing};
 use super::{names, splices};
 use crate::compare::Match;
@@ -74,8 +73,8 @@ pub(super) struct Ledger {
 
 impl Ledger {
     /// `last` is where the side's last whole listing starts.
-    pub fn add_faults(&mut self, side: Side, faults: Vec<PlacedFault>, last: Option<(u32, u64)>) {
-        for PlacedFault { fault: Fault { kind, name, bytes, .. }, file, offset } in faults {
+    pub fn add_faults(&mut self, side: Side, faults: Vec<Fault>, last: Option<(u32, u64)>) {
+        for Fault { kind, file, offset, name, bytes } in faults {
             // A JIT that asserts usually ends its process.
             self.is_cut[side] |=
                 kind == FaultKind::CutOff || (kind == FaultKind::Assert && last < Some((file, offset)));

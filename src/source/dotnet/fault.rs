@@ -15,8 +15,9 @@ pub enum FaultKind {
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// Where it starts in the text that was split.
-    pub offset: usize,
+    /// The index of its file, and where it starts there. Until its reader places it, these are 0 and within its block.
+    pub file: u32,
+    pub offset: u64,
     /// The method's name, as far as it is known. An assert gives no tier.
     pub name: Option<Vec<u8>>,
     pub bytes: Option<u32>,
@@ -28,6 +29,12 @@ pub struct Damage {
     pub kind: FaultKind,
     /// Within the listing.
     pub offset: usize,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, offset: usize, name: Option<&[u8]>) -> Fault {
+        Fault { kind, file: 0, offset: offset as u64, name: name.map(<[u8]>::to_vec), bytes: None }
+    }
 }
 
 impl FaultKind {

@@ -24,13 +24,6 @@ const LISTINGS: Framing = Framing {
 
 const NO_LINE_FEEDS: &str = "its lines end in a carriage return alone: save it with LF or CRLF line ends";
 
-/// A fault, and where it is among a side's files.
-pub(super) struct PlacedFault {
-    pub fault: Fault,
-    pub file: u32,
-    pub offset: u64,
-}
-
 pub struct ListingFile<'a> {
     pair: &'a FilePair,
     /// Its files are read end to end as one.
@@ -42,7 +35,7 @@ pub struct ListingFile<'a> {
     pub count: u32,
     /// Whether anything but white space has been read.
     pub has_text: bool,
-    pub(super) faults: Vec<PlacedFault>,
+    pub(super) faults: Vec<Fault>,
 }
 
 impl<'a> ListingFile<'a> {
@@ -91,11 +84,7 @@ impl<'a> ListingFile<'a> {
         for listing in &mut listings {
             (listing.detail.offset, listing.detail.file) = (start + listing.detail.offset, file);
         }
-        self.faults.extend(faults.into_iter().map(|fault| PlacedFault {
-            offset: start + fault.offset as u64,
-            fault,
-            file,
-        }));
+        self.faults.extend(faults.into_iter().map(|fault| Fault { file, offset: start + fault.offset, ..fault }));
         self.count += listings.len() as u32;
         Ok(listings)
     }
@@ -127,7 +116,7 @@ pub fn only_listing(text: &[u8]) -> Result<Listing<'_>, String> {
     match faults.first() {
         Some(fault) => Err(format!(
             "line {}: {}",
-            memchr::memchr_iter(b'\n', &text[..fault.offset]).count() + 1,
+            memchr::memchr_iter(b'\n', &text[..fault.offset as usize]).count() + 1,
             fault.kind.reason()
         )),
         None if listings.first().is_some_and(has_no_line_feeds) => Err(NO_LINE_FEEDS.to_owned()),

@@ -50,7 +50,7 @@ pub fn split(text: &[u8], count: u32, ends_file: bool) -> (Vec<Listing<'_>>, Vec
     // A crash can leave zeros where the file system never wrote the last blocks.
     let is_cut = begins_header || text.last() == Some(&0);
     if ends_file && is_cut && splitter.faults.last().is_none_or(|fault| fault.kind != FaultKind::CutOff) {
-        splitter.faults.push(Fault { kind: FaultKind::CutOff, offset: text.len() - 1, name: None, bytes: None });
+        splitter.faults.push(Fault::new(FaultKind::CutOff, text.len() - 1, None));
     }
     splitter.listings.iter_mut().zip(1..).for_each(|(listing, nth)| listing.position = count.saturating_add(nth));
     (splitter.listings, splitter.faults)
@@ -75,11 +75,11 @@ impl Splitter<'_> {
 
     fn unclosed(&mut self, span: Range<usize>, kind: FaultKind) {
         let name = self.rest_of_line(span.start + HEADER.len(), span.end);
-        let name = (name.end < span.end).then(|| self.text[name].to_vec());
+        let name = (name.end < span.end).then(|| &self.text[name]);
         // The assert is why the listing stops, and stands for it.
         if !self.asserts(span.clone()) {
             self.unclosed.push(self.listings.len());
-            self.faults.push(Fault { kind, offset: span.start, name, bytes: None });
+            self.faults.push(Fault::new(kind, span.start, name));
         }
     }
 
@@ -98,12 +98,10 @@ impl Splitter<'_> {
         if let Some(first) = header.is_none().then(|| self.unclosed.pop()).flatten() {
             // All that was written between a header and this late trailer may hold lines of that listing.
             let within = self.listings.split_off(first.min(self.listings.len()));
-            self.faults.extend(within.into_iter().map(|listing| Fault {
-                kind: FaultKind::Overlapped,
-                offset: listing.detail.offset as usize,
-                name: Some(listing.header_name().to_vec()),
-                bytes: None,
-            }));
+            for listing in within {
+                let offset = listing.detail.offset as usize;
+                self.faults.push(Fault::new(FaultKind::Overlapped, offset, Some(listing.header_name())));
+            }
         } else {
             match (in_header.or_else(in_trailer), bytes) {
                 (Some(name), Some(bytes)) if !lost_header && !self.is_cut_short(&trailer) => {
@@ -130,12 +128,7 @@ impl Splitter<'_> {
                         () if memchr(b'\n', &text[tail.start..]).is_none() => FaultKind::CutOff,
                         () => FaultKind::BadSize,
                     };
-                    self.faults.push(Fault {
-                        kind,
-                        offset: tail.start,
-                        name: name.map(|name| text[name].to_vec()),
-                        bytes,
-                    });
+                    self.faults.push(Fault { bytes, ..Fault::new(kind, tail.start, name.map(|name| &text[name])) });
                 }
             }
         }
@@ -159,8 +152,8 @@ impl Splitter<'_> {
     fn asserts(&mut self, span: Range<usize>) -> bool {
         let known = self.faults.len();
         for at in ASSERTS.find_iter(&self.text[span.clone()]).map(|at| span.start + at) {
-            let name = asserted_method(&self.text[self.rest_of_line(at, span.end)]).map(<[u8]>::to_vec);
-            self.faults.push(Fault { kind: FaultKind::Assert, offset: at, name, bytes: None });
+            let name = asserted_method(&self.text[self.rest_of_line(at, span.end)]);
+            self.faults.push(Fault::new(FaultKind::Assert, at, name));
         }
         self.faults.len() > known
     }
