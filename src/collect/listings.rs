@@ -16,7 +16,7 @@ use crate::model::{
     Caveat, Decimal, InputLabel, Measurement, MetricChange, PERFSCORE, Pair, Tier, Unlike, perfscore_log_ratio,
 };
 use crate::source::dotnet::file::{self, ListingFile};
-use crate::source::dotnet::listing::{Layout, Listing};
+use crate::source::dotnet::listing::Layout;
 use crate::source::dotnet::metrics::{self, LISTING_METRICS, Stated};
 use crate::source::dotnet::{self, Compared};
 
@@ -101,7 +101,7 @@ impl<'a> Listings<'a> {
                 pair.paths[side].iter().try_for_each(|path| file::refuse_other_kind(path))?;
                 tally.measurement.caveats.push(Caveat::OneSidedFile { file: pair.names[side].clone(), lacking: side });
                 let other = ListingFile::open(pair, side.other());
-                tally.platform = other.ok().and_then(|mut file| platform_of(file.next_block().ok()?.first()?));
+                tally.platform = other.ok().and_then(|mut file| file.next_block().ok()?.first()?.platform());
             }
             Coverage::NoListings { has_text } => {
                 tally.measurement.caveats.push(Caveat::EmptyFile { file: pair.names.base.clone() });
@@ -153,7 +153,7 @@ impl Tally {
         if let (None, Match::Paired(Pair { diff: listing, .. }, _) | Match::OneSided(_, listing)) =
             (&self.platform, &matched)
         {
-            self.platform = platform_of(listing);
+            self.platform = listing.platform();
         }
         let Match::Paired(listings, change) = matched else { return };
         self.is_masked = self.is_masked.or_else(|| match change {
@@ -192,11 +192,6 @@ impl Tally {
             ..self
         }
     }
-}
-
-fn platform_of(listing: &Listing<'_>) -> Option<String> {
-    let (system, architecture) = listing.target();
-    Some(format!("{}-{}", system?, architecture?))
 }
 
 /// A metric that one side lacks is not compared, since absent is not zero.

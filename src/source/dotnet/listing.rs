@@ -129,16 +129,15 @@ impl Listing<'_> {
         self.detail.preamble.get_or_init(|| Preamble::of(self.comments()))
     }
 
-    /// The operating system and architecture that the header names, in any letter case.
-    pub fn target(&self) -> (Option<&'static str>, Option<&'static str>) {
+    /// The operating system and architecture that the header names in any letter case, as in `linux-x64`.
+    pub fn platform(&self) -> Option<String> {
         const SYSTEMS: [(&str, &str); 4] =
             [("Windows", "windows"), ("Unix", "linux"), ("Apple", "osx"), ("MacOS", "osx")];
-        let Some(words) = self.comments().find_map(target_words) else { return (None, None) };
+        let words = self.comments().find_map(target_words)?;
         let is_named = |name: &str| words.clone().any(|word| word.eq_ignore_ascii_case(name.as_bytes()));
-        (
-            SYSTEMS.into_iter().find(|(word, _)| is_named(word)).map(|(_, system)| system),
-            ARCHITECTURES.into_iter().find(|name| is_named(name)),
-        )
+        let (_, system) = SYSTEMS.into_iter().find(|(word, _)| is_named(word))?;
+        let architecture = ARCHITECTURES.into_iter().find(|name| is_named(name))?;
+        Some(format!("{system}-{architecture}"))
     }
 
     /// Guesses the instruction set from the code's words, for a listing that does not name its target.

@@ -47,12 +47,10 @@ pub fn is_instrumented(name: &[u8]) -> bool {
 pub fn takes_no_wide_number(callee: &str) -> bool {
     let parameters = callee.split_once('(').and_then(|(_, rest)| rest.split_once(')'));
     parameters.is_some_and(|(parameters, _)| {
-        parameters.split(',').all(|kind| is_reference(kind) || NARROW_TYPES.contains(&kind))
+        parameters
+            .split(',')
+            .all(|kind| REFERENCES.contains(&kind) || kind.ends_with("[]") || NARROW_TYPES.contains(&kind))
     })
-}
-
-fn is_reference(kind: &str) -> bool {
-    REFERENCES.contains(&kind) || kind.ends_with("[]")
 }
 
 /// The name without its tier, and the tier as it is spelled. An old name can end in `)`, so only a known tier is taken
@@ -114,9 +112,8 @@ pub fn short_callee(name: &str) -> String {
         was_outside && depth == 0
     };
     let plain: String = name.chars().filter(outside_brackets).take_while(|&c| c != '(').collect();
-    let after_last_dot = |text: &'_ str| text.rsplit('.').next().unwrap_or_default().to_owned();
     let short = match plain.split_once(':') {
-        Some((class, method)) => format!("{}:{method}", after_last_dot(class)),
+        Some((class, method)) => format!("{}:{method}", class.rsplit('.').next().unwrap_or_default()),
         None => fold_word(&plain).to_owned(),
     };
     fold_generated_numbers(short.trim())

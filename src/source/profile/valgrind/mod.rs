@@ -86,6 +86,7 @@ struct Site {
     address: Option<u64>,
 }
 
+#[derive(Default)]
 struct Reader {
     objects: Names,
     functions: Names,
@@ -120,17 +121,9 @@ impl Reader {
         Reader {
             objects: Names::new(&[b""]),
             functions: Names::new(&FIRST_FUNCTIONS),
-            costs: HashMap::default(),
-            current: Site::default(),
             keeps_addresses,
-            unbooked: 0,
             positions: 1,
-            event: None,
-            in_call: false,
-            is_cachegrind: false,
-            header: Part::default(),
-            open: None,
-            parts: Vec::new(),
+            ..Reader::default()
         }
     }
 

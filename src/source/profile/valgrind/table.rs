@@ -7,6 +7,7 @@ use crate::io::table::whole_number;
 use crate::source::profile::names;
 
 /// The names of objects or of functions. `(7) name` defines a number, and `(7)` refers to it.
+#[derive(Default)]
 pub struct Names {
     known: IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
     numbered: HashMap<u64, usize>,
