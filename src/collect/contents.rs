@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::listings::measure_listings;
-use super::side_files::{Files, HEAD_BYTES};
-use super::{NAME_THE_PLATFORM, Options, objects, profiles};
+use super::{NAME_THE_PLATFORM, Options, SideFiles, objects, profiles};
 use crate::compare::ByHand;
 use crate::error::{Error, Result};
 use crate::io::tree::{self, FilePair};
@@ -47,7 +46,7 @@ impl CodeOptions {
 struct Reader {
     kind: Kind,
     recognizes: fn(&[u8]) -> bool,
-    measure: fn(Files, &Options) -> Result<Vec<Measurement>>,
+    measure: fn(SideFiles, &Options) -> Result<Vec<Measurement>>,
 }
 
 const READERS: [Reader; 2] = [
@@ -75,7 +74,7 @@ pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
     // Beside a JIT's listings, binaries are what it was run on or built as, and no output of its own.
     let has_listings = contents.iter().any(|content| matches!(content, Content::NamedListings | Content::Listings));
     let mut listings = Vec::new();
-    let mut others = READERS.each_ref().map(|_| Files::default());
+    let mut others = READERS.each_ref().map(|_| SideFiles::default());
     let mut unread = Vec::new();
     let mut unknown = Vec::new();
     for (pair, content) in pairs.into_iter().zip(contents) {
@@ -97,7 +96,7 @@ pub(super) fn measure(roots: Pair<&Path>, options: &Options) -> Result<Job> {
         measurements.push(measure_listings(&listings, options)?);
     }
     for (reader, files) in READERS.iter().zip(others) {
-        if is_wanted(reader.kind) && files != Files::default() {
+        if is_wanted(reader.kind) && files != SideFiles::default() {
             measurements.extend((reader.measure)(files, options)?);
         }
     }
@@ -125,9 +124,9 @@ fn content(pair: &FilePair, are_folders: bool, options: &Options) -> Content {
         CODE_EXTENSIONS.iter().chain([&&*options.extension]).any(|end| names::before(&name, end).is_some());
     for path in pair.all_paths() {
         // A damaged file is known by its partner or its name. One that may not be opened may be anything.
-        let head = files::head_of(path, HEAD_BYTES).unwrap_or_default();
+        let head = files::long_head(path).unwrap_or_default();
         is_code |= head.is_empty() && path.is_file() && File::open(path).is_err();
-        let is_long_text = head.len() == HEAD_BYTES && !head.contains(&0);
+        let is_long_text = head.len() == files::LONG_HEAD_BYTES && !head.contains(&0);
         if let Some(at) = READERS.iter().position(|reader| (reader.recognizes)(&head)) {
             return Content::Other(at);
         } else if file::recognizes(&head) || (is_long_text && file::holds_listing(path).unwrap_or(false)) {

@@ -8,7 +8,6 @@ mod objects;
 mod profiles;
 mod reruns;
 mod runtime;
-mod side_files;
 mod workloads;
 
 use std::path::{Path, PathBuf};
@@ -23,6 +22,9 @@ use crate::source::superpmi::results;
 
 pub use contents::{CodeOptions, into_job};
 pub use listings::{Listings, Tally, measure_listings};
+
+/// The files that a reader is given: each side's, with their paths relative to its root.
+type SideFiles = Pair<Vec<(String, PathBuf)>>;
 
 #[derive(Debug, Clone)]
 pub enum Source {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::kept_diffs::KeptDiffs;
-use super::{Options, side_files};
+use super::{Options, SideFiles};
 use crate::error::{Error, Result};
 use crate::model::{Caveat, Image, InputLabel, Measured, Measurement, Pair, Side};
 use crate::source::object::{self, Files, Native, Proof};
@@ -33,7 +33,7 @@ struct Part {
     is_firmware: bool,
 }
 
-pub(super) fn measure(files: side_files::Files, options: &Options) -> Result<Vec<Measurement>> {
+pub(super) fn measure(files: SideFiles, options: &Options) -> Result<Vec<Measurement>> {
     let pairs = paths::pair(files);
     let kept = Kept::default();
     let compared = pairs.par_iter().with_max_len(1).map(|pair| compare_files(pair, pairs.len() == 1, options, &kept));

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::Options;
-use super::side_files::Files;
 use super::workloads::{self, File, Format, Workload};
+use super::{Options, SideFiles};
 use crate::error::{Error, Result};
 use crate::model::{Caveat, Kind, Measured, Measurement, Pair, Profile, Side, Unit};
 use crate::source::dotnet::time_log::{self, Fault};
@@ -19,7 +18,7 @@ pub fn recognizes(head: &[u8]) -> bool {
 }
 
 /// Each file comes with its path below its side's root. The results have no platform yet.
-pub(super) fn measure(files: Files, options: &Options) -> Result<Vec<Measurement>> {
+pub(super) fn measure(files: SideFiles, options: &Options) -> Result<Vec<Measurement>> {
     let workloads = workloads::group(files)?;
     let measure = |workload: &Workload| {
         let collection = match &options.collection {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::side_files::{Files, HEAD_BYTES};
+use super::SideFiles;
 use crate::error::Result;
 use crate::io::files;
 use crate::model::{Caveat, Pair, Side, Unit};
@@ -63,11 +63,11 @@ impl Workload {
 }
 
 /// In name order.
-pub fn group(mut files: Files) -> Result<Vec<Workload>> {
+pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
     let mut by_name = BTreeMap::<String, Pair<Option<(PathBuf, bool, Option<Format>)>>>::new();
     for side in Side::BOTH {
         for (name, path) in files[side].drain(..) {
-            let head = files::head_of(&path, HEAD_BYTES)?;
+            let head = files::long_head(&path)?;
             by_name.entry(name).or_default()[side] = Some((path, head.trim_ascii().is_empty(), Format::of(&head)));
         }
     }

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 
 pub const MIB: u64 = 1 << 20;
 const HEAD_BYTES: usize = 4096;
+pub const LONG_HEAD_BYTES: usize = 64 << 10;
 
 /// UTF-8 from what may be UTF-16 or start with a byte-order mark.
 pub fn decode<R: Read>(bytes: R) -> impl Read + use<R> {
@@ -49,7 +50,12 @@ pub fn head(path: &Path) -> Result<Vec<u8>> {
     head_of(path, HEAD_BYTES)
 }
 
-pub fn head_of(path: &Path, bytes: usize) -> Result<Vec<u8>> {
+/// For listings and profiles, which other text may come before.
+pub fn long_head(path: &Path) -> Result<Vec<u8>> {
+    head_of(path, LONG_HEAD_BYTES)
+}
+
+fn head_of(path: &Path, bytes: usize) -> Result<Vec<u8>> {
     let mut head = Vec::with_capacity(bytes);
     if path.is_file() {
         open(path)?.0.take(bytes as u64).read_to_end(&mut head).map_err(Error::cannot("read", path))?;

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::collect::side_files::Files;
+use crate::collect::SideFiles;
 use crate::model::{Pair, Side};
 
 /// A file's name in the report, and its path on each side that has it.
 pub type FilePair = (String, Pair<Option<PathBuf>>);
 
 /// Pairs files by path, and the rest by path without Cargo's hash or a library's version, where that is unambiguous.
-pub fn pair(files: Files) -> Vec<FilePair> {
+pub fn pair(files: SideFiles) -> Vec<FilePair> {
     let exact = files.grouped(|_, (name, _)| name.clone()).into_iter();
     let exact = exact.map(|(name, alike)| (name, alike.map(|mut files| Some(files.pop()?.1))));
     let (mut pairs, mut lone): (Vec<_>, Vec<_>) =

@@ -16,7 +16,6 @@ use map::Map;
 pub use map::Mapped;
 pub use name::Name;
 
-const HEAD_BYTES: usize = 64 << 10;
 const MAP_ALONE: &str = "a perf map holds no samples: give the text of `perf script` too";
 
 /// One side's profiles, added up.
@@ -182,7 +181,7 @@ impl Clock {
 
 /// `None` for a perf map. What is not recognized goes to the reader of `perf script`, which says what is wrong with it.
 fn format_of(path: &Path) -> Result<Option<Format>> {
-    let head = files::head_of(path, HEAD_BYTES)?;
+    let head = files::long_head(path)?;
     let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     match lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).unwrap_or_default() {
         _ if head.starts_with(b"PERFILE2") => {
