@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::Analysis;
 use super::summary::{Entry, Summary};
-use crate::compare::Coverage;
 use crate::escape::for_spreadsheet;
 use crate::model::{Decimal, Pair, Side};
 
@@ -66,14 +65,6 @@ pub fn json(analysis: &Analysis<'_>, summaries: &[Summary<'_>]) -> String {
         };
         lists.iter().copied().flatten().map(entry).collect()
     };
-    let lacking = |side: Side| -> Vec<&str> {
-        analysis
-            .files
-            .iter()
-            .filter(|file| file.coverage == Coverage::Lacking(side))
-            .map(|file| file.pair.names[side.other()].as_str())
-            .collect()
-    };
     let object = |summary: &Summary<'_>| {
         let Summary { files, methods, one_sided, totals, .. } = summary;
         json!({
@@ -85,8 +76,8 @@ pub fn json(analysis: &Analysis<'_>, summaries: &[Summary<'_>]) -> String {
             "methods": entries(&[&methods.regressed, &methods.improved, &methods.level]),
             "methods_only_in_base": entries(&[&one_sided.base]),
             "methods_only_in_diff": entries(&[&one_sided.diff]),
-            "files_only_in_base": lacking(Side::Diff),
-            "files_only_in_diff": lacking(Side::Base),
+            "files_only_in_base": analysis.files_only_in(Side::Base),
+            "files_only_in_diff": analysis.files_only_in(Side::Diff),
             "not_compared": analysis.losses().chain(analysis.damage()).collect::<Value>(),
         })
     };

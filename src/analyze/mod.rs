@@ -17,8 +17,8 @@ use crate::io::tree::FilePair;
 use crate::model::{Caveat, Pair, Side};
 use crate::source::dotnet::Compared;
 use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
-use sums::FileSums;
 pub use sums::Watch;
+use sums::{FileSums, NameSums};
 
 pub struct Analysis<'a> {
     /// What was measured, which may be more than was asked for.
@@ -68,6 +68,17 @@ impl<'a> Analysis<'a> {
         self.files.iter().filter(|file| file.coverage == Coverage::Whole)
     }
 
+    /// The sums of every name for which anything differs.
+    fn differing(&self) -> impl Iterator<Item = &NameSums> {
+        self.compared().flat_map(|file| &file.differing).map(|(_, sums)| sums)
+    }
+
+    /// The names of the files that are empty or absent on the other side.
+    fn files_only_in(&self, side: Side) -> Vec<&str> {
+        let lone = self.files.iter().filter(|file| file.coverage == Coverage::Lacking(side.other()));
+        lone.map(|file| file.pair.names[side].as_str()).collect()
+    }
+
     /// A line for each file that could not be compared, for when the text that names them is not printed.
     pub fn losses(&self) -> impl Iterator<Item = String> {
         self.files.iter().filter(|file| file.coverage != Coverage::Whole).map(|file| match file.coverage {
@@ -104,15 +115,14 @@ impl<'a> Analysis<'a> {
 
     /// Why figures of the page, which pairs listings one by one, differ from the text's. It is Markdown.
     pub fn differences_from_page(&self, options: SummaryOptions, totals_are_overridden: bool) -> Vec<&'static str> {
-        let names = || self.compared().flat_map(|file| &file.differing).map(|(_, sums)| sums);
         let differences = [
             (
-                options.reconcile && names().any(|sums| sums.listings.differs()),
+                options.reconcile && self.differing().any(|sums| sums.listings.differs()),
                 "The text's totals include the methods that only one side has. Here the net leaves them out, and the \
                  total with them stands beside it.",
             ),
             (
-                names().any(|sums| sums.listings.base.max(sums.listings.diff) > 1),
+                self.differing().any(|sums| sums.listings.base.max(sums.listings.diff) > 1),
                 "The text adds up the listings of one name and counts them as one method. Here each listing counts \
                  on its own.",
             ),
@@ -130,9 +140,7 @@ impl<'a> Analysis<'a> {
 
     /// What to do about methods that may be one-sided only because their names are spelled differently.
     pub fn advice(&self, rules: Rules) -> Option<String> {
-        let count = |side| {
-            self.compared().flat_map(|file| &file.differing).filter(|(_, sums)| sums.only_in() == Some(side)).count()
-        };
+        let count = |side| self.differing().filter(|sums| sums.only_in() == Some(side)).count();
         let counts @ Pair { base, diff } = Pair::of(count);
         rules.should_suggest_folding(counts).then(|| {
             format!(

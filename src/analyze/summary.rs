@@ -82,14 +82,15 @@ impl<'a> Summary<'a> {
         let mut summary = Summary { metric, options, totals: Pair::default(), files, methods, one_sided };
         for file in analysis.compared() {
             let path = file.pair.names.base.as_str();
+            let (unchanged, unchanged_sums) = &file.unchanged;
             let mut whole = Entry {
                 file: path,
                 name: "",
-                values: file.unchanged.1[column].unwrap_or_default(),
+                values: unchanged_sums[column].unwrap_or_default(),
                 listings: Pair::default(),
                 changed: 0,
             };
-            summary.methods.unchanged += file.unchanged.0;
+            summary.methods.unchanged += unchanged;
             for (name, sums) in &file.differing {
                 let entry = Entry {
                     file: path,

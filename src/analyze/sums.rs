@@ -7,11 +7,9 @@ use crate::error::{Error, Result};
 use crate::io::files::excerpt;
 use crate::io::tree::FilePair;
 use crate::model::{Caveat, Decimal, Pair, Side};
+use crate::source::dotnet::Compared;
+use crate::source::dotnet::listing::{Layout, Listing};
 use crate::source::dotnet::metrics::{LISTING_METRICS, ListingMetric};
-use crate::source::dotnet::{
-    Compared,
-    listing::{Layout, Listing},
-};
 
 /// For each metric measured, its sums. `None` where a listing lacks it.
 pub type Values = Box<[Option<Pair<Decimal>>]>;
@@ -108,17 +106,19 @@ impl<'a> FileSums<'a> {
             return Err(error);
         }
         let mut differing = Vec::new();
-        let mut unchanged = (0, zeros());
+        let mut others = 0;
+        let mut other_sums = zeros();
         for (name, sums) in names {
             if sums.changed > 0 || sums.values.iter().flatten().any(Pair::differs) {
                 differing.push((String::from_utf8_lossy(&name).into_owned(), sums));
             } else {
-                unchanged.0 += 1;
-                unchanged.1.iter_mut().zip(sums.values).for_each(|(sums, more)| add(sums, more));
+                others += 1;
+                other_sums.iter_mut().zip(sums.values).for_each(|(sums, more)| add(sums, more));
             }
         }
         differing.sort_by(|a, b| a.0.cmp(&b.0));
         differing.shrink_to_fit();
+        let unchanged = (others, other_sums);
         let beyond_cut = losses.beyond_cut;
         let damage = losses.caveats;
         Ok((FileSums { pair, coverage, beyond_cut, damage, has_text_diffs, noise_only, differing, unchanged }, own))

@@ -84,8 +84,7 @@ pub fn markdown(analysis: &Analysis<'_>, summaries: &[Summary<'_>], options: &Te
 fn gaps(analysis: &Analysis<'_>) -> String {
     let mut out = String::new();
     for side in Side::BOTH {
-        let files: Vec<_> =
-            analysis.files.iter().filter(|file| file.coverage == Coverage::Lacking(side.other())).collect();
+        let files = analysis.files_only_in(side);
         if !files.is_empty() {
             let here = side.name();
             let there = side.other().name();
@@ -94,7 +93,7 @@ fn gaps(analysis: &Analysis<'_>) -> String {
                 files.len()
             );
             out += &format!("\nOnly in {here} files:\n");
-            out.extend(files.iter().map(|file| format!("{}\n", visible(&file.pair.names[side]))));
+            out.extend(files.iter().map(|file| format!("{}\n", visible(file))));
         }
     }
     for file in analysis.files.iter().filter(|file| !matches!(file.coverage, Coverage::Whole | Coverage::Lacking(_))) {
