@@ -28,7 +28,7 @@ impl Collect {
 
     /// From two files or two trees. They may hold JIT disassembly, object code or profiles, each known by its content.
     pub fn listings(base: impl AsRef<Path>, diff: impl AsRef<Path>) -> Self {
-        Self::of(Source::Listings(Pair::new(base.as_ref(), diff.as_ref()).map(Path::to_owned)))
+        Self::of(Source::Paths(Pair::new(base.as_ref(), diff.as_ref()).map(Path::to_owned)))
     }
 
     /// From two texts of JIT disassembly. It reads no file, and the platform is `local` unless something names one.
@@ -204,7 +204,7 @@ impl Collect {
     pub(crate) fn inputs(&self) -> Vec<PathBuf> {
         let named = match &self.source {
             Source::Details(paths) => paths.clone(),
-            Source::Listings(roots) => vec![roots.base.clone(), roots.diff.clone()],
+            Source::Paths(roots) => vec![roots.base.clone(), roots.diff.clone()],
             Source::Texts(_) => Vec::new(),
         };
         let Pair { base, diff } = self.options.code.profile_paths.clone();

@@ -31,7 +31,7 @@ pub enum Source {
     /// Details CSVs, or folders to search for them.
     Details(Vec<PathBuf>),
     /// Two files or trees, of any content that `contents` knows.
-    Listings(Pair<PathBuf>),
+    Paths(Pair<PathBuf>),
     Texts(Pair<Arc<[u8]>>),
 }
 
@@ -99,7 +99,7 @@ pub fn collect(source: &Source, options: &Options) -> Result<Job> {
             let measurement = measure_listings(&[FilePair::of_texts(texts.clone())], options)?;
             into_job(vec![measurement], Pair::of(|side| Path::new(side.name())), options)?
         }
-        Source::Listings(roots) => contents::measure(roots.as_ref().map(PathBuf::as_path), options)?,
+        Source::Paths(roots) => contents::measure(roots.as_ref().map(PathBuf::as_path), options)?,
     };
     runtime::check_joined(&job, options)?;
     job.measurements.sort_by(|a, b| (&a.platform, &a.collection, a.kind).cmp(&(&b.platform, &b.collection, b.kind)));

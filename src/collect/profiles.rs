@@ -94,11 +94,10 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
     for side in Side::BOTH {
         let own = &sides[side];
         let other = &sides[side.other()];
-        let counts = (own.processes.len(), other.processes.len());
         let reason = if own.ending < other.ending {
             trace::CUT_SHORT.to_owned()
-        } else if counts.0 > counts.1 {
-            format!("{} profiles have this name, and on the other side {}", counts.0, counts.1)
+        } else if own.processes.len() > other.processes.len() {
+            format!("{} profiles have this name, and on the other side {}", own.processes.len(), other.processes.len())
         } else if stopped_early(&own.processes, &other.processes) {
             "the compiler stopped early: it did not reach the exit that the other side's did".to_owned()
         } else if !has_object[side] {

@@ -79,17 +79,16 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
             // Two files that were given by hand pair under the base's name.
             let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
             let file = format!("{folder}{}", files::name_of(&path));
-            let own_name = file.clone();
             let format = own.unwrap_or(either);
             let gap = own.is_none().then(|| match is_empty {
-                true => Caveat::OneSidedFile { file, lacking: side },
+                true => Caveat::OneSidedFile { file: file.clone(), lacking: side },
                 false => {
                     let reason = format!("on the {} side, it does not start as {} does", side.name(), format.name());
-                    Caveat::DamagedFile { file, reason }
+                    Caveat::DamagedFile { file: file.clone(), reason }
                 }
             });
             let formats = named.entry(workload_name(&name, either)).or_default();
-            formats.entry(format).or_default()[side].push(File { name: own_name, path, format, gap });
+            formats.entry(format).or_default()[side].push(File { name: file, path, format, gap });
         }
     }
     let mut workloads = Vec::new();

@@ -47,7 +47,7 @@ pub(super) fn with_profiles<'a>(input: &Input, options: &'a Options) -> Result<C
     let stems =
         base.symbols.keys().chain(diff.symbols.keys()).map(|symbol| Name::of_symbol(&symbol.name).stem).collect();
     let roots = match input {
-        Input::Listings(roots) => roots.as_ref().map(|root| files::name_of(root)),
+        Input::Paths(roots) => roots.as_ref().map(|root| files::name_of(root)),
         _ => Pair::default(),
     };
     let mut options = options.clone();

@@ -54,16 +54,17 @@ fn split(line: &str) -> Option<Written<'_>> {
     };
     let comment = if kind == LineKind::Label { "" } else { without_statistics(comment) };
     let end = within(line, if comment.is_empty() { code } else { comment }).end;
-    let (shown, shift): (Cow<'_, str>, _) = match (code.len() == with_columns.len(), kind) {
-        (true, _) => (line[..end].into(), (0, 0)),
-        (false, LineKind::Label) => (code.into(), (within(line, code).start, 0)),
+    // What is shown starts `dropped` bytes into the line, after `indent` bytes of its own.
+    let (shown, dropped, indent): (Cow<'_, str>, _, _) = match (code.len() == with_columns.len(), kind) {
+        (true, _) => (line[..end].into(), 0, 0),
+        (false, LineKind::Label) => (code.into(), within(line, code).start, 0),
         (false, _) => {
-            ([INDENT, &line[within(line, code).start..end]].concat().into(), (within(line, code).start, INDENT.len()))
+            ([INDENT, &line[within(line, code).start..end]].concat().into(), within(line, code).start, INDENT.len())
         }
     };
     let place = |part: &str| {
         let Range { start, end } = within(line, part);
-        start - shift.0 + shift.1..end - shift.0 + shift.1
+        start - dropped + indent..end - dropped + indent
     };
     let operands = code[first.len()..].trim_ascii_start();
     let remark = comment.trim_start_matches([';', '/', ' ', '\t']);

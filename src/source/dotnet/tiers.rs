@@ -116,11 +116,11 @@ impl Chooser {
     /// The list of a method's latest listings, unless it has a later one than this.
     fn rise(&mut self, name: &[u8], tier: Tier) -> Option<&mut Vec<Listing<'static>>> {
         let rank = rank(name, tier);
-        let latest = self.latest.entry(names::split_tier(name).0.into()).or_default();
-        if rank > latest.0 {
-            *latest = (rank, Vec::new());
+        let (highest, listings) = self.latest.entry(names::split_tier(name).0.into()).or_default();
+        if rank > *highest {
+            (*highest, *listings) = (rank, Vec::new());
         }
-        (rank == latest.0).then_some(&mut latest.1)
+        (rank == *highest).then_some(listings)
     }
 
     /// Whether a damaged listing would have been wanted. If it was a method's last, no earlier one stands in for it.

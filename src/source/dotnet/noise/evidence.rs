@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::moves::{Move, Moves, USUAL_ADDRESSES, looks_like_address};
 use super::values::Usage;
-use crate::model::Pair;
+use crate::model::{Pair, Side};
 
 /// Memory is mapped in pages, so a smaller shift is a changed offset and no relocation.
 const PAGE: u64 = 0x1000;
@@ -49,8 +49,9 @@ impl Evidence {
     }
 
     fn vote(&mut self, numbers: Pair<u64>, usage: Usage) {
-        let seen = self.seen.entry(numbers).or_insert((0, usage));
-        *seen = (seen.0 + 1, seen.1.max(usage));
+        let (votes, surest) = self.seen.entry(numbers).or_insert((0, usage));
+        *votes += 1;
+        *surest = usage.max(*surest);
     }
 
     pub fn conclude(&mut self) {
@@ -67,8 +68,10 @@ impl Evidence {
         self.leaders = Pair::of(|side| {
             let mut leaders = HashMap::<u64, (u32, bool)>::default();
             for (numbers, &(votes, _)) in &self.seen {
-                let leader = leaders.entry(numbers[side]).or_default();
-                *leader = if votes < leader.0 { *leader } else { (votes, votes == leader.0) };
+                let (most, is_tied) = leaders.entry(numbers[side]).or_default();
+                if votes >= *most {
+                    (*most, *is_tied) = (votes, votes == *most);
+                }
             }
             leaders
         });
@@ -90,8 +93,8 @@ impl Evidence {
 
     /// One address has one counterpart in a whole file. Where it has two, the rarer is a change, and in a tie both are.
     pub fn is_outvoted(&self, numbers: Pair<u64>) -> bool {
-        let votes = self.seen.get(&numbers).map_or(0, |seen| seen.0);
-        crate::model::Side::BOTH.into_iter().any(|side| self.leaders[side].get(&numbers[side]) != Some(&(votes, false)))
+        let votes = self.seen.get(&numbers).map_or(0, |&(votes, _)| votes);
+        Side::BOTH.into_iter().any(|side| self.leaders[side].get(&numbers[side]) != Some(&(votes, false)))
     }
 
     /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another

@@ -72,7 +72,9 @@ impl Noise<Layout> for AddressNoise {
 
     fn witness(&mut self, listing: &Listing<'_>) {
         if self.witness_bytes >= WITNESS_BYTES {
-        } else if listing.is_masked() {
+            return;
+        }
+        if listing.is_masked() {
             // The rest of the file is masked too, and has no addresses to show.
             self.witness_bytes = WITNESS_BYTES;
         } else if may_hold_address(&listing.raw) {
@@ -133,7 +135,7 @@ impl Noise<Layout> for AddressNoise {
             real => !real.contains(&a_move.numbers),
         };
         let (noise, changes): (Vec<&Move>, Vec<&Move>) = moves.moved.iter().partition(is_noise);
-        let lines = |a_move: &Move| a_move.lines.0..=a_move.lines.1;
+        let lines = |a_move: &Move| a_move.line..=a_move.last_line;
         let changed: foldhash::HashSet<usize> =
             changes.into_iter().chain(&moves.displaced_probes).flat_map(lines).collect();
         noise.into_iter().flat_map(lines).filter(|line| !changed.contains(line)).collect()

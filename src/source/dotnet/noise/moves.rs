@@ -12,7 +12,8 @@ pub const USUAL_ADDRESSES: std::ops::Range<u64> = 0x5500_0000_0000..1 << 48;
 pub struct Move {
     pub numbers: Pair<u64>,
     /// The first and last of the base's lines that hold it.
-    pub lines: (usize, usize),
+    pub line: usize,
+    pub last_line: usize,
     pub usage: Usage,
     pub is_cookie: bool,
 }
@@ -53,7 +54,7 @@ impl Moves {
                 let is_joined_alike = base.last_line - base.line == diff.last_line - diff.line;
                 moves.is_ragged |= !is_joined_alike;
                 joined_until = if is_joined_alike { base.last_line + 1 } else { base.line };
-                moves.add(Move { numbers, lines: (base.line, base.last_line), usage, is_cookie: false });
+                moves.add(Move { numbers, line: base.line, last_line: base.last_line, usage, is_cookie: false });
             }
         }
         if moves.moved.iter().any(|a_move| a_move.usage == Usage::Loaded) {
@@ -83,7 +84,7 @@ impl Moves {
         if !base.is_empty() && base.len() == methods.diff.cookie_lines().len() {
             self.moved
                 .iter_mut()
-                .for_each(|a_move| a_move.is_cookie = a_move.usage == Usage::Loaded && base.contains(&a_move.lines.0));
+                .for_each(|a_move| a_move.is_cookie = a_move.usage == Usage::Loaded && base.contains(&a_move.line));
         }
     }
 
