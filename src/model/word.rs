@@ -1,6 +1,8 @@
 //! A short text that many methods repeat, such as a metric's name or an instruction's shape.
+//!
+//! A word is one pointer wide, and equal words made on one thread share their text.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
@@ -8,8 +10,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// A thread forgets its words past this many, so that a long-lived program does not grow.
 const REMEMBERED: usize = 1 << 16;
@@ -18,8 +20,8 @@ thread_local! {
     static KNOWN: RefCell<HashSet<Word>> = RefCell::default();
 }
 
-/// One pointer wide. Equal words made on one thread share their text.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(transparent)]
 pub struct Word(Arc<String>);
 
 impl Ord for Word {
@@ -69,12 +71,6 @@ impl AsRef<str> for Word {
     }
 }
 
-impl Serialize for Word {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self)
-    }
-}
-
 impl<'de> Deserialize<'de> for Word {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor;
@@ -92,19 +88,5 @@ impl<'de> Deserialize<'de> for Word {
         }
 
         deserializer.deserialize_str(Visitor)
-    }
-}
-
-impl JsonSchema for Word {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        String::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        String::json_schema(generator)
     }
 }
