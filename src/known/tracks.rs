@@ -64,9 +64,9 @@ pub struct Tracks {
 
 impl Keys {
     fn agree(self, one: &Identity, other: &Identity) -> bool {
-        let files = Pair::new(&one.file, &other.file).map(Option::as_ref).both().filter(|_| self.files);
-        let tiers = Pair::new(one, other).map(|it| Some((it.tier?, &it.tier_name))).both();
-        self.contexts || !(files.is_some_and(|files| files.differs()) || tiers.is_some_and(|tiers| tiers.differs()))
+        let files = Pair::new(one, other).map(|it| it.file.as_ref());
+        let tiers = Pair::new(one, other).map(|it| Some((it.tier?, &it.tier_name)));
+        self.contexts || !(self.files && files.disagrees() || tiers.disagrees())
     }
 
     /// Whether two versions are the same. `None` if a hash is missing and the figures are equal.
@@ -154,7 +154,7 @@ impl Track {
     }
 
     pub fn has_other_addresses(&self) -> bool {
-        Pair::new(&self.main, &self.run).map(|code| code.as_ref()?.addresses).both().is_some_and(|it| it.differs())
+        Pair::new(&self.main, &self.run).map(|code| code.as_ref()?.addresses).disagrees()
     }
 
     /// How this track meets a known change, if it does. It is meant only for one of the run's own diffs.

@@ -1,6 +1,6 @@
 //! How two results under one key disagree. Only what both can know is compared.
 
-use crate::model::{Image, Measurement, Method, OneSided, Scope, Side, Tier, Totals};
+use crate::model::{Image, Measurement, Method, OneSided, Pair, Scope, Side, Tier, Totals};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Difference {
@@ -28,30 +28,22 @@ pub(super) fn between(one: &Measurement, other: &Measurement) -> Vec<Difference>
     };
     let mut differences = in_scope(Scope::Overall).or_else(|| in_scope(Scope::Tier(Tier::MinOpts))).unwrap_or_default();
     let same_methods = one.methods.len() == other.methods.len()
-        && one.methods.iter().zip(&other.methods).all(|(ours, theirs)| agree(ours, theirs, measure_alike));
-    let same_one_sided = one.one_sided.iter().map(essentials).eq(other.one_sided.iter().map(essentials))
-        && one.one_sided.iter().zip(&other.one_sided).all(|(ours, theirs)| where_both(ours.hash, theirs.hash));
-    let images = [one, other].map(|it| it.image.as_ref().map(Image::without_diffs));
+        && one.methods.iter().zip(&other.methods).all(|methods| agree(methods.into(), measure_alike));
+    let same_one_sided = one.one_sided.len() == other.one_sided.len()
+        && one.one_sided.iter().zip(&other.one_sided).map(Pair::from).all(one_sided_agree);
+    let images = Pair::new(one, other).map(|it| it.image.as_ref().map(Image::without_diffs));
     let lists = [
         ("changed methods", !same_methods),
         ("profiles", one.profile != other.profile),
-        ("data and sections", images[0] != images[1]),
+        ("data and sections", images.differs()),
         ("one-sided methods", !same_one_sided),
         ("failing methods", measure_alike && one.failures != other.failures),
         ("contexts that moved most", measure_alike && one.movers != other.movers),
-        (
-            "context numbers",
-            one.context_numbers.zip(other.context_numbers).is_some_and(|(ours, theirs)| ours != theirs),
-        ),
+        ("context numbers", Pair::new(one.context_numbers, other.context_numbers).disagrees()),
         ("files compared", one.measured.pairing && one.caveats != other.caveats),
     ];
     differences.extend(lists.into_iter().filter(|(_, differs)| *differs).map(|(list, _)| Difference::List(list)));
     differences
-}
-
-/// The fields that must agree. The code is left out, since its text holds the addresses of one run.
-fn essentials(method: &OneSided) -> impl PartialEq {
-    (method.side, &method.file, &method.name, method.tier, method.bytes)
 }
 
 fn figures(totals: &Totals, is_exact: bool, measure_alike: bool) -> Vec<(String, String)> {
@@ -79,16 +71,17 @@ fn figures(totals: &Totals, is_exact: bool, measure_alike: bool) -> Vec<(String,
     figures
 }
 
-fn where_both<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
-    one.zip(other).is_none_or(|(one, other)| one == other)
+fn agree(methods: Pair<&Method>, measure_alike: bool) -> bool {
+    !methods.map(|it| (&it.file, it.context, it.bytes)).differs()
+        && !methods.map(|it| Some(&it.name).filter(|name| !name.is_empty())).disagrees()
+        && !methods.map(|it| it.tier).disagrees()
+        && !methods.map(|it| it.hashes).disagrees()
+        && !methods.map(|it| it.signature.as_ref()).disagrees()
+        && (!measure_alike || methods.base.metrics == methods.diff.metrics)
 }
 
-fn agree(one: &Method, other: &Method, measure_alike: bool) -> bool {
-    let names = [one, other].map(|method| Some(&method.name).filter(|name| !name.is_empty()));
-    (&one.file, one.context, one.bytes) == (&other.file, other.context, other.bytes)
-        && where_both(names[0], names[1])
-        && where_both(one.tier, other.tier)
-        && where_both(one.hashes, other.hashes)
-        && where_both(one.signature.as_ref(), other.signature.as_ref())
-        && (!measure_alike || one.metrics == other.metrics)
+/// The code is left out, since its text holds the addresses of one run.
+fn one_sided_agree(methods: Pair<&OneSided>) -> bool {
+    !methods.map(|it| (it.side, &it.file, &it.name, it.tier, it.bytes)).differs()
+        && !methods.map(|it| it.hash).disagrees()
 }

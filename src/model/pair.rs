@@ -94,16 +94,20 @@ impl<T> Pair<Option<T>> {
         Pair::on(side, Some(value))
     }
 
+    pub fn both(self) -> Option<Pair<T>> {
+        self.base.zip(self.diff).map(Pair::from)
+    }
+}
+
+impl<T: PartialEq> Pair<Option<T>> {
     /// Whether both sides have a value, and it is the same.
-    pub fn agrees(&self) -> bool
-    where
-        T: PartialEq,
-    {
+    pub fn agrees(&self) -> bool {
         self.base.is_some() && !self.differs()
     }
 
-    pub fn both(self) -> Option<Pair<T>> {
-        self.base.zip(self.diff).map(Pair::from)
+    /// Whether both sides have a value, and the two differ.
+    pub fn disagrees(&self) -> bool {
+        self.base.is_some() && self.diff.is_some() && self.differs()
     }
 }
 

@@ -127,7 +127,7 @@ impl Show<'_> {
         Pair::of(|side| {
             let mut out = if skipped > 0 { format!("({skipped} bytes that are the same)\n") } else { String::new() };
             let kinds = Pair::of(|of| spans[of].first().map(|it| self.sides[of].section(it.id).kind));
-            if kinds.both().is_some_and(|kinds| kinds.differs()) {
+            if kinds.disagrees() {
                 out += if kinds[side] == Some(SectionKind::Variables) { "writable\n" } else { "constant\n" };
             }
             if matches!(change, DataChange::Bytes { .. }) {
