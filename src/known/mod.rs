@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 use crate::load::{Store, Stored, read_summary};
 use crate::merge::{Merged, Run};
-use crate::model::{Known, Misfit, Provenance, Summary, Unfit, Word, same_commit};
+use crate::model::{Known, Misfit, Provenance, Summary, Unfit, Word, may_be_same_commit, same_commit};
 use follower::Follower;
 
 pub fn take_off(run: &mut Run, store: &Store) {
@@ -86,9 +86,7 @@ fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Op
     for jobs in results.iter_mut().map(|result| &mut result.merged.provenance).filter(|_| all_fit) {
         // The route starts from the first job's base. A shard with another base keeps it, and is still warned of.
         let start = jobs[0].commits.base.clone();
-        let is_on_route = |job: &Provenance| {
-            job.commits.base.as_ref().zip(start.as_ref()).is_none_or(|(own, start)| same_commit(own, start))
-        };
+        let is_on_route = |job: &Provenance| may_be_same_commit(job.commits.base.as_deref(), start.as_deref());
         jobs.iter_mut().filter(|job| is_on_route(job)).for_each(|job| *job = Arc::new(rebased(job, &commits)));
     }
     all_fit.then_some(commits)

@@ -1,7 +1,7 @@
 //! Chooses the summaries to take off, and their order.
 
 use crate::load::{Store, Stored};
-use crate::model::{Chains, Misfit, Unfit, same_commit};
+use crate::model::{Chains, Link, Misfit, Unfit, may_be_same_commit};
 
 /// First the chain from the base to the wanted base, as far as it goes. Then each summary that was named itself, if it
 /// starts where the chain has got to.
@@ -37,10 +37,8 @@ pub fn find<'a>(store: &'a Store, base: Option<&'a str>, wanted: Option<&str>) -
         (_, _, Some(folder)) => refuse(folder, Unfit::NoCommits),
         _ => {}
     }
-    let fits = |stored: &Stored, end: Option<&str>| {
-        stored.link.is_complete && stored.link.base.as_deref().zip(end).is_none_or(|(own, end)| same_commit(own, end))
-    };
-    while let Some(at) = unused.iter().position(|stored| fits(stored, end(&route))) {
+    let fits = |link: &Link, end| link.is_complete && may_be_same_commit(link.base.as_deref(), end);
+    while let Some(at) = unused.iter().position(|stored| fits(&stored.link, end(&route))) {
         route.push(unused.remove(at));
     }
     for stored in unused {

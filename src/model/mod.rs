@@ -55,7 +55,7 @@ pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, Othe
 pub use metric::{Better, Metric, PERFSCORE};
 pub use pair::{Pair, Side};
 pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, TimedMethod, Unit};
-pub use provenance::{Provenance, same_commit};
+pub use provenance::{Provenance, may_be_same_commit, same_commit};
 pub use retention::{Among, DEFAULT_KEPT_DIFFS, Keep, Measure, code_to_keep, diffs_to_keep, leading_edits};
 pub use rows::sort_large;
 pub use runtime::{CodeState, LEAST_HOT, MethodTime, RunUnit, Runtime, share_of_run};

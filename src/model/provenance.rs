@@ -34,10 +34,8 @@ impl Provenance {
     /// Takes from `other` what this one does not say.
     pub fn or(mut self, other: &Provenance) -> Provenance {
         // `other`'s count of commits behind holds only if the two agree on the base and on the wanted base.
-        let agree = |ours: &Option<String>, theirs: &Option<String>| {
-            ours.as_ref().zip(theirs.as_ref()).is_none_or(|(ours, theirs)| same_commit(ours, theirs))
-        };
-        if agree(&self.commits.base, &other.commits.base) && agree(&self.wanted_base_commit, &other.wanted_base_commit)
+        if may_be_same_commit(self.commits.base.as_deref(), other.commits.base.as_deref())
+            && may_be_same_commit(self.wanted_base_commit.as_deref(), other.wanted_base_commit.as_deref())
         {
             self.commits_behind = self.commits_behind.or(other.commits_behind);
         }
@@ -58,9 +56,14 @@ impl Provenance {
     }
 
     pub fn is_stale(&self) -> bool {
-        let commits = self.commits.base.as_ref().zip(self.wanted_base_commit.as_ref());
-        self.baseline_substituted || commits.is_some_and(|(used, wanted)| !same_commit(used, wanted))
+        self.baseline_substituted
+            || !may_be_same_commit(self.commits.base.as_deref(), self.wanted_base_commit.as_deref())
     }
+}
+
+/// A commit that is not known may be any.
+pub fn may_be_same_commit(one: Option<&str>, other: Option<&str>) -> bool {
+    one.zip(other).is_none_or(|(one, other)| same_commit(one, other))
 }
 
 /// Whether two hashes name one commit, though one may be abbreviated.
