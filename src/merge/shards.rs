@@ -43,11 +43,9 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
     provenance.dedup();
     let parts = entries.iter().filter_map(part).collect();
     let partial_metrics = partial_metrics(&entries);
-    let in_folders = entries.iter().all(|entry| entry.measurement.in_folders);
     let mut shards = entries.into_iter().map(|entry| entry.measurement);
     let mut measurement = shards.next()?;
     measurement.join(shards);
-    measurement.in_folders = in_folders;
     Some(Merged {
         host: key.host.clone(),
         measurement,

@@ -27,7 +27,7 @@ pub enum Caveat {
         line: u64,
         method: String,
         reason: String,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[serde(default, skip_serializing_if = "super::is_default")]
         resized: bool,
     },
     /// A file that should have given figures could not be used.

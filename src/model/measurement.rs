@@ -78,7 +78,7 @@ pub struct Measurement {
     #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_large")]
     pub one_sided: Vec<OneSided>,
     /// Whether its files were paired by their paths in two folders, so that a file has one name in every run.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub in_folders: bool,
     /// For object code, what it loads beside its functions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -255,6 +255,7 @@ impl Measurement {
             self.measured.outcomes |= shard.measured.outcomes;
             self.measured.pairing |= shard.measured.pairing;
             self.measured.each_context &= shard.measured.each_context;
+            self.in_folders &= shard.in_folders;
             self.diff_limit = self.diff_limit.max(shard.diff_limit);
             self.totals.add(&shard.totals);
             self.failures.extend(shard.failures);

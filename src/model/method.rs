@@ -25,10 +25,10 @@ pub struct Method {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tier_name: Option<Word>,
     /// Set if reruns of the base gave this method other code too, so its change may be chance.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub varies: bool,
     /// Set if the two sides' runs ended it in different tiers, so that its change may be a matter of timing.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub other_tier: bool,
     #[serde(skip)]
     pub overlap: Option<Overlap>,

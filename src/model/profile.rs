@@ -133,8 +133,7 @@ impl Profile {
 
     /// What makes this profile contradict itself, if anything.
     pub fn inconsistency(&self) -> Option<&'static str> {
-        let fits = |samples: &Samples| samples.has_shape(self.runs);
-        (!self.samples.as_ref().is_none_or(fits)).then_some("a profile's samples do not match its runs and phases")
+        (!self.samples.as_ref()?.has_shape(self.runs)).then_some("a profile's samples do not match its runs and phases")
     }
 }
 

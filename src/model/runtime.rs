@@ -133,14 +133,16 @@ impl Runtime {
     }
 
     pub fn add_method(&mut self, name: String, method: MethodTime) {
-        self.add_methods(BTreeMap::from([(name, method)]), |sum, more| *sum += more);
+        self.merge_method(name, method, |sum, more| *sum += more);
     }
 
     fn add_code(&mut self, other: Runtime) {
         // A library that either shard found code in is not outside the compared code.
         self.libraries.retain(|name, _| other.libraries.contains_key(name));
         self.misfits += other.misfits;
-        self.add_methods(other.methods, |sum, more| *sum = Pair::of(|side| sum[side].max(more[side])));
+        for (name, method) in other.methods {
+            self.merge_method(name, method, |own, more| *own = Pair::of(|side| own[side].max(more[side])));
+        }
     }
 
     fn with_run(mut self, other: Runtime) -> Runtime {
@@ -150,24 +152,21 @@ impl Runtime {
         self.unnamed += other.unnamed;
         self.misfits += other.misfits;
         other.libraries.into_iter().for_each(|(name, samples)| *self.libraries.entry(name).or_default() += samples);
-        self.add_methods(other.methods, |sum, more| *sum += more);
+        other.methods.into_iter().for_each(|(name, method)| self.add_method(name, method));
         self
     }
 
-    fn add_methods(&mut self, methods: BTreeMap<String, MethodTime>, add: fn(&mut Pair<u64>, Pair<u64>)) {
-        for (name, more) in methods {
-            let own = self.methods.entry(name).or_insert(MethodTime { samples: Pair::default(), ..more.clone() });
-            add(&mut own.samples, more.samples);
-            if own.code != more.code {
-                own.code =
-                    if own.code.differs() || more.code.differs() { CodeState::Changed } else { CodeState::Unknown };
-            }
-            let lists = [&mut own.aliases, &mut own.callees.base, &mut own.callees.diff];
-            for (list, more) in lists.into_iter().zip([more.aliases, more.callees.base, more.callees.diff]) {
-                list.extend(more);
-                list.sort();
-                list.dedup();
-            }
+    fn merge_method(&mut self, name: String, more: MethodTime, add: fn(&mut Pair<u64>, Pair<u64>)) {
+        let own = self.methods.entry(name).or_insert(MethodTime { samples: Pair::default(), ..more.clone() });
+        add(&mut own.samples, more.samples);
+        if own.code != more.code {
+            own.code = if own.code.differs() || more.code.differs() { CodeState::Changed } else { CodeState::Unknown };
+        }
+        let lists = [&mut own.aliases, &mut own.callees.base, &mut own.callees.diff];
+        for (list, more) in lists.into_iter().zip([more.aliases, more.callees.base, more.callees.diff]) {
+            list.extend(more);
+            list.sort();
+            list.dedup();
         }
     }
 }

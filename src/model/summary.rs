@@ -56,7 +56,7 @@ pub struct StoredPlatform {
     pub name: String,
     #[serde(default)]
     pub verdict: String,
-    pub asm: Option<Overall<StoredCounts>>,
+    pub asm: Option<Overall>,
     /// One entry for each host.
     #[serde(default)]
     pub throughput: Vec<StoredThroughput>,
@@ -69,8 +69,8 @@ pub struct StoredPlatform {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Overall<T> {
-    pub overall: T,
+pub struct Overall {
+    pub overall: StoredCounts,
 }
 
 #[derive(Debug, Deserialize)]
