@@ -101,12 +101,13 @@ impl History {
 
     /// The steps that moved a measure, each with the platform on which it did most. The largest move is first.
     pub fn ranking(&self, measure: &Measure) -> Vec<(&Step, &Word, f64)> {
+        let largest_first = |&(.., a): &(_, _, f64), &(.., b): &(_, _, f64)| b.abs().total_cmp(&a.abs());
         let largest = |step| {
             let moves = self.platforms.iter().filter_map(|on| Some((step, on, Step::change(step, on, measure)?)));
-            moves.filter(|moved| measure.is_visible(moved.2)).min_by(|a, b| b.2.abs().total_cmp(&a.2.abs()))
+            moves.filter(|&(.., change)| measure.is_visible(change)).min_by(largest_first)
         };
         let mut ranking: Vec<_> = self.steps.iter().filter_map(largest).collect();
-        ranking.sort_by(|a, b| b.2.abs().total_cmp(&a.2.abs()));
+        ranking.sort_by(largest_first);
         ranking
     }
 

@@ -36,6 +36,11 @@ pub struct Change {
 }
 
 impl Code {
+    pub fn of_one_sided(method: &OneSided) -> Code {
+        let metrics = method.metrics.to_vec();
+        Code { bytes: method.bytes.into(), hash: method.hash, addresses: method.addresses, metrics }
+    }
+
     pub fn metric(&self, name: &Word) -> Option<Decimal> {
         self.metrics.iter().find(|(own, _)| own == name).map(|(_, value)| *value)
     }
@@ -93,13 +98,7 @@ impl Change {
             tier_name: method.tier_name.clone(),
             context: None,
         };
-        let code = || Code {
-            bytes: method.bytes.into(),
-            hash: method.hash,
-            addresses: method.addresses,
-            metrics: method.metrics.to_vec(),
-        };
-        Change { identity, codes: Pair::of(|side| (side == method.side).then(code)) }
+        Change { identity, codes: Pair::only(method.side, Code::of_one_sided(method)) }
     }
 
     pub fn of_datum(datum: &Datum) -> Change {

@@ -132,10 +132,9 @@ impl Progress {
         }
         match (&mut run.image, &stored.image) {
             (Some(ours), Some(theirs)) => {
-                theirs
-                    .data
-                    .iter()
-                    .for_each(|it| _ = self.data.advance(Change::of_datum(it), stored.in_folders, source));
+                for datum in &theirs.data {
+                    self.data.advance(Change::of_datum(datum), stored.in_folders, source);
+                }
                 shift_image(ours, theirs);
             }
             (Some(_), None) => reasons.push(Unfit::Unrecorded("its data and sections")),

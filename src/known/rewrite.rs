@@ -45,8 +45,8 @@ pub fn rewrite(merged: &mut Merged, mut progress: Progress) -> Vec<Overlap> {
         let datum = |track: &Track| Datum {
             name: (*track.identity.name).into(),
             file: track.identity.file.clone().unwrap_or_else(|| "".into()),
-            bytes: Pair::new(&track.main, &track.run).map(|code| Some(code.as_ref()?.bytes)),
-            hashes: Pair::new(&track.main, &track.run).map(|code| code.as_ref()?.hash),
+            bytes: track.own_diff().map(|code| Some(code?.bytes)),
+            hashes: track.own_diff().map(|code| code?.hash),
             overlap: track.overlap(),
             diff: track.origin.and_then(|at| image.data[at].diff.take()),
         };
@@ -118,8 +118,7 @@ fn changed(track: &Track, codes: Pair<&Code>, before: Option<Method>) -> Method 
 }
 
 fn on_one_side(track: &Track, before: Option<OneSided>) -> Option<OneSided> {
-    let (side, code) =
-        track.main.as_ref().map(|code| (Side::Base, code)).or(track.run.as_ref().map(|code| (Side::Diff, code)))?;
+    let (side, code) = Side::BOTH.into_iter().find_map(|side| Some((side, track.own_diff()[side]?)))?;
     let is_same_code = |before: &OneSided| before.side == side && (side == Side::Diff || track.overlap().is_none());
     Some(OneSided {
         side,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Change, Code};
+use super::change::Code;
 use crate::model::{Decimal, OneSided, PERFSCORE, Pair, Side, Tier, Tiers, Word, perfscore_log_ratio};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +34,7 @@ impl Sums {
             sums.add(Figure::PerfScoreLog, tier, Decimal::whole(Pair::new(0, totals.perfscore_log_nanos)[side]));
             totals.metrics.iter().for_each(|(name, sum)| sums.add(Figure::Metric((**name).into()), tier, sum[side]));
         }
-        one_sided.iter().for_each(|method| sums.add_codes(method.tier, Change::of_one_sided(method).codes.as_ref()));
+        one_sided.iter().for_each(|method| sums[method.side].add_code(method.tier, &Code::of_one_sided(method)));
         sums
     }
 

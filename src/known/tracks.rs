@@ -153,8 +153,13 @@ impl Track {
         keys.are_same(&self.run, &other.main, proof).unwrap_or_else(by_figures)
     }
 
+    /// From main's version to the run's.
+    pub fn own_diff(&self) -> Pair<Option<&Code>> {
+        Pair::new(self.main.as_ref(), self.run.as_ref())
+    }
+
     pub fn has_other_addresses(&self) -> bool {
-        Pair::new(&self.main, &self.run).map(|code| code.as_ref()?.addresses).disagrees()
+        self.own_diff().map(|code| code?.addresses).disagrees()
     }
 
     /// How this track meets a known change, if it does. It is meant only for one of the run's own diffs.

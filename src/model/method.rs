@@ -102,7 +102,7 @@ impl Method {
 
     /// `None` unless it moved.
     pub fn perfscores(&self) -> Option<Pair<f64>> {
-        self.metrics.iter().find(|change| &*change.0 == PERFSCORE).map(|change| change.1)
+        self.metrics.iter().find_map(|MetricChange(name, values)| (&**name == PERFSCORE).then_some(*values))
     }
 
     pub fn direction(&self) -> Direction {

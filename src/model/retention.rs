@@ -3,7 +3,7 @@
 //! Each choice is "the best few, one per key". So what is chosen from a whole is also chosen from any part that holds
 //! it, and shards or batches can choose early without altering the outcome.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::HashSet;
@@ -155,8 +155,8 @@ impl Choice<'_> {
         const CANDIDATES: usize = WHOLE_EXTREMES * 20;
         let mut ranked: Vec<(f64, usize)> =
             self.methods.iter().map(|method| measure(method)).zip(0..).filter(|(value, _)| *value > 0.0).collect();
-        let order = |a: &(f64, usize), b: &(f64, usize)| -> Ordering {
-            self.methods[a.1].by_measure(a.0, self.methods[b.1], b.0)
+        let order = |&(value, at): &(f64, usize), &(others_value, other): &(f64, usize)| {
+            self.methods[at].by_measure(value, self.methods[other], others_value)
         };
         if ranked.len() > CANDIDATES {
             ranked.select_nth_unstable_by(CANDIDATES, order);
