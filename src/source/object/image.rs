@@ -76,6 +76,10 @@ impl<'a> Section<'a> {
         self.address + self.size
     }
 
+    pub fn range(&self) -> Range<u64> {
+        self.address..self.end()
+    }
+
     pub fn is_data(&self) -> bool {
         matches!(self.kind, SectionKind::Constants | SectionKind::Variables)
     }

@@ -28,7 +28,7 @@ pub fn read(image: &mut Image<'_>) {
                 continue;
             }
             b".ARM.exidx" if image.is_linked => {
-                (section.address..section.end()).step_by(8).for_each(|entry| _ = reader.arm_entry(entry));
+                section.range().step_by(8).for_each(|entry| _ = reader.arm_entry(entry));
                 continue;
             }
             b"__compact_unwind" => 8 + 3 * u64::from(image.pointer_width),

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::arch::Reference;
 use super::image::SectionKind;
-use super::pieces::{Binary, Id, Kind};
+use super::pieces::{Binary, Id};
 use crate::compare::ByHand;
 use crate::model::{Pair, Side};
 use pairing::Pairing;
@@ -177,8 +177,6 @@ impl<'m> Map<'m> {
     /// The functions and named data that have no partner.
     pub fn one_sided(&self, side: Side) -> impl Iterator<Item = Id> {
         let binary = self.rule.sides[side];
-        binary.ids().filter(move |&id| {
-            matches!(binary[id].kind, Kind::Function | Kind::Datum) && self.partner(side, id).is_none()
-        })
+        binary.ids().filter(move |&id| binary[id].is_function_or_datum() && self.partner(side, id).is_none())
     }
 }

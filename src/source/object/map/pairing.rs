@@ -25,13 +25,17 @@ pub struct Pairing<'p> {
 
 impl<'p> Pairing<'p> {
     pub fn new(sides: Pair<&'p Binary<'p>>) -> Self {
-        let free =
-            sides.map(|side| side.ids().filter(|&id| matches!(side[id].kind, Kind::Function | Kind::Datum)).collect());
+        let free = sides.map(|side| side.ids().filter(|&id| side[id].is_function_or_datum()).collect());
         Pairing { sides, pairs: Vec::new(), partners: Pair::default(), free }
     }
 
     pub fn partner(&self, side: Side, id: Id) -> Option<Id> {
         self.partners[side].get(&id).copied()
+    }
+
+    /// For a piece that has a partner, whichever of the two is on the base side. Both sides know the pair by it.
+    pub fn base_of_pair(&self, side: Side, id: Id) -> Option<Id> {
+        self.partner(side, id).map(|partner| if side == Side::Base { id } else { partner })
     }
 
     fn is_free(&self, side: Side, id: Id) -> bool {
@@ -147,7 +151,7 @@ impl<'p> Pairing<'p> {
             return;
         }
         let callees = Pair::of(|side| {
-            let in_base = |id: Id| self.partner(side, id).map(|partner| if side == Side::Base { id } else { partner });
+            let in_base = |id: Id| self.base_of_pair(side, id);
             let callees =
                 |id: Id| Some(Vec::from_iter(sides[side].targets(id).filter_map(in_base))).filter(|it| !it.is_empty());
             let unnamed = self.free[side].iter().filter(|&&id| sides[side][id].names.is_empty());
@@ -179,8 +183,8 @@ impl<'p> Pairing<'p> {
             functions.sort_by_key(|&id| (id.unit, binary[id].range.start));
             let mut follows = HashMap::default();
             for id in functions {
-                match self.partner(side, id) {
-                    Some(partner) => last = Some(if side == Side::Base { id } else { partner }),
+                match self.base_of_pair(side, id) {
+                    Some(base) => last = Some(base),
                     None => follows.extend(binary[id].names.is_empty().then(|| (id, digest(last)))),
                 }
             }

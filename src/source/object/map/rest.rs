@@ -35,14 +35,14 @@ impl Map<'_> {
             if self.difference(ids).is_some() {
                 waiting.push(ids[side]);
             } else if self.unwind_entries_differ(ids) {
-                waiting.extend(binary[ids[side]].unwind.iter().map(|&index| ids[side].with(index)));
+                waiting.extend(binary.unwind_entries(ids[side]));
             }
         }
         while let Some(id) = waiting.pop() {
             if covered.insert(id, u64::MAX) == Some(u64::MAX) {
                 continue;
             }
-            let used = binary.targets(id).chain(binary[id].unwind.iter().map(|&index| id.with(index)));
+            let used = binary.targets(id).chain(binary.unwind_entries(id));
             waiting.extend(used.filter(|&id| binary[id].kind == Kind::Unnamed && self.partner(side, id).is_none()));
         }
         let rest = |id: Id| {
@@ -68,10 +68,9 @@ impl Map<'_> {
             let target = match unit.resolve(reference).place {
                 _ if reference.is_unlikely() => digest(reference.certainty),
                 Place::Import(index, offset) => digest((names::key(unit.image.symbol(index).spelling), offset)),
-                Place::Piece(index, offset) => match (side, self.partner(side, span.id.with(index))) {
-                    (Side::Base, Some(_)) => digest((span.id.with(index), offset)),
-                    (Side::Diff, Some(partner)) => digest((partner, offset)),
-                    (_, None) => digest((unit.pieces[index as usize].digest, offset)),
+                Place::Piece(index, offset) => match self.rule.pairing.base_of_pair(side, span.id.with(index)) {
+                    Some(base) => digest((base, offset)),
+                    None => digest((unit.pieces[index as usize].digest, offset)),
                 },
                 Place::Outside(_) => 0,
             };

@@ -56,7 +56,7 @@ struct Start<'i> {
 fn starts<'i>(image: &'i Image<'_>, section: &Section<'_>) -> Vec<Start<'i>> {
     let mut starts = Vec::<Start<'_>>::new();
     let mut covered = section.address;
-    for symbols in image.symbols_in(&(section.address..section.end())).chunk_by(|one, other| one.0 == other.0) {
+    for symbols in image.symbols_in(&section.range()).chunk_by(|one, other| one.0 == other.0) {
         let address = symbols[0].0;
         let all = || symbols.iter().map(|&(_, index)| image.symbol(index));
         let size = all().filter(|symbol| symbol.is_named()).map(|symbol| symbol.size).max().filter(|&size| size > 0);

@@ -35,10 +35,8 @@ enum Reach {
 pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Vec<Piece>> {
     let pointers = |section: &Section<'_>| match section.kind {
         SectionKind::Code | SectionKind::Stubs | SectionKind::LinkerTable | SectionKind::BuildId => Vec::new(),
-        SectionKind::Constants | SectionKind::Variables => {
-            arch::pointers_in(image, &(section.address..section.end()), false)
-        }
-        _ => image.relocations_in(&(section.address..section.end())).iter().map(Reference::stored).collect(),
+        SectionKind::Constants | SectionKind::Variables => arch::pointers_in(image, &section.range(), false),
+        _ => image.relocations_in(&section.range()).iter().map(Reference::stored).collect(),
     };
     let pointers: Vec<Vec<Reference>> = image.sections.par_iter().with_min_len(8).map(pointers).collect();
     let references = code.iter().flat_map(|piece| &piece.references).chain(pointers.iter().flatten());
@@ -56,7 +54,7 @@ pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Vec<Piece>> {
         match section.kind {
             SectionKind::Code => {}
             SectionKind::Stubs | SectionKind::Got | SectionKind::LinkerTable | SectionKind::BuildId => {
-                cutter.pieces.push(Piece::new(Kind::Linker, index, section.address..section.end()));
+                cutter.pieces.push(Piece::new(Kind::Linker, index, section.range()));
             }
             _ => cutter.by_symbols(),
         }

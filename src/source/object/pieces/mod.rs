@@ -82,6 +82,10 @@ impl Piece {
         matches!(self.kind, Kind::Function | Kind::Code)
     }
 
+    pub fn is_function_or_datum(&self) -> bool {
+        matches!(self.kind, Kind::Function | Kind::Datum)
+    }
+
     pub fn has_key(&self, key: u64) -> bool {
         self.names.iter().any(|name| name.1 == key)
     }
@@ -274,6 +278,10 @@ impl<'a> Binary<'a> {
     /// The names of a piece, the best first.
     pub fn spellings(&self, id: Id) -> impl Iterator<Item = &'a [u8]> {
         self[id].names.iter().map(move |&(index, _)| self.unit(id).image.symbol(index).spelling)
+    }
+
+    pub fn unwind_entries(&self, function: Id) -> impl Iterator<Item = Id> + Clone {
+        self[function].unwind.iter().map(move |&index| function.with(index))
     }
 
     /// The pieces of its own unit that a piece refers to.

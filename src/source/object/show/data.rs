@@ -9,7 +9,7 @@ use crate::source::object::changes::{DataChange, output_name};
 use crate::source::object::image::{SectionKind, number, signed, without_trailing_zeros};
 use crate::source::object::map::Span;
 use crate::source::object::names::file_name;
-use crate::source::object::pieces::{self, Id, Kind, Piece, Place};
+use crate::source::object::pieces::{self, Id, Kind, Place};
 
 /// Of more bytes than this, only so many are shown, from the first that differs.
 const MOST_BYTES: u64 = 1 << 16;
@@ -31,7 +31,7 @@ impl Show<'_> {
             let ids = match change {
                 DataChange::Piece(ids) => Vec::from_iter(ids[side]),
                 DataChange::Unwind(ids) => {
-                    let entries = binary[ids[side]].unwind.iter().map(|&index| ids[side].with(index));
+                    let entries = binary.unwind_entries(ids[side]);
                     let is_table = |&id: &Id| binary.section(id).kind != SectionKind::Unwind && !binary[id].is_code();
                     entries.clone().flat_map(|entry| binary.targets(entry)).filter(is_table).chain(entries).collect()
                 }
@@ -92,8 +92,7 @@ impl Show<'_> {
         let unit = binary.unit(span.id);
         let landmarks = self.units[side][span.id.unit as usize].landmarks.get_or_init(|| {
             let mut landmarks = Vec::new();
-            let is_function_or_datum = |piece: &Piece| matches!(piece.kind, Kind::Function | Kind::Datum);
-            for (piece, index) in unit.pieces.iter().zip(0..).filter(|(piece, _)| is_function_or_datum(piece)) {
+            for (piece, index) in unit.pieces.iter().zip(0..).filter(|(piece, _)| piece.is_function_or_datum()) {
                 let targets = binary.targets(span.id.with(index)).map(|id| &binary[id]);
                 let used = targets.filter(|target| target.kind == Kind::Unnamed);
                 landmarks.extend(used.chain([piece]).map(|landmark| (landmark.range.start, index)));
@@ -101,7 +100,7 @@ impl Show<'_> {
             landmarks.sort_unstable();
             landmarks
         });
-        let &(address, index) = landmarks[..landmarks.partition_point(|landmark| landmark.0 <= span.start)].last()?;
+        let &(address, index) = landmarks[..landmarks.partition_point(|&(start, _)| start <= span.start)].last()?;
         (address >= binary.section(span.id).address).then(|| span.id.with(index))
     }
 
