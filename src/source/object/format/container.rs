@@ -79,8 +79,7 @@ pub fn is_self_contained(bytes: &[u8]) -> bool {
 pub type Processor = (u32, u32);
 
 pub fn processor(thin: &[u8]) -> Processor {
-    let word =
-        |at: usize| thin.get(at..at + 4).map_or(0, |word| u32::from_le_bytes([word[0], word[1], word[2], word[3]]));
+    let word = |at: usize| thin.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |word| u32::from_le_bytes(*word));
     (word(4), word(8))
 }
 

@@ -104,7 +104,7 @@ impl<'r> Rule<'r> {
     }
 
     fn unless_agreed(&self, owners: Pair<Id>, references: Pair<Reference>) -> Option<(Pair<Reference>, Agreement)> {
-        Some((references, self.agreement(owners, references))).filter(|open| !matches!(open.1, Agreement::Yes))
+        Some((references, self.agreement(owners, references))).filter(|(_, it)| !matches!(it, Agreement::Yes))
     }
 
     /// Where no symbol says how long the data is, as much is compared as both sides have. What is left is unexplained.
@@ -167,7 +167,7 @@ impl<'r> Rule<'r> {
                 let end = Some(start + u64::from(width)).filter(|&end| start >= offsets.start && end <= offsets.end)?;
                 Some((end, self.translate(spans, start, width)?))
             })?;
-            open.extend(Some(word).filter(|word| !matches!(word.1, Agreement::Yes)));
+            open.extend(Some(word).filter(|(_, agreement)| !matches!(agreement, Agreement::Yes)));
             at = (end - offsets.start) as usize;
         }
         Some(())

@@ -40,7 +40,7 @@ impl Text {
 
 impl Show<'_> {
     pub fn function(&self, side: Side, id: Id) -> Text {
-        Writer::write(self, (side, id), Style::default())
+        Writer::write(self, side, id, &[], false)
     }
 
     /// The texts of two functions that differ. None if they differ only as their places demand: in the padding before a
@@ -49,7 +49,7 @@ impl Show<'_> {
         let targets = |references: &Pair<Reference>| Pair::of(|side| self.target(side, ids[side], &references[side]));
         let read_alike = disagreeing.iter().filter(|references| !targets(references).differs());
         let marked = &Vec::from_iter(read_alike.map(|references| references.map(|reference| reference.at)));
-        let write = |with_bytes| Pair::of(|side| Writer::write(self, (side, ids[side]), Style { marked, with_bytes }));
+        let write = |with_bytes| Pair::of(|side| Writer::write(self, side, ids[side], marked, with_bytes));
         let texts = write(false);
         let pieces = Pair::of(|side| &self.sides[side][ids[side]]);
         let is_jump = |reference: &&Reference| matches!(reference.usage, Usage::Jump | Usage::Call);
@@ -67,8 +67,9 @@ impl Show<'_> {
 
 struct Writer<'p, 's> {
     show: &'p Show<'s>,
+    side: Side,
     /// The function that is written.
-    owner: (Side, Id),
+    id: Id,
     image: &'p Image<'p>,
     body: &'p Body,
     /// The body's references and branches, from this line on.
@@ -77,19 +78,14 @@ struct Writer<'p, 's> {
     labels: Vec<u64>,
     next_label: usize,
     tables: &'p [JumpTable],
-    style: Style<'p>,
+    /// The instructions whose targets have the same text on both sides, though they are different targets.
+    marked: &'p [Pair<u64>],
+    with_bytes: bool,
     out: Text,
 }
 
-#[derive(Default)]
-struct Style<'m> {
-    /// The instructions whose targets have the same text on both sides, though they are different targets.
-    marked: &'m [Pair<u64>],
-    with_bytes: bool,
-}
-
 impl Writer<'_, '_> {
-    fn write(show: &Show<'_>, owner @ (side, id): (Side, Id), style: Style<'_>) -> Text {
+    fn write(show: &Show<'_>, side: Side, id: Id, marked: &[Pair<u64>], with_bytes: bool) -> Text {
         let unit = show.sides[side].unit(id);
         let image = &unit.image;
         let body = &arch::scan(&unit.image, show.sides[side][id].extent());
@@ -106,7 +102,8 @@ impl Writer<'_, '_> {
         labels.dedup();
         let out = Text { text: String::with_capacity(body.masked.len() * 12), ..Text::default() };
         let references = &all;
-        let mut writer = Writer { show, owner, image, body, references, labels, next_label: 0, tables, style, out };
+        let mut writer =
+            Writer { show, side, id, image, body, references, labels, next_label: 0, tables, marked, with_bytes, out };
         body.extent.0.iter().for_each(|part| writer.part(part));
         for (number, table) in tables.iter().enumerate() {
             for (case, &target) in table.targets.iter().enumerate() {
@@ -122,11 +119,12 @@ impl Writer<'_, '_> {
     fn part(&mut self, part: &Range<u64>) {
         let instructions = arch::of(self.image.architecture);
         let body = self.body;
-        let runs = body.data.iter().map(|run| (run, true)).chain(body.undecoded.iter().map(|run| (run, false)));
-        let mut runs = Vec::from_iter(runs.filter(|run| part.contains(&run.0.start)).map(|run| (run.0.clone(), run.1)));
+        let data = body.data.iter().map(|run| (run.clone(), true));
+        let undecoded = body.undecoded.iter().map(|run| (run.clone(), false));
+        let mut runs = Vec::from_iter(data.chain(undecoded).filter(|(run, _)| part.contains(&run.start)));
         runs.sort_by_key(|(run, _)| run.start);
-        runs.dedup_by(|next, last| {
-            (next.0.start == last.0.end && next.1 == last.1).then(|| last.0.end = next.0.end).is_some()
+        runs.dedup_by(|(next, is_data), (last, was_data)| {
+            (next.start == last.end && is_data == was_data).then(|| last.end = next.end).is_some()
         });
         let mut reached = part.start;
         for (run, is_data) in runs {
@@ -183,10 +181,9 @@ impl Writer<'_, '_> {
         } else if let Some(label) = inside(self.image, self.body, reference).and_then(|address| self.label(address)) {
             let _ = write!(self.out.text, "L{label}");
         } else {
-            let (side, id) = self.owner;
-            self.out.text.extend(["<", &self.show.target(side, id, reference)]);
-            if self.style.marked.iter().any(|at| at[side] == reference.at) {
-                self.out.text.push_str(if side == Side::Base { " #1" } else { " #2" });
+            self.out.text.extend(["<", &self.show.target(self.side, self.id, reference)]);
+            if self.marked.iter().any(|at| at[self.side] == reference.at) {
+                self.out.text.push_str(if self.side == Side::Base { " #1" } else { " #2" });
             }
             self.out.text.push('>');
         }
@@ -217,7 +214,7 @@ impl Lines for Writer<'_, '_> {
             self.out.text.push_str(", ");
             self.write_reference(reference);
         }
-        if self.style.with_bytes {
+        if self.with_bytes {
             self.out.text.push_str(" ; ");
             write_hex(self.body.masked_in(&instruction).iter(), &mut self.out.text);
         }

@@ -25,7 +25,7 @@ pub struct Show<'s> {
     map: Option<&'s Map<'s>>,
     /// Demangling is slow, and many functions use one name or one constant.
     names: Cache<&'s [u8]>,
-    constants: Cache<(bool, Id, u64)>,
+    constants: Cache<(Side, Id, u64)>,
     units: Pair<Vec<UnitNotes>>,
 }
 

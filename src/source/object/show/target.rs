@@ -82,7 +82,7 @@ impl Show<'_> {
             }
             _ if depth == DEEPEST => {
                 let text = || self.constant(side, id, start..piece.range.end, depth);
-                out.push_str(&self.constants.get((side == Side::Base, id, start), text));
+                out.push_str(&self.constants.get((side, id, start), text));
             }
             _ => out.push_str(&self.constant(side, id, start..piece.range.end, depth)),
         }

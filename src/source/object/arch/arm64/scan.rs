@@ -162,7 +162,8 @@ impl<'c> Code<'c> {
 
     /// gcc reaches many of an object's variables and constants from one anchor, by offsets that have no relocations.
     fn reach_from(&mut self, anchor: usize, index: usize) {
-        let (image, Some((offset, usage))) = (self.image, self.words[index].offset()) else { return };
+        let image = self.image;
+        let Some((offset, usage)) = self.words[index].offset() else { return };
         let anchor = self.references[anchor].filter(|anchor| anchor.via == Via::Direct);
         let Some(anchor) = anchor.and_then(|anchor| image.address_of(anchor.target)) else { return };
         let address = anchor.wrapping_add(offset);

@@ -67,7 +67,8 @@ impl InstructionSet for Riscv {
     }
 
     fn length_without_padding(&self, code: &[u8]) -> usize {
-        let (mut length, mut reached) = (0, 0);
+        let mut length = 0;
+        let mut reached = 0;
         for Instruction { bits, slot, .. } in self.instructions(code, 0) {
             reached += usize::from(slot.length);
             length = if PADDING.contains(&bits) { length } else { reached };

@@ -8,7 +8,8 @@ use super::does_nothing;
 use crate::source::object::arch::{Lines, Operand};
 
 /// Stands in for a displacement that is a reference, so that the formatter writes a plus sign and a number to replace.
-const STAND_IN: (u64, &str) = (0x7654_3210, "0x76543210");
+const STAND_IN: u64 = 0x7654_3210;
+const STAND_IN_TEXT: &str = "0x76543210";
 
 thread_local! {
     static FORMATTER: RefCell<FastFormatter> = RefCell::new(formatter());
@@ -33,7 +34,7 @@ pub fn print(decoder: Decoder<'_>, lines: &mut dyn Lines) {
             if instruction.is_ip_rel_memory_operand() {
                 instruction.set_memory_base(Register::None);
             }
-            instruction.set_memory_displacement64(STAND_IN.0);
+            instruction.set_memory_displacement64(STAND_IN);
         }
         text.clear();
         // The operands of a `nop` mean nothing, and do not always show its length.
@@ -48,8 +49,8 @@ pub fn print(decoder: Decoder<'_>, lines: &mut dyn Lines) {
             text.truncate(start.trim_end_matches("short ").len());
             text += Operand::Immediate.placeholder();
         }
-        if let Some(start) = has_memory_reference.then(|| text.find(STAND_IN.1)).flatten() {
-            text.replace_range(start..start + STAND_IN.1.len(), Operand::Memory.placeholder());
+        if let Some(start) = has_memory_reference.then(|| text.find(STAND_IN_TEXT)).flatten() {
+            text.replace_range(start..start + STAND_IN_TEXT.len(), Operand::Memory.placeholder());
         }
         lines.push(at..at + instruction.len() as u64, &text);
     }
