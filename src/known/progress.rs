@@ -18,17 +18,14 @@ pub struct Progress {
     pub sums: Pair<Sums>,
     pub lost_metrics: BTreeSet<String>,
     compared: Option<ContextBits>,
-    /// Whether methods are matched by their context numbers.
-    has_contexts: bool,
     /// Whether every summary so far compared the contexts that the run did.
     is_covered_alike: bool,
 }
 
 impl Progress {
     pub fn new(run: &Measurement, first: &CollectionChanges<'_>) -> Progress {
-        let has_contexts = run.is_replay() && first.changed_contexts.len() == first.changed_methods.len();
         let keys = Keys {
-            contexts: has_contexts,
+            contexts: run.is_replay() && first.changed_contexts.len() == first.changed_methods.len(),
             files: run.in_folders,
             figures: true,
             addresses: !run.measured.whole_program,
@@ -42,7 +39,6 @@ impl Progress {
             sums: Sums::of(&run.totals, &run.one_sided),
             lost_metrics: BTreeSet::new(),
             compared: run.compared_contexts.as_ref().and_then(ContextSet::unpack),
-            has_contexts,
             is_covered_alike: true,
         }
     }
@@ -67,7 +63,8 @@ impl Progress {
         require(stored.complete, Unfit::Incomplete)?;
 
         // The summary must have the same kind of input as the run, and as many contexts.
-        let is_same_kind = stored.changed_methods.is_empty() || stored.changed_contexts.is_empty() != self.has_contexts;
+        let is_same_kind =
+            stored.changed_methods.is_empty() || stored.changed_contexts.is_empty() != self.methods.keys.contexts;
         let replayed = (run.is_replay() && stored.contexts > 0).then(|| Decimal::whole(stored.contexts));
         require(is_same_kind && is_main(Figure::Contexts, start(Figure::Contexts).or(replayed)), Unfit::OtherContexts)?;
         // Only an asm result has a row for each change, so only it can leave out contexts that one run missed.

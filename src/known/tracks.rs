@@ -56,7 +56,7 @@ pub struct Keys {
 type Group = (Option<u32>, Option<Arc<str>>);
 
 pub struct Tracks {
-    keys: Keys,
+    pub keys: Keys,
     /// Whether no summary has moved main yet.
     is_at_start: bool,
     groups: IndexMap<Group, Vec<Track>, foldhash::fast::RandomState>,

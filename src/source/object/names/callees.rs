@@ -73,10 +73,8 @@ fn plain_path(symbol: &str) -> String {
     let mut path = String::new();
     let mut depth = 0_u32;
     // Rust's `<Vec<T> as Drop>::drop` is `Vec::drop`.
-    let mut is_in_type = false;
-    if let Some(inner) = rest.strip_prefix('<') {
-        (rest, is_in_type) = (inner, true);
-    }
+    let mut is_in_type = rest.starts_with('<');
+    rest = rest.strip_prefix('<').unwrap_or(rest);
     while let Some(next) = rest.chars().next() {
         let mut length = next.len_utf8();
         match next {

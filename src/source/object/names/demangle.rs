@@ -41,9 +41,9 @@ pub fn demangle(stem: &[u8]) -> Option<String> {
 
 fn itanium(text: &str) -> Option<String> {
     let terse = DemangleOptions::new().no_return_type();
-    let write = |text: &str, options: DemangleOptions| {
+    let write = |text: &str| {
         let mut name = Bounded::default();
-        Symbol::new(text).ok()?.structured_demangle(&mut name, &options).ok()?;
+        Symbol::new(text).ok()?.structured_demangle(&mut name, &terse).ok()?;
         Some(name.0)
     };
     let own_name_end = || {
@@ -51,7 +51,7 @@ fn itanium(text: &str) -> Option<String> {
         ends.find(|&end| Symbol::new(&text[..end]).is_ok())
     };
     // The demangler cannot read every expression in a template's signature, but the function's own name comes first.
-    let Some(mut name) = write(text, terse) else { return Some(write(&text[..own_name_end()?], terse)? + "(...)") };
+    let Some(mut name) = write(text) else { return Some(write(&text[..own_name_end()?])? + "(...)") };
     // The demangler takes a template's first type for its result, so a constructor is given a `void` one.
     let is_constructor = |(at, _): (usize, &str)| {
         matches!(text.as_bytes()[at + 1..], [b'1' | b'2', b'I' | b'B', ..])
@@ -61,7 +61,7 @@ fn itanium(text: &str) -> Option<String> {
         && let Some((own, types)) = own_name_end().map(|end| text.split_at(end))
         && own.ends_with("EE")
     {
-        name = write(&format!("{own}v{types}"), terse).unwrap_or(name);
+        name = write(&format!("{own}v{types}")).unwrap_or(name);
     }
     // A class's deleting destructor would otherwise read the same as its other destructors.
     if text.ends_with("D0Ev") && name.contains('~') {
