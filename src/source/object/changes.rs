@@ -98,12 +98,9 @@ fn differing_facts(
         HashSet::from_iter(facts.chain(flags.map(|words| Fact { words, ..Fact::default() })))
     });
     let lines = Pair::of(|side| {
-        let is_listed = |id: Id| {
-            map.partner(side, id)
-                .is_none_or(|partner| !sides[side.other()][partner].has_key(sides[side][id].names[0].1))
-        };
-        let named = sides[side].ids().filter(|&id| !sides[side][id].names.is_empty() && is_listed(id));
-        let listed: HashSet<u64> = named.flat_map(|id| &sides[side][id].names).map(|&(_, key)| key).collect();
+        let is_listed = |id, key| map.partner(side, id).is_none_or(|it| !sides[side.other()][it].has_key(key));
+        let named = sides[side].ids().filter(|&id| sides[side][id].keys().next().is_some_and(|key| is_listed(id, key)));
+        let listed: HashSet<u64> = named.flat_map(|id| sides[side][id].keys()).collect();
         let own = facts[side]
             .difference(&facts[side.other()])
             .filter(|fact| nothing_else_differs || !listed.contains(&names::key(&fact.symbol)));

@@ -138,6 +138,14 @@ impl<'a> Symbol<'a> {
     }
 }
 
+/// A symbol that has an address.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Defined {
+    pub address: u64,
+    /// An index into [`Image::symbols`].
+    pub index: u32,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Target {
     Address(u64),
@@ -231,8 +239,8 @@ pub struct Image<'a> {
     /// The relocations that fill nothing in, and only advise the linker.
     pub hints: Vec<Relocation>,
     pub symbols: Vec<Symbol<'a>>,
-    /// The address and index of each defined symbol. Of those at one address, the best name comes first.
-    pub by_address: Vec<(u64, u32)>,
+    /// The defined symbols. Of those at one address, the best name comes first.
+    pub by_address: Vec<Defined>,
 }
 
 impl<'a> Image<'a> {
@@ -287,13 +295,22 @@ impl<'a> Image<'a> {
         Target::Symbol(self.symbols.len() as u32 - 1, 0)
     }
 
-    pub fn symbols_in(&self, range: &Range<u64>) -> &[(u64, u32)] {
-        let rest = &self.by_address[self.by_address.partition_point(|&(address, _)| address < range.start)..];
-        &rest[..rest.iter().take_while(|&&(address, _)| address < range.end).count()]
+    fn defined_in(&self, range: &Range<u64>) -> &[Defined] {
+        let rest = &self.by_address[self.by_address.partition_point(|it| it.address < range.start)..];
+        &rest[..rest.iter().take_while(|it| it.address < range.end).count()]
+    }
+
+    /// The symbols at each address of a range that has any.
+    pub fn aliases_in(&self, range: Range<u64>) -> impl Iterator<Item = &[Defined]> {
+        self.defined_in(&range).chunk_by(|one, other| one.address == other.address)
+    }
+
+    pub fn symbols_in(&self, range: Range<u64>) -> impl DoubleEndedIterator<Item = (u64, &Symbol<'a>)> + Clone {
+        self.defined_in(&range).iter().map(|it| (it.address, self.symbol(it.index)))
     }
 
     pub fn symbols_at(&self, address: u64) -> impl Iterator<Item = &Symbol<'a>> + Clone {
-        self.symbols_in(&(address..address.saturating_add(1))).iter().map(|&(_, index)| self.symbol(index))
+        self.symbols_in(address..address.saturating_add(1)).map(|(_, symbol)| symbol)
     }
 
     pub fn starts_symbol(&self, address: u64) -> bool {

@@ -30,7 +30,7 @@ pub fn walk(
     part: Range<u64>,
     mut step: impl FnMut(Range<u64>, &mut Ahead) -> Option<u8>,
 ) -> Vec<Range<u64>> {
-    let marks = image.symbols_in(&part).iter().map(|&(at, index)| (at, image.symbol(index)));
+    let marks = image.symbols_in(part.clone());
     let mut ahead = Ahead::new();
     let mut end = part.end;
     for (at, mark) in marks.filter(|(_, mark)| matches!(mark.spelling, [b'$', b'a' | b't' | b'x' | b'd', ..])).rev() {
@@ -42,12 +42,12 @@ pub fn walk(
     let mut data = Vec::<Range<u64>>::new();
     let mut at = part.start;
     while at < part.end {
-        let room = at..ahead.first().map_or(part.end, |next| next.0.clamp(at, part.end));
+        let room = at..ahead.first().map_or(part.end, |&(start, _)| start.clamp(at, part.end));
         if let Some(length) = step(room, &mut ahead) {
             at += u64::from(length);
             continue;
         }
-        let end = ahead.pop_first().map_or(part.end, |next| next.1.clamp(at, part.end));
+        let end = ahead.pop_first().map_or(part.end, |(_, end)| end.clamp(at, part.end));
         let start = data.pop_if(|last| last.end == at).map_or(at, |last| last.start);
         data.push(start..end);
         at = end;

@@ -27,8 +27,7 @@ fn data_in(image: &Image<'_>, section: &Section<'_>) -> Vec<Range<u64>> {
     let mut run = None::<Range<u64>>;
     // The end of the code so far. It is unknown after a function that states no size.
     let mut code_end = Some(section.address);
-    for &(address, index) in image.symbols_in(&section.range()) {
-        let symbol = image.symbol(index);
+    for (address, symbol) in image.symbols_in(section.range()) {
         let end = address.saturating_add(symbol.size).min(section.end());
         if code_end.is_some_and(|code_end| address < code_end) {
             continue;

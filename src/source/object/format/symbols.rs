@@ -5,7 +5,7 @@ use object::{Architecture, BinaryFormat, File, Object, ObjectSection, ObjectSymb
 
 use super::Fault;
 use super::sections::Placed;
-use crate::source::object::image::{Image, Section, SectionKind, Symbol, SymbolKind, THREAD_LOCALS};
+use crate::source::object::image::{Defined, Image, Section, SectionKind, Symbol, SymbolKind, THREAD_LOCALS};
 use crate::source::object::names::made_up;
 use crate::source::object::{arch, names};
 
@@ -120,11 +120,12 @@ fn kind_of(
 /// Both sides must choose the same name for a function that has several, whatever their order in the file.
 pub fn sort(image: &mut Image<'_>) {
     let defined = image.symbols.iter().zip(0..).filter(|(symbol, _)| symbol.kind != SymbolKind::Section);
-    let mut by_address: Vec<_> = defined.filter_map(|(symbol, index)| Some((symbol.address?, index))).collect();
+    let mut by_address =
+        Vec::from_iter(defined.filter_map(|(it, index)| Some(Defined { address: it.address?, index })));
     by_address.sort_unstable();
-    for aliases in by_address.chunk_by_mut(|one, other| one.0 == other.0).filter(|aliases| aliases.len() > 1) {
-        aliases.sort_by_key(|&(_, index)| {
-            let symbol = image.symbol(index);
+    for aliases in by_address.chunk_by_mut(|a, b| a.address == b.address).filter(|aliases| aliases.len() > 1) {
+        aliases.sort_by_key(|alias| {
+            let symbol = image.symbol(alias.index);
             let underscores = symbol.spelling.iter().take_while(|&&byte| byte == b'_').count();
             let has_suffix = !names::split_suffixes(symbol.spelling).1.is_empty();
             let is_mark = symbol.kind == SymbolKind::Mark;

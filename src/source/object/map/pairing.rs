@@ -77,9 +77,9 @@ impl<'p> Pairing<'p> {
         let with_hash = |it: &[u8]| names::is_rust(it).then(|| digest(names::split_suffixes(it).0));
         self.unique(|it| with_hash(it.spelling()?));
         // Statics of one name are told apart by their files, and clones by their bytes.
-        self.unique(|it| it.keys().map(move |key| digest((key, it.origin(), it.piece().digest))));
-        self.unique(|it| it.keys().map(move |key| digest((key, it.origin()))));
-        self.unique(Candidate::keys);
+        self.unique(|it| it.piece().keys().map(move |key| digest((key, it.origin(), it.piece().digest))));
+        self.unique(|it| it.piece().keys().map(move |key| digest((key, it.origin()))));
+        self.unique(|it| it.piece().keys());
     }
 
     /// Pairs namesakes that have the same bytes and refer to the same names.
@@ -237,12 +237,8 @@ impl<'c> Candidate<'c> {
         self.binary.spellings(self.id).next()
     }
 
-    fn keys(self) -> impl Iterator<Item = u64> {
-        self.piece().names.iter().map(|&(_, key)| key)
-    }
-
     fn key(self) -> Option<u64> {
-        self.keys().next()
+        self.piece().keys().next()
     }
 
     fn origin(self) -> &'c [u8] {
@@ -258,7 +254,7 @@ impl<'c> Candidate<'c> {
             Place::Piece(index, 0) => {
                 let piece = &unit.pieces[index as usize];
                 let content = (piece.kind == Kind::Unnamed && unit.is_anonymous(piece)).then_some(piece.digest);
-                piece.names.first().map(|&(_, key)| key).or(content)
+                piece.keys().next().or(content)
             }
             _ => None,
         });

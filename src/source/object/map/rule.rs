@@ -254,7 +254,7 @@ impl<'r> Rule<'r> {
         let is_data =
             |side: Side| !pieces[side].is_code() && (0..pieces[side].size()).contains(&(offsets[side] as u64));
         let are_anonymous = Pair::of(|side| units[side].is_anonymous(pieces[side]));
-        let share_name = || pieces.base.names.iter().any(|&(_, key)| pieces.diff.has_key(key));
+        let share_name = || pieces.base.keys().any(|key| pieces.diff.has_key(key));
         match (pieces.base.kind, pieces.diff.kind) {
             (Kind::Padding, Kind::Padding) => Agreement::No,
             _ if are_anonymous.base && are_anonymous.diff && is_data(Side::Base) && is_data(Side::Diff) => {

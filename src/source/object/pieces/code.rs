@@ -5,9 +5,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::place::{self, Aim};
-use super::{Kind, Piece};
+use super::{Kind, Name, Piece};
 use crate::source::object::arch::{self, Reference, Usage};
-use crate::source::object::image::{Image, Section, SectionKind, Symbol, SymbolKind, Via};
+use crate::source::object::image::{Defined, Image, Section, SectionKind, Symbol, SymbolKind, Via};
 use crate::source::object::names::made_up;
 
 pub fn partition(image: &Image<'_>) -> Vec<Piece> {
@@ -16,9 +16,9 @@ pub fn partition(image: &Image<'_>) -> Vec<Piece> {
         let starts = starts(image, section);
         let mut reached = section.address;
         for (number, start) in starts.iter().enumerate() {
-            let room = start.symbols[0].0..starts.get(number + 1).map_or(section.end(), |next| next.symbols[0].0);
+            let room = start.address..starts.get(number + 1).map_or(section.end(), |next| next.address);
             let end = start.stated_end.map_or_else(|| end_without_padding(image, &room), |end| end.min(room.end));
-            let first = image.symbol(start.symbols[0].1);
+            let first = image.symbol(start.symbols[0].index);
             // A function that only traps looks like padding.
             let end = if end == room.start && first.kind == SymbolKind::Function { room.end.min(end + 4) } else { end };
             if end > room.start {
@@ -48,7 +48,8 @@ fn end_without_padding(image: &Image<'_>, range: &Range<u64>) -> u64 {
 }
 
 struct Start<'i> {
-    symbols: &'i [(u64, u32)],
+    address: u64,
+    symbols: &'i [Defined],
     stated_end: Option<u64>,
 }
 
@@ -56,19 +57,19 @@ struct Start<'i> {
 fn starts<'i>(image: &'i Image<'_>, section: &Section<'_>) -> Vec<Start<'i>> {
     let mut starts = Vec::<Start<'_>>::new();
     let mut covered = section.address;
-    for symbols in image.symbols_in(&section.range()).chunk_by(|one, other| one.0 == other.0) {
-        let address = symbols[0].0;
-        let all = || symbols.iter().map(|&(_, index)| image.symbol(index));
+    for symbols in image.aliases_in(section.range()) {
+        let address = symbols[0].address;
+        let all = || symbols.iter().map(|it| image.symbol(it.index));
         let size = all().filter(|symbol| symbol.is_named()).map(|symbol| symbol.size).max().filter(|&size| size > 0);
         let unwound = all().find(|symbol| symbol.kind == SymbolKind::Function && symbol.size > 0 && address >= covered);
         if let Some(size) = size.or(unwound.map(|symbol| symbol.size)) {
             covered = covered.max(address.saturating_add(size));
-            starts.push(Start { symbols, stated_end: Some(covered) });
+            starts.push(Start { address, symbols, stated_end: Some(covered) });
         } else if address >= covered
             && all().any(|symbol| symbol.is_named() || symbol.kind == SymbolKind::Function)
-            && !starts.last().is_some_and(|last| all().any(|symbol| is_handler_of(image, symbol, last.symbols[0].0)))
+            && !starts.last().is_some_and(|last| all().any(|symbol| is_handler_of(image, symbol, last.address)))
         {
-            starts.push(Start { symbols, stated_end: None });
+            starts.push(Start { address, symbols, stated_end: None });
         }
     }
     starts
@@ -83,7 +84,7 @@ fn is_handler_of(image: &Image<'_>, symbol: &Symbol<'_>, method: u64) -> bool {
 }
 
 fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
-    let symbol = |piece: &Piece| piece.names.first().map(|&(index, _)| image.symbol(index));
+    let symbol = |piece: &Piece| piece.names.first().map(|name| image.symbol(name.symbol));
     let owner_of = |piece: &Piece| made_up::owner_of_cold_part(symbol(piece)?.spelling);
     let (mut cold, mut whole): (Vec<_>, Vec<_>) = pieces.into_iter().partition(|piece| owner_of(piece).is_some());
     if cold.is_empty() {
@@ -92,13 +93,13 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
     let mut owners: HashMap<&[u8], Vec<(u32, usize)>> =
         cold.iter().filter_map(owner_of).map(|it| (it, Vec::new())).collect();
     for (position, piece) in whole.iter().enumerate() {
-        for &(index, _) in &piece.names {
-            owners.entry(image.symbol(index).spelling).and_modify(|candidates| candidates.push((index, position)));
+        for &Name { symbol, .. } in &piece.names {
+            owners.entry(image.symbol(symbol).spelling).and_modify(|candidates| candidates.push((symbol, position)));
         }
     }
     cold.sort_by_key(|part| made_up::order_of_cold_part(symbol(part)?.spelling));
     for part in cold {
-        let own = part.names[0].0;
+        let own = part.names[0].symbol;
         let candidates = owner_of(&part).map_or(&[][..], |owner| &owners[owner]);
         // A cold part is always a static, even where its function is not. One object's symbols are listed together.
         let distance = |&&(index, _): &&(u32, usize)| {
@@ -166,6 +167,6 @@ pub fn name_import_thunk(image: &Image<'_>, piece: &mut Piece) {
         && let (Aim::Import(symbol, 0), Via::Got) = place::aim(image, slot)
         && arch::of(image.architecture).slot_of_stub(image, piece.range.start).is_some()
     {
-        piece.names.push((symbol, 0));
+        piece.names.push(Name { symbol, key: 0 });
     }
 }

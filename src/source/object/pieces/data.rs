@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::place::{self, Aim};
 use super::{Kind, Piece, padding_limit};
 use crate::source::object::arch::{self, Reference, Usage};
-use crate::source::object::image::{Image, Section, SectionKind, Symbol, SymbolKind, Target, Via};
+use crate::source::object::image::{Defined, Image, Section, SectionKind, Symbol, SymbolKind, Target, Via};
 use crate::source::object::names;
 
 /// Fewer letters than this are too likely to be numbers.
@@ -102,22 +102,23 @@ impl Cutter<'_> {
     fn by_symbols(&mut self) {
         let image = self.image;
         let end = self.section.end();
-        let groups = image.symbols_in(&(self.section.address..end)).chunk_by(|one, other| one.0 == other.0);
+        let symbol = |defined: &Defined| image.symbol(defined.index);
+        let groups = image.aliases_in(self.section.range());
         let groups: Vec<_> =
-            groups.filter(|group| group.iter().any(|it| image.symbol(it.1).kind != SymbolKind::Mark)).collect();
+            groups.filter(|group| group.iter().any(|it| symbol(it).kind != SymbolKind::Mark)).collect();
         // In a program, unnamed constants may follow a named one, and variables an exported one.
         let may_hide = image.is_linked && self.section.kind == SectionKind::Constants || image.has_only_exports;
         let mut reached = self.section.address;
         for (number, group) in groups.iter().enumerate() {
-            let start = group[0].0;
-            let best = image.symbol(group[0].1);
+            let start = group[0].address;
+            let best = symbol(&group[0]);
             let is_named = best.kind == SymbolKind::Data;
             let counts = |symbol: &&_| !is_named || Symbol::is_named(symbol);
-            let size = group.iter().map(|it| image.symbol(it.1)).filter(counts).map(|it| it.size).max().unwrap_or(0);
+            let size = group.iter().map(symbol).filter(counts).map(|it| it.size).max().unwrap_or(0);
             if start < reached || size == 0 && !is_named {
                 continue;
             }
-            let next_symbol = groups.get(number + 1).map_or(end, |next| next[0].0);
+            let next_symbol = groups.get(number + 1).map_or(end, |next| next[0].address);
             let range = match size {
                 // A C++ vtable is used at an offset.
                 0 if may_hide && !best.spelling.starts_with(b"_ZTV") => start..self.next_cut(start).min(next_symbol),
@@ -128,8 +129,7 @@ impl Cutter<'_> {
             reached = range.end;
             let mut piece = self.piece(if is_named { Kind::Datum } else { Kind::Unnamed }, range);
             piece.is_sized = size > 0 && self.section.kind != SectionKind::Unwind;
-            let names: Vec<_> =
-                group.iter().copied().filter(|it| image.symbol(it.1).kind == SymbolKind::Data).collect();
+            let names: Vec<_> = group.iter().copied().filter(|it| symbol(it).kind == SymbolKind::Data).collect();
             self.pieces.push(piece.named(image, &names));
         }
         self.unnamed(reached..end);

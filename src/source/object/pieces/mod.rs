@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use thin_vec::ThinVec;
 
 use super::arch::{self, Extent, Reference};
-use super::image::{Image, Section, SectionKind, Symbol, without_trailing_zeros};
+use super::image::{Defined, Image, Section, SectionKind, Symbol, without_trailing_zeros};
 use super::names::{self, digest, made_up};
 
 pub use data::string_length;
@@ -45,13 +45,21 @@ pub struct Piece {
     pub cold: ThinVec<Range<u64>>,
     /// Whether a symbol states its size. Otherwise it may have taken in padding, or a part of its neighbour.
     pub is_sized: bool,
-    /// Its names as indexes of symbols, the best first, and the key of each.
-    pub names: ThinVec<(u32, u64)>,
+    /// The best first.
+    pub names: ThinVec<Name>,
     pub references: ThinVec<Reference>,
     /// A digest of its bytes, without the fields that references fill.
     pub digest: u64,
     /// The pieces that are a function's unwind entries.
     pub unwind: ThinVec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Name {
+    /// An index into its image's symbols.
+    symbol: u32,
+    /// The [`names::key`] of its spelling, once the pieces are all cut.
+    key: u64,
 }
 
 impl Piece {
@@ -60,9 +68,9 @@ impl Piece {
         Piece { kind, section: section as u32, range, cold, is_sized: false, names, references, digest: 0, unwind }
     }
 
-    fn named(mut self, image: &Image<'_>, symbols: &[(u64, u32)]) -> Piece {
-        let named = symbols.iter().map(|&(_, index)| index).filter(|&index| image.symbol(index).is_named());
-        self.names = named.map(|index| (index, 0)).collect();
+    fn named(mut self, image: &Image<'_>, symbols: &[Defined]) -> Piece {
+        let named = symbols.iter().filter(|it| image.symbol(it.index).is_named());
+        self.names = named.map(|it| Name { symbol: it.index, key: 0 }).collect();
         self
     }
 
@@ -86,8 +94,12 @@ impl Piece {
         matches!(self.kind, Kind::Function | Kind::Datum)
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        self.names.iter().map(|name| name.key)
+    }
+
     pub fn has_key(&self, key: u64) -> bool {
-        self.names.iter().any(|name| name.1 == key)
+        self.keys().any(|own| own == key)
     }
 
     /// The pointers among some bytes of a piece of data.
@@ -132,7 +144,7 @@ impl<'a> Unit<'a> {
         pieces.reserve_exact(by_section.iter().map(Vec::len).sum());
         by_section.into_iter().for_each(|mut own| pieces.append(&mut own));
         pieces.par_iter_mut().with_min_len(256).for_each(|piece| {
-            piece.names.iter_mut().for_each(|(index, key)| *key = names::key(image.symbol(*index).spelling));
+            piece.names.iter_mut().for_each(|name| name.key = names::key(image.symbol(name.symbol).spelling));
             if matches!(piece.kind, Kind::Datum | Kind::Unnamed) {
                 piece.digest = digest(content(&image, piece, &piece.range));
             }
@@ -174,7 +186,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn symbol(&self, piece: &Piece) -> Option<&Symbol<'a>> {
-        piece.names.first().map(|&(index, _)| self.image.symbol(index))
+        piece.names.first().map(|name| self.image.symbol(name.symbol))
     }
 
     pub fn bytes(&self, piece: &Piece) -> &'a [u8] {
@@ -277,7 +289,7 @@ impl<'a> Binary<'a> {
 
     /// The names of a piece, the best first.
     pub fn spellings(&self, id: Id) -> impl Iterator<Item = &'a [u8]> {
-        self[id].names.iter().map(move |&(index, _)| self.unit(id).image.symbol(index).spelling)
+        self[id].names.iter().map(move |name| self.unit(id).image.symbol(name.symbol).spelling)
     }
 
     pub fn unwind_entries(&self, function: Id) -> impl Iterator<Item = Id> + Clone {

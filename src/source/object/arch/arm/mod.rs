@@ -10,7 +10,7 @@ use object::{RelocationFlags, elf};
 use super::text::{self, Encoding};
 use super::{Body, Dynamic, InstructionSet, Lines, Operand, Usage};
 use crate::asm::Isa;
-use crate::source::object::image::{Field, Image, Symbol, SymbolKind, THREAD_LOCALS, Via};
+use crate::source::object::image::{Defined, Field, Image, Symbol, SymbolKind, THREAD_LOCALS, Via};
 use instruction::{Form, Instruction, rotated};
 
 /// Zeros, lld's fill, and Thumb's two `nop`s.
@@ -134,8 +134,8 @@ fn relocates_thumb(flags: RelocationFlags) -> Option<bool> {
 
 /// The last mapping symbol decides, or else the lowest bit of the function's symbol. Only ELF holds any Arm code.
 fn is_thumb(image: &Image<'_>, address: u64) -> bool {
-    let before = &image.by_address[..image.by_address.partition_point(|&(start, _)| start <= address)];
-    let stated = before.iter().rev().find_map(|&(start, index)| match image.symbol(index) {
+    let before = &image.by_address[..image.by_address.partition_point(|it| it.address <= address)];
+    let stated = before.iter().rev().find_map(|&Defined { address: start, index }| match image.symbol(index) {
         Symbol { spelling: [b'$', letter @ (b'a' | b't'), ..], .. } => Some(Some(*letter == b't')),
         function @ Symbol { kind: SymbolKind::Function, .. } if function.is_named() => {
             Some((address - start < function.size.max(1)).then_some(function.value & 1 == 1))

@@ -84,10 +84,10 @@ impl<'c> Code<'c> {
         let mut all = Vec::new();
         let mut is_data = Vec::new();
         for part in &body.extent.0 {
-            let mut marks = image.symbols_in(part).iter().peekable();
+            let mut marks = image.symbols_in(part.clone()).peekable();
             let mut in_data = false;
             for (address, word) in part.clone().step_by(4).zip(words(image.bytes_in(part))) {
-                while let Some(mark) = marks.next_if(|mark| mark.0 <= address).map(|mark| image.symbol(mark.1)) {
+                while let Some((_, mark)) = marks.next_if(|&(start, _)| start <= address) {
                     in_data = mark.kind == SymbolKind::DataInCode || in_data && !mark.spelling.starts_with(b"$x");
                 }
                 addresses.push(address);
@@ -167,10 +167,9 @@ impl<'c> Code<'c> {
         let anchor = self.references[anchor].filter(|anchor| anchor.via == Via::Direct);
         let Some(anchor) = anchor.and_then(|anchor| image.address_of(anchor.target)) else { return };
         let address = anchor.wrapping_add(offset);
-        let last_symbol =
-            image.symbols_in(&(anchor..address.saturating_add(1))).iter().rfind(|it| image.symbol(it.1).size > 0);
+        let last_symbol = image.symbols_in(anchor..address.saturating_add(1)).rfind(|(_, symbol)| symbol.size > 0);
         let is_unnamed_constant = image.kind_at(address) == Some(SectionKind::Constants)
-            && last_symbol.is_none_or(|&(start, symbol)| address - start >= image.symbol(symbol).size);
+            && last_symbol.is_none_or(|(start, symbol)| address - start >= symbol.size);
         let is_likely = offset > 0 && image.is_elf() && (image.starts_symbol(address) || is_unnamed_constant);
         let reference = Reference::new(self.addresses[index], 4, Target::Address(address), usage);
         self.references[index].get_or_insert(Reference { certainty: Certainty::guess(offset, is_likely), ..reference });
