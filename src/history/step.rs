@@ -1,5 +1,6 @@
 //! The little that a history keeps of one summary.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::methods::{self, MethodChange, OwnNames};
@@ -104,9 +105,12 @@ fn changes(platform: &StoredPlatform, summary: &Summary) -> Vec<(Measure, f64)> 
     });
     let metrics = (platform.metrics.iter())
         .map(|metric| (Measure::Metric((*metric.name).into(), metric.better), (metric.diff - metric.base).to_f64()));
-    let mut changes: Vec<_> = size.into_iter().chain(throughput).chain(sections).chain(metrics).collect();
-    changes.sort_by(|a, b| a.0.cmp(&b.0));
-    changes
+    // Two sections may have one name, as Mach-O's `__const` do.
+    let mut sums = BTreeMap::<Measure, f64>::new();
+    for (measure, change) in size.into_iter().chain(throughput).chain(sections).chain(metrics) {
+        *sums.entry(measure).or_default() += change;
+    }
+    sums.into_iter().collect()
 }
 
 /// The change in percent of the instructions executed, summed over all the platform's collections.

@@ -122,3 +122,15 @@ fn that_a_method_was_added_is_no_growth() {
     assert_has(&step(["a", "b"], &listing("A:F()", 1, &["ret"]), &with(50)), &["A:G() was added in b"]);
     assert_has(&step(["b", "c"], &with(50), &with(53)), &["A:G() grew most in c, by +3 bytes"]);
 }
+
+#[test]
+fn sections_of_one_name_are_added_up() {
+    let scratch = Scratch::new();
+    commit(&scratch, "a", "b", 1, &[]);
+    let file = std::fs::read_dir(scratch.path("store")).unwrap().next().unwrap().unwrap().path();
+    let mut summary: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    let section = |diff: u32| json!({"name": "__const", "base_bytes": 50, "diff_bytes": diff});
+    summary["platforms"][0]["sections"] = json!([section(49), section(150)]);
+    std::fs::write(file, summary.to_string()).unwrap();
+    assert_has(&history(&scratch, &[]).0.to_string(), &[r#""__const":99"#]);
+}
