@@ -106,8 +106,7 @@ fn compare_files<'k>(
     options: &'k Options,
     kept: &Kept<'k>,
 ) -> Result<Vec<Part>> {
-    let read = |side: Side| paths[side].as_deref().map(Input::read).transpose();
-    let inputs = Pair::from(rayon::join(|| read(Side::Base), || read(Side::Diff))).try_map(|input| input)?;
+    let inputs = Pair::try_in_parallel(|side| paths[side].as_deref().map(Input::read).transpose())?;
     let inputs = inputs.as_ref().map(Option::as_ref);
     let bytes = inputs.map(|input| Some(&input?.bytes[..]));
     let parts = architectures(bytes).and_then(|(pairs, is_universal)| {

@@ -80,8 +80,7 @@ struct Counted {
 
 fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome> {
     let files = &workload.files;
-    let sides = Pair::from(rayon::join(|| read_side(&files.base), || read_side(&files.diff)));
-    let sides = match sides.try_map(|side| side) {
+    let sides = match Pair::try_in_parallel(|side| read_side(&files[side])) {
         Ok(sides) => sides,
         Err(error) => return Ok(gap(workload, &error)),
     };

@@ -108,8 +108,8 @@ fn pair_matching(roots: Pair<&Path>, search: &Search<'_>) -> Result<Vec<FilePair
         return Err(Error::new("the base and the diff must both be files, or both be folders"));
     }
     let matcher = WildMatch::new_case_insensitive(&search.pattern());
-    let list = |root| files::walk(root, if search.recursive { usize::MAX } else { 1 }).collect::<Result<Vec<_>>>();
-    let mut listed = Pair::from(rayon::join(|| list(roots.base), || list(roots.diff))).try_map(|paths| paths)?;
+    let depth = if search.recursive { usize::MAX } else { 1 };
+    let mut listed = Pair::try_in_parallel(|side| files::walk(roots[side], depth).collect::<Result<Vec<_>>>())?;
     let mut pairs = BTreeMap::<String, Pair<Vec<PathBuf>>>::new();
     for side in Side::BOTH {
         for path in listed[side].drain(..).filter(|path| matcher.matches(&files::name_of(path))) {

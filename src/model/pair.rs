@@ -61,6 +61,15 @@ impl<T> Pair<T> {
         Self::new(value(Side::Base), value(Side::Diff))
     }
 
+    /// Like [`Pair::of`], with the two sides made at the same time. The base's error comes first.
+    pub fn try_in_parallel<E: Send>(value: impl Fn(Side) -> Result<T, E> + Sync) -> Result<Self, E>
+    where
+        T: Send,
+    {
+        let (base, diff) = rayon::join(|| value(Side::Base), || value(Side::Diff));
+        Ok(Pair::new(base?, diff?))
+    }
+
     pub fn map<U>(self, mut f: impl FnMut(T) -> U) -> Pair<U> {
         Pair::new(f(self.base), f(self.diff))
     }

@@ -38,8 +38,7 @@ pub(super) fn with_profiles<'a>(input: &Input, options: &'a Options) -> Result<C
     if *paths == Pair::<Vec<PathBuf>>::default() {
         return Ok(Cow::Borrowed(options));
     }
-    let read = |side: Side| Recording::read(&paths[side]);
-    let sides = Pair::from(rayon::join(|| read(Side::Base), || read(Side::Diff))).try_map(|side| side)?;
+    let sides = Pair::try_in_parallel(|side| Recording::read(&paths[side]))?;
     if let Some(how) = Recording::mismatch(sides.as_ref()) {
         return Err(Error::new(format_args!("the two sides' profiles cannot be compared: {how}")));
     }

@@ -34,7 +34,7 @@ impl<'a> Files<'a> {
                 .map_or(Ok(Contents::default()), |bytes| format::read(bytes, debug[side]))
                 .map_err(|reason| (side, reason))
         };
-        let contents = Pair::from(rayon::join(|| read(Side::Base), || read(Side::Diff))).try_map(|read| read)?;
+        let contents = Pair::try_in_parallel(read)?;
         check_architectures(contents.as_ref())?;
         let proof = by_bytes.unwrap_or_else(|| Proof::of(contents.as_ref()));
         let other_definitions = changes::other_definitions(contents.as_ref().map(|contents| &contents.images[..]));
