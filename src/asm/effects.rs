@@ -199,7 +199,7 @@ fn frame_bytes(function: &Function) -> Option<i32> {
     let mut has_room = false;
     let mut lines = function.lines().iter();
     for line in lines.by_ref() {
-        let room = room_made(line)?;
+        let room = if line.makes_room { room_made(line)? } else { 0 };
         has_room |= room > 0;
         let more = match line.operation {
             Operation::Push if takes_pushes && line.uses.reads != 0 => {
@@ -220,11 +220,11 @@ fn frame_bytes(function: &Function) -> Option<i32> {
         takes_pushes &= more == 0 || line.operation == Operation::Push;
         bytes = bytes.saturating_add(more);
     }
-    bytes.try_into().ok().filter(|_| has_room || lines.all(|line| room_made(line) == Some(0)))
+    bytes.try_into().ok().filter(|_| has_room || !lines.any(|line| line.makes_room))
 }
 
 /// How far a line other than a push lowers the stack pointer. `None` if the amount is no constant.
-fn room_made(line: &Line) -> Option<u64> {
+pub(super) fn room_made(line: &Line) -> Option<u64> {
     let is_stack_offset = |number: &Number| number.place == Place::StackOffset;
     // An epilog sets the pointer from another register, as in `sub sp, fp, #8`.
     let restores = (line.uses.reads | line.uses.in_address) & !line.uses.writes != 0 && !line.numbers.is_empty();

@@ -104,6 +104,8 @@ pub struct Line {
     pub has_wide_number: bool,
     pub callee: Callee,
     pub(super) has_more_labels: bool,
+    /// Whether it may lower the stack pointer, other than by a push.
+    pub(super) makes_room: bool,
     /// The label that it defines, or the first that it names.
     pub label: Option<u32>,
     /// A hash of its code and of what it refers to. Unlike the keys, it is the same in every release.

@@ -59,6 +59,7 @@ impl Line {
             more_labels: reader.more_labels.into(),
             data: reader.data,
             effects: 0,
+            makes_room: false,
             lanes,
             callee,
             uses,
@@ -81,7 +82,9 @@ impl Line {
             short_symbol: Default::default(),
             classes: Default::default(),
         };
-        (line.effects, line.digest) = (effects::of_line(&line), line.digest_with(line.code().as_bytes()));
+        line.effects = effects::of_line(&line);
+        line.makes_room = effects::room_made(&line) != Some(0);
+        line.digest = line.digest_with(line.code().as_bytes());
         line
     }
 }
