@@ -3,6 +3,9 @@
 use super::{Effects, Flow, Function, Line, Loop, Loops};
 use crate::model::Effect;
 
+/// An instruction, with its place among its function's lines.
+pub type Placed<'a> = (usize, &'a Line);
+
 pub struct Analysis<'a> {
     pub function: &'a Function,
     pub flow: Flow,
@@ -19,13 +22,21 @@ impl<'a> Analysis<'a> {
 
     /// Whether a loop, or one inside it, is vectorized.
     pub fn is_vectorized(&self, a_loop: &Loop) -> bool {
-        let is_marked = |(at, _): (usize, &Line)| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0;
-        self.effects.counts[Effect::VectorLoops as usize] != Some(0) && self.instructions(&a_loop.blocks).any(is_marked)
+        let is_marked = |&(at, _): &Placed<'_>| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0;
+        self.effects.counts[Effect::VectorLoops as usize] != Some(0)
+            && self.instructions(&a_loop.blocks).iter().any(is_marked)
     }
 
-    /// The instructions of some blocks, each with its place among the lines.
-    pub fn instructions(&self, blocks: &[u32]) -> impl Iterator<Item = (usize, &'a Line)> {
-        let places = blocks.iter().flat_map(|&block| self.flow.blocks[block as usize].lines.clone());
-        places.map(|at| (at, self.function.lines()[at])).filter(|(_, line)| line.is_instruction())
+    pub fn instructions(&self, blocks: &[u32]) -> Vec<Placed<'a>> {
+        let most = blocks.iter().map(|&block| self.flow.blocks[block as usize].lines.len()).sum();
+        let mut all = Vec::with_capacity(most);
+        blocks.iter().for_each(|&block| all.extend(self.instructions_of(block)));
+        all
+    }
+
+    pub fn instructions_of(&self, block: u32) -> impl Iterator<Item = Placed<'a>> {
+        let places = self.flow.blocks[block as usize].lines.clone();
+        let lines = self.function.lines()[places.clone()].iter().copied();
+        places.zip(lines).filter(|(_, line)| line.is_instruction())
     }
 }

@@ -18,7 +18,7 @@ mod shape;
 mod syntax;
 mod token;
 
-pub use analysis::Analysis;
+pub use analysis::{Analysis, Placed};
 use effects::Effects;
 pub use flow::Flow;
 pub use function::Function;

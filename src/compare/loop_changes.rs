@@ -4,15 +4,13 @@ use std::cmp::Reverse;
 
 use super::loop_pairs::{LoopPairs, pair_loops};
 use super::partners::Partners;
-use crate::asm::{Analysis, ByKey, Line, Loop, Operation};
+use crate::asm::{Analysis, ByKey, Line, Loop, Operation, Placed};
 use crate::model::{LoopChange, Pair, Side, Word};
 
 const KEPT_LOOPS: usize = 4;
 const KEPT_MNEMONICS: usize = 3;
 
-/// An instruction, with its place among its function's lines.
-type Placed<'a> = (usize, &'a Line);
-/// For each key, diff minus base in the lines that have it, and one such line.
+/// For each key, diff minus base in the lines that have it, and one such line. A key with as many on each side may be absent.
 type Surplus<'a> = ByKey<(i32, &'a Line)>;
 
 /// A loop that both sides have.
@@ -56,9 +54,9 @@ pub fn loop_changes(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> B
 
 /// Most changes leave the flow and the loops' blocks as they are, which is much quicker to see than to pair the loops.
 fn are_untouched(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> bool {
-    let mut blocks = analyses.base.loops.all.iter().take_while(|it| it.depth == 1).flat_map(|it| it.blocks.chunks(1));
+    let mut blocks = analyses.base.loops.all.iter().take_while(|it| it.depth == 1).flat_map(|it| &it.blocks);
     analyses.base.flow.is_like(&analyses.diff.flow)
-        && blocks.all(|block| are_alike(partners, analyses.map(|analysis| analysis.instructions(block))))
+        && blocks.all(|&block| are_alike(partners, analyses.map(|analysis| analysis.instructions_of(block))))
 }
 
 /// Whether some instructions differ only in registers, stack slots and addresses.
@@ -72,7 +70,7 @@ fn are_alike<'a>(partners: &Partners<'_>, mut lines: Pair<impl Iterator<Item = P
 
 fn one_sided(analysis: &Analysis<'_>, side: Side, at: usize) -> LoopChange {
     let mut change = LoopChange { depth: 1, ..LoopChange::default() };
-    change.instructions[side] = analysis.instructions(&analysis.loops.all[at].blocks).count() as u32;
+    change.instructions[side] = analysis.instructions(&analysis.loops.all[at].blocks).len() as u32;
     change.vectorized[side] = analysis.is_vectorized(&analysis.loops.all[at]);
     change
 }
@@ -81,8 +79,9 @@ impl<'a> Paired<'a> {
     fn new(analyses: Pair<&'a Analysis<'a>>, at: Pair<usize>, inner_loops_pair: bool) -> Self {
         let own = Pair::of(|side| {
             let loops = &analyses[side].loops;
-            let whole = analyses[side].instructions(&loops.all[at[side]].blocks);
-            whole.filter(|&(line, _)| !inner_loops_pair || loops.around(line) == Some(at[side])).collect()
+            let mut own = analyses[side].instructions(&loops.all[at[side]].blocks);
+            own.retain(|&(line, _)| !inner_loops_pair || loops.around(line) == Some(at[side]));
+            own
         });
         Paired { analyses, at, own, inner_loops_pair }
     }
@@ -93,17 +92,16 @@ impl<'a> Paired<'a> {
 
     /// `None` if it does what it did.
     fn change(&self, partners: &Partners<'_>) -> Option<LoopChange> {
-        let own = || self.own.as_ref().map(|own| own.iter().copied());
-        let net = surplus(own(), |line| line.keys.loose);
+        let net = surplus(&self.own, |line| line.keys.loose);
         let moved = self.moved_onto_every_trip(&net).unwrap_or_default();
-        if moved.is_empty() && are_alike(partners, own()) {
+        if moved.is_empty() && are_alike(partners, self.own.as_ref().map(|own| own.iter().copied())) {
             return None;
         }
-        let whole = |side: Side| self.analyses[side].instructions(&self.of(side).blocks);
-        let mnemonics = surplus(Pair::of(whole), |line| line.keys.mnemonic);
+        let whole = Pair::of(|side| self.analyses[side].instructions(&self.of(side).blocks));
+        let mnemonics = surplus(&whole, |line| line.keys.mnemonic);
         Some(LoopChange {
             depth: self.of(Side::Diff).depth,
-            instructions: Pair::of(|side| whole(side).count() as u32),
+            instructions: whole.map(|lines| lines.len() as u32),
             gained: most_telling(&mnemonics, 1),
             lost: most_telling(&mnemonics, -1),
             hoisted: self.hoisted(&net),
@@ -119,11 +117,13 @@ impl<'a> Paired<'a> {
         let blocks = Pair::of(|side| self.of(side).on_every_trip(&self.analyses[side].flow));
         let blocks = blocks.both().filter(|_| self.inner_loops_pair)?;
         let lines = Pair::of(|side| {
-            let is_own = move |&(line, _): &Placed<'_>| self.analyses[side].loops.around(line) == Some(self.at[side]);
-            self.analyses[side].instructions(&blocks[side]).filter(is_own)
+            let mut own = self.analyses[side].instructions(&blocks[side]);
+            own.retain(|&(line, _)| self.analyses[side].loops.around(line) == Some(self.at[side]));
+            own
         });
-        let mut moved = surplus(lines, |line| line.keys.loose);
-        moved.retain(|key, (count, line)| *count != 0 && net[key].0 == 0 && is_work(line));
+        let mut moved = surplus(&lines, |line| line.keys.loose);
+        moved
+            .retain(|key, (count, line)| *count != 0 && net.get(key).is_none_or(|(net, _)| *net == 0) && is_work(line));
         Some(moved)
     }
 
@@ -135,7 +135,7 @@ impl<'a> Paired<'a> {
             return 0;
         }
         let before = Pair::of(|side| self.analyses[side].instructions(&self.of(side).preheaders));
-        let moves = surplus(before, |line| line.keys.loose).into_iter().filter_map(|(key, (gained, line))| {
+        let moves = surplus(&before, |line| line.keys.loose).into_iter().filter_map(|(key, (gained, line))| {
             let lost = -net.get(&key).filter(|_| is_work(line))?.0;
             let inside = &self.own[if lost > 0 { Side::Base } else { Side::Diff }];
             // Without its registers, any `xor` would pass for any other.
@@ -147,10 +147,15 @@ impl<'a> Paired<'a> {
     }
 }
 
-fn surplus<'a>(lines: Pair<impl Iterator<Item = Placed<'a>>>, key: impl Fn(&Line) -> u64) -> Surplus<'a> {
-    let mut surplus = Surplus::with_capacity_and_hasher(28, Default::default());
-    for (lines, step) in [(lines.base, -1), (lines.diff, 1)] {
-        lines.for_each(|(_, line)| surplus.entry(key(line)).or_insert((0, line)).0 += step);
+fn surplus<'a>(lines: &Pair<Vec<Placed<'a>>>, key: impl Fn(&Line) -> u64) -> Surplus<'a> {
+    // What the two start and end with cancels, and is most of a loop.
+    let is_alike = |&(&(_, base), &(_, diff)): &(&Placed<'_>, &Placed<'_>)| key(base) == key(diff);
+    let head = lines.base.iter().zip(&lines.diff).take_while(is_alike).count();
+    let rest = lines.as_ref().map(|lines| &lines[head..]);
+    let tail = rest.base.iter().rev().zip(rest.diff.iter().rev()).take_while(is_alike).count();
+    let mut surplus = Surplus::with_capacity_and_hasher((rest.base.len() - tail).min(224), Default::default());
+    for (rest, step) in [(rest.base, -1), (rest.diff, 1)] {
+        rest[..rest.len() - tail].iter().for_each(|&(_, line)| surplus.entry(key(line)).or_insert((0, line)).0 += step);
     }
     surplus
 }

@@ -9,7 +9,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use crate::asm::{Analysis, Operation};
+use crate::asm::{Analysis, Loop, Operation};
 use crate::model::{Pair, Side};
 
 /// If a side has more changed loops than this, none of them is paired, which bounds the work.
@@ -28,16 +28,13 @@ pub struct LoopPairs {
 pub fn pair_loops(analyses: Pair<&Analysis<'_>>) -> LoopPairs {
     let loops = analyses.map(|analysis| &analysis.loops.all);
     let outermost = loops.map(|loops| Vec::from_iter((0..loops.len()).take_while(|&at| loops[at].depth == 1)));
-    let bodies = |at: Pair<usize>| Pair::of(|side| body(analyses[side], at[side]));
-    let distance = |at: Pair<usize>| unshared(bodies(at).as_ref());
+    let bodies = Pair::of(|side| Vec::from_iter(loops[side].iter().map(|it| body(analyses[side], it))));
+    let distance = |at: Pair<usize>| unshared(Pair::of(|side| &bodies[side][at[side]]));
     // Inlining may make a method's only loop many times larger. It is the same if it still has half of the smaller.
-    let has_grown = |&at: &Pair<usize>| {
-        let bodies = bodies(at);
-        unshared(bodies.as_ref()) <= bodies.base.len().max(bodies.diff.len())
-    };
+    let has_grown = |&at: &Pair<usize>| distance(at) <= bodies.base[at.base].len().max(bodies.diff[at.diff].len());
     let (mut waiting, unpaired) = match only(&outermost).filter(has_grown) {
         Some(at) => (vec![at], Pair::default()),
-        None => pair_alike(analyses, outermost),
+        None => pair_alike(&bodies, outermost),
     };
     let mut pairs = Vec::new();
     while let Some(at) = waiting.pop() {
@@ -46,7 +43,7 @@ pub fn pair_loops(analyses: Pair<&Analysis<'_>>) -> LoopPairs {
             // Sole inner loops are partners if they differ no more than their outer loops do. If they differ more, some
             // instructions are in the inner loop on one side and only in the outer on the other.
             Some(inner) if distance(inner) <= distance(at) => (vec![inner], Pair::default()),
-            _ => pair_alike(analyses, inner),
+            _ => pair_alike(&bodies, inner),
         };
         let inner_loops_pair = left.base.is_empty() && left.diff.is_empty();
         waiting.extend(inner.into_iter().filter(|_| inner_loops_pair));
@@ -61,8 +58,8 @@ fn only(loops: &Pair<Vec<usize>>) -> Option<Pair<usize>> {
 }
 
 /// The clear pairs among some loops, and the loops that are left.
-fn pair_alike(analyses: Pair<&Analysis<'_>>, loops: Pair<Vec<usize>>) -> (Vec<Pair<usize>>, Pair<Vec<usize>>) {
-    let bodies = Pair::of(|side| Vec::from_iter(loops[side].iter().map(|&at| body(analyses[side], at))));
+fn pair_alike(all_bodies: &Pair<Vec<Vec<u64>>>, loops: Pair<Vec<usize>>) -> (Vec<Pair<usize>>, Pair<Vec<usize>>) {
+    let bodies = Pair::of(|side| Vec::from_iter(loops[side].iter().map(|&at| &all_bodies[side][at])));
     let mut pairs = Vec::new();
     let mut is_free = loops.as_ref().map(|loops| vec![true; loops.len()]);
     let mut pair = |at: Pair<usize>, is_free: &mut Pair<Vec<bool>>| {
@@ -76,7 +73,7 @@ fn pair_alike(analyses: Pair<&Analysis<'_>>, loops: Pair<Vec<usize>>) -> (Vec<Pa
     let mut by_body = BTreeMap::<&[u64], Vec<usize>>::new();
     bodies.diff.iter().enumerate().rev().for_each(|(at, body)| by_body.entry(body).or_default().push(at));
     for (base, body) in bodies.base.iter().enumerate() {
-        if let Some(diff) = by_body.get_mut(&**body).and_then(Vec::pop) {
+        if let Some(diff) = by_body.get_mut(&body[..]).and_then(Vec::pop) {
             pair(Pair::new(base, diff), &mut is_free);
         }
     }
@@ -99,13 +96,13 @@ fn pair_alike(analyses: Pair<&Analysis<'_>>, loops: Pair<Vec<usize>>) -> (Vec<Pa
 }
 
 /// The pairs that share three fifths of their keys, each with how many they do not share. The fewest first.
-fn by_distance(bodies: &Pair<Vec<Vec<u64>>>, places: Pair<Vec<usize>>) -> Vec<(usize, Pair<usize>)> {
+fn by_distance(bodies: &Pair<Vec<&Vec<u64>>>, places: Pair<Vec<usize>>) -> Vec<(usize, Pair<usize>)> {
     if places.base.len().max(places.diff.len()) > MAX_CANDIDATES {
         return Vec::new();
     }
     let all = places.base.iter().flat_map(|&base| places.diff.iter().map(move |&diff| Pair::new(base, diff)));
     let mut alike = Vec::from_iter(all.filter_map(|at| {
-        let (base, diff) = (&bodies.base[at.base], &bodies.diff[at.diff]);
+        let (base, diff) = (bodies.base[at.base], bodies.diff[at.diff]);
         let distance = unshared(Pair::new(base, diff));
         (5 * distance <= 2 * (base.len() + diff.len())).then_some((distance, at))
     }));
@@ -115,13 +112,16 @@ fn by_distance(bodies: &Pair<Vec<Vec<u64>>>, places: Pair<Vec<usize>>) -> Vec<(u
 
 /// Two sorted keys for each of a loop's instructions, so that one with other operands is still half shared. Layout adds
 /// jumps and inverts conditions, so neither counts.
-fn body(analysis: &Analysis<'_>, at: usize) -> Vec<u64> {
-    let keys = analysis.instructions(&analysis.loops.all[at].blocks).filter_map(|(_, line)| match line.operation {
-        Operation::Jump => None,
-        Operation::Branch => Some([0, 0]),
-        _ => Some([line.keys.loose, line.keys.form]),
-    });
-    let mut keys = Vec::from_iter(keys.flatten());
+fn body(analysis: &Analysis<'_>, a_loop: &Loop) -> Vec<u64> {
+    let instructions = analysis.instructions(&a_loop.blocks);
+    let mut keys = Vec::with_capacity(2 * instructions.len());
+    for (_, line) in instructions {
+        match line.operation {
+            Operation::Jump => {}
+            Operation::Branch => keys.extend([0, 0]),
+            _ => keys.extend([line.keys.loose, line.keys.form]),
+        }
+    }
     keys.sort_unstable();
     keys
 }
