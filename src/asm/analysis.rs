@@ -22,9 +22,9 @@ impl<'a> Analysis<'a> {
 
     /// Whether a loop, or one inside it, is vectorized.
     pub fn is_vectorized(&self, a_loop: &Loop) -> bool {
-        let is_marked = |&(at, _): &Placed<'_>| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0;
+        let is_marked = |(at, _): Placed<'_>| self.effects.of_line[at] & Effect::VectorLoops.bit() != 0;
         self.effects.counts[Effect::VectorLoops as usize] != Some(0)
-            && self.instructions(&a_loop.blocks).iter().any(is_marked)
+            && a_loop.blocks.iter().any(|&block| self.instructions_of(block).any(is_marked))
     }
 
     pub fn instructions(&self, blocks: &[u32]) -> Vec<Placed<'a>> {

@@ -33,7 +33,7 @@ impl Function {
 
     /// Adds lines that hold no instructions and no labels.
     pub fn append(&mut self, text: &[u8], dialect: Dialect) {
-        self.lines.with_dependent_mut(|memory, lines| lines.extend(memory.lines_of(text, dialect)));
+        self.lines.with_dependent_mut(|cache, lines| lines.extend(cache.lines_of(text, dialect)));
     }
 
     /// Parses another text in this function's dialect, without adding its lines to the function.

@@ -10,7 +10,8 @@ use crate::model::{LoopChange, Pair, Side, Word};
 const KEPT_LOOPS: usize = 4;
 const KEPT_MNEMONICS: usize = 3;
 
-/// For each key, diff minus base in the lines that have it, and one such line. A key with as many on each side may be absent.
+/// For each key, diff minus base in the lines that have it, and one such line. A key with as many on each side may
+/// be absent.
 type Surplus<'a> = ByKey<(i32, &'a Line)>;
 
 /// A loop that both sides have.
@@ -86,7 +87,7 @@ impl<'a> Paired<'a> {
         Paired { analyses, at, own, inner_loops_pair }
     }
 
-    fn of(&self, side: Side) -> &'a Loop {
+    fn loop_on(&self, side: Side) -> &'a Loop {
         &self.analyses[side].loops.all[self.at[side]]
     }
 
@@ -97,33 +98,35 @@ impl<'a> Paired<'a> {
         if moved.is_empty() && are_alike(partners, self.own.as_ref().map(|own| own.iter().copied())) {
             return None;
         }
-        let whole = Pair::of(|side| self.analyses[side].instructions(&self.of(side).blocks));
+        let whole = Pair::of(|side| self.analyses[side].instructions(&self.loop_on(side).blocks));
         let mnemonics = surplus(&whole, |line| line.keys.mnemonic);
         Some(LoopChange {
-            depth: self.of(Side::Diff).depth,
+            depth: self.loop_on(Side::Diff).depth,
             instructions: whole.map(|lines| lines.len() as u32),
             gained: most_telling(&mnemonics, 1),
             lost: most_telling(&mnemonics, -1),
             hoisted: self.hoisted(&net),
             onto_every_trip: most_telling(&moved, 1),
             off_every_trip: most_telling(&moved, -1),
-            vectorized: Pair::of(|side| self.analyses[side].is_vectorized(self.of(side))),
+            vectorized: Pair::of(|side| self.analyses[side].is_vectorized(self.loop_on(side))),
         })
     }
 
     /// The instructions that the loop has as often as before, and that every trip now runs more or less often. `None`
     /// if a trip may mean another thing on each side.
     fn moved_onto_every_trip(&self, net: &Surplus<'a>) -> Option<Surplus<'a>> {
-        let blocks = Pair::of(|side| self.of(side).on_every_trip(&self.analyses[side].flow));
-        let blocks = blocks.both().filter(|_| self.inner_loops_pair)?;
+        if !self.inner_loops_pair {
+            return None;
+        }
+        let blocks = Pair::of(|side| self.loop_on(side).on_every_trip(&self.analyses[side].flow)).both()?;
         let lines = Pair::of(|side| {
             let mut own = self.analyses[side].instructions(&blocks[side]);
             own.retain(|&(line, _)| self.analyses[side].loops.around(line) == Some(self.at[side]));
             own
         });
         let mut moved = surplus(&lines, |line| line.keys.loose);
-        moved
-            .retain(|key, (count, line)| *count != 0 && net.get(key).is_none_or(|(net, _)| *net == 0) && is_work(line));
+        let is_as_often = |key: &u64| net.get(key).is_none_or(|&(count, _)| count == 0);
+        moved.retain(|key, (count, line)| *count != 0 && is_as_often(key) && is_work(line));
         Some(moved)
     }
 
@@ -134,7 +137,7 @@ impl<'a> Paired<'a> {
         if 2 * unshared > self.own.base.len() + self.own.diff.len() {
             return 0;
         }
-        let before = Pair::of(|side| self.analyses[side].instructions(&self.of(side).preheaders));
+        let before = Pair::of(|side| self.analyses[side].instructions(&self.loop_on(side).preheaders));
         let moves = surplus(&before, |line| line.keys.loose).into_iter().filter_map(|(key, (gained, line))| {
             let lost = -net.get(&key).filter(|_| is_work(line))?.0;
             let inside = &self.own[if lost > 0 { Side::Base } else { Side::Diff }];

@@ -31,8 +31,8 @@ pub fn pair_loops(analyses: Pair<&Analysis<'_>>) -> LoopPairs {
     let bodies = Pair::of(|side| Vec::from_iter(loops[side].iter().map(|it| body(analyses[side], it))));
     let distance = |at: Pair<usize>| unshared(Pair::of(|side| &bodies[side][at[side]]));
     // Inlining may make a method's only loop many times larger. It is the same if it still has half of the smaller.
-    let has_grown = |&at: &Pair<usize>| distance(at) <= bodies.base[at.base].len().max(bodies.diff[at.diff].len());
-    let (mut waiting, unpaired) = match only(&outermost).filter(has_grown) {
+    let shares_enough = |&at: &Pair<usize>| distance(at) <= bodies.base[at.base].len().max(bodies.diff[at.diff].len());
+    let (mut waiting, unpaired) = match only(&outermost).filter(shares_enough) {
         Some(at) => (vec![at], Pair::default()),
         None => pair_alike(&bodies, outermost),
     };
