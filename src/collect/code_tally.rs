@@ -64,7 +64,7 @@ pub(super) fn count<S: Source>(
 
 fn one_sided<S: Source>(side: Side, entry: &Entry<'_, S>, file: &Word) -> OneSided {
     let identity = S::identify(entry);
-    let (hash, addresses) = hashes_of_one_side(entry);
+    let hashes = hashes_of_one_side(entry);
     OneSided {
         side,
         file: file.clone(),
@@ -72,8 +72,8 @@ fn one_sided<S: Source>(side: Side, entry: &Entry<'_, S>, file: &Word) -> OneSid
         tier_name: identity.own_tier_name(),
         name: identity.name.into(),
         bytes: entry.bytes,
-        hash: Some(hash),
-        addresses,
+        hash: Some(hashes.code),
+        addresses: hashes.addresses,
         metrics: S::metrics(entry),
         diff: None,
     }

@@ -21,7 +21,8 @@ impl Description {
     /// Returns what its diff will need besides the code.
     pub fn add_to(self, method: &mut Method) -> Vec<Pair<u64>> {
         (method.signature, method.account) = (Some(Box::new(self.signature)), Some(Box::new(self.account)));
-        (method.hashes, method.addresses) = (Some(self.hashes.map(|it| it.0)), self.hashes.map(|it| it.1));
+        method.hashes = Some(self.hashes.map(|it| it.code));
+        method.addresses = self.hashes.map(|it| it.addresses);
         self.real_changes
     }
 }

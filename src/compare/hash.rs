@@ -4,8 +4,13 @@ use super::{Address, Entry, Noise, Rules, Source};
 use crate::asm::{Function, Line, Operation, Token};
 use crate::model::CodeHash;
 
-/// The hash of a function's code without its addresses, and the hash of those addresses if it has any.
-pub type Hashes = (CodeHash, Option<CodeHash>);
+#[derive(Debug, Clone, Copy)]
+pub struct Hashes {
+    /// Of the code without what depends on where it was placed.
+    pub code: CodeHash,
+    /// Of its addresses, if it has any. Where padding follows from place, this is of all its code.
+    pub addresses: Option<CodeHash>,
+}
 
 pub fn hashes_of_one_side<S: Source>(entry: &Entry<'_, S>) -> Hashes {
     hashes(entry, &S::decode(entry, None, Rules::default()))
@@ -15,13 +20,13 @@ pub(super) fn hashes<S: Source>(entry: &Entry<'_, S>, function: &Function) -> Ha
     let addresses = S::Noise::addresses(entry, function);
     let lines = || function.lines().iter().copied().enumerate();
     let whole = hash(entry.bytes, lines(), &addresses);
-    if <S::Noise as Noise<S>>::PADS_BY_PLACE {
+    if S::PADS_BY_PLACE {
         // Padding follows from an address, and is hashed apart like one.
         let is_work = |(_, line): &(usize, &Line)| line.operation != Operation::Padding;
-        return (hash(0, lines().filter(is_work), &[]), Some(whole));
+        return Hashes { code: hash(0, lines().filter(is_work), &[]), addresses: Some(whole) };
     }
     let numbers: Vec<u8> = addresses.iter().flat_map(|address| address.number.to_le_bytes()).collect();
-    (whole, (!numbers.is_empty()).then(|| CodeHash::of(&numbers)))
+    Hashes { code: whole, addresses: (!numbers.is_empty()).then(|| CodeHash::of(&numbers)) }
 }
 
 fn hash<'a>(bytes: u32, lines: impl Iterator<Item = (usize, &'a Line)>, mut rest: &[Address]) -> CodeHash {

@@ -82,6 +82,9 @@ pub trait Source: Clone + Send + Sync + Sized + 'static {
     /// Why a function's text cannot be what its compiler wrote.
     type Damage: Send;
 
+    /// Whether a function's padding follows from where it was placed, as in object code.
+    const PADS_BY_PLACE: bool = false;
+
     /// A quick look at whether a function that needs no description is worth decoding for [`Source::damage`].
     fn may_be_damaged(_entry: &Entry<'_, Self>) -> bool {
         false
@@ -132,9 +135,6 @@ pub trait Noise<S>: Default + Send + Sync {
     /// One function's numbers, while they wait for the evidence of the rest of the file.
     type Suspect: Send + Sync;
 
-    /// Whether a function's padding follows from where it was placed, as in object code.
-    const PADS_BY_PLACE: bool = false;
-
     /// For two functions that differ in numbers alone. `None` if that cannot be noise.
     fn suspect(entries: Pair<&Entry<'_, S>>, functions: Pair<&Function>) -> Option<Self::Suspect>;
 
@@ -170,8 +170,6 @@ pub struct NoNoise;
 
 impl<S> Noise<S> for NoNoise {
     type Suspect = std::convert::Infallible;
-
-    const PADS_BY_PLACE: bool = true;
 
     fn suspect(_: Pair<&Entry<'_, S>>, _: Pair<&Function>) -> Option<Self::Suspect> {
         None

@@ -61,6 +61,8 @@ impl Source for Native {
     type Noise = NoNoise;
     type Damage = std::convert::Infallible;
 
+    const PADS_BY_PLACE: bool = true;
+
     fn identify<'e>(entry: &'e Entry<'_, Self>) -> Identity<'e> {
         Identity { name: String::from_utf8_lossy(entry.key()), tier: Tier::FullOpts, tier_name: None }
     }
