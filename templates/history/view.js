@@ -69,13 +69,14 @@ export function sizesOf({ rows }, row) {
 }
 
 /**
- * The `figures` columns follow the `labels`. One that is empty has no title.
+ * The `figures` columns follow the `labels`. A column whose cells are all empty is hidden.
  * @type {(labels: string[], figures: string[], rows: (HTMLElement | string)[][]) => HTMLElement}
  */
 export function tableOf(labels, figures, rows) {
-  const isFilled = (/** @type {number} */ at) => rows.some((row) => (typeof row[at] === "string" ? row[at] : row[at].textContent));
+  const titles = [...labels, ...figures];
+  const isFilled = titles.map((_, at) => rows.some((row) => (typeof row[at] === "string" ? row[at] : row[at].textContent)));
   const line = (/** @type {"th" | "td"} */ tag, /** @type {(HTMLElement | string)[]} */ cells) =>
-    element("tr", "", ...cells.map((cell, at) => Object.assign(element(tag, at < labels.length ? "" : "figure", cell), { hidden: !isFilled(at) })));
-  const head = element("thead", "", line("th", [...labels, ...figures]));
+    element("tr", "", ...cells.map((cell, at) => Object.assign(element(tag, at < labels.length ? "" : "figure", cell), { hidden: !isFilled[at] })));
+  const head = element("thead", "", line("th", titles));
   return element("table", "", head, element("tbody", "", ...rows.map((row) => line("td", row))));
 }

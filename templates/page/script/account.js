@@ -62,16 +62,16 @@ function drawMetrics(methods, row) {
 /** @type {(className: string, sentence: import("./detail.js").Sentence) => HTMLElement} */
 const drawSentence = (className, sentence) => element("p", className, ...sentence.map(([words, isName]) => (isName ? element("code", "", words) : words)));
 
-/** @type {(words: string, net: number) => string} */
-function toneOfEffect(words, net) {
-  if (words.includes("vector instruction")) return "";
-  return toneOf(net, words.includes("vectorized") ? "higher" : "lower");
-}
+/**
+ * Of every other effect, fewer is better.
+ * @type {Record<string, import("./data.js").Better>}
+ */
+const BETTER_OF_EFFECT = { "vector-loops": "higher", "vector-instructions": "neither" };
 
 /** @type {(methods: Methods, row: number, detail: Detail | undefined, notice: string | undefined) => HTMLElement[]} */
 export function drawAccount(methods, row, detail, notice) {
   const { inLoop, varies } = methods.accounts[methods.account[row]];
-  const effects = effectsOf(methods, row).flatMap(([words, net]) => [element("span", `tag ${toneOfEffect(words, net)}`, words), " "]);
+  const effects = effectsOf(methods, row).flatMap(([words, net, key]) => [element("span", `tag ${toneOf(net, BETTER_OF_EFFECT[key] ?? "lower")}`, words), " "]);
   const pattern = methods.patterns[methods.pattern[row]]?.[0];
   const notes = [...(varies ? ["Reruns of the base gave other code for it too, so this change may be chance."] : []), ...(detail?.notes ?? [])];
   return [

@@ -49,13 +49,13 @@ export function toneOf(change, better) {
 
 /**
  * Each effect that moved in a row, such as "2 fewer null checks", and by how much.
- * @type {(methods: import("./data.js").Methods, row: number) => [words: string, net: number][]}
+ * @type {(methods: import("./data.js").Methods, row: number) => [words: string, net: number, key: string][]}
  */
 export function effectsOf(methods, row) {
   const { effects } = methods.accounts[methods.account[row]];
-  return methods.effects.flatMap(([, one, many], at) => {
+  return methods.effects.flatMap(([key, one, many], at) => {
     const net = effects[at];
-    return net ? [[`${formatNumber(Math.abs(net))} ${net < 0 ? "fewer" : "more"} ${Math.abs(net) === 1 ? one : many}`, net]] : [];
+    return net ? [[`${formatNumber(Math.abs(net))} ${net < 0 ? "fewer" : "more"} ${Math.abs(net) === 1 ? one : many}`, net, key]] : [];
   });
 }
 
