@@ -39,7 +39,7 @@ update_comment() {
   send azure PATCH "$pull/$comment?api-version=7.1" '{content: .}'
 }
 
-# It only names the artifact, which the template's next step downloads.
+# Names the run and the artifact of the last push's report, which the template's next step downloads.
 find_previous() {
   local runs run attempt
   # All runs of one pull request have the branch refs/pull/N/merge.

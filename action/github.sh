@@ -61,7 +61,7 @@ update_comment() {
   send github PATCH "$repository/$comment" '{body: .}'
 }
 
-# It also downloads the summary.
+# Finds the last push's report, and downloads its summary.
 find_previous() {
   local artifact
   pull=$JR_PULL
