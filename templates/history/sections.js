@@ -108,6 +108,6 @@ function matchesOf({ history: { names, rows } }, own) {
     if (Math.abs(rows.delta[row]) >= Math.abs(largest.get(rows.name[row]) ?? 0)) largest.set(rows.name[row], rows.delta[row]);
   }
   const shown = [...largest].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, SHOWN);
-  const table = tableOf(["Method", ""], ["Largest change"], shown.map(([name, change]) => [methodLink(names[name]), "", changeOf(change)]));
+  const table = tableOf(["Method"], ["Largest change"], shown.map(([name, change]) => [methodLink(names[name]), changeOf(change)]));
   return [element("h2", "", `Choose one of ${formatCount(largest.size, "method")}`), table];
 }
