@@ -1,6 +1,6 @@
 //! Every file that is found is used, a duplicate, plainly unrelated, or a gap.
 
-use crate::pipeline::zip_of;
+use crate::support::artifacts::zip_of;
 use crate::support::*;
 
 /// A clean job in `in/`, and the text of another that has a diff.

@@ -3,7 +3,7 @@
 use jit_report::{Collect, Summarize, Target};
 use proptest::prelude::*;
 
-use crate::pipeline::{asm_summary, listings_zip, zip_of};
+use crate::support::artifacts::{asm_summary, listings_zip, zip_of};
 use crate::support::*;
 
 fn clean_csv() -> String {

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use crate::pipeline::{asm_summary, listings_zip, throughput, zip_of};
+use crate::support::artifacts::{asm_summary, listings_zip, throughput, zip_of};
 use crate::support::*;
 
 type Files = BTreeMap<String, Vec<u8>>;

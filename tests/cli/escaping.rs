@@ -6,18 +6,6 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// As comrak and as pulldown-cmark render it, with raw HTML kept.
-pub fn render(markdown: &str) -> Vec<String> {
-    let mut options = comrak::Options::default();
-    (options.extension.table, options.extension.strikethrough, options.render.r#unsafe) = (true, true, true);
-    let extensions = pulldown_cmark::Options::ENABLE_TABLES
-        | pulldown_cmark::Options::ENABLE_STRIKETHROUGH
-        | pulldown_cmark::Options::ENABLE_MATH;
-    let mut other = String::new();
-    pulldown_cmark::html::push_html(&mut other, pulldown_cmark::Parser::new_ext(markdown, extensions));
-    vec![comrak::markdown_to_html(markdown, &options), other]
-}
-
 /// The tags in order, the text in code, and the text outside it.
 fn dissect(html: &str) -> (Vec<&str>, String, String) {
     let (mut tags, mut code, mut prose, mut in_code) = (Vec::new(), String::new(), String::new(), false);

@@ -1,6 +1,6 @@
 //! Arm, Thumb and RISC-V code, from the compiled fixtures.
 
-use crate::native::{EDITED, changed, compare, data};
+use crate::support::native::{EDITED, changed, compare, data};
 use crate::support::*;
 
 const TARGETS: [&str; 5] = ["cortex-m4", "thumb-library", "arm-archive", "riscv32", "riscv64-library"];

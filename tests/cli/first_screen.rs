@@ -21,7 +21,7 @@ fn first_screen(markdown: &str) -> String {
 fn measure(screen: &str) -> (usize, Vec<usize>) {
     let parts: Vec<&str> = screen.split("```").collect();
     let diffs = parts.iter().skip(1).step_by(2).map(|diff| diff.lines().count() - 1).collect();
-    let html = crate::escaping::render(&parts.iter().copied().step_by(2).collect::<String>()).swap_remove(0);
+    let html = render(&parts.iter().copied().step_by(2).collect::<String>()).swap_remove(0);
     let texts = html
         .split('<')
         .map(|part| if part.starts_with("code>") { "name" } else { part.split_once('>').map_or(part, |it| it.1) });

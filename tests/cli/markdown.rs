@@ -1,6 +1,5 @@
 //! Budgets, dialects, markers and notes.
 
-use crate::escaping::render;
 use crate::support::*;
 
 fn demo() -> Scratch {

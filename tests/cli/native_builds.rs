@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::subsequence;
 use proptest::test_runner::TestRunner;
 
-use crate::native::{changed, compare, data};
+use crate::support::native::{changed, compare, data};
 use crate::support::*;
 
 /// Each source file, with the one function that each of its edits changes.

@@ -1,6 +1,6 @@
 //! What is particular to one linker or compiler, such as Apple's, NativeAOT or MSVC.
 
-use crate::native::{bytes, changed, compare, compare_fixtures, data, shown};
+use crate::support::native::{bytes, changed, compare, compare_fixtures, data, shown};
 use crate::support::*;
 
 const HINTED: [&str; 6] = ["address", "field", "import", "load", "one_page_twice", "start_of_page"];

@@ -1,5 +1,8 @@
 //! A scratch folder to run the binary in, and small inputs to give it.
 
+pub mod artifacts;
+pub mod native;
+
 use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -79,6 +82,18 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packed = Vec::new();
     std::io::copy(&mut flate2::read::GzEncoder::new(bytes.as_ref(), Default::default()), &mut packed).unwrap();
     packed
+}
+
+/// As comrak and as pulldown-cmark render it, with raw HTML kept.
+pub fn render(markdown: &str) -> Vec<String> {
+    let mut options = comrak::Options::default();
+    (options.extension.table, options.extension.strikethrough, options.render.r#unsafe) = (true, true, true);
+    let extensions = pulldown_cmark::Options::ENABLE_TABLES
+        | pulldown_cmark::Options::ENABLE_STRIKETHROUGH
+        | pulldown_cmark::Options::ENABLE_MATH;
+    let mut other = String::new();
+    pulldown_cmark::html::push_html(&mut other, pulldown_cmark::Parser::new_ext(markdown, extensions));
+    vec![comrak::markdown_to_html(markdown, &options), other]
 }
 
 pub struct Ran {
