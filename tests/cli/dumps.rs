@@ -247,6 +247,6 @@ fn arm64_has_its_loop_and_its_mask_as_diffs_and_its_address_as_noise() {
     let report = Scratch::new().diff(&[&fixture("arm64/base.dasm"), &fixture("arm64/diff.dasm")]);
     assert_eq!(report.json["platforms"][0]["name"], "linux-arm64");
     assert_eq!(report.counts(["compared", "changed", "noise_only"]), [4, 2, 1]);
-    assert_eq!(crate::support::native::changed(&report), ["Totals:IsSeparator", "Totals:Sum"]);
+    assert_eq!(crate::support::native::changed_names(&report), ["Totals:IsSeparator", "Totals:Sum"]);
     assert_has(&report.markdown, &["Loop: 4 → 5 instructions"]);
 }

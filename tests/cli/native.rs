@@ -29,7 +29,7 @@ fn another_order_is_no_diff_and_hides_no_edit() {
         assert_eq!(moved.json["platforms"][0]["name"], platform);
 
         let edited = compare_fixtures(&format!("{target}/base"), &format!("{target}/edited"));
-        assert_eq!(changed(&edited), EDITED, "{target}");
+        assert_eq!(changed_names(&edited), EDITED, "{target}");
         assert_eq!(edited.counts(["only_in_base", "only_in_diff"]), [0, 0], "{target}");
     }
 }
@@ -76,7 +76,7 @@ fn rust_hashes_are_no_diff() {
         let base = format!("{target}/base");
         assert_eq!(compare_fixtures(&base, &format!("{target}/moved")).verdict(), ("layout-only", 0));
         let report = compare_fixtures(&base, &format!("{target}/edited"));
-        assert_eq!(changed(&report), ["ledger::total"]);
+        assert_eq!(changed_names(&report), ["ledger::total"]);
         let effects = report.json["effects"].as_array().unwrap();
         assert!(effects.iter().any(|it| it["name"] == "bounds-checks" && it["net"].as_i64() > Some(0)), "{effects:?}");
         assert_has(&edit_of(target, "total"), &["<at src/ledger.rs:25:"]);
@@ -120,7 +120,7 @@ fn a_windows_library_is_compared_with_or_without_its_pdb() {
         scratch.write(&format!("{side}/shop.pdb"), pdb);
         scratch.write(&format!("{side}/shop.dll"), bytes(&format!("pe-x64/{side}.dll")));
     }
-    assert_eq!(changed(&compare(&scratch, "base", "edited", &[])), in_c);
+    assert_eq!(changed_names(&compare(&scratch, "base", "edited", &[])), in_c);
     // The names of another build would be wrong.
     fs::remove_file(scratch.path("base/shop.pdb")).unwrap();
     scratch.write("edited/shop.dll", bytes("pe-x64/moved.dll"));
@@ -225,7 +225,7 @@ fn a_renamed_function_can_be_paired_by_hand() {
     renamed[at + 1..at + 6].copy_from_slice(b"hello");
     let (base, diff) = (native("elf-x64/base"), scratch.write("renamed", renamed));
     assert_eq!(compare(&scratch, &base, diff, &[]).counts(["only_in_base", "only_in_diff"]), [1, 1]);
-    assert!(changed(&compare(&scratch, &base, diff, &["--pair", "greet=hello"])).contains(&"hello"));
+    assert!(changed_names(&compare(&scratch, &base, diff, &["--pair", "greet=hello"])).contains(&"hello"));
 }
 
 #[test]

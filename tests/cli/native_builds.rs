@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::subsequence;
 use proptest::test_runner::TestRunner;
 
-use crate::support::native::{changed, compare, data};
+use crate::support::native::{changed_names, compare, data};
 use crate::support::*;
 
 /// Each source file, with the one function that each of its edits changes.
@@ -64,7 +64,7 @@ fn any_order_of_linking_shows_exactly_the_edits() {
             edits.sort();
             prop_assert_eq!(report.verdict().0 == "diffs", !edits.is_empty());
             prop_assert_eq!(data(&report), [""; 0]);
-            prop_assert_eq!(changed(&report), edits);
+            prop_assert_eq!(changed_names(&report), edits);
             Ok(())
         });
         outcome.unwrap_or_else(|failure| panic!("{flags}: {failure}"));
@@ -111,7 +111,7 @@ fn no_edit_of_the_table_is_an_all_clear() {
                 _ => "-fno-pie -no-pie -z noexecstack m.o",
             };
             let report = compare_by_v(&scratch, format!("-O2 {how} {flags}").trim_end(), &[&file]);
-            let (verdict, listed) = (report.verdict().0, [changed(&report), data(&report)].concat().join(" "));
+            let (verdict, listed) = (report.verdict().0, [changed_names(&report), data(&report)].concat().join(" "));
             let holds = match expected {
                 "any" => verdict == "diffs" || verdict == "layout-only",
                 "diffs" => verdict == "diffs",
@@ -132,7 +132,7 @@ fn data_is_shown_with_its_values_and_its_size() {
     for flags in ["-O2 -c", "-O2 -fPIE -pie", "-O2 -fno-pie -no-pie"] {
         let report = compare_by_v(&scratch, flags, &["s.c"]);
         assert_eq!(data(&report), ["calls", "levels", "pool", "primes", "rate", "timeout"], "{flags}");
-        assert_eq!(changed(&report), [""; 0], "{flags}");
+        assert_eq!(changed_names(&report), [""; 0], "{flags}");
         let values = ["-int32    2, 3, 5, 7", "+int32    700000", "+float64  1.25", "+zeros    1048576 bytes"];
         assert_has(&report.markdown, &values);
         assert_has(&report.markdown, &["-pointer  <\"warn\">", "+pointer  <two>"]);
@@ -171,7 +171,7 @@ fn a_program_in_plain_assembly_is_for_its_system_and_may_have_a_cold_part_below_
     let source = ".type f.cold, @function; f.cold: lea f.cold(%rip), %rax; ret; .size f.cold, . - f.cold
         .globl f; .type f, @function; f: add $(V), %eax; jne f.cold; ret; .size f, . - f\n";
     let report = compare_by_v(&with_sources(&[("s.S", source)]), "-nostdlib -static -Wl,-ef,--build-id=none", &["s.S"]);
-    assert_eq!((changed(&report), report.json["platforms"][0]["name"].as_str()), (vec!["f"], Some("linux-x64")));
+    assert_eq!((changed_names(&report), report.json["platforms"][0]["name"].as_str()), (vec!["f"], Some("linux-x64")));
 }
 
 /// A program without a system, linked by a script that has these sections.
@@ -192,7 +192,7 @@ fn data_in_a_section_with_code_is_data() {
         __attribute__((section(\".fast\"))) int h(int at) { return state[at] + gains[at]; }";
     let sections = ".text 0x10000 : { *(.text*) *(.rodata*) } =0 .data 0x20000 : { *(.data*) *(.fast) }";
     let report = scripted(source, "-fno-pie", [sections; 2]);
-    assert_eq!((changed(&report), data(&report)), (vec!["f"], vec!["gains", "state"]));
+    assert_eq!((changed_names(&report), data(&report)), (vec!["f"], vec!["gains", "state"]));
     assert_has(&report.markdown, &["<\"version 1.10\">"]);
 }
 
@@ -210,7 +210,7 @@ fn a_firmware_that_starts_elsewhere_has_a_diff() {
 fn the_end_of_a_section_is_one_place_without_its_mark() {
     let source = "extern char end[]; const char text[8 + 200 * V] = {1}; char *f() { return end; }";
     let sections = ".text 0x10000 : { *(.text*) } .rodata 0x20000 : { *(.rodata*) end = .; }";
-    assert_eq!(changed(&scripted(source, "-fpie -Wl,--retain-symbols-file=kept", [sections; 2])), [""; 0]);
+    assert_eq!(changed_names(&scripted(source, "-fpie -Wl,--retain-symbols-file=kept", [sections; 2])), [""; 0]);
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -246,7 +246,7 @@ fn a_name_on_both_sides_is_paired_whatever_its_aliases_and_suffixes() {
     let scratch = with_sources(&[("s.c", source)]);
     let report = compare_by_v(&scratch, "-O2 -c", &["s.c"]);
     assert_eq!(
-        (changed(&report), report.counts(["only_in_base", "only_in_diff"])),
+        (changed_names(&report), report.counts(["only_in_base", "only_in_diff"])),
         (vec!["third", "work.isra"], [0, 0])
     );
     assert_has(&scratch.run(&["diff", "0", "1", "--method", "third"]).out, &["imul"]);
@@ -336,7 +336,7 @@ fn a_link_counts_only_if_it_leads_to_another_file_on_one_side() {
         std::os::unix::fs::symlink(format!("{target}.o"), folder.join("current.o")).unwrap();
     }
     for diff in ["relinked", "edited"] {
-        assert_eq!(changed(&compare(&scratch, "base", diff, &[])), ["f"], "{diff}");
+        assert_eq!(changed_names(&compare(&scratch, "base", diff, &[])), ["f"], "{diff}");
     }
 }
 
@@ -349,7 +349,7 @@ fn statics_that_swap_their_bodies_are_a_diff_and_ones_that_swap_places_are_not()
     };
     let scratch =
         with_sources(&[("x/u.c", &file("f", "1 + V")), ("y/u.c", &file("g", "2 - V")), ("m.c", "int main() {}")]);
-    assert_eq!(changed(&compare_by_v(&scratch, "-O2", &["m.c", "x/u.c", "y/u.c"])), ["f", "g"]);
+    assert_eq!(changed_names(&compare_by_v(&scratch, "-O2", &["m.c", "x/u.c", "y/u.c"])), ["f", "g"]);
     cc(&scratch, "-O2", &["-DV=0", "-o", "moved", "y/u.c", "m.c", "x/u.c"]);
     assert_eq!(compare(&scratch, "0", "moved", &[]).verdict().0, "layout-only");
 }
@@ -359,7 +359,7 @@ fn stripped_functions_that_swap_their_constants_changed_and_their_table_did_not(
     let source = "int a(int x) { return x * (V ? 77 : 99); } int b(int x) { return x * (V ? 99 : 77); }
         int (*volatile table[])(int) = {a, b}; int main(int n) { return table[n](n); }";
     let report = compare_by_v(&with_sources(&[("s.c", source)]), "-O2 -s", &["s.c"]);
-    assert_eq!((changed(&report).len(), data(&report)), (2, vec![]));
+    assert_eq!((changed_names(&report).len(), data(&report)), (2, vec![]));
 }
 
 #[test]
@@ -379,7 +379,7 @@ fn a_switch_to_another_vtable_of_the_same_names_is_a_diff() {
         );
     }
     assert_eq!(compare(&scratch, "base", "moved", &[]).verdict().0, "layout-only");
-    assert_eq!(changed(&compare(&scratch, "base", "edited", &[])), ["s::pick"]);
+    assert_eq!(changed_names(&compare(&scratch, "base", "edited", &[])), ["s::pick"]);
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -1,6 +1,6 @@
 //! What is particular to one linker or compiler, such as Apple's, NativeAOT or MSVC.
 
-use crate::support::native::{bytes, changed, compare, compare_fixtures, data, shown};
+use crate::support::native::{bytes, changed_names, compare, compare_fixtures, data, shown};
 use crate::support::*;
 
 const HINTED: [&str; 6] = ["address", "field", "import", "load", "one_page_twice", "start_of_page"];
@@ -8,7 +8,7 @@ const HINTED: [&str; 6] = ["address", "field", "import", "load", "one_page_twice
 #[test]
 fn a_shortened_address_hides_no_other_target() {
     for (base, edited) in [("hints/near-0", "hints/near-1"), ("hints/far-0", "hints/far-1")] {
-        assert_eq!(changed(&compare_fixtures(base, edited)), HINTED, "{base}");
+        assert_eq!(changed_names(&compare_fixtures(base, edited)), HINTED, "{base}");
     }
 }
 
@@ -61,10 +61,10 @@ fn a_managed_methods_constants_and_handlers_are_part_of_it() {
         let [base, more, edited] = ["base", "more", "edited"].map(|side| format!("managed/{architecture}-{side}"));
         let report = compare_fixtures(&base, &more);
         // One method holds the address of its section, which is also that of the method that comes first.
-        assert!(changed(&report).iter().all(|name| *name == "Runtime__Start"), "{:?}", changed(&report));
+        assert!(changed_names(&report).iter().all(|name| *name == "Runtime__Start"), "{:?}", changed_names(&report));
         assert_eq!(report.counts(["only_in_base", "only_in_diff"]), [0, 1]);
 
-        assert_eq!(changed(&compare_fixtures(&base, &edited)), ["Shop__Pick", "Shop__Scale"]);
+        assert_eq!(changed_names(&compare_fixtures(&base, &edited)), ["Shop__Pick", "Shop__Scale"]);
         assert_has(&shown(&base, &edited, "Shop__Scale"), &["54442d18", "3ff80000", "<RhpRethrow>"]);
         let pick = shown(&base, &edited, "Shop__Pick");
         assert_has(&pick, &["ret\n-T0 dd L1\n+T0 dd L2\n"]);
@@ -79,10 +79,10 @@ fn the_first_values_of_an_array_count_where_gcc_for_windows_keeps_them_after_a_v
 
 #[test]
 fn variables_and_constants_that_are_reached_from_an_anchor_count_too() {
-    assert_eq!(changed(&compare_fixtures("other/anchor-53", "other/anchor-59")), ["second"]);
-    assert_eq!(changed(&compare_fixtures("other/loads-53", "other/loads-59")), ["third"]);
+    assert_eq!(changed_names(&compare_fixtures("other/anchor-53", "other/anchor-59")), ["second"]);
+    assert_eq!(changed_names(&compare_fixtures("other/loads-53", "other/loads-59")), ["third"]);
     let report = compare_fixtures("other/counters-hits", "other/counters-misses");
-    assert!(changed(&report).contains(&"count"));
+    assert!(changed_names(&report).contains(&"count"));
     assert_has(&report.markdown, &["<hits>", "<misses>"]);
     assert_eq!(compare_fixtures("other/far-first", "other/far-last").verdict().0, "layout-only");
 }

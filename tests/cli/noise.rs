@@ -93,7 +93,7 @@ proptest! {
     }
 }
 
-fn changed(target: &str, base: &[String], diff: &[String]) -> u64 {
+fn count_changed(target: &str, base: &[String], diff: &[String]) -> u64 {
     let side = |lines: &[String]| {
         listing_for(target, "A:F()", 40, &lines.iter().flat_map(|text| text.lines()).collect::<Vec<_>>())
     };
@@ -133,14 +133,14 @@ fn addresses_built_in_pieces_are_noise_and_constants_are_not() {
             ]
         };
         let base = body(one, 4, 0x9000, 0x1234_5679);
-        assert_eq!(changed(target, &base, &body(other, 4, 0x9000, 0x1234_5679)), 0, "{target}");
+        assert_eq!(count_changed(target, &base, &body(other, 4, 0x9000, 0x1234_5679)), 0, "{target}");
         for diff in [
             body(other, 8, 0x9000, 0x1234_5679),
             body(other, 4, 0x9100, 0x1234_5679),
             body(other, 4, 0x9000, 0x1234_567A),
             body(other, 4, 0x9000, 0x5234_5679),
         ] {
-            assert_eq!(changed(target, &base, &diff), 1, "{target}: {diff:?}");
+            assert_eq!(count_changed(target, &base, &diff), 1, "{target}: {diff:?}");
         }
     }
 }
@@ -169,9 +169,12 @@ fn the_cookie_is_known_by_its_store_and_its_check() {
     for (target, body) in [("X64", direct), ("X64", in_register), ("ARM64", arm64)] {
         let with = |helper: &str, stored, checked| [body(stored, checked).replace("HELPER", helper)];
         let fail = "CORINFO_HELP_FAIL_FAST";
-        assert_eq!(changed(target, &with(fail, 0x950CB, 0x950CB), &with(fail, 0xA6083, 0xA6083)), 0);
-        assert_eq!(changed(target, &with(fail, 0x950CB, 0x950CB), &with(fail, 0xA6083, 0xA6084)), 1);
-        assert_eq!(changed(target, &with("A:Other()", 0x950CB, 0x950CB), &with("A:Other()", 0xA6083, 0xA6083)), 1);
+        assert_eq!(count_changed(target, &with(fail, 0x950CB, 0x950CB), &with(fail, 0xA6083, 0xA6083)), 0);
+        assert_eq!(count_changed(target, &with(fail, 0x950CB, 0x950CB), &with(fail, 0xA6083, 0xA6084)), 1);
+        assert_eq!(
+            count_changed(target, &with("A:Other()", 0x950CB, 0x950CB), &with("A:Other()", 0xA6083, 0xA6083)),
+            1
+        );
     }
 }
 
@@ -218,15 +221,15 @@ fn a_constant_that_only_looks_like_an_address_is_a_change() {
         ("ARM", "movw r0, 0x8480\nmovt r0, 0xN\nbl A:G(int)", "1e", "2d"),
     ] {
         let with = |number: &str| [body.replace("0xN", &format!("0x{number}"))];
-        assert_eq!(changed(target, &with(one), &with(other)), 1, "{body}");
+        assert_eq!(count_changed(target, &with(one), &with(other)), 1, "{body}");
     }
 }
 
 #[test]
 fn an_address_whose_comment_names_another_handle_is_a_change() {
     let load = |address: &str, class: &str| [format!("mov rdi, 0x{address} ; {class}\ncall CORINFO_HELP_NEWSFAST")];
-    assert_eq!(changed("X64", &load("7F9AD0A6CD20", "A.One"), &load("7F51347E5510", "A.One")), 0);
-    assert_eq!(changed("X64", &load("7F9AD0A6CD20", "A.One"), &load("7F51347E5510", "A.Two")), 1);
+    assert_eq!(count_changed("X64", &load("7F9AD0A6CD20", "A.One"), &load("7F51347E5510", "A.One")), 0);
+    assert_eq!(count_changed("X64", &load("7F9AD0A6CD20", "A.One"), &load("7F51347E5510", "A.Two")), 1);
 }
 
 #[test]
@@ -275,7 +278,7 @@ fn a_large_constant_is_a_change_before_every_kind_of_use() {
     }
     let pieces =
         |low: &str| [format!("movz x1, #{low}\nmovk x1, #1 LSL #16\nmovk x1, #0x8001 LSL #32\nlsr x0, x1, x0")];
-    assert_eq!(changed("ARM64", &pieces("0x2600"), &pieces("0x600")), 1);
+    assert_eq!(count_changed("ARM64", &pieces("0x2600"), &pieces("0x600")), 1);
 }
 
 #[test]
@@ -292,15 +295,19 @@ fn a_number_that_is_only_passed_on_needs_proof_from_its_file() {
         (&["cmp qword ptr [rsi], rdi\nje SHORT G_M000_IG01\ncall CORINFO_HELP_CHKCASTCLASS_SPECIAL"], 0),
         (&["xor rax, rdi", "call CORINFO_HELP_NEWSFAST"], 0),
     ] {
-        assert_eq!(changed("X64", &code(uses, 0x7F9A_D0A6_CD20), &code(uses, 0x7F51_347E_5510)), wanted, "{uses:?}");
+        assert_eq!(
+            count_changed("X64", &code(uses, 0x7F9A_D0A6_CD20), &code(uses, 0x7F51_347E_5510)),
+            wanted,
+            "{uses:?}"
+        );
     }
 }
 
 #[test]
 fn a_few_related_constants_are_no_region_that_moved() {
     let ids = |first: u64| Vec::from_iter((0..4).map(|at| format!("mov rax, 0x{:X}\ncmp rdi, rax", first + at * 8)));
-    assert_eq!(changed("X64", &ids(5_000_000_000), &ids(6_000_000_000)), 1);
-    assert_eq!(changed("X64", &ids(0x1_2A05_F200), &ids(0x1_65A0_B200)), 0);
+    assert_eq!(count_changed("X64", &ids(5_000_000_000), &ids(6_000_000_000)), 1);
+    assert_eq!(count_changed("X64", &ids(0x1_2A05_F200), &ids(0x1_65A0_B200)), 0);
 }
 
 #[test]
@@ -321,7 +328,7 @@ fn an_edit_that_uses_an_address_twice_does_not_outvote_the_method_that_was_left_
 fn in_diffable_listings_a_comment_that_names_another_handle_is_a_change() {
     let load = |note: &str| [format!("mov rdi, 0xD1FFAB1E ; {note}\nret")];
     assert_eq!(
-        [("'yes'", "'no'"), ("A.One", "A.Two"), ("A.One", "A.One")].map(|(base, diff)| changed(
+        [("'yes'", "'no'"), ("A.One", "A.Two"), ("A.One", "A.One")].map(|(base, diff)| count_changed(
             "X64",
             &load(base),
             &load(diff)

@@ -71,7 +71,7 @@ fn judged(methods: &[(&str, &str, &str)], samples: &[(&str, u64, u64)], gate: &s
     scratch.diff(&[&["base.dasm", "diff.dasm", "--fail-on", gate], &PROFILES[..]].concat())
 }
 
-const fn changed(name: &str) -> (&str, &str, &str) {
+const fn edited(name: &str) -> (&str, &str, &str) {
     (name, "inc eax", "add eax, 2")
 }
 
@@ -172,7 +172,7 @@ fn tiers_are_one_row_and_a_map_parts_the_instances_of_a_generic() {
 
 #[test]
 fn methods_that_a_profile_cannot_tell_apart_share_a_row() {
-    let report = judged(&[changed("F[int]"), same("F[long]")], &[("F", 100, 400)], "none");
+    let report = judged(&[edited("F[int]"), same("F[long]")], &[("F", 100, 400)], "none");
     assert_eq!(rows(&report), ["A:F 100 400 changed slower"]);
 }
 
@@ -188,7 +188,7 @@ fn a_respelled_name_is_one_method_without_folding() {
 #[test]
 fn a_change_must_pass_both_bounds_of_noise() {
     let verdict = |base, diff, others| {
-        let report = judged(&[changed("F"), changed("G")], &[("F", base, diff), ("G", others, others)], "runtime>0%");
+        let report = judged(&[edited("F"), edited("G")], &[("F", base, diff), ("G", others, others)], "runtime>0%");
         (rows(&report).iter().any(|row| row.ends_with("slower")), report.code)
     };
     assert_eq!([verdict(200, 300, 3800), verdict(200, 302, 3800)], [(false, 0), (true, 1)]);
@@ -197,7 +197,7 @@ fn a_change_must_pass_both_bounds_of_noise() {
 
 #[test]
 fn a_slower_machine_is_no_finding_and_hides_no_large_one() {
-    let methods = [changed("F"), changed("G"), same("H"), same("I"), same("J")];
+    let methods = [edited("F"), edited("G"), same("H"), same("I"), same("J")];
     let samples = [("F", 2000, 2600), ("G", 2000, 5000), ("H", 2000, 2600), ("I", 2000, 2580), ("J", 2000, 2620)];
     let report = judged(&methods, &samples, "none");
     assert_eq!(
@@ -215,7 +215,7 @@ fn a_slower_machine_is_no_finding_and_hides_no_large_one() {
 #[test]
 fn unchanged_code_and_libraries_are_listed_and_cold_growth_is_called_cold() {
     let report =
-        judged(&[same("F"), changed("Cold")], &[("F", 500, 900), ("[libc.so]", 500, 800), ("[unknown]", 9, 0)], "none");
+        judged(&[same("F"), edited("Cold")], &[("F", 500, 900), ("[libc.so]", 500, 800), ("[unknown]", 9, 0)], "none");
     assert_eq!(
         rows(&report),
         ["A:F() 500 900 same slower", "libc.so 500 800 outside slower", "(other code) 9 0 outside within-noise"]
@@ -235,7 +235,7 @@ fn a_library_that_only_one_side_calls_has_a_row() {
 #[test]
 fn time_that_changed_code_may_have_sent_to_a_library_trips_the_gate() {
     let samples = [("F", 500, 510), ("[libcoreclr.so]", 100, 700)];
-    let report = judged(&[changed("F")], &samples, "runtime>2%");
+    let report = judged(&[edited("F")], &samples, "runtime>2%");
     assert_has(
         report.unfolded(),
         &["<b>Run time</b> Outside the compared code: `libcoreclr.so` (+100.00%). No method"],
@@ -245,7 +245,7 @@ fn time_that_changed_code_may_have_sent_to_a_library_trips_the_gate() {
 
 #[test]
 fn a_callee_that_changed_and_is_still_hot_hides_no_slowdown() {
-    let methods = [("F", "call [A:G()]", "inc eax"), changed("G")];
+    let methods = [("F", "call [A:G()]", "inc eax"), edited("G")];
     let report = judged(&methods, &[("F", 100, 1500), ("G", 3000, 1600)], "none");
     assert_eq!(rows(&report), ["A:F() 100 1500 changed slower", "A:G() 3000 1600 changed faster"]);
 }
@@ -253,7 +253,7 @@ fn a_callee_that_changed_and_is_still_hot_hides_no_slowdown() {
 #[test]
 fn nothing_is_cold_while_a_hot_symbol_of_the_compared_file_meets_no_method() {
     let scratch = Scratch::new();
-    write_code(&scratch, &[same("F"), changed("G")]);
+    write_code(&scratch, &[same("F"), edited("G")]);
     let cold_bytes = |object: &str| {
         let stranger = format!("stranger (/x/{object})");
         scratch.write("diff.perf", perf(&[("void [app] A::F()[Optimized] (/perf-1.map)", 50), (&stranger, 50)]));
@@ -289,7 +289,7 @@ fn a_callee_that_is_no_longer_inlined_counts_with_its_caller() {
 #[test]
 fn a_removed_method_excuses_no_slowdown_of_one_that_never_named_it() {
     let scratch = Scratch::new();
-    write_code(&scratch, &[changed("F")]);
+    write_code(&scratch, &[edited("F")]);
     scratch.write("base.dasm", scratch.read("base.dasm") + &listing("A:G()", 1, &["ret"]));
     write_folded(&scratch, &[("F", 1000, 1600), ("G", 2001, 0)]);
     let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--fail-on", "runtime>2%"], &PROFILES[..]].concat());
@@ -309,7 +309,7 @@ fn a_rerun_that_excuses_a_method_leaves_its_profile_usable() {
 
 #[test]
 fn a_callee_that_is_still_called_is_judged_alone() {
-    let methods = [("F", "call [A:G()]", "jmp [A:G()]"), changed("G")];
+    let methods = [("F", "call [A:G()]", "jmp [A:G()]"), edited("G")];
     let report = judged(&methods, &[("F", 50, 500), ("G", 450, 0)], "none");
     assert_eq!(rows(&report), ["A:F() 50 500 changed slower", "A:G() 450 0 changed faster"]);
 }
@@ -373,7 +373,7 @@ fn a_cut_damaged_or_unlike_profile_is_refused() {
 
 #[test]
 fn shards_that_share_a_profile_count_it_once_and_hot_methods_keep_their_diffs() {
-    let (scratch, methods) = (Scratch::new(), [changed("F"), changed("G"), changed("Cold")]);
+    let (scratch, methods) = (Scratch::new(), [edited("F"), edited("G"), edited("Cold")]);
     let collect = |methods: &[_], flags: &[&str]| {
         write_code(&scratch, methods);
         scratch.collect(
@@ -401,7 +401,7 @@ fn shards_that_share_a_profile_count_it_once_and_hot_methods_keep_their_diffs() 
 #[test]
 fn the_gate_names_the_platform_that_is_slower() {
     let scratch = Scratch::new();
-    write_code(&scratch, &[changed("F")]);
+    write_code(&scratch, &[edited("F")]);
     for (platform, samples) in [("linux-arm64", Some(900)), ("linux-x64", Some(510)), ("windows-x64", None)] {
         write_folded(&scratch, &[("F", 500, samples.unwrap_or(0))]);
         let profiles = if samples.is_some() { &PROFILES[..] } else { &[] };
@@ -439,7 +439,7 @@ fn a_method_is_found_by_a_pasted_symbol() {
 #[test]
 fn hot_code_is_not_called_unchanged_when_its_change_is_known() {
     let scratch = Scratch::new();
-    write_code(&scratch, &[changed("F")]);
+    write_code(&scratch, &[edited("F")]);
     write_folded(&scratch, &[("F", 500, 500)]);
     scratch.run(&["diff", "base.dasm", "diff.dasm", "--json", "known.json"]);
     let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--known", "known.json"], &PROFILES[..]].concat());

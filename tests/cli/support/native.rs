@@ -26,7 +26,7 @@ pub fn compare_fixtures(base: &str, diff: &str) -> Report {
 }
 
 /// Without their parameters, in order.
-pub fn changed(report: &Report) -> Vec<&str> {
+pub fn changed_names(report: &Report) -> Vec<&str> {
     let methods = report.json["collections"][0]["changed_methods"].as_array().unwrap();
     let mut names: Vec<_> = methods.iter().map(|it| it[0].as_str().unwrap().split('(').next().unwrap()).collect();
     names.sort();
