@@ -1,6 +1,6 @@
 //! Arm, Thumb and RISC-V code, from the compiled fixtures.
 
-use crate::support::native::{EDITED, changed_names, compare, data};
+use crate::support::native::{EDITED, changed_names, data};
 use crate::support::*;
 
 const TARGETS: [&str; 5] = ["cortex-m4", "thumb-library", "arm-archive", "riscv32", "riscv64-library"];
@@ -14,7 +14,7 @@ fn only_edited_functions_are_listed_when_everything_moves() {
     for target in TARGETS {
         let [moved, edited] = ["moved", "edited"].map(|side| {
             let [base, diff] = sides(target, side);
-            compare(&Scratch::new(), &base, &diff, &[])
+            Scratch::new().diff(&[&base, &diff])
         });
         assert_eq!((changed_names(&moved), data(&moved)), (vec![], vec![]), "{target}");
         assert_eq!((changed_names(&edited), edited.codes()), (EDITED.to_vec(), vec![]), "{target}");

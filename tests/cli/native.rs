@@ -120,11 +120,11 @@ fn a_windows_library_is_compared_with_or_without_its_pdb() {
         scratch.write(&format!("{side}/shop.pdb"), pdb);
         scratch.write(&format!("{side}/shop.dll"), bytes(&format!("pe-x64/{side}.dll")));
     }
-    assert_eq!(changed_names(&compare(&scratch, "base", "edited", &[])), in_c);
+    assert_eq!(changed_names(&scratch.diff(&["base", "edited"])), in_c);
     // The names of another build would be wrong.
     fs::remove_file(scratch.path("base/shop.pdb")).unwrap();
     scratch.write("edited/shop.dll", bytes("pe-x64/moved.dll"));
-    assert_eq!(compare(&scratch, "base", "edited", &[]).verdict(), ("layout-only", 0));
+    assert_eq!(scratch.diff(&["base", "edited"]).verdict(), ("layout-only", 0));
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_windows_librarys_timestamp_and_checksum_are_no_diff() {
     let header = usize::from(stamped[0x3c]);
     [8, 88].into_iter().for_each(|field| stamped[header + field] ^= 1);
     assert_eq!(
-        compare(&scratch, &native("pe-x64/base.dll"), scratch.write("stamped.dll", stamped), &[]).verdict(),
+        scratch.diff(&[&native("pe-x64/base.dll"), scratch.write("stamped.dll", stamped)]).verdict(),
         ("no-diffs", 0)
     );
 }
@@ -144,7 +144,7 @@ fn a_byte_that_a_windows_program_stores_past_a_sections_size_is_compared() {
     // The code starts at 1024, and is padded to 1536 bytes.
     patched[1024 + 1535] ^= 1;
     let sides = [scratch.write("base", bytes("pe-x64/base.dll")), scratch.write("diff", patched)];
-    assert_eq!(compare(&scratch, sides[0], sides[1], &[]).verdict().0, "diffs");
+    assert_eq!(scratch.diff(&[sides[0], sides[1]]).verdict().0, "diffs");
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn a_payload_after_a_programs_sections_is_compared() {
         for payload in ["one", "two"] {
             scratch.write(payload, [bytes(program), payload.into()].concat());
         }
-        let report = compare(&scratch, "one", "two", &[]);
+        let report = scratch.diff(&["one", "two"]);
         assert!(matches!(data(&report)[..], [row] if row.ends_with("bytes of (after the sections)")), "{program}");
     }
 }
@@ -176,13 +176,13 @@ fn a_firmware_that_maps_its_headers_is_for_no_system() {
 #[test]
 fn a_side_without_code_or_a_damaged_file_among_others_is_a_gap() {
     let (scratch, archive) = (Scratch::new(), bytes("coff-x64/base"));
-    let report = compare(&scratch, &native("coff-x64/base"), scratch.write("empty.a", "!<arch>\n"), &[]);
+    let report = scratch.diff(&[&native("coff-x64/base"), scratch.write("empty.a", "!<arch>\n")]);
     assert_eq!((report.verdict().0, report.codes().contains(&"one-sided-file")), ("incomplete", true));
     for (side, length) in [("old", archive.len()), ("new", 900)] {
         scratch.write(&format!("{side}/whole.a"), &archive);
         scratch.write(&format!("{side}/cut.a"), &archive[..length]);
     }
-    assert_has(compare(&scratch, "old", "new", &[]).warning("unreadable-input"), &["cut.a", "in the diff"]);
+    assert_has(scratch.diff(&["old", "new"]).warning("unreadable-input"), &["cut.a", "in the diff"]);
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn a_universal_file_is_a_platform_for_each_architecture() {
     };
     let scratch = Scratch::new();
     let base = scratch.write("base", universal("macho-x64/base", "hints/near-0"));
-    let report = compare(&scratch, base, scratch.write("diff", universal("macho-x64/edited", "hints/near-0")), &[]);
+    let report = scratch.diff(&[base, scratch.write("diff", universal("macho-x64/edited", "hints/near-0"))]);
     let platforms = report.json["platforms"].as_array().unwrap().iter();
     let counts: Vec<_> = platforms.map(|it| format!("{} {}", it["name"], it["asm"]["overall"]["changed"])).collect();
     assert!(counts.contains(&"\"osx-x64\" 11".into()) && counts.contains(&"\"osx-arm64\" 0".into()), "{counts:?}");
@@ -210,10 +210,10 @@ fn trees_pair_by_path_without_hashes_and_versions() {
         scratch.write(&format!("{side}/notes.txt"), side);
         scratch.write(&format!("{side}/libshop.so.{version}"), bytes("elf-x64/base"));
     }
-    assert_eq!(compare(&scratch, "old", "new", &[]).verdict(), ("layout-only", 0));
+    assert_eq!(scratch.diff(&["old", "new"]).verdict(), ("layout-only", 0));
 
     scratch.write("new/shop", bytes("elf-x64/base"));
-    let report = compare(&scratch, "old", "new", &[]);
+    let report = scratch.diff(&["old", "new"]);
     assert_eq!(report.verdict().0, "diffs");
     assert!(report.counts(["only_in_diff"])[0] > 20);
 }
@@ -224,8 +224,8 @@ fn a_renamed_function_can_be_paired_by_hand() {
     let at = memchr::memmem::rfind(&renamed, b"\0greet\0").unwrap();
     renamed[at + 1..at + 6].copy_from_slice(b"hello");
     let (base, diff) = (native("elf-x64/base"), scratch.write("renamed", renamed));
-    assert_eq!(compare(&scratch, &base, diff, &[]).counts(["only_in_base", "only_in_diff"]), [1, 1]);
-    assert!(changed_names(&compare(&scratch, &base, diff, &["--pair", "greet=hello"])).contains(&"hello"));
+    assert_eq!(scratch.diff(&[&base, diff]).counts(["only_in_base", "only_in_diff"]), [1, 1]);
+    assert!(changed_names(&scratch.diff(&[&base, diff, "--pair", "greet=hello"])).contains(&"hello"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::subsequence;
 use proptest::test_runner::TestRunner;
 
-use crate::support::native::{changed_names, compare, data};
+use crate::support::native::{changed_names, data};
 use crate::support::*;
 
 /// Each source file, with the one function that each of its edits changes.
@@ -60,7 +60,7 @@ fn any_order_of_linking_shows_exactly_the_edits() {
         let cases = (Just(vec![0, 1, 2, 3]).prop_shuffle(), subsequence(all.clone(), 0..4));
         let outcome = TestRunner::new(seeded(3)).run(&cases, |(order, mut edits)| {
             build(&scratch, flags, &order, &edits, "diff");
-            let report = compare(&scratch, "base", "diff", &[]);
+            let report = scratch.diff(&["base", "diff"]);
             edits.sort();
             prop_assert_eq!(report.verdict().0 == "diffs", !edits.is_empty());
             prop_assert_eq!(data(&report), [""; 0]);
@@ -76,15 +76,12 @@ fn compare_by_v(scratch: &Scratch, flags: &str, sources: &[&str]) -> Report {
     for v in ["0", "1"] {
         cc(scratch, flags, &[&["-w", &format!("-DV={v}"), "-o", v], sources].concat());
     }
-    compare(scratch, "0", "1", &[])
+    scratch.diff(&["0", "1"])
 }
 
 fn with_sources(sources: &[(&str, &str)]) -> Scratch {
     let scratch = Scratch::new();
-    for (name, text) in sources {
-        std::fs::create_dir_all(scratch.path(name).parent().unwrap()).unwrap();
-        std::fs::write(scratch.path(name), text).unwrap();
-    }
+    sources.iter().for_each(|(name, text)| _ = scratch.write(name, text));
     scratch
 }
 
@@ -103,7 +100,7 @@ fn no_edit_of_the_table_is_an_all_clear() {
         };
         let prelude = if language == "c" { "void use(const void *);\n" } else { assembly };
         let file = format!("s.{language}");
-        std::fs::write(scratch.path(&file), [prelude, source, "\n"].concat()).unwrap();
+        scratch.write(&file, [prelude, source, "\n"].concat());
         for build in builds.split(' ') {
             let how = match build {
                 "object" => "-c",
@@ -136,8 +133,8 @@ fn data_is_shown_with_its_values_and_its_size() {
         let values = ["-int32    2, 3, 5, 7", "+int32    700000", "+float64  1.25", "+zeros    1048576 bytes"];
         assert_has(&report.markdown, &values);
         assert_has(&report.markdown, &["-pointer  <\"warn\">", "+pointer  <two>"]);
-        assert_eq!(compare(&scratch, "0", "1", &["--fail-on", "ram>1000000B"]).code, 1);
-        assert_eq!(compare(&scratch, "0", "1", &["--fail-on", "size>100B"]).code, 0);
+        assert_eq!(scratch.diff(&["0", "1", "--fail-on", "ram>1000000B"]).code, 1);
+        assert_eq!(scratch.diff(&["0", "1", "--fail-on", "size>100B"]).code, 0);
     }
 }
 
@@ -149,7 +146,7 @@ fn equal_loaded_bytes_are_an_all_clear_whatever_else_the_file_holds() {
     {
         cc(&scratch, kind, &["-O2", "-w", "s.c", "-o", "0"]);
         cc(&scratch, kind, &["-O2", "-w", "s.c", "-o", "1", other]);
-        assert_eq!(compare(&scratch, "0", "1", &[]).verdict(), ("no-diffs", 0), "{kind} {other}");
+        assert_eq!(scratch.diff(&["0", "1"]).verdict(), ("no-diffs", 0), "{kind} {other}");
     }
 }
 
@@ -159,10 +156,10 @@ fn a_payload_in_a_section_that_is_not_loaded_is_compared() {
     cc(&scratch, "-O2", &["s.c", "-o", "app"]);
     for name in ["pydata", ".stable_cfg"] {
         ["0", "1"].into_iter().for_each(|v| objcopy(&scratch, &format!("--add-section {name}={v}.py app {v}")));
-        assert_eq!(data(&compare(&scratch, "0", "1", &[])), [format!("8 bytes of {name}")]);
+        assert_eq!(data(&scratch.diff(&["0", "1"])), [format!("8 bytes of {name}")]);
     }
     objcopy(&scratch, "--add-section other=0.py app 1");
-    assert_eq!(compare(&scratch, "0", "1", &[]).verdict().0, "diffs");
+    assert_eq!(scratch.diff(&["0", "1"]).verdict().0, "diffs");
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -181,7 +178,7 @@ fn scripted(source: &str, flags: &str, sections: [&str; 2]) -> Report {
         scratch.write("s.ld", format!("ENTRY(f) SECTIONS {{ {sections} /DISCARD/ : {{ *(.eh_frame .note*) }} }}"));
         cc(&scratch, &format!("{flags} -O1 -w -nostdlib -static -Ts.ld s.c -DV={side} -o {side}"), &[]);
     }
-    compare(&scratch, "0", "1", &[])
+    scratch.diff(&["0", "1"])
 }
 
 #[test]
@@ -227,7 +224,7 @@ fn a_new_library_or_an_executable_stack_is_a_diff_in_the_linkers_tables() {
     cc(&scratch, "-O2", &["s.c", "-o", "0"]);
     for (flags, line) in [("-Wl,--no-as-needed -lm", "+needs libm.so"), ("-z execstack", "+stack rwx")] {
         cc(&scratch, flags, &["-O2", "s.c", "-o", "1"]);
-        let report = compare(&scratch, "0", "1", &[]);
+        let report = scratch.diff(&["0", "1"]);
         assert_eq!(data(&report), ["the linker's tables"]);
         assert_has(&report.markdown, &[line]);
     }
@@ -270,7 +267,7 @@ fn debug_information_gives_lines_and_inlining_wherever_it_is_kept() {
         int hash(int x) { return mix(x) + mix(x + 5); }";
     let scratch = with_sources(&[("src/s.c", source)]);
     let check = |what: &str| {
-        let report = compare(&scratch, "0", "1", &[]);
+        let report = scratch.diff(&["0", "1"]);
         assert_has(&report.markdown, &["; src/s.c:6 in mix, inlined at src/s.c:7", "is now inlined in"]);
         assert!(!report.markdown.contains(scratch.path("").to_str().unwrap()), "{what}");
     };
@@ -310,7 +307,7 @@ fn a_line_above_a_panic_changes_only_line_numbers() {
         let arguments = ["--crate-type=lib", "--emit=obj", "s.rs", "-o", side];
         assert!(Command::new("rustc").current_dir(scratch.path("")).args(arguments).status().unwrap().success());
     }
-    assert_has(&compare(&scratch, "0", "1", &[]).markdown, &["only the line numbers of panics", "no loop changed"]);
+    assert_has(&scratch.diff(&["0", "1"]).markdown, &["only the line numbers of panics", "no loop changed"]);
 }
 
 #[test]
@@ -320,7 +317,7 @@ fn another_order_of_members_is_a_diff_where_it_gives_another_definition() {
     for arguments in [["rc", "base.a", "0", "1"], ["rc", "diff.a", "1", "0"]] {
         assert!(Command::new("ar").current_dir(scratch.path("")).args(arguments).status().unwrap().success());
     }
-    assert_has(&compare(&scratch, "base.a", "diff.a", &[]).markdown, &["-takes chosen from 0", "+takes chosen from 1"]);
+    assert_has(&scratch.diff(&["base.a", "diff.a"]).markdown, &["-takes chosen from 0", "+takes chosen from 1"]);
 }
 
 #[test]
@@ -336,7 +333,7 @@ fn a_link_counts_only_if_it_leads_to_another_file_on_one_side() {
         std::os::unix::fs::symlink(format!("{target}.o"), folder.join("current.o")).unwrap();
     }
     for diff in ["relinked", "edited"] {
-        assert_eq!(changed_names(&compare(&scratch, "base", diff, &[])), ["f"], "{diff}");
+        assert_eq!(changed_names(&scratch.diff(&["base", diff])), ["f"], "{diff}");
     }
 }
 
@@ -351,7 +348,7 @@ fn statics_that_swap_their_bodies_are_a_diff_and_ones_that_swap_places_are_not()
         with_sources(&[("x/u.c", &file("f", "1 + V")), ("y/u.c", &file("g", "2 - V")), ("m.c", "int main() {}")]);
     assert_eq!(changed_names(&compare_by_v(&scratch, "-O2", &["m.c", "x/u.c", "y/u.c"])), ["f", "g"]);
     cc(&scratch, "-O2", &["-DV=0", "-o", "moved", "y/u.c", "m.c", "x/u.c"]);
-    assert_eq!(compare(&scratch, "0", "moved", &[]).verdict().0, "layout-only");
+    assert_eq!(scratch.diff(&["0", "moved"]).verdict().0, "layout-only");
 }
 
 #[test]
@@ -378,8 +375,8 @@ fn a_switch_to_another_vtable_of_the_same_names_is_a_diff() {
             rustc.current_dir(scratch.path("")).args(["-O", "s.rs"]).args(flags.split(' ')).status().unwrap().success()
         );
     }
-    assert_eq!(compare(&scratch, "base", "moved", &[]).verdict().0, "layout-only");
-    assert_eq!(changed_names(&compare(&scratch, "base", "edited", &[])), ["s::pick"]);
+    assert_eq!(scratch.diff(&["base", "moved"]).verdict().0, "layout-only");
+    assert_eq!(changed_names(&scratch.diff(&["base", "edited"])), ["s::pick"]);
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -392,10 +389,10 @@ fn a_jump_that_is_shorter_where_its_target_is_near_is_no_diff() {
         &format!("#if V\n#define JUMP \"jmp\"\n#else\n#define JUMP \"{{disp32}} jmp\"\n#endif\n{source}"),
     )]);
     compare_by_v(&scratch, "-O2", &["s.c"]);
-    let report = compare(&scratch, "0", "1", &["--fail-on", "diffs"]);
+    let report = scratch.diff(&["0", "1", "--fail-on", "diffs"]);
     assert_eq!((report.verdict(), report.counts(["noise_only"])), (("layout-only", 1), [1]));
     scratch.write("last.json", report.json.to_string());
-    let again = compare(&scratch, "1", "0", &["--previous", "last.json"]);
+    let again = scratch.diff(&["1", "0", "--previous", "last.json"]);
     assert_eq!(again.json["since_previous"]["delta_bytes"], 3);
 }
 
@@ -405,19 +402,16 @@ fn the_gap_up_to_a_pages_end_is_no_ram() {
     let sizes = "#if V\n#define SIZE \"2048\"\n#else\n#define SIZE \"64\"\n#endif\n";
     let scratch = with_sources(&[("s.c", &format!("{sizes}{source}"))]);
     compare_by_v(&scratch, "-O2", &["s.c"]);
-    assert_eq!(compare(&scratch, "0", "1", &["--fail-on", "ram>256B"]).code, 0);
+    assert_eq!(scratch.diff(&["0", "1", "--fail-on", "ram>256B"]).code, 0);
 }
 
 #[test]
 fn a_program_whose_text_is_not_stored_is_no_debug_file() {
     let scratch = Scratch::new();
     scratch.write("link.ld", "SECTIONS { .text 0x1000 (NOLOAD) : { *(.text) } .boot 0x8000 : { *(.boot) } }");
-    scratch.write("a.c", "void idle(void) {} __attribute__((section(\".boot\"))) int start(void) { return N; }");
-    for (name, value) in [("old", "-DN=1"), ("new", "-DN=2")] {
-        let flags = ["-nostdlib", "-static", "-Wl,--build-id=none", "-T", "link.ld", "a.c", value, "-o", name];
-        assert!(Command::new("gcc").args(flags).current_dir(scratch.path("")).status().unwrap().success());
-    }
-    assert_eq!(scratch.diff(&["old", "new"]).verdict(), ("diffs", 0));
+    scratch.write("a.c", "void idle(void) {} __attribute__((section(\".boot\"))) int start(void) { return V + 1; }");
+    let report = compare_by_v(&scratch, "-nostdlib -static -Wl,--build-id=none -T link.ld", &["a.c"]);
+    assert_eq!(report.verdict(), ("diffs", 0));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What is particular to one linker or compiler, such as Apple's, NativeAOT or MSVC.
 
-use crate::support::native::{bytes, changed_names, compare, compare_fixtures, data, shown};
+use crate::support::native::{bytes, changed_names, compare_fixtures, data, shown};
 use crate::support::*;
 
 const HINTED: [&str; 6] = ["address", "field", "import", "load", "one_page_twice", "start_of_page"];
@@ -51,7 +51,7 @@ fn a_stub_that_cannot_be_followed_is_never_an_all_clear() {
     for at in memchr::memmem::find_iter(&base, b"_free") {
         diff[at..at + 5].copy_from_slice(b"_puts");
     }
-    let report = compare(&scratch, scratch.write("0", base), scratch.write("1", diff), &[]);
+    let report = scratch.diff(&[scratch.write("0", base), scratch.write("1", diff)]);
     assert_eq!(data(&report), ["the linker's tables"]);
 }
 

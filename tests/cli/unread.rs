@@ -1,15 +1,10 @@
 //! What was not read cannot pass, and what an all-clear leaves out is said.
 
-use std::fs;
-
+use crate::support::artifacts::zip_of;
 use crate::support::*;
 
 fn method(operation: &str) -> String {
     listing("A:F()", 4, &[&format!("{operation} eax, ecx"), "ret"])
-}
-
-fn native(name: &str) -> Vec<u8> {
-    fs::read(fixture(&format!("native/elf-x64/{name}"))).unwrap()
 }
 
 /// Two folders with one equal listing each.
@@ -24,7 +19,7 @@ fn folders() -> Scratch {
 fn code_that_was_not_compared_is_a_gap_unless_it_is_the_same() {
     let after_log = |operation| ("a line of a log\n".repeat(70_000) + &method(operation)).into_bytes();
     for (name, base, diff) in [
-        ("program", native("base"), native("edited")),
+        ("program", native::bytes("elf-x64/base"), native::bytes("elf-x64/edited")),
         ("module", b"\0asm1".to_vec(), b"\0asm2".to_vec()),
         ("half-written.o", vec![0; 9], vec![0; 8]),
         ("b.txt", method("add").into(), method("sub").into()),
@@ -85,12 +80,8 @@ fn raw_results_that_name_no_platform_need_a_job_too() {
 #[test]
 fn a_zip_with_two_entries_of_one_name_is_a_gap() {
     let scratch = Scratch::new();
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, row) in [("job-a.json", row(9, 8)), ("job-b.json", row(9, 9))] {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        std::io::Write::write_all(&mut zip, scratch.read(&scratch.collect_rows(&[row], &[])).as_bytes()).unwrap();
-    }
-    let mut bytes = zip.finish().unwrap().into_inner();
+    let [a, b] = [8, 9].map(|diff| scratch.read(&scratch.collect_rows(&[row(9, diff)], &[])));
+    let mut bytes = zip_of(&[("job-a.json", a.as_bytes()), ("job-b.json", b.as_bytes())]);
     for at in memchr::memmem::find_iter(&bytes.clone(), "job-b") {
         bytes[at + 4] = b'a';
     }
@@ -160,7 +151,7 @@ fn no_report_holds_the_folders_of_the_machine() {
 fn a_change_of_layout_does_not_explain_a_file_of_unknown_kind() {
     let scratch = Scratch::new();
     for (side, program) in [("base", "base"), ("diff", "moved")] {
-        scratch.write(&format!("{side}/app"), std::fs::read(fixture(&format!("native/elf-x64/{program}"))).unwrap());
+        scratch.write(&format!("{side}/app"), native::bytes(&format!("elf-x64/{program}")));
         scratch.write(&format!("{side}/app.blob"), [side.as_bytes(), &[0, 1, 2]].concat());
     }
     let report = scratch.diff(&["base", "diff"]);

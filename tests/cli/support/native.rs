@@ -16,13 +16,8 @@ pub fn bytes(name: &str) -> Vec<u8> {
     std::fs::read(native(name)).unwrap()
 }
 
-#[track_caller]
-pub fn compare(scratch: &Scratch, base: &str, diff: &str, flags: &[&str]) -> Report {
-    scratch.diff(&[&[base, diff], flags].concat())
-}
-
 pub fn compare_fixtures(base: &str, diff: &str) -> Report {
-    compare(&Scratch::new(), &native(base), &native(diff), &[])
+    Scratch::new().diff(&[&native(base), &native(diff)])
 }
 
 /// Without their parameters, in order.
