@@ -4,17 +4,8 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
-fn at_tier(tier: &str, name: &str, bytes: u32, body: &[&str]) -> String {
-    listing(name, bytes, body).replace("(FullOpts)", &format!("({tier})"))
-}
-
 fn methods(range: std::ops::Range<u32>) -> String {
     range.map(|n| listing(&format!("A:M{n}()"), 100 + n, &["call [System.Console:WriteLine(int)]", "ret"])).collect()
-}
-
-fn compare(base: &str, diff: &str, flags: &[&str]) -> Report {
-    let scratch = Scratch::new();
-    scratch.diff(&[&[scratch.write("base", base), scratch.write("diff", diff)], flags].concat())
 }
 
 const SIDES: [&str; 4] = ["compared", "changed", "only_in_base", "only_in_diff"];
@@ -30,7 +21,7 @@ fn damaged_listings_are_missed_and_the_rest_is_compared() {
         (one.replace("; Assembly lis", "; Assembly Done\nlis") + &two, 1, "never began"),
         (one.replace("A:M20", "A:MDone\n20") + &two, 1, "program's own output"),
     ] {
-        let report = compare(&methods(0..40), &format!("{head}{middle}{tail}"), &[]);
+        let report = diff_of(&methods(0..40), &format!("{head}{middle}{tail}"), &[]);
         assert_eq!(
             (report.counts(SIDES), report.counts(["missed_diff"])),
             ([40 - missed, 0, 0, 0], [missed]),
@@ -45,10 +36,10 @@ fn damaged_listings_are_missed_and_the_rest_is_compared() {
 fn an_assert_fails_the_run_unless_the_base_has_it_too() {
     let assert = "Assert failure(PID 1): Assertion failed 'a > 0' in 'A:M20()' during 'Morph' (IL size 4)\n";
     let asserting = methods(0..20) + assert + &methods(21..40);
-    let report = compare(&methods(0..40), &asserting, &[]);
+    let report = diff_of(&methods(0..40), &asserting, &[]);
     assert_eq!((report.verdict(), report.counts(SIDES)), (("failed", 1), [39, 0, 0, 0]));
     assert_eq!(report.json["failures"][0]["method"], "A:M20()");
-    assert_eq!(compare(&asserting, &asserting, &[]).verdict(), ("no-diffs", 0));
+    assert_eq!(diff_of(&asserting, &asserting, &[]).verdict(), ("no-diffs", 0));
 }
 
 proptest! {
@@ -58,7 +49,7 @@ proptest! {
     fn a_file_cut_anywhere_shows_no_false_change(cut in 0_usize..700) {
         let whole = methods(0..12);
         let text = &whole[..whole.len() - cut];
-        let report = compare(&whole, text, &[]);
+        let report = diff_of(&whole, text, &[]);
         prop_assert_eq!(report.counts(["changed", "only_in_diff"]), [0, 0]);
         // Only a cut between two listings leaves no trace, and then the methods are one-sided.
         let is_between = text.trim_end_matches([';', ' ']).trim_end().ends_with(|c: char| c.is_ascii_digit()) && text.rfind("; Total") > text.rfind("; Assembly");
@@ -73,18 +64,18 @@ fn tiers_keep_their_names_and_final_compares_what_a_method_ends_with() {
         + &at_tier("Tier1", "A:F()", 9, &["inc eax"])
         + &at_tier("Tier1-OSR", "A:F()", 20, &["ret"]);
     let diff = at_tier("Instrumented Tier0", "A:F()", 70, &["nop"]) + &at_tier("Tier1", "A:F()", 8, &["dec eax"]);
-    assert_eq!(compare(&base, &diff, &[]).counts(SIDES), [1, 1, 2, 1]);
-    assert_has(&compare(&base, &diff, &[]).markdown, &["<code>Tier1-OSR</code>", "<code>Instrumented Tier0</code>"]);
-    assert_eq!(compare(&base, &diff, &["--tier", "final"]).counts(SIDES), [1, 1, 0, 0]);
-    assert_eq!(compare(&base, &diff, &["--tier", "tier1"]).counts(SIDES), [1, 1, 0, 0]);
-    assert_eq!(compare(&base, &diff, &["--tier", "Debug"]).verdict(), ("incomplete", 1));
+    assert_eq!(diff_of(&base, &diff, &[]).counts(SIDES), [1, 1, 2, 1]);
+    assert_has(&diff_of(&base, &diff, &[]).markdown, &["<code>Tier1-OSR</code>", "<code>Instrumented Tier0</code>"]);
+    assert_eq!(diff_of(&base, &diff, &["--tier", "final"]).counts(SIDES), [1, 1, 0, 0]);
+    assert_eq!(diff_of(&base, &diff, &["--tier", "tier1"]).counts(SIDES), [1, 1, 0, 0]);
+    assert_eq!(diff_of(&base, &diff, &["--tier", "Debug"]).verdict(), ("incomplete", 1));
 }
 
 #[test]
 fn a_method_that_was_instrumented_twice_ends_as_one() {
     let instrumented = |code: &str| at_tier("Instrumented Tier0", "A:F()", 70, &[code]);
     let (first, diff) = (instrumented("mov r11, 0x7F82C5A70148"), at_tier("Tier1", "A:F()", 8, &["dec eax"]));
-    let sides = |second| compare(&(first.clone() + &instrumented(second)), &diff, &["--tier", "final"]).counts(SIDES);
+    let sides = |second| diff_of(&(first.clone() + &instrumented(second)), &diff, &["--tier", "final"]).counts(SIDES);
     assert_eq!(sides("mov r11, 0x7F82C5A70410"), [1, 1, 0, 0]);
     assert_eq!(sides("mov r10, 0x7F82C5A70410"), [1, 1, 1, 0]);
 }
@@ -106,24 +97,24 @@ fn code_that_a_rerun_produced_is_no_diff_and_other_code_of_that_method_is_marked
 fn among_listings_of_one_name_equal_ones_pair_first() {
     let twice = |codes: &[&str]| codes.iter().map(|code| listing("A:F()", 9, &[code])).collect::<String>();
     assert_eq!(
-        compare(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax", "inc eax"]), &[]).counts(SIDES),
+        diff_of(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax", "inc eax"]), &[]).counts(SIDES),
         [2, 0, 0, 0]
     );
-    assert_eq!(compare(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax"]), &[]).counts(SIDES), [1, 0, 1, 0]);
+    assert_eq!(diff_of(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax"]), &[]).counts(SIDES), [1, 0, 1, 0]);
 }
 
 #[test]
 fn a_changed_signature_pairs_unless_it_is_overloaded_and_a_new_name_pairs_by_hand() {
     let named = |names: &[&str]| names.iter().map(|name| listing(name, 9, &["ret"])).collect::<String>();
     assert_eq!(
-        compare(&named(&["A:F(int[])"]), &at_tier("Tier1", "A:F(System.Span)", 9, &["ret"]), &[]).counts(SIDES),
+        diff_of(&named(&["A:F(int[])"]), &at_tier("Tier1", "A:F(System.Span)", 9, &["ret"]), &[]).counts(SIDES),
         [1, 0, 0, 0]
     );
     assert_eq!(
-        compare(&named(&["A:F(int)", "A:F()"]), &named(&["A:F(float)", "A:F()"]), &[]).counts(SIDES),
+        diff_of(&named(&["A:F(int)", "A:F()"]), &named(&["A:F(float)", "A:F()"]), &[]).counts(SIDES),
         [1, 0, 1, 1]
     );
-    assert_eq!(compare(&named(&["A:Old()"]), &named(&["A:New()"]), &["--pair", "Old=New"]).counts(SIDES), [1, 0, 0, 0]);
+    assert_eq!(diff_of(&named(&["A:Old()"]), &named(&["A:New()"]), &["--pair", "Old=New"]).counts(SIDES), [1, 0, 0, 0]);
     let scratch = Scratch::new();
     let sides = [scratch.write("a", named(&["A:Old()"])), scratch.write("b", named(&["A:New()"]))];
     assert_has(&scratch.run(&["diff", sides[0], sides[1], "--pair", "Odl=New"]).err, &["pairs nothing"]);
@@ -177,16 +168,16 @@ fn analyze_names_damage_and_its_page_explains_other_figures() {
 #[test]
 fn sides_that_were_run_differently_say_so() {
     let loads = |address: &str| listing("A:F()", 10, &[&format!("mov rax, {address}"), "inc eax", "ret"]);
-    let masked = compare(&loads("0xD1FFAB1E"), &loads("0x7F12345678A0").replace("inc", "dec"), &[]);
+    let masked = diff_of(&loads("0xD1FFAB1E"), &loads("0x7F12345678A0").replace("inc", "dec"), &[]);
     assert_has(masked.warning("unlike-runs"), &["1 changed method", "DOTNET_JitDisasmDiffable"]);
     assert_has(masked.headline(), &["dumped differently"]);
 
     let ends = [("Tier0", "inc eax"), ("Tier1", "dec eax")].map(|(tier, code)| at_tier(tier, "A:F()", 2, &[code]));
-    assert_has(compare(&ends[0], &ends[1], &["--tier", "final"]).warning("unlike-runs"), &["different tiers"]);
+    assert_has(diff_of(&ends[0], &ends[1], &["--tier", "final"]).warning("unlike-runs"), &["different tiers"]);
 
     let guided = |code| at_tier("Tier1", "A:F()", 2, &[code]).replacen('\n', "\n; optimized using Dynamic PGO\n", 1);
-    assert_has(compare(&guided("inc eax"), &guided("dec eax"), &[]).warning("unlike-runs"), &["--base-rerun"]);
-    assert_eq!(compare(&ends[1], &ends[1].replace("dec", "inc"), &[]).json["warnings"], serde_json::json!([]));
+    assert_has(diff_of(&guided("inc eax"), &guided("dec eax"), &[]).warning("unlike-runs"), &["--base-rerun"]);
+    assert_eq!(diff_of(&ends[1], &ends[1].replace("dec", "inc"), &[]).json["warnings"], serde_json::json!([]));
 }
 
 #[test]
@@ -206,7 +197,7 @@ fn what_only_resembles_noise_or_a_respelling_is_a_diff() {
             let text = listing("A:F()", 9, &lines.split(" | ").collect::<Vec<_>>());
             text.replacen('\n', "\n; Emitting BLENDED_CODE for generic X64 on Unix\n", 1)
         });
-        assert_eq!(compare(&base, &diff, &[]).counts(["changed"]), [1], "{diff}");
+        assert_eq!(diff_of(&base, &diff, &[]).counts(["changed"]), [1], "{diff}");
     }
 }
 
@@ -227,7 +218,7 @@ fn a_call_to_another_lambda_is_a_diff_even_between_releases() {
 #[test]
 fn a_tail_of_zeros_is_a_cut_and_a_stranger_is_no_rerun() {
     let zeroed = methods(0..10) + &"\0".repeat(500);
-    assert_has(compare(&zeroed, &zeroed, &[]).warning("damaged-listings"), &["cut off"]);
+    assert_has(diff_of(&zeroed, &zeroed, &[]).warning("damaged-listings"), &["cut off"]);
     let scratch = Scratch::new();
     let files = [("base", 0..3), ("diff", 0..2), ("other", 5..8)].map(|(name, own)| scratch.write(name, methods(own)));
     let ran = scratch.run(&["diff", files[0], files[1], "--base-rerun", files[2]]);

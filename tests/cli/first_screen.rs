@@ -28,10 +28,6 @@ fn measure(screen: &str) -> (usize, Vec<usize>) {
     (texts.flat_map(str::split_whitespace).filter(|word| word.contains(char::is_alphanumeric)).count(), diffs)
 }
 
-fn tiered(tier: &str, name: &str, bytes: u32, code: &[&str]) -> String {
-    listing(name, bytes, code).replace("(FullOpts)", &format!("({tier})"))
-}
-
 #[test]
 fn seven_platforms_fit_with_two_open_diffs() {
     let scratch = Scratch::new();
@@ -96,10 +92,15 @@ fn optimized_code_comes_first_and_the_rest_is_counted_apart() {
     let side = |grown: u32, code: &str| {
         let cold: String = (0..3)
             .map(|n| {
-                tiered("Tier0", &format!("A:Cold{n}()"), 20 + grown * 9, &["idiv ecx", code][..grown as usize + 1])
+                at_tier("Tier0", &format!("A:Cold{n}()"), 20 + grown * 9, &["idiv ecx", code][..grown as usize + 1])
             })
             .collect();
-        cold + &tiered("Tier1", "A:Hot()", 30 + grown, &[if grown == 0 { "ret" } else { "call CORINFO_HELP_NEWSFAST" }])
+        cold + &at_tier(
+            "Tier1",
+            "A:Hot()",
+            30 + grown,
+            &[if grown == 0 { "ret" } else { "call CORINFO_HELP_NEWSFAST" }],
+        )
     };
     let report = report_of_pair(&side(0, ""), &side(1, "idiv edx"), &[]);
     assert_eq!(report.json["extremes"]["regressions"][0]["method"], "A:Hot()");
@@ -117,8 +118,8 @@ fn optimized_code_comes_first_and_the_rest_is_counted_apart() {
 
 #[test]
 fn a_method_that_only_ended_in_another_tier_is_not_ranked() {
-    let base = tiered("Tier0", "A:F()", 20, &["nop"]);
-    let report = report_of_pair(&base, &tiered("Tier1", "A:F()", 90, &["ret"]), &["--tier", "final"]);
+    let base = at_tier("Tier0", "A:F()", 20, &["nop"]);
+    let report = report_of_pair(&base, &at_tier("Tier1", "A:F()", 90, &["ret"]), &["--tier", "final"]);
     assert_eq!(report.json["extremes"]["regressions"], json!([]));
     assert_has(report.unfolded(), &["`A:F()` +70 bytes, in another tier"]);
 }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use jit_report::{CodeState, Collect, Summarize};
 
-use crate::support::{Report, Scratch, assert_has, fixture, listing};
+use crate::support::*;
 
 const DISCOUNT: &str = "Demo.Prices.Checkout:Discount(long,int):long";
 const PROFILES: [&str; 4] = ["--base-profile", "base.perf", "--diff-profile", "diff.perf"];
@@ -143,7 +143,7 @@ fn tiers_are_one_row_and_a_map_parts_the_instances_of_a_generic() {
     let scratch = Scratch::new();
     let tiered = |name: &str, tier: &str, code: &str| {
         let body = ["nop", "G_M000_IG02:", code, "ret"];
-        let text = listing(name, 16, &body).replace("FullOpts", tier);
+        let text = at_tier(tier, name, 16, &body);
         text.replace("IG01:", "IG01: ;; offset=0x0000").replace("IG02:", "IG02: ;; offset=0x0004")
     };
     let map = "0x1000 10 void [app] A::F(!!0)[QuickJitted]\n0x2000 10 void [app] A::F(!!0)[OptimizedTier1]\n\
@@ -476,7 +476,7 @@ fn a_small_drift_on_one_platform_hides_no_large_one_on_another() {
     );
 }
 
-fn of_checksum(scratch: &Scratch, profiles: [String; 2], flags: &[&str]) -> crate::support::Ran {
+fn of_checksum(scratch: &Scratch, profiles: [String; 2], flags: &[&str]) -> Ran {
     scratch.write("base.perf", &profiles[0]);
     scratch.write("diff.perf", &profiles[1]);
     scratch.run(&[&["diff", &checksum("diff"), &checksum("base")], &PROFILES[..], flags].concat())

@@ -52,11 +52,6 @@ G_M1_IG02:
 
 ";
 
-fn compare(base: &str, diff: &str) -> Report {
-    let scratch = Scratch::new();
-    scratch.diff(&[scratch.write("base", base), scratch.write("diff", diff)])
-}
-
 /// One copy for each place, with the output in it, and so many whole ones that the file is not refused.
 fn spliced(listing: &str, places: &[usize], output: &str) -> String {
     let copy = |number: usize| {
@@ -83,7 +78,7 @@ fn a_line_of_output_is_never_a_diff_wherever_it_lands() {
         let places = places_outside_markers(listing);
         for output in ["Done\n", "done\n", "42\n", "\n", " 7 ms\n", "     ok\n", "    a 1\n    b 2\n    c 3\n"] {
             let damaged = spliced(listing, &places, output);
-            let report = compare(&spliced(listing, &places, ""), &damaged);
+            let report = diff_of(&spliced(listing, &places, ""), &damaged, &[]);
             let untrue = report.counts(["changed", "only_in_base", "only_in_diff"]);
             assert_eq!(untrue, [0; 3], "{output:?}: {}", report.markdown);
         }
@@ -93,7 +88,7 @@ fn a_line_of_output_is_never_a_diff_wherever_it_lands() {
 #[test]
 fn other_output_in_one_place_on_both_sides_is_a_diff_only_where_it_could_be_a_name() {
     let places = places_outside_markers(RELEASE);
-    let report = compare(&spliced(RELEASE, &places, " 7 ms\n"), &spliced(RELEASE, &places, " 8 ms\n"));
+    let report = diff_of(&spliced(RELEASE, &places, " 7 ms\n"), &spliced(RELEASE, &places, " 8 ms\n"), &[]);
     assert_eq!(report.counts(["changed", "only_in_base", "only_in_diff"]), [2, 0, 0]);
     assert_has(&report.markdown, &["; 'A b' 8 ms", "[A:.ctor():this] 8 ms"]);
 }
@@ -104,7 +99,7 @@ fn output_without_a_line_break_is_never_a_diff_unless_it_could_be_code() {
     let listing = RELEASE.replace("      ; 'A b'", "");
     let places = places_outside_markers(&listing);
     for output in ["...", "Working... ", "10%\r"] {
-        let report = compare(&spliced(&listing, &places, ""), &spliced(&listing, &places, output));
+        let report = diff_of(&spliced(&listing, &places, ""), &spliced(&listing, &places, output), &[]);
         assert_eq!(
             report.counts(["changed", "only_in_base", "only_in_diff"]),
             [0; 3],
@@ -113,7 +108,7 @@ fn output_without_a_line_break_is_never_a_diff_unless_it_could_be_code() {
         );
     }
     let places = ["mov      r8", "eax, 1", "SHORT G_", "add  ", "[A:.c"].map(|it| listing.find(it).unwrap() + it.len());
-    let report = compare(&spliced(&listing, &places, ""), &spliced(&listing, &places, "."));
+    let report = diff_of(&spliced(&listing, &places, ""), &spliced(&listing, &places, "."), &[]);
     assert_eq!(report.counts(["changed", "missed_diff"]), [0, 5]);
 }
 
@@ -122,17 +117,17 @@ fn a_named_trailer_is_no_listing_if_its_header_is_broken_and_a_cut_one_ends_the_
     let named = CHECKED.replace("5.50\n", "5.50 for method A:M#####(int):int\n");
     let whole = spliced(&named, &[0; 8], "");
     let broken = whole.replacen("listing for method A:M00020", "listing done\nfor method A:M00020", 1);
-    assert_eq!(compare(&whole, &broken).counts(["changed", "missed_diff", "only_in_base"]), [0, 1, 0]);
+    assert_eq!(diff_of(&whole, &broken, &[]).counts(["changed", "missed_diff", "only_in_base"]), [0, 1, 0]);
     let cut = &whole[..whole.find("PerfScore 5.50 for method A:M00037").unwrap()];
-    assert_eq!(compare(&whole, cut).counts(["changed", "missed_diff", "only_in_base"]), [0, 3, 0]);
+    assert_eq!(diff_of(&whole, cut, &[]).counts(["changed", "missed_diff", "only_in_base"]), [0, 3, 0]);
 }
 
 #[test]
 fn a_damaged_listing_that_changed_in_size_is_no_all_clear() {
     let whole = spliced(RELEASE, &[0; 4], "");
     let damaged = whole.replacen("push     r", "push     rDone\n", 1);
-    assert_eq!(compare(&whole, &damaged).verdict().0, "no-diffs");
-    let report = compare(&whole, &damaged.replacen("code 55", "code 56", 1));
+    assert_eq!(diff_of(&whole, &damaged, &[]).verdict().0, "no-diffs");
+    let report = diff_of(&whole, &damaged.replacen("code 55", "code 56", 1), &[]);
     assert_eq!((report.verdict().0, report.counts(["changed"])), ("incomplete", [0]));
     assert_has(report.warning("damaged-listings"), &["its size changed"]);
 }
@@ -173,7 +168,7 @@ fn a_real_change_is_not_taken_for_output() {
     for (old, new) in changes {
         for save in saved {
             let diff = save(&RELEASE.replace(old, new));
-            assert_eq!(compare(&save(RELEASE), &diff).counts(["compared", "changed"]), [1, 1], "{diff}");
+            assert_eq!(diff_of(&save(RELEASE), &diff, &[]).counts(["compared", "changed"]), [1, 1], "{diff}");
         }
     }
 }
@@ -182,6 +177,6 @@ fn a_real_change_is_not_taken_for_output() {
 fn a_method_that_was_renamed_and_changed_is_not_taken_for_output() {
     let others = spliced(RELEASE, &[0; 4], "");
     let side = |name: &str, code: &str| listing(name, 5, &[code]) + &others;
-    let report = compare(&side("A.BC:F()", "mov eax, 1"), &side("A.B.C:F()", "mov eax, 2"));
+    let report = diff_of(&side("A.BC:F()", "mov eax, 1"), &side("A.B.C:F()", "mov eax, 2"), &[]);
     assert_eq!((report.verdict().0, report.counts(["only_in_base", "only_in_diff"])), ("diffs", [1, 1]));
 }

@@ -78,6 +78,10 @@ pub fn listing(name: &str, bytes: u32, body: &[&str]) -> String {
     listing_for("X64 on Unix", name, bytes, body)
 }
 
+pub fn at_tier(tier: &str, name: &str, bytes: u32, body: &[&str]) -> String {
+    listing(name, bytes, body).replace("(FullOpts)", &format!("({tier})"))
+}
+
 pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packed = Vec::new();
     std::io::copy(&mut flate2::read::GzEncoder::new(bytes.as_ref(), Default::default()), &mut packed).unwrap();
@@ -254,4 +258,10 @@ pub fn report_of_rows(rows: &[Row]) -> Report {
 pub fn report_of_pair(base: &str, diff: &str, flags: &[&str]) -> Report {
     let scratch = Scratch::new();
     scratch.summarize(&[&scratch.collect_pair(base, diff, flags)])
+}
+
+/// Like `report_of_pair`, but through `diff`.
+pub fn diff_of(base: &str, diff: &str, flags: &[&str]) -> Report {
+    let scratch = Scratch::new();
+    scratch.diff(&[&[scratch.write("base", base), scratch.write("diff", diff)], flags].concat())
 }
