@@ -16,8 +16,7 @@ fn report_of_result(fields: Value, flags: &[&str]) -> Report {
     let mut result = json!({ "kind": "asm", "platform": "linux-x64", "collection": "c", "origin": "listings",
         "totals": { "fullopts": { "contexts": 100, "compared": 99, "changed": 0, "bytes": [1000, 1000] } } });
     result.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    let (scratch, job) = (Scratch::new(), json!({ "format": "jit-report/job", "version": 2, "results": [result] }));
-    scratch.summarize(&[&[scratch.write("job.json", job.to_string())], flags].concat())
+    report_of_job(2, json!({ "results": [result] }), flags)
 }
 
 #[test]

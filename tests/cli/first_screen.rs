@@ -134,9 +134,7 @@ fn functions_that_came_or_went_are_ranked_and_summed_with_the_changed() {
         "methods": [{ "name": "f", "context": 1, "bytes": [10, 13] }],
         "one_sided": [lone("diff", "newcomer", 4908), lone("base", "gone", 7)],
     });
-    let scratch = Scratch::new();
-    let job = json!({ "format": "jit-report/job", "version": 3, "results": [result] });
-    let report = scratch.summarize(&[scratch.write("job.json", job.to_string())]);
+    let report = report_of_job(3, json!({ "results": [result] }), &[]);
     assert_has(
         report.unfolded(),
         &["+4,904 bytes", "-7 / +4,911", "Largest growth</b> `newcomer` +4,908 bytes: added"],

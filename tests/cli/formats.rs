@@ -58,8 +58,7 @@ fn the_doubts_of_a_version_2_job_still_forbid_an_all_clear() {
         let totals = json!({ "fullopts": { "contexts": 1, "compared": 1, "changed": 0 } });
         let result =
             json!({ "kind": "asm", "platform": "linux-x64", "collection": "c", "totals": totals, "caveats": [caveat] });
-        let (scratch, job) = (Scratch::new(), json!({ "format": "jit-report/job", "version": 2, "results": [result] }));
-        let report = scratch.summarize(&[scratch.write("job.json", job.to_string())]);
+        let report = report_of_job(2, json!({ "results": [result] }), &[]);
         assert_eq!(report.verdict(), ("incomplete", 1));
         assert_has(report.warning("uncovered-code"), &["app (why)"]);
     }

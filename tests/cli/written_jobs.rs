@@ -12,16 +12,6 @@ fn result(kind: &str, collection: &str, mut totals: Value) -> Value {
     json!({ "kind": kind, "platform": "linux-x64", "collection": collection, "totals": { "fullopts": totals } })
 }
 
-fn write_job<'a>(scratch: &Scratch, name: &'a str, mut job: Value) -> &'a str {
-    (job["format"], job["version"]) = ("jit-report/job".into(), 3.into());
-    scratch.write(name, job.to_string())
-}
-
-fn report_of(job: Value, flags: &[&str]) -> Report {
-    let scratch = Scratch::new();
-    scratch.summarize(&[&[write_job(&scratch, "job.json", job)], flags].concat())
-}
-
 fn with_profile(mut result: Value) -> Value {
     let entry = json!({ "name": "f", "cost": { "value": [1000, 1500] } });
     result["profile"] = json!({ "unit": "instructions", "runs": [1, 1], "entries": [entry] });
@@ -32,12 +22,12 @@ fn with_profile(mut result: Value) -> Value {
 fn noise_in_one_collection_does_not_explain_the_size_of_another() {
     let resized = result("asm", "a", json!({ "bytes": [1000, 5000] }));
     let noisy = result("asm", "b", json!({ "bytes": [10, 10], "noise_only": 1 }));
-    assert_eq!(report_of(json!({ "results": [resized, noisy] }), &[]).verdict().0, "diffs");
+    assert_eq!(report_of_job(3, json!({ "results": [resized, noisy] }), &[]).verdict().0, "diffs");
 }
 
 #[test]
 fn only_throughput_has_a_profile() {
-    let report = report_of(json!({ "results": [with_profile(result("asm", "a", json!({})))] }), &[]);
+    let report = report_of_job(3, json!({ "results": [with_profile(result("asm", "a", json!({})))] }), &[]);
     assert_eq!(report.verdict().0, "incomplete");
     assert_has(&report.err, &["job.json", "only a throughput result can have a profile"]);
 }
@@ -45,7 +35,7 @@ fn only_throughput_has_a_profile() {
 #[test]
 fn a_limit_in_bytes_is_in_bytes_for_any_metric() {
     let metrics = result("metrics", "a", json!({ "metrics": { "ActualCodeBytes": ["1000000", "1500000"] } }));
-    let report = report_of(json!({ "results": [metrics] }), &["--fail-on", "ActualCodeBytes>1000B"]);
+    let report = report_of_job(3, json!({ "results": [metrics] }), &["--fail-on", "ActualCodeBytes>1000B"]);
     assert_has(&report.err, &["tripped on linux-x64: the change is +500,000 bytes"]);
 }
 
@@ -54,7 +44,7 @@ fn the_worst_collection_may_be_a_profile() {
     let replay = result("throughput", "replay", json!({ "instructions": [100_000, 100_100] }));
     let results = [replay, with_profile(result("throughput", "profiled", json!({})))];
     assert_has(
-        &report_of(json!({ "results": results }), &["--fail-on", "throughput>1%"]).err,
+        &report_of_job(3, json!({ "results": results }), &["--fail-on", "throughput>1%"]).err,
         &["largest change is in profiled"],
     );
 }
@@ -62,7 +52,7 @@ fn the_worst_collection_may_be_a_profile() {
 #[test]
 fn throughput_that_lacks_a_shard_is_not_stored_as_complete() {
     let results = [result("throughput", "a", json!({ "instructions": [1000, 1000] }))];
-    let report = report_of(json!({ "shard": "1/2", "results": results }), &[]);
+    let report = report_of_job(3, json!({ "shard": "1/2", "results": results }), &[]);
     assert_eq!(report.json["other_collections"][0]["complete"], false);
 }
 
@@ -71,7 +61,10 @@ fn a_known_summary_does_not_hide_that_shards_have_different_bases() {
     let scratch = Scratch::new();
     let job = |name, shard: &str, commits: [&str; 2]| {
         let results = [result("asm", "a", json!({ "bytes": [5, 5] }))];
-        write_job(&scratch, name, json!({ "shard": shard, "provenance": { "commits": commits }, "results": results }))
+        scratch.write(
+            name,
+            job_file(3, json!({ "shard": shard, "provenance": { "commits": commits }, "results": results })),
+        )
     };
     let old = [job("1.json", "1/2", ["aaaaaaa", "bbbbbbb"]), job("2.json", "2/2", ["aaaaaaa", "bbbbbbb"])];
     scratch.write("known.json", scratch.summarize(&old).json.to_string());

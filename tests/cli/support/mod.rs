@@ -265,3 +265,13 @@ pub fn diff_of(base: &str, diff: &str, flags: &[&str]) -> Report {
     let scratch = Scratch::new();
     scratch.diff(&[&[scratch.write("base", base), scratch.write("diff", diff)], flags].concat())
 }
+
+pub fn job_file(version: u32, mut job: Value) -> String {
+    (job["format"], job["version"]) = ("jit-report/job".into(), version.into());
+    job.to_string()
+}
+
+pub fn report_of_job(version: u32, job: Value, flags: &[&str]) -> Report {
+    let scratch = Scratch::new();
+    scratch.summarize(&[&[scratch.write("job.json", job_file(version, job))], flags].concat())
+}
