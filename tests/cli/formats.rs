@@ -31,21 +31,15 @@ fn assert_kept(old: &Value, new: &Value, path: &str) {
 }
 
 #[test]
-fn version_1_files_open_whole() {
-    let (scratch, job, summary) = (Scratch::new(), fixture("v1/job.json"), fixture("v1/summary.json"));
-    assert_kept(&scratch.json(&summary), &scratch.summarize(&[&job]).json, "");
-    let since = &scratch.summarize(&[&job, "--previous", &summary]).json["since_previous"];
-    assert_eq!([&since["new"], &since["gone"], &since["remaining"]], [0, 0, 4]);
-}
-
-#[test]
-fn later_versions_open_whole() {
-    for version in [2, 3] {
-        let scratch = Scratch::new();
+fn files_of_every_version_open_whole() {
+    let scratch = Scratch::new();
+    for version in [1, 2, 3] {
         let [job, summary] = ["job", "summary"].map(|name| fixture(&format!("v{version}/{name}.json")));
         assert_eq!(scratch.json(&job)["version"], version);
         assert_kept(&scratch.json(&summary), &scratch.summarize(&[&job]).json, "");
     }
+    let again = scratch.summarize(&[&fixture("v1/job.json"), "--previous", &fixture("v1/summary.json")]).json;
+    assert_eq!(["new", "gone", "remaining"].map(|key| &again["since_previous"][key]), [0, 0, 4]);
 }
 
 #[test]

@@ -93,6 +93,7 @@ fn results_that_disagree_are_both_left_out() {
     assert_has(report.warning("conflict"), &["in 1.json, 2.json", "diff_bytes (90 against 80)", "--attempt"]);
     assert_eq!(report.verdict(), ("incomplete", 1));
     assert!(report.json["platforms"][0]["asm"].is_null());
+    crate::snapshots::assert_snapshot("conflict", &report.markdown);
 }
 
 #[test]

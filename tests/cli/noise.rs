@@ -15,7 +15,7 @@ fn identical_runs_give_no_diffs_unless_the_filter_is_off() {
     let [base, diff] = noisy();
     let report = report_of_pair(&base, &diff, &[]);
     assert_eq!((report.verdict(), report.counts(["noise_only"])), (("no-diffs", 0), [32]));
-    assert_has(report.unfolded(), &["Set aside: the addresses in 32 methods"]);
+    assert_has(report.headline(), &["No diffs found", " · Set aside: the addresses in 32 methods"]);
     assert_eq!(report_of_pair(&base, &diff, &["--no-noise-filter"]).counts(["changed", "noise_only"]), [32, 0]);
 }
 

@@ -18,6 +18,7 @@ fn a_stale_baseline_is_found_in_every_form_of_log() {
             format!("2026-01-02T03:04:05.1234567Z [21:50:55] 1: {WANTED}\r\n[21:50:55] 2: {USED}\r\n"),
             "1 JIT commit older",
         ),
+        (format!("[10:00:02] try 1: {WANTED}\r[10:00:03] try 2: {USED}\r"), "1 JIT commit older"),
         (format!("try 1: {WANTED}\ntry 2: {USED}\nBaseline hash: {between}\ntry 1: {WANTED}\n"), "1 JIT commit older"),
         (
             format!("1: {WANTED}\nUsing baseline C:\\spmi\\basejit\\{USED}.windows.x64.Checked\\clrjit.dll\n"),

@@ -50,13 +50,6 @@ fn stale_baseline() {
 }
 
 #[test]
-fn conflict() {
-    let scratch = Scratch::new();
-    let jobs = [90, 80].map(|diff| scratch.collect_rows(&[row(100, diff)], &[]));
-    assert_snapshot("conflict", &scratch.summarize(&[&jobs[0], &jobs[1]]).markdown);
-}
-
-#[test]
 fn missing_platform() {
     let scratch = Scratch::new();
     let job = scratch.collect_rows(&[row(9, 9)], &[]);

@@ -115,8 +115,6 @@ fn an_all_clear_says_what_it_set_aside() {
     let plain = method("add");
     assert_eq!(report_of_pair(&plain, &plain, &[]).headline(), "## No diffs found on any platform");
     assert_has(report_of_pair(&plain, &plain, &["--tier", "FullOpts"]).headline(), &["every tier but `FullOpts`"]);
-    let noisy = Scratch::new().diff(&[&fixture("noise/base.dasm"), &fixture("noise/diff.dasm")]);
-    assert_has(noisy.headline(), &["No diffs found · Set aside: the addresses in 32 methods"]);
 }
 
 #[test]

@@ -42,14 +42,6 @@ fn a_tier_s_name_is_kept_where_it_says_more() {
 }
 
 #[test]
-fn a_log_s_lines_may_end_in_a_bare_carriage_return() {
-    let scratch = Scratch::new();
-    let log = scratch
-        .write("setup.log", format!("[10:00:02] try 1: {}\r[10:00:03] try 2: {}\r", "a".repeat(40), "b".repeat(40)));
-    assert_eq!(scratch.summarize(&[&scratch.collect_rows(&[row(9, 9)], &["--log", log])]).codes(), ["stale-baseline"]);
-}
-
-#[test]
 fn analyze_says_what_it_left_out_or_could_not_do() {
     let scratch = Scratch::new();
     for name in ["base/a.dasm", "diff/a.dasm", "base/z.dasm"] {

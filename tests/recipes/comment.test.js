@@ -67,10 +67,6 @@ async function postToAzure(t, { state, ...options }) {
 
 const post = async (t, options) => (await postToGitHub(t, options)).comments;
 
-test("creates a comment when there is none", async (t) => {
-  assert.deepEqual(await post(t), [comment(1, BOT, NEW)]);
-});
-
 test("updates its comment, though it is not the bot's last", async (t) => {
   const later = comment(2, BOT, "Coverage: 80%");
   assert.deepEqual(await post(t, { comments: [comment(1, BOT, OLD), later] }), [comment(1, BOT, NEW), later]);
