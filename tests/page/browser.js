@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import puppeteer from "puppeteer-core";
 
+export const PROGRAM = resolve(process.env.JIT_REPORT ?? "target/debug/jit-report");
 export const scratch = mkdtempSync(join(tmpdir(), "jit-report-page-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 

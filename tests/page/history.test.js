@@ -2,14 +2,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
-import { scratch } from "./browser.js";
+import { PROGRAM, scratch } from "./browser.js";
 import { isInView, open } from "./support.js";
 
-const PROGRAM = resolve(process.env.JIT_REPORT ?? "target/debug/jit-report");
 const HOSTILE = "A:F</script><img src=x onerror=alert(1)>()";
 const run = (...args) => execFileSync(PROGRAM, args, { cwd: scratch, stdio: "pipe" });
 

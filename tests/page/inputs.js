@@ -3,9 +3,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { compare, pageOf, scratch, summarize } from "./browser.js";
+import { PROGRAM, compare, pageOf, scratch, summarize } from "./browser.js";
 
-const PROGRAM = process.env.JIT_REPORT ?? "target/debug/jit-report";
 const HEADER =
   "Context,Context size,Method full name,Tier name,Base result,Diff result,MinOpts,Has diff,Base instructions,Diff instructions," +
   "Base ActualCodeBytes,Diff ActualCodeBytes,Base BytesAllocated,Diff BytesAllocated\n";

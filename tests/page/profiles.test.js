@@ -4,10 +4,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import axe from "axe-core";
-import { pageOf, scratch } from "./browser.js";
+import { PROGRAM, pageOf, scratch } from "./browser.js";
 import { open } from "./support.js";
 
-const PROGRAM = process.env.JIT_REPORT ?? "target/debug/jit-report";
 const HOSTILE = "f</script><img src=x onerror=alert(1)><!--";
 
 const job = (base, diff) => ["--base", base, "--diff", diff, "--platform", "linux-x64"];

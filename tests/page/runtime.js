@@ -4,10 +4,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { partsOfName } from "../../templates/page/script/names.js";
-import { pageOf, scratch } from "./browser.js";
+import { PROGRAM, pageOf, scratch } from "./browser.js";
 import { column, isInView, open } from "./support.js";
 
-const PROGRAM = process.env.JIT_REPORT ?? "target/debug/jit-report";
 const NAMES = ["ns::Big::operator+(ns::Big const&)", "ns::Big::operator-(ns::Big const&)", "void std::vector<std::pair<int, int>>::emplace_back<int>(int&&)"];
 
 /** The page of some methods, each as a name and what gives its lines on a side. `samples` gives a side's profile. */
