@@ -156,3 +156,23 @@ fn given_totals_are_of_the_first_metric_alone() {
     let out = analyze(&trees(), &[&["-m", "CodeSize,PerfScore"], &given[..]].concat()).out;
     assert_eq!(out.matches("7001").count(), 1, "{out}");
 }
+
+#[test]
+fn analyze_says_what_it_left_out_or_could_not_do() {
+    let scratch = Scratch::new();
+    for name in ["base/a.dasm", "diff/a.dasm", "base/z.dasm"] {
+        scratch.write(name, listing("A:F()", 1, &["ret"]));
+    }
+    assert_has(
+        &scratch.run(&["analyze", "-b", "base", "-d", "diff", "--tsv", "-"]).err,
+        &["z.dasm is empty or absent on the diff side"],
+    );
+    assert_has(
+        &scratch.run(&["analyze", "-b", "base/a.dasm", "-d", "diff/a.dasm", "--filter", "q"]).out,
+        &["(not filtered: 'q'"],
+    );
+    for (metric, words) in [("SpillCount", "has no SpillCount"), ("Nonesuch", "there is no metric")] {
+        assert_eq!(scratch.run(&["analyze", "-b", "base", "-d", "diff", "-m", metric, "--md", "summary.md"]).code, 2);
+        assert_has(&scratch.read("summary.md"), &[words]);
+    }
+}

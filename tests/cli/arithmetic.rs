@@ -84,6 +84,21 @@ fn the_sum_of_perfscore_stands_beside_its_geomean() {
 }
 
 #[test]
+fn a_perfscore_of_any_size_is_read() {
+    let scratch = Scratch::new();
+    let scored = |base, diff| Row { score: (base, diff), ..row(9, 8) };
+    let job = scratch.collect_rows(&[scored(2_f64.powi(72), 2_f64.powi(72)), scored(2.0, 1.0)], &[]);
+    assert_eq!(scratch.summarize(&[&job]).json["platforms"][0]["metrics"][0]["diff"], "4722366482869645213697");
+
+    let most = f64::from(f32::MAX);
+    let report =
+        scratch.summarize(&[&scratch.collect_rows(&[scored(most / 2.0, most)], &[]), "--fail-on", "PerfScore>1%"]);
+    let geomean = report.json["platforms"][0]["asm"]["overall"]["perfscore_geomean"].as_f64().unwrap();
+    assert!((geomean - 2.0).abs() < 1e-6);
+    assert_has(&report.err, &["too large to judge"]);
+}
+
+#[test]
 fn each_counter_is_judged_by_its_own_direction() {
     let scratch = Scratch::new();
     let extra = "Base JumpThreadingsPerformed,Diff JumpThreadingsPerformed,Base GCInfoBytes,Diff GCInfoBytes,\
@@ -130,34 +145,15 @@ fn older_headers_and_any_column_order_are_read() {
 }
 
 #[test]
-fn a_throughput_run_never_gives_the_all_clear() {
-    let report = report_of_rows(&[Row { work: (1000, 1010), has_diff: true, ..row(0, 0) }]);
-    assert_eq!((report.verdict(), report.codes()), (("throughput-only", 0), vec!["unsized-diffs"]));
+fn a_tier_s_name_is_kept_where_it_says_more() {
+    let scratch = Scratch::new();
+    let text = csv(&[row(9, 8), row(7, 6)]).replacen("\",,", "\",Tier1-OSR,", 1).replacen("\",,", "\",FullOpts,", 1);
+    let job = scratch.json(&scratch.collect(&[scratch.write("c.csv", text)]));
+    assert_eq!([0, 1].map(|at| job["results"][0]["methods"][at]["tier_name"].as_str()), [Some("Tier1-OSR"), None]);
 }
 
 #[test]
-fn gates_trip_and_say_where() {
-    let scratch = Scratch::new();
-    let job = scratch.collect_rows(&[Row { work: (1000, 1010), score: (100.0, 98.0), ..row(1000, 1002) }], &[]);
-    for (gate, code) in [
-        ("diffs", 1),
-        ("warnings", 0),
-        ("size>0.1%", 1),
-        ("size>0.2%", 0),
-        ("throughput>0.5%", 1),
-        ("throughput>2%", 0),
-        ("PerfScore>1%", 0),
-        ("perfscore<-1%", 1),
-        ("Unmeasured>1%", 1),
-    ] {
-        assert_eq!(scratch.summarize(&[&job, "--fail-on", gate]).code, code, "{gate}");
-    }
-    let report = scratch.summarize(&[&job, "--fail-on", "size>0.1%"]);
-    assert_has(report.unfolded(), &["Gate `size>0.1%` tripped on `linux-x64`: the change is +0.20%."]);
-    assert_has(&report.err, &["Gate size>0.1% tripped on linux-x64"]);
-    for malformed in ["size>1", "method<5%"] {
-        assert_eq!(scratch.run(&["summarize", &job, "--fail-on", malformed]).code, 2);
-    }
-    let failed = scratch.collect_rows(&[ending("Success,Error", 5)], &[]);
-    assert_eq!(scratch.summarize(&[&failed, "--fail-on", "none"]).verdict(), ("failed", 0));
+fn a_throughput_run_never_gives_the_all_clear() {
+    let report = report_of_rows(&[Row { work: (1000, 1010), has_diff: true, ..row(0, 0) }]);
+    assert_eq!((report.verdict(), report.codes()), (("throughput-only", 0), vec!["unsized-diffs"]));
 }

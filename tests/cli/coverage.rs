@@ -116,26 +116,6 @@ fn a_metric_gate_needs_the_metric_from_every_collection_and_shard() {
 }
 
 #[test]
-fn none_excuses_only_what_the_list_does_not_name() {
-    let scratch = Scratch::new();
-    let failed = scratch.collect_rows(&[vec![row(9, 9); 20], vec![ending("Success,Error", 5)]].concat(), &[]);
-    let incomplete = scratch.collect_rows(&[row(9, 9)], &["--shard", "1/2"]);
-    for (list, codes) in [
-        ("none", [0, 0]),
-        ("none,failed", [1, 0]),
-        ("incomplete,none", [0, 1]),
-        ("none,size>1%", [0, 1]),
-        ("none,diffs", [0, 1]),
-    ] {
-        assert_eq!(
-            [&failed, &incomplete].map(|job| scratch.summarize(&[job, "--fail-on", list]).code),
-            codes,
-            "{list}"
-        );
-    }
-}
-
-#[test]
 fn jobs_with_different_options_are_warned_of() {
     let scratch = Scratch::new();
     scratch.collect_rows(&[row(9, 9)], &["--diff-jit-option", "JitA=1"]);

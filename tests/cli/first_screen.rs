@@ -200,3 +200,54 @@ fn sums_say_what_they_leave_out_or_add_up() {
     let parts = ["2 more divisions", ", not counting what inlining may have moved", "0 added over 2 platforms"];
     assert_has(scratch.summarize(&["jobs"]).unfolded(), &parts);
 }
+
+#[test]
+fn each_failing_platform_gets_a_line_and_failures_are_not_misses() {
+    let scratch = Scratch::new();
+    let failing = |count: u32, name: &str| {
+        (0..count)
+            .map(|n| Row { name: format!("{name}{}()", n / 2), ..ending("Success,Error", 5 + n) })
+            .collect::<Vec<_>>()
+    };
+    scratch.collect_rows(&[failing(20, "Lin"), vec![row(9, 9); 400]].concat(), &[]);
+    scratch.collect_rows(&[failing(1, "Win"), vec![row(9, 9); 400]].concat(), &["--platform", "windows-x64"]);
+    let report = scratch.summarize(&["jobs"]);
+    assert_has(
+        report.unfolded(),
+        &["20 contexts. The smallest: `Lin0()`, `Lin1()`, `Lin2()`.", "`Win0()`", "Failed (20)"],
+    );
+    assert!(
+        !report.unfolded().contains("Lin3")
+            && report.markdown.contains("Lin9")
+            && !report.markdown.contains("failed: base")
+    );
+}
+
+#[test]
+fn many_warnings_of_one_code_are_one_line_and_a_stale_baseline_names_its_platforms() {
+    let scratch = Scratch::new();
+    let rows = [row(9, 9), ending("Success,Miss", 5)];
+    for platform in ["a-x64", "b-x64", "c-x64"] {
+        scratch.collect_rows(&rows, &["--platform", platform]);
+    }
+    scratch
+        .collect_rows(&rows, &["--platform", "d-x64", "--base-commit", "aaaaaaa", "--wanted-base-commit", "bbbbbbb"]);
+    let report = scratch.summarize(&["jobs"]);
+    assert_eq!(
+        (report.unfolded().matches("--max-missed").count(), report.markdown.matches("--max-missed").count()),
+        (1, 5)
+    );
+    assert_has(report.unfolded(), &["There are 3 more like it", "The baseline of `d-x64` is"]);
+}
+
+#[test]
+fn the_first_screen_has_perfscore_and_the_tiers_throughput() {
+    let scored = |base, diff, score| Row { score, work: (1000, 1010), ..row(base, diff) };
+    let report = report_of_rows(&[
+        scored(10, 9, (8.0, 2.0)),
+        scored(20, 19, (2.0, 4.0)),
+        Row { minopts: true, ..working(1000, 1050) },
+    ]);
+    assert_has(report.unfolded(), &["PerfScore</b> -29.29% in the diffs", "MinOpts +5.00%, FullOpts +1.00%"]);
+    assert_has(&report.markdown, &["Overall, with all diffs in FullOpts"]);
+}

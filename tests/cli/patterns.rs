@@ -57,6 +57,24 @@ fn a_pattern_is_named_for_what_most_of_its_methods_do() {
 }
 
 #[test]
+fn opposite_edits_are_one_pattern_and_an_example_shows_its_edit() {
+    let filler: Vec<String> = (0..60).map(|n| format!("add REG, {n}")).collect();
+    let method = |n: usize, register: &str, has_edit: bool| {
+        let lines: Vec<String> = filler
+            .iter()
+            .map(|line| line.replace("REG", register))
+            .chain(has_edit.then(|| "bswap eax".to_owned()))
+            .collect();
+        listing(&format!("A:M{n}[int]()"), 9, &lines.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    let side = |register, is_diff: bool| (0..5).map(|n| method(n, register, (n < 3) == is_diff)).collect::<String>();
+    let report = report_of_pair(&side("rax", false), &side("rbx", true), &[]);
+    assert_eq!(report.json["patterns"].as_array().unwrap().len(), 1);
+    assert_eq!(report.json["patterns"][0]["description"], "more bswap reg (fewer in 2 methods)");
+    assert_has(report.markdown.split("```diff").nth(1).unwrap().split("```").next().unwrap(), &["+       bswap eax"]);
+}
+
+#[test]
 fn the_instruction_mix_counts_mnemonics_and_helpers() {
     let base = listing("A:F()", 9, &["call CORINFO_HELP_NEWSFAST", "call CORINFO_HELP_NEWSFAST"]);
     let report = report_of_pair(&base, &listing("A:F()", 3, &["lea rax, [rsp+8]"]), &[]);
@@ -105,6 +123,16 @@ fn samples_are_small_and_one_per_name() {
     // These two are their patterns' examples, so the samples do not repeat them.
     assert_has(&report.markdown, &["An example is `A:Level()`", "An example is `A:Grows()`"]);
     assert_has(&report.markdown, &["Changed in 2 contexts of this name.", "8 of 22 diffs shown."]);
+}
+
+#[test]
+fn samples_leave_out_generic_twins() {
+    let side = |code| {
+        ["L`1[int]:F(int)", "L`1[System.__Canon]:F(System.__Canon)", "L`1[int]:G(int)"]
+            .map(|name| listing(name, 9, &[code]))
+            .concat()
+    };
+    assert_eq!(report_of_pair(&side("inc eax"), &side("dec eax"), &[]).json["samples"].as_array().unwrap().len(), 2);
 }
 
 #[test]
@@ -180,6 +208,27 @@ fn a_callee_that_moved_both_ways_is_in_both_lists() {
     for label in ["Called less", "Called more"] {
         assert_has(report.markdown.lines().find(|line| line.contains(label)).unwrap(), &["B:X", "(1)"]);
     }
+}
+
+#[test]
+fn an_extreme_is_one_row_with_the_platforms_where_it_changed_alike() {
+    let scratch = Scratch::new();
+    for (platform, worst) in [("linux-x64", 190), ("osx-arm64", 190), ("windows-x64", 120)] {
+        scratch.collect_rows(
+            &[named("Worst()", 100, worst), named("Tiny()", 2, 6), named("Best()", 90, 40)],
+            &["--platform", platform],
+        );
+    }
+    let report = scratch.summarize(&["jobs"]);
+    let regressions = report.json["extremes"]["regressions"].as_array().unwrap();
+    assert_eq!(regressions.iter().map(|row| &row["method"]).collect::<Vec<_>>(), ["Worst()", "Tiny()"]);
+    assert_eq!(
+        (&regressions[0]["diff_bytes"], &regressions[0]["platforms"]),
+        (&json!(190), &json!(["linux-x64", "osx-arm64"]))
+    );
+    assert_eq!(report.json["extremes"]["improvements"][0]["method"], "Best()");
+    let small = scratch.summarize(&["jobs", "--max-bytes", "2200"]).markdown;
+    assert!(small.contains("Grew most") && !small.contains("By platform"), "{small}");
 }
 
 #[test]

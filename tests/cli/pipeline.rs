@@ -1,4 +1,4 @@
-//! superpmi.py's summaries and zips, as the pipeline uploads them.
+//! superpmi.py's summaries and zips, as the pipeline uploads them, and its command that repeats a failure.
 
 use serde_json::{Value, json};
 
@@ -142,4 +142,20 @@ fn an_all_clear_does_not_speak_for_a_platform_whose_code_was_not_compared() {
     let report = scratch.summarize(&["jobs"]);
     assert_eq!(report.verdict(), ("no-diffs", 0));
     assert_has(report.headline(), &["No diffs found where code was compared"]);
+}
+
+#[test]
+fn the_repro_command_is_one_that_superpmi_takes() {
+    let rows = [ending("Success,Error", 5)];
+    for (flags, wanted) in [
+        (&["--collection", "aspnet.run"][..], "-f aspnet.run. -c 1 -target_os linux -target_arch x64\n"),
+        (&["--collection", "a.linux.x64.checked"], "-f a.linux.x64.checked.mch -c 1"),
+        (&["--platform", "linux-arm"], "-f demo.mch -c 1 -target_os linux -target_arch arm -arch x86\n"),
+        (&["--platform", "linux-musl-x64"], "-target_os linux -target_arch x64\n"),
+        (&["--platform", "Linux-x86_64"], "-target_os linux -target_arch x64\n"),
+        (&["--diff-jit-option", "JitDisasm=A`1:*"], "-diff_jit_option \"JitDisasm=A?1:*\" # altered"),
+    ] {
+        let scratch = Scratch::new();
+        assert_has(&scratch.summarize(&[&scratch.collect_rows(&rows, flags)]).err, &[wanted]);
+    }
 }
