@@ -88,18 +88,6 @@ fn object_code_has_the_functions_data_and_sections_of_the_right_baseline() {
 }
 
 #[test]
-fn the_last_push_is_compared_in_data_and_in_added_functions_too() {
-    let scratch = Scratch::new();
-    let [base, edited] = ["base", "edited"].map(|name| fixture(&format!("native/elf-x64/{name}")));
-    let copy = scratch.write("copy", std::fs::read(&base).unwrap());
-    scratch.write("last.json", scratch.diff(&[&base, copy]).json.to_string());
-    let report = scratch.diff(&[&base, &edited, "--previous", "last.json"]);
-    let functions: u64 = report.counts(["changed", "only_in_base", "only_in_diff"]).iter().sum();
-    let data = report.json["platforms"][0]["data"].as_array().unwrap().len() as u64;
-    assert_eq!(report.json["since_previous"]["new"], functions + data);
-}
-
-#[test]
 fn a_known_function_does_not_hide_a_change_of_linkage() {
     let scratch = Scratch::new();
     let [base, edited] = ["base", "edited"].map(|name| fixture(&format!("native/elf-x64/{name}")));
@@ -256,13 +244,4 @@ fn a_profile_is_taken_off_function_by_function() {
     let profile = &compare("run", &["--known", "known.json"])["profiles"][0];
     assert_eq!([&profile["base"], &profile["diff"]], [7000, 7700]);
     assert_eq!((profile["entries"].as_array().unwrap().len(), &profile["entries"][0]["name"]), (1, &json!("emit")));
-}
-
-#[test]
-fn the_last_push_tells_a_diff_that_changed_again_from_one_that_remains() {
-    let (scratch, base) = (Scratch::new(), build(&[1, 2]));
-    store(&scratch, "last.json", &base, &build(&[10, 20]), &[]);
-    let report = compare(&scratch, &base, &build(&[10, 21]), &["--previous", "last.json"]);
-    assert_eq!(report.json["since_previous"]["changed_again"], 1);
-    assert_has(&report.markdown, &["0 new diffs, 0 gone, 1 changed again, 1 remaining"]);
 }

@@ -1,4 +1,4 @@
-//! Patterns, samples, remarks, and the difference from the last push.
+//! Patterns, samples, remarks and extremes.
 
 use serde_json::json;
 
@@ -164,31 +164,6 @@ fn a_second_look_is_asked_for_only_when_true() {
         let report = report_of_rows(&rows);
         assert_eq!(remarks.map(|remark| report.unfolded().contains(remark)), [0, 1].map(|at| wanted == Some(at)));
     }
-}
-
-#[test]
-fn a_push_is_compared_with_the_last_where_both_have_results() {
-    let scratch = Scratch::new();
-    let before = [named("A()", 9, 12), named("B()", 9, 12), named("D()", 9, 9), named("C()", 9, 9)];
-    scratch.collect_rows(&before, &["--base-commit", "aaaaaaa"]);
-    scratch.collect_rows(&before, &["--platform", "osx-arm64"]);
-    scratch.write("last.json", scratch.summarize(&["jobs"]).json.to_string());
-    let now = scratch.collect_rows(
-        &[named("A()", 9, 9), named("B()", 9, 12), named("D()", 9, 8), named("C()", 9, 30)],
-        &["--base-commit", "bbbbbbb"],
-    );
-    let report = scratch.summarize(&[&now, "--previous", "last.json"]);
-    assert_eq!(
-        ["new", "gone", "remaining", "unknown"].map(|key| report.json["since_previous"][key].as_u64().unwrap()),
-        [2, 1, 1, 2]
-    );
-    assert_has(
-        report.unfolded(),
-        &["from +6 to +23 bytes", "different baselines", "the last run covered more of `demo` on `osx-arm64`"],
-    );
-    let new = report.markdown.split("New: 2 of 2").nth(1).unwrap();
-    assert!(new.find("C()").unwrap() < new.find("D()").unwrap());
-    assert_has(&scratch.run(&["summarize", &now, "--previous", &now]).err, &["not \"jit-report/summary\""]);
 }
 
 #[test]

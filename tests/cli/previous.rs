@@ -1,4 +1,4 @@
-//! A method that one of two runs did not compare is neither gone nor new.
+//! `--previous`: what changed since the last push. A method that one of two runs did not compare is neither gone nor new.
 
 use crate::support::*;
 
@@ -61,4 +61,53 @@ fn the_line_claims_nothing_about_what_was_not_compared() {
     let added = scratch.collect_pair(&one, &(one.clone() + &listing("A:G()", 1, &["ret"])), &[]);
     assert_has(&line(&[&same], &[&added]), &["0 remaining, not counting added and removed methods."]);
     assert_has(&line(&[&same], &[&same]), &["0 remaining."]);
+}
+
+#[test]
+fn a_push_is_compared_with_the_last_where_both_have_results() {
+    let scratch = Scratch::new();
+    let before = [named("A()", 9, 12), named("B()", 9, 12), named("D()", 9, 9), named("C()", 9, 9)];
+    scratch.collect_rows(&before, &["--base-commit", "aaaaaaa"]);
+    scratch.collect_rows(&before, &["--platform", "osx-arm64"]);
+    scratch.write("last.json", scratch.summarize(&["jobs"]).json.to_string());
+    let now = scratch.collect_rows(
+        &[named("A()", 9, 9), named("B()", 9, 12), named("D()", 9, 8), named("C()", 9, 30)],
+        &["--base-commit", "bbbbbbb"],
+    );
+    let report = scratch.summarize(&[&now, "--previous", "last.json"]);
+    assert_eq!(
+        ["new", "gone", "remaining", "unknown"].map(|key| report.json["since_previous"][key].as_u64().unwrap()),
+        [2, 1, 1, 2]
+    );
+    assert_has(
+        report.unfolded(),
+        &["from +6 to +23 bytes", "different baselines", "the last run covered more of `demo` on `osx-arm64`"],
+    );
+    let new = report.markdown.split("New: 2 of 2").nth(1).unwrap();
+    assert!(new.find("C()").unwrap() < new.find("D()").unwrap());
+    assert_has(&scratch.run(&["summarize", &now, "--previous", &now]).err, &["not \"jit-report/summary\""]);
+}
+
+#[test]
+fn the_last_push_is_compared_in_data_and_in_added_functions_too() {
+    let scratch = Scratch::new();
+    let [base, edited] = ["base", "edited"].map(|name| fixture(&format!("native/elf-x64/{name}")));
+    let copy = scratch.write("copy", std::fs::read(&base).unwrap());
+    scratch.write("last.json", scratch.diff(&[&base, copy]).json.to_string());
+    let report = scratch.diff(&[&base, &edited, "--previous", "last.json"]);
+    let functions: u64 = report.counts(["changed", "only_in_base", "only_in_diff"]).iter().sum();
+    let data = report.json["platforms"][0]["data"].as_array().unwrap().len() as u64;
+    assert_eq!(report.json["since_previous"]["new"], functions + data);
+}
+
+#[test]
+fn the_last_push_tells_a_diff_that_changed_again_from_one_that_remains() {
+    let scratch = Scratch::new();
+    let code = |f, g| listing("A:F()", 5, &[f]) + &listing("A:G()", 5, &[g]);
+    let [then, now] =
+        ["mov eax, 20", "mov eax, 21"].map(|g| scratch.collect_pair(&code("ret", "ret"), &code("inc eax", g), &[]));
+    scratch.write("last.json", scratch.summarize(&[&then]).json.to_string());
+    let report = scratch.summarize(&[&now, "--previous", "last.json"]);
+    assert_eq!(report.json["since_previous"]["changed_again"], 1);
+    assert_has(&report.markdown, &["0 new diffs, 0 gone, 1 changed again, 1 remaining"]);
 }
