@@ -57,3 +57,14 @@ fn a_platform_that_nothing_names_is_asked_for() {
     let ran = scratch.run(&["collect", scratch.write("private.mch.csv", csv(&[row(9, 9)])), "-o", "job.json"]);
     assert_has(&ran.err, &["private.mch.csv", "--platform"]);
 }
+
+#[test]
+fn a_method_is_found_by_a_pasted_symbol() {
+    let scratch = Scratch::new();
+    let name = "std::vector<std::pair<int, int>> ns::run(int)";
+    let (base, diff) = (listing(name, 2, &["inc eax"]), listing(name, 2, &["dec eax"]));
+    let sides = ["diff", scratch.write("base.dasm", base), scratch.write("diff.dasm", diff), "--method"];
+    for text in ["_ZN2ns3runEi", "0000000000001139 <_ZN2ns3runEi>:", "<ns::run(int)+0x10>", "PAIR<int, int> > NS::"] {
+        assert_has(&scratch.run(&[&sides[..], &[text]].concat()).out, &["dec eax"]);
+    }
+}

@@ -72,6 +72,16 @@ fn tiers_keep_their_names_and_final_compares_what_a_method_ends_with() {
 }
 
 #[test]
+fn the_two_kinds_of_tier_mean_what_the_report_means() {
+    let tiered = |code| ["Tier0", "Tier1"].map(|tier| at_tier(tier, "A:F()", 4, &[code])).concat();
+    for tier in ["FullOpts", "MinOpts"] {
+        let report = report_of_pair(&tiered("inc eax"), &tiered("dec eax"), &["--tier", tier]);
+        assert_eq!(report.counts(["compared", "changed"]), [1, 1]);
+        assert_eq!(report.json["platforms"][0]["asm"][tier.to_lowercase()]["changed"], 1);
+    }
+}
+
+#[test]
 fn a_method_that_was_instrumented_twice_ends_as_one() {
     let instrumented = |code: &str| at_tier("Instrumented Tier0", "A:F()", 70, &[code]);
     let (first, diff) = (instrumented("mov r11, 0x7F82C5A70148"), at_tier("Tier1", "A:F()", 8, &["dec eax"]));
@@ -181,41 +191,6 @@ fn sides_that_were_run_differently_say_so() {
 }
 
 #[test]
-fn what_only_resembles_noise_or_a_respelling_is_a_diff() {
-    let table: Vec<_> = (0..5).map(|n| format!("mov rax, 0xN000000{n}00 | mov qword ptr [rdi+0x{n}0], rax")).collect();
-    for (code, values) in [
-        ("mov rax, N | mov qword ptr [rdi+0x10], rax | call [P:Restart():this]", ["0x2540BE400", "0x4A817C800"]),
-        ("mov rax, N | mov qword ptr [rbx], rax | call CORINFO_HELP_ASSIGN_REF", ["0x2540BE400", "0x4A817C800"]),
-        (&table.join(" | "), ["1", "2"]),
-        ("call [P+<>c:<M>b__0_N(int):int:this]", ["0", "1"]),
-        ("call [P:F(N)]", ["long", "nint"]),
-        ("mov rdi, 0xD1FFAB1E      ; \"a ;; N\"", ["b", "c"]),
-        ("mov rdi, 0xD1FFAB1E      ; gcrypt.N", ["A", "B"]),
-    ] {
-        let [base, diff] = values.map(|value| {
-            let lines = code.replacen('N', value, if code.contains("CORINFO") { 1 } else { usize::MAX });
-            let text = listing("A:F()", 9, &lines.split(" | ").collect::<Vec<_>>());
-            text.replacen('\n', "\n; Emitting BLENDED_CODE for generic X64 on Unix\n", 1)
-        });
-        assert_eq!(diff_of(&base, &diff, &[]).counts(["changed"]), [1], "{diff}");
-    }
-}
-
-#[test]
-fn a_call_to_another_lambda_is_a_diff_even_between_releases() {
-    let side = |callee: &str, target: &str| {
-        listing("A:F()", 9, &[&format!("call [P+<>c:<M>{callee}(int):int:this]")]).replacen('\n', target, 1)
-    };
-    let new = "\n; Emitting BLENDED_CODE for generic X64 on Unix\n";
-    for old in ["\n; Emitting BLENDED_CODE for X64 with AVX - Unix\n", "\n"] {
-        for (callee, changed) in [("b__0_0", 0), ("b__0_1", 1), ("b__1_0", 1)] {
-            let report = report_of_pair(&side("b__0_0", old), &side(callee, new), &["--fold-names"]);
-            assert_eq!(report.counts(["changed"]), [changed], "{callee} after {old}");
-        }
-    }
-}
-
-#[test]
 fn a_tail_of_zeros_is_a_cut_and_a_stranger_is_no_rerun() {
     let zeroed = methods(0..10) + &"\0".repeat(500);
     assert_has(diff_of(&zeroed, &zeroed, &[]).warning("damaged-listings"), &["cut off"]);
@@ -231,13 +206,4 @@ fn lines_that_end_in_a_carriage_return_alone_are_refused_and_not_read_as_no_code
     let files = [scratch.write("base", methods(0..3)), scratch.write("diff", methods(0..3).replace('\n', "\r"))];
     let ran = scratch.run(&["diff", files[0], files[1]]);
     assert!(ran.code == 2 && ran.err.contains("carriage return"), "{}", ran.err);
-}
-
-#[test]
-fn arm64_has_its_loop_and_its_mask_as_diffs_and_its_address_as_noise() {
-    let report = Scratch::new().diff(&[&fixture("arm64/base.dasm"), &fixture("arm64/diff.dasm")]);
-    assert_eq!(report.json["platforms"][0]["name"], "linux-arm64");
-    assert_eq!(report.counts(["compared", "changed", "noise_only"]), [4, 2, 1]);
-    assert_eq!(crate::support::native::changed_names(&report), ["Totals:IsSeparator", "Totals:Sum"]);
-    assert_has(&report.markdown, &["Loop: 4 → 5 instructions"]);
 }

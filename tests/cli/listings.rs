@@ -77,6 +77,20 @@ fn a_respelled_callee_is_a_diff_only_within_one_release() {
 }
 
 #[test]
+fn a_call_to_another_lambda_is_a_diff_even_between_releases() {
+    let side = |callee: &str, target: &str| {
+        listing("A:F()", 9, &[&format!("call [P+<>c:<M>{callee}(int):int:this]")]).replacen('\n', target, 1)
+    };
+    let new = "\n; Emitting BLENDED_CODE for generic X64 on Unix\n";
+    for old in ["\n; Emitting BLENDED_CODE for X64 with AVX - Unix\n", "\n"] {
+        for (callee, changed) in [("b__0_0", 0), ("b__0_1", 1), ("b__1_0", 1)] {
+            let report = report_of_pair(&side("b__0_0", old), &side(callee, new), &["--fold-names"]);
+            assert_eq!(report.counts(["changed"]), [changed], "{callee} after {old}");
+        }
+    }
+}
+
+#[test]
 fn interleaved_or_cut_listings_are_refused_with_the_line_and_the_remedy() {
     let (scratch, whole) = (Scratch::new(), listing("A:F()", 1, &["ret"]));
     let open = whole.split("; Total").next().unwrap();
@@ -151,5 +165,16 @@ fn the_target_is_read_in_any_letter_case() {
         let scratch = Scratch::new();
         scratch.write("a", listing_for(target, "A:F()", 1, &["ret"]).replace("generic ", ""));
         assert_eq!(scratch.diff(&["a", "a"]).json["platforms"][0]["name"], platform);
+    }
+}
+
+#[test]
+fn one_file_as_both_sides_draws_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("base/a.dasm", listing("A:F()", 1, &["ret"]));
+    for [base, diff] in [["base", "base/../base"], ["base/a.dasm", "./base/a.dasm"]] {
+        let report = scratch.diff(&[base, diff]);
+        assert_eq!(report.codes(), ["same-input"]);
+        assert_has(report.headline(), &["both sides are the same file"]);
     }
 }

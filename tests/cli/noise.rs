@@ -361,3 +361,33 @@ fn an_address_that_went_to_two_places_is_a_change_however_far_apart_they_are() {
     let report = report_of_pair(&side(0x7F9A_D0A6_CD20, 0), &side(0x7F9A_D0A7_0000, 0x12_3456_7000), &[]);
     assert_eq!(report.counts(["changed"]), [9]);
 }
+
+#[test]
+fn what_only_resembles_noise_or_a_respelling_is_a_diff() {
+    let table: Vec<_> = (0..5).map(|n| format!("mov rax, 0xN000000{n}00 | mov qword ptr [rdi+0x{n}0], rax")).collect();
+    for (code, values) in [
+        ("mov rax, N | mov qword ptr [rdi+0x10], rax | call [P:Restart():this]", ["0x2540BE400", "0x4A817C800"]),
+        ("mov rax, N | mov qword ptr [rbx], rax | call CORINFO_HELP_ASSIGN_REF", ["0x2540BE400", "0x4A817C800"]),
+        (&table.join(" | "), ["1", "2"]),
+        ("call [P+<>c:<M>b__0_N(int):int:this]", ["0", "1"]),
+        ("call [P:F(N)]", ["long", "nint"]),
+        ("mov rdi, 0xD1FFAB1E      ; \"a ;; N\"", ["b", "c"]),
+        ("mov rdi, 0xD1FFAB1E      ; gcrypt.N", ["A", "B"]),
+    ] {
+        let [base, diff] = values.map(|value| {
+            let lines = code.replacen('N', value, if code.contains("CORINFO") { 1 } else { usize::MAX });
+            let text = listing("A:F()", 9, &lines.split(" | ").collect::<Vec<_>>());
+            text.replacen('\n', "\n; Emitting BLENDED_CODE for generic X64 on Unix\n", 1)
+        });
+        assert_eq!(diff_of(&base, &diff, &[]).counts(["changed"]), [1], "{diff}");
+    }
+}
+
+#[test]
+fn arm64_has_its_loop_and_its_mask_as_diffs_and_its_address_as_noise() {
+    let report = Scratch::new().diff(&[&fixture("arm64/base.dasm"), &fixture("arm64/diff.dasm")]);
+    assert_eq!(report.json["platforms"][0]["name"], "linux-arm64");
+    assert_eq!(report.counts(["compared", "changed", "noise_only"]), [4, 2, 1]);
+    assert_eq!(native::changed_names(&report), ["Totals:IsSeparator", "Totals:Sum"]);
+    assert_has(&report.markdown, &["Loop: 4 → 5 instructions"]);
+}

@@ -1,4 +1,4 @@
-//! Writing an output loses nothing.
+//! Writing an output loses nothing, and gives away none of the machine's folders.
 
 use crate::support::*;
 
@@ -64,4 +64,22 @@ fn an_output_keeps_its_permissions_and_its_links() {
     scratch.summarize(&[&scratch.collect_rows(&[row(9, 9)], &[])]);
     assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(scratch.json("linked.json")["verdict"], "no-diffs");
+}
+
+#[test]
+fn no_report_holds_the_folders_of_the_machine() {
+    let scratch = Scratch::new();
+    for (name, bytes) in [("one/job.json", 8), ("two/job.json", 7)] {
+        scratch.write(&format!("alice/{name}"), scratch.read(&scratch.collect_rows(&[row(9, bytes)], &[])));
+    }
+    scratch.write("alice/one/cut/osx-arm64.json", "{");
+    scratch.write("alice/one/lost.mch.csv", csv(&[row(9, 8)]));
+    scratch.write("alice/one/linux-arm.zip", "PK");
+    let paths = ["one", "two", "absent.json"].map(|name| scratch.path("alice").join(name).display().to_string());
+    let report = scratch.summarize(&[&paths[0], &paths[1], &paths[2], "--html", "page.html"]);
+    assert_has(report.warning("conflict"), &["in one/job.json, two/job.json"]);
+    assert_has(&report.err, &[": cut/osx-arm64.json:1", ": linux-arm.zip", ": absent.json", "lost.mch.csv"]);
+    for text in [report.markdown, report.json.to_string(), scratch.read("page.html")] {
+        assert!(!text.contains("alice"));
+    }
 }

@@ -426,17 +426,6 @@ fn the_library_and_the_demo_show_the_slowdown() {
 }
 
 #[test]
-fn a_method_is_found_by_a_pasted_symbol() {
-    let scratch = Scratch::new();
-    let name = "std::vector<std::pair<int, int>> ns::run(int)";
-    let (base, diff) = (listing(name, 2, &["inc eax"]), listing(name, 2, &["dec eax"]));
-    let sides = ["diff", scratch.write("base.dasm", base), scratch.write("diff.dasm", diff), "--method"];
-    for text in ["_ZN2ns3runEi", "0000000000001139 <_ZN2ns3runEi>:", "<ns::run(int)+0x10>", "PAIR<int, int> > NS::"] {
-        assert_has(&scratch.run(&[&sides[..], &[text]].concat()).out, &["dec eax"]);
-    }
-}
-
-#[test]
 fn hot_code_is_not_called_unchanged_when_its_change_is_known() {
     let scratch = Scratch::new();
     write_code(&scratch, &[edited("F")]);

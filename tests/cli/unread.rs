@@ -99,50 +99,12 @@ fn a_retry_takes_away_what_a_killed_job_left() {
 }
 
 #[test]
-fn the_two_kinds_of_tier_mean_what_the_report_means() {
-    let tiered = |operation| ["Tier0", "Tier1"].map(|tier| method(operation).replace("FullOpts", tier)).concat();
-    for tier in ["FullOpts", "MinOpts"] {
-        let report = report_of_pair(&tiered("add"), &tiered("sub"), &["--tier", tier]);
-        assert_eq!(report.counts(["compared", "changed"]), [1, 1]);
-        assert_eq!(report.json["platforms"][0]["asm"][tier.to_lowercase()]["changed"], 1);
-    }
-}
-
-#[test]
 fn an_all_clear_says_what_it_set_aside() {
     let masked = listing("A:F()", 11, &["mov rax, 0xD1FFAB1E", "ret"]);
     assert_has(report_of_pair(&masked, &masked, &[]).headline(), &["Set aside: large constants, which the JIT masked"]);
     let plain = method("add");
     assert_eq!(report_of_pair(&plain, &plain, &[]).headline(), "## No diffs found on any platform");
     assert_has(report_of_pair(&plain, &plain, &["--tier", "FullOpts"]).headline(), &["every tier but `FullOpts`"]);
-}
-
-#[test]
-fn one_file_as_both_sides_draws_a_warning() {
-    let scratch = folders();
-    for [base, diff] in [["base", "diff/../base"], ["base/a.dasm", "./base/a.dasm"]] {
-        let report = scratch.diff(&[base, diff]);
-        assert_eq!(report.codes(), ["same-input"]);
-        assert_has(report.headline(), &["both sides are the same file"]);
-    }
-}
-
-#[test]
-fn no_report_holds_the_folders_of_the_machine() {
-    let scratch = Scratch::new();
-    for (name, bytes) in [("one/job.json", 8), ("two/job.json", 7)] {
-        scratch.write(&format!("alice/{name}"), scratch.read(&scratch.collect_rows(&[row(9, bytes)], &[])));
-    }
-    scratch.write("alice/one/cut/osx-arm64.json", "{");
-    scratch.write("alice/one/lost.mch.csv", csv(&[row(9, 8)]));
-    scratch.write("alice/one/linux-arm.zip", "PK");
-    let paths = ["one", "two", "absent.json"].map(|name| scratch.path("alice").join(name).display().to_string());
-    let report = scratch.summarize(&[&paths[0], &paths[1], &paths[2], "--html", "page.html"]);
-    assert_has(report.warning("conflict"), &["in one/job.json, two/job.json"]);
-    assert_has(&report.err, &[": cut/osx-arm64.json:1", ": linux-arm.zip", ": absent.json", "lost.mch.csv"]);
-    for text in [report.markdown, report.json.to_string(), scratch.read("page.html")] {
-        assert!(!text.contains("alice"));
-    }
 }
 
 #[test]
