@@ -122,7 +122,10 @@ fn a_job_file_that_contradicts_itself_is_no_all_clear() {
     assert_has(report.warning("unreadable-input"), &["0 contexts changed, but 1 methods are listed"]);
 }
 
-fn damaged(mut bytes: Vec<u8>, (at, byte): (prop::sample::Index, Option<u8>)) -> Vec<u8> {
+/// A place, and the byte to put there. Without a byte, the file ends there.
+type Damage = (prop::sample::Index, Option<u8>);
+
+fn damaged(mut bytes: Vec<u8>, (at, byte): Damage) -> Vec<u8> {
     let at = at.index(bytes.len());
     match byte {
         Some(byte) => bytes[at] = byte,
@@ -131,7 +134,7 @@ fn damaged(mut bytes: Vec<u8>, (at, byte): (prop::sample::Index, Option<u8>)) ->
     bytes
 }
 
-fn damage() -> impl Strategy<Value = (prop::sample::Index, Option<u8>)> {
+fn damage() -> impl Strategy<Value = Damage> {
     (
         any::<prop::sample::Index>(),
         prop_oneof![
@@ -150,6 +153,56 @@ fn renders(summarize: Summarize) -> bool {
         && report.to_html().contains("</html>")
 }
 
+fn check_listing(damage: Damage) -> Result<(), TestCaseError> {
+    let scratch = Scratch::new();
+    let body = [
+        "movz x0, #0xCD20", "movk x0, #0x7F9A LSL #32", "cmp qword ptr [rbp-8], 0x950CB", "je G_M000_IG02",
+        "call [r11]A`1[é]:F()", "G_M000_IG02:", "call CORINFO_HELP_FAIL_FAST",
+    ];
+    let text = listing("A:F()", 9, &body) + &listing("A:G()", 1, &["ret"]);
+    let (base, diff) =
+        (scratch.path(scratch.write("a", &text)), scratch.path(scratch.write("b", damaged(text.into(), damage))));
+    match Collect::listings(base, &diff).platform("linux-x64").run() {
+        Ok(job) => prop_assert!(renders(Summarize::new().job("c", job))),
+        Err(error) => prop_assert!(error.path() == Some(&diff) && error.line().is_some(), "{}", error),
+    }
+    Ok(())
+}
+
+fn check_artifacts(damage: Damage, which: usize) -> Result<(), TestCaseError> {
+    let scratch = Scratch::new();
+    let job =
+        Collect::details([scratch.path(scratch.write("c.csv", clean_csv()))]).platform("linux-x64").run().unwrap();
+    let files = [
+        ("job.json", job.to_json().into()),
+        ("superpmi_asmdiffs_summary_osx-arm64-0.json", asm_summary().into()),
+        ("Asmdiffs_osx-arm64-0.zip", listings_zip()),
+    ];
+    let name = files[which].0;
+    for (at, (name, bytes)) in files.into_iter().enumerate() {
+        scratch.write(&format!("in/{name}"), if at == which { damaged(bytes, damage) } else { bytes });
+    }
+    let summarize = || Summarize::new().path(scratch.path("in")).expect("linux-x64").expect("osx-arm64");
+    prop_assert!(renders(summarize()));
+    let summary: serde_json::Value = serde_json::from_str(&summarize().run().to_json()).unwrap();
+    let is_named = summary["warnings"].to_string().contains(name);
+    // A changed byte may be another figure or name, but it never turns a platform's diffs into an all-clear.
+    for platform in summary["platforms"].as_array().unwrap() {
+        prop_assert!(
+            ["diffs", "incomplete", "failed"].contains(&platform["verdict"].as_str().unwrap()),
+            "{}",
+            summary["headline"]
+        );
+    }
+    prop_assert!(!is_named || summary["verdict"] == "incomplete");
+    prop_assert!(
+        damage.1.is_some() || is_named || (which, &summary["verdict"]) == (0, &"diffs".into()),
+        "{}",
+        summary["warnings"]
+    );
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -165,35 +218,12 @@ proptest! {
 
     #[test]
     fn a_damaged_listing_is_read_or_refused_by_name(damage in damage()) {
-        let scratch = Scratch::new();
-        let body = ["movz x0, #0xCD20", "movk x0, #0x7F9A LSL #32", "cmp qword ptr [rbp-8], 0x950CB", "je G_M000_IG02", "call [r11]A`1[é]:F()", "G_M000_IG02:", "call CORINFO_HELP_FAIL_FAST"];
-        let text = listing("A:F()", 9, &body) + &listing("A:G()", 1, &["ret"]);
-        let (base, diff) = (scratch.path(scratch.write("a", &text)), scratch.path(scratch.write("b", damaged(text.into(), damage))));
-        match Collect::listings(base, &diff).platform("linux-x64").run() {
-            Ok(job) => prop_assert!(renders(Summarize::new().job("c", job))),
-            Err(error) => prop_assert!(error.path() == Some(&diff) && error.line().is_some(), "{}", error),
-        }
+        check_listing(damage)?;
     }
 
     #[test]
     fn damaged_artifacts_keep_their_verdict_or_are_named(damage in damage(), which in 0..3_usize) {
-        let scratch = Scratch::new();
-        let job = Collect::details([scratch.path(scratch.write("c.csv", clean_csv()))]).platform("linux-x64").run().unwrap();
-        let files = [("job.json", job.to_json().into()), ("superpmi_asmdiffs_summary_osx-arm64-0.json", asm_summary().into()), ("Asmdiffs_osx-arm64-0.zip", listings_zip())];
-        let name = files[which].0;
-        for (at, (name, bytes)) in files.into_iter().enumerate() {
-            scratch.write(&format!("in/{name}"), if at == which { damaged(bytes, damage) } else { bytes });
-        }
-        let summarize = || Summarize::new().path(scratch.path("in")).expect("linux-x64").expect("osx-arm64");
-        prop_assert!(renders(summarize()));
-        let summary: serde_json::Value = serde_json::from_str(&summarize().run().to_json()).unwrap();
-        let is_named = summary["warnings"].to_string().contains(name);
-        // A changed byte may be another figure or name, but it never turns a platform's diffs into an all-clear.
-        for platform in summary["platforms"].as_array().unwrap() {
-            prop_assert!(["diffs", "incomplete", "failed"].contains(&platform["verdict"].as_str().unwrap()), "{}", summary["headline"]);
-        }
-        prop_assert!(!is_named || summary["verdict"] == "incomplete");
-        prop_assert!(damage.1.is_some() || is_named || (which, &summary["verdict"]) == (0, &"diffs".into()), "{}", summary["warnings"]);
+        check_artifacts(damage, which)?;
     }
 }
 

@@ -139,6 +139,46 @@ fn figures(summary: &Value) -> Value {
     json!([summary["verdict"], summary["throughput"], platforms.map(|platform| &platform["asm"]).collect::<Vec<_>>()])
 }
 
+fn check_damage(layout: Layout, finding: Row, which: Index, damage: Damage) -> Result<(), TestCaseError> {
+    let mut files = run_of(layout, &finding);
+    let whole = summary(layout, &files).unwrap();
+    let name = files.keys().nth(which.index(files.len())).unwrap().clone();
+    apply(&mut files, &name, damage);
+    // The manual names this loss among those that leave no trace.
+    let is_cut_between_rows =
+        matches!(damage, Damage::Cut(_)) && name.ends_with(".csv") && files[&name].ends_with(b"\n");
+    prop_assume!(!is_cut_between_rows || (finding.has_diff && name.starts_with('b')));
+    let stem = Path::new(&name).file_stem().unwrap().to_str().unwrap();
+    match summary(layout, &files) {
+        Err(error) => prop_assert!(error.to_string().contains(stem), "{}: {}", name, error),
+        Ok(found) if figures(&found) == figures(&whole) => {}
+        Ok(found) => {
+            let old = whole["warnings"].as_array().unwrap();
+            let new: Vec<&Value> =
+                found["warnings"].as_array().unwrap().iter().filter(|warning| !old.contains(warning)).collect();
+            // It names the file, or the collection, shard or work item that the file held.
+            let places = [
+                stem,
+                stem.trim_end_matches(".mch"),
+                "--expect names",
+                "shard ",
+                "work item ",
+                "In listings",
+                "listings on",
+            ];
+            prop_assert!(
+                new.iter()
+                    .any(|warning| places.iter().any(|place| warning["message"].as_str().unwrap().contains(place))),
+                "{}: {:?}",
+                name,
+                new
+            );
+            prop_assert_ne!(&found["headline"], "No diffs found on any platform");
+        }
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(seeded(600))]
 
@@ -149,25 +189,6 @@ proptest! {
         which: Index,
         damage in damage(),
     ) {
-        let mut files = run_of(layout, &finding);
-        let whole = summary(layout, &files).unwrap();
-        let name = files.keys().nth(which.index(files.len())).unwrap().clone();
-        apply(&mut files, &name, damage);
-        // The manual names this loss among those that leave no trace.
-        let is_cut_between_rows = matches!(damage, Damage::Cut(_)) && name.ends_with(".csv") && files[&name].ends_with(b"\n");
-        prop_assume!(!is_cut_between_rows || (finding.has_diff && name.starts_with('b')));
-        let stem = Path::new(&name).file_stem().unwrap().to_str().unwrap();
-        match summary(layout, &files) {
-            Err(error) => prop_assert!(error.to_string().contains(stem), "{}: {}", name, error),
-            Ok(found) if figures(&found) == figures(&whole) => {}
-            Ok(found) => {
-                let old = whole["warnings"].as_array().unwrap();
-                let new: Vec<&Value> = found["warnings"].as_array().unwrap().iter().filter(|warning| !old.contains(warning)).collect();
-                // It names the file, or the collection, shard or work item that the file held.
-                let places = [stem, stem.trim_end_matches(".mch"), "--expect names", "shard ", "work item ", "In listings", "listings on"];
-                prop_assert!(new.iter().any(|warning| places.iter().any(|place| warning["message"].as_str().unwrap().contains(place))), "{}: {:?}", name, new);
-                prop_assert_ne!(&found["headline"], "No diffs found on any platform");
-            }
-        }
+        check_damage(layout, finding, which, damage)?;
     }
 }

@@ -118,6 +118,13 @@ fn figures(run: Summarize) -> Value {
     figures
 }
 
+fn counts_and_sizes(run: Summarize) -> ([u64; 3], [u64; 2]) {
+    let counts = &figures(run)["platforms"][0]["asm"]["overall"];
+    let count = |key: &str| counts[key].as_u64().unwrap();
+    let sizes = ["base", "diff"].map(|side| count(&format!("{side}_bytes")) + count(&format!("only_in_{side}_bytes")));
+    (["changed", "only_in_base", "only_in_diff"].map(count), sizes)
+}
+
 proptest! {
     #![proptest_config(seeded(80))]
 
@@ -128,7 +135,7 @@ proptest! {
         shards in prop::array::uniform2(1..=ANCHORS as u32),
     ) {
         let repository = Repository { builds, has_code, names: METHODS, scratch: Scratch::new() };
-let [stale, right] = repository.runs(shards);
+        let [stale, right] = repository.runs(shards);
         prop_assert_eq!(figures(stale), figures(right));
     }
 
@@ -136,12 +143,7 @@ let [stale, right] = repository.runs(shards);
     #[test]
     fn as_many_namesakes_differ_as_with_the_right_baseline(builds in builds()) {
         let repository = Repository { builds, has_code: true, names: 2, scratch: Scratch::new() };
-        let [stale, right] = repository.runs([1, 1]).map(|run| {
-            let counts = &figures(run)["platforms"][0]["asm"]["overall"];
-            let count = |key: &str| counts[key].as_u64().unwrap();
-            let sizes = ["base", "diff"].map(|side| count(&format!("{side}_bytes")) + count(&format!("only_in_{side}_bytes")));
-            (["changed", "only_in_base", "only_in_diff"].map(count), sizes)
-        });
+        let [stale, right] = repository.runs([1, 1]).map(counts_and_sizes);
         prop_assert_eq!(stale, right);
     }
 }
