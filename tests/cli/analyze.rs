@@ -135,14 +135,23 @@ fn a_file_that_is_cut_short_says_how_many_methods_it_lost() {
 }
 
 #[test]
-fn what_was_left_out_is_named_in_every_output() {
+fn the_page_names_the_filter_and_the_unread_subfolders() {
     let scratch = trees();
     analyze(&scratch, &["--filter", "same", "--html", "page.html"]);
     assert_has(
         &scratch.read("page.html"),
         &["Only the files that match <code>same</code>", "Subfolders were not read"],
     );
-    assert_has(&analyze(&scratch, &["--concat-files"]).err, &["The base has 4 files and the diff 3"]);
+}
+
+#[test]
+fn joining_unequal_numbers_of_files_draws_a_warning() {
+    assert_has(&analyze(&trees(), &["--concat-files"]).err, &["The base has 4 files and the diff 3"]);
+}
+
+#[test]
+fn the_json_names_the_methods_and_files_that_were_not_compared() {
+    let scratch = trees();
     let whole = scratch.read("diff/a.dasm");
     scratch.write("diff/a.dasm", &whole[..whole.rfind("; Total").unwrap()]);
     ["base/y.dasm", "diff/y.dasm"].into_iter().for_each(|path| _ = scratch.write(path, "no listing"));
@@ -158,7 +167,7 @@ fn given_totals_are_of_the_first_metric_alone() {
 }
 
 #[test]
-fn analyze_says_what_it_left_out_or_could_not_do() {
+fn a_one_sided_file_an_unused_filter_and_an_absent_metric_are_named() {
     let scratch = Scratch::new();
     for name in ["base/a.dasm", "diff/a.dasm", "base/z.dasm"] {
         scratch.write(name, listing("A:F()", 1, &["ret"]));

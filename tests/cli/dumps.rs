@@ -72,7 +72,7 @@ fn tiers_keep_their_names_and_final_compares_what_a_method_ends_with() {
 }
 
 #[test]
-fn the_two_kinds_of_tier_mean_what_the_report_means() {
+fn choosing_fullopts_or_minopts_takes_the_tiers_that_the_report_counts_as_such() {
     let tiered = |code| ["Tier0", "Tier1"].map(|tier| at_tier(tier, "A:F()", 4, &[code])).concat();
     for tier in ["FullOpts", "MinOpts"] {
         let report = report_of_pair(&tiered("inc eax"), &tiered("dec eax"), &["--tier", tier]);
@@ -191,9 +191,13 @@ fn sides_that_were_run_differently_say_so() {
 }
 
 #[test]
-fn a_tail_of_zeros_is_a_cut_and_a_stranger_is_no_rerun() {
+fn a_file_that_ends_in_zeros_is_cut_off() {
     let zeroed = methods(0..10) + &"\0".repeat(500);
     assert_has(diff_of(&zeroed, &zeroed, &[]).warning("damaged-listings"), &["cut off"]);
+}
+
+#[test]
+fn a_rerun_that_shares_no_method_with_the_base_is_refused() {
     let scratch = Scratch::new();
     let files = [("base", 0..3), ("diff", 0..2), ("other", 5..8)].map(|(name, own)| scratch.write(name, methods(own)));
     let ran = scratch.run(&["diff", files[0], files[1], "--base-rerun", files[2]]);

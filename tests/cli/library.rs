@@ -52,7 +52,7 @@ fn wrong_options_are_errors() {
     assert!(Job::from_json("{}").is_err());
 }
 
-/// The released types could cross threads.
+/// Callers may send and share these types between threads, so this must keep compiling.
 const _: fn() = || {
     fn crosses<T: Send + Sync>() {}
     (crosses::<Collect>(), crosses::<Job>(), crosses::<Summarize>(), crosses::<Report>()).0

@@ -204,7 +204,7 @@ fn a_firmware_that_starts_elsewhere_has_a_diff() {
 }
 
 #[test]
-fn the_end_of_a_section_is_one_place_without_its_mark() {
+fn a_reference_to_the_end_of_a_grown_section_is_no_diff_even_without_its_symbol() {
     let source = "extern char end[]; const char text[8 + 200 * V] = {1}; char *f() { return end; }";
     let sections = ".text 0x10000 : { *(.text*) } .rodata 0x20000 : { *(.rodata*) end = .; }";
     assert_eq!(changed_names(&scripted(source, "-fpie -Wl,--retain-symbols-file=kept", [sections; 2])), [""; 0]);

@@ -304,10 +304,10 @@ fn a_number_that_is_only_passed_on_needs_proof_from_its_file() {
 }
 
 #[test]
-fn a_few_related_constants_are_no_region_that_moved() {
+fn a_few_related_constants_pass_for_addresses_only_if_they_moved_by_whole_pages() {
     let ids = |first: u64| Vec::from_iter((0..4).map(|at| format!("mov rax, 0x{:X}\ncmp rdi, rax", first + at * 8)));
     assert_eq!(count_changed("X64", &ids(5_000_000_000), &ids(6_000_000_000)), 1);
-    assert_eq!(count_changed("X64", &ids(0x1_2A05_F200), &ids(0x1_65A0_B200)), 0);
+    assert_eq!(count_changed("X64", &ids(5_000_000_000), &ids(5_000_000_000 + 244_140 * 4096)), 0);
 }
 
 #[test]
@@ -321,7 +321,8 @@ fn an_edit_that_uses_an_address_twice_does_not_outvote_the_method_that_was_left_
     };
     let report = report_of_pair(&side(0x7F9A_D0A6_CD20, 0), &side(0x7F51_347E_5D20, 32), &[]);
     assert_has(&report.markdown, &["A:Edited()"]);
-    assert_eq!(report.counts(["noise_only"]), [0]);
+    // Each method has one vote on where the address went, and in a tie both count as changed.
+    assert_eq!(report.counts(["changed", "noise_only"]), [2, 0]);
 }
 
 #[test]
@@ -352,7 +353,9 @@ fn a_swapped_handle_is_a_change_however_many_methods_without_addresses_come_firs
 }
 
 #[test]
-fn an_address_that_went_to_two_places_is_a_change_however_far_apart_they_are() {
+fn an_address_that_went_to_two_places_is_a_change_however_far_apart_its_uses_are() {
+    // 10 MiB of filler lie between the uses, so `First` is set aside as noise before the nine later methods are read.
+    // They take its address to another place, so they are the change, although they are the majority.
     let side = |first: u64, shift: u64| {
         let filler = (0..20).map(|at| allocating(&format!("A:F{at}()"), 0x7F9A_D0B0_0000 + shift + at * 64, 1 << 19));
         let later = (0..9).map(|at| allocating(&format!("A:L{at}()"), 0x7F9A_D0A6_CD20 + shift, 0));

@@ -315,7 +315,7 @@ fn a_callee_that_is_still_called_is_judged_alone() {
 }
 
 #[test]
-fn one_sides_profile_ranks_and_claims_nothing() {
+fn a_profile_of_one_side_ranks_the_changes_but_calls_none_slower() {
     let report = of_prices(&["--diff-profile", &prices("diff"), "--fail-on", "runtime>1%"]);
     assert!(
         rows(&report)[0].starts_with(&format!("{DISCOUNT} null "))

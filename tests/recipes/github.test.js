@@ -273,7 +273,7 @@ test("the comment recipe answers every run that ran", () => {
   assert.deepEqual(answered, ["success", "failure", "cancelled", "timed_out"]);
 });
 
-test("the longest name serves to the end", async (t) => {
+test("a name of the full 64 characters reaches the comment's marker whole", async (t) => {
   const { push, comments } = await pullRequest(t);
   const name = "-a_".repeat(21) + "-";
   await push(1).step({ command: "diff", ...CHANGED, name, comment: true });

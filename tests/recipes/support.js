@@ -22,8 +22,8 @@ process.on("exit", () => rmSync(copies, { recursive: true }));
 export const UNCHANGED = { base: listing("base"), diff: join(copies, "diff.dasm") };
 copyFileSync(UNCHANGED.base, UNCHANGED.diff);
 
-/** Two builds of a program, of which the second is slower. `profileOf(side)` names their profiles. */
 const checksum = (name) => join(ROOT, "fixtures/runtime/checksum/run", name);
+/** Two builds of a program, of which the diff is slower. */
 export const SLOWER = { base: checksum("base"), diff: checksum("diff") };
 export const profileOf = (side) => checksum(`${side}.perf.txt.gz`);
 

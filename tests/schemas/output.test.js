@@ -27,7 +27,7 @@ for (const [name, inputs] of Object.entries({
   "a replay": ["fixtures/superpmi/linux-x64"],
   "listings, time logs and profiles": sides("demo-run/linux-x64/base", "demo-run/linux-x64/diff"),
   "a program": sides("native/elf-x64/base", "native/elf-x64/edited"),
-  "a program without a decoder": sides("native/elf-riscv64/base", "native/elf-riscv64/edited"),
+  "a RISC-V program": sides("native/elf-riscv64/base", "native/elf-riscv64/edited"),
 })) {
   test(`the job file and the summary of ${name} are valid`, () => {
     const [own, merged] = ["job.json", "summary.json"].map((file) => join(scratch, file));

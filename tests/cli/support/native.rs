@@ -20,7 +20,7 @@ pub fn compare_fixtures(base: &str, diff: &str) -> Report {
     Scratch::new().diff(&[&native(base), &native(diff)])
 }
 
-/// Without their parameters, in order.
+/// The changed functions' names, sorted and without their parameters.
 pub fn changed_names(report: &Report) -> Vec<&str> {
     let methods = report.json["collections"][0]["changed_methods"].as_array().unwrap();
     let mut names: Vec<_> = methods.iter().map(|it| it[0].as_str().unwrap().split('(').next().unwrap()).collect();
