@@ -69,29 +69,29 @@ fn apply(files: &mut Files, name: &str, damage: Damage) {
     files.insert(name, bytes);
 }
 
-/// A run in which only the collection, file or shard `b` holds anything to report.
+/// A run in which only the collection, file or shard `beta` holds anything to report.
 fn run_of(layout: Layout, finding: &Row) -> Files {
     let clean = working(1000, 1000);
-    let rows = |name| [clean.clone(), clean.clone(), if name == "b" { finding.clone() } else { clean.clone() }];
+    let rows = |name| [clean.clone(), clean.clone(), if name == "beta" { finding.clone() } else { clean.clone() }];
     let code = |body, bytes| listing("A:Same()", 1, &["ret"]) + &listing("A:F()", bytes, &[body]);
     let mut files = Files::new();
-    for (number, name) in ["a", "b"].into_iter().enumerate() {
+    for (number, name) in ["alpha", "beta"].into_iter().enumerate() {
         let mut add = |path: String, bytes: Vec<u8>| _ = files.insert(path, bytes);
         match layout {
             Layout::Csvs => {
                 add(format!("{name}.linux.x64.checked.mch.csv"), csv(&rows(name)).into());
                 for (side, bytes) in [("base", finding.bytes.0), ("diff", finding.bytes.1)]
                     .into_iter()
-                    .filter(|_| name == "b" && finding.has_diff)
+                    .filter(|_| name == "beta" && finding.has_diff)
                 {
-                    add(format!("asm.b.linux.x64.checked/{side}/3.dasm"), listing("A:F()", bytes, &["ret"]).into());
+                    add(format!("asm.beta.linux.x64.checked/{side}/3.dasm"), listing("A:F()", bytes, &["ret"]).into());
                 }
             }
             Layout::Listings => {
                 add(format!("base/{name}.dasm"), code("neg eax", 9).into());
                 add(
                     format!("diff/{name}.dasm"),
-                    if name == "b" { code("not eax", 12) } else { code("neg eax", 9) }.into(),
+                    if name == "beta" { code("not eax", 12) } else { code("neg eax", 9) }.into(),
                 );
             }
             Layout::Artifacts => {
@@ -124,8 +124,8 @@ fn summary(layout: Layout, files: &Files) -> Result<Value, Error> {
         // A CSV that is deleted leaves no trace, but for its listings. So the run has to name its collections.
         Layout::Csvs => Summarize::new()
             .job("job", Collect::details([scratch.path("")]).run()?)
-            .expect("linux-x64/a")
-            .expect("linux-x64/b"),
+            .expect("linux-x64/alpha")
+            .expect("linux-x64/beta"),
         Layout::Listings => {
             Summarize::new().job("job", Collect::listings(scratch.path("base"), scratch.path("diff")).run()?)
         }
@@ -147,7 +147,7 @@ fn check_damage(layout: Layout, finding: Row, which: Index, damage: Damage) -> R
     // The manual names this loss among those that leave no trace.
     let is_cut_between_rows =
         matches!(damage, Damage::Cut(_)) && name.ends_with(".csv") && files[&name].ends_with(b"\n");
-    prop_assume!(!is_cut_between_rows || (finding.has_diff && name.starts_with('b')));
+    prop_assume!(!is_cut_between_rows || (finding.has_diff && name.starts_with("beta")));
     let stem = Path::new(&name).file_stem().unwrap().to_str().unwrap();
     match summary(layout, &files) {
         Err(error) => prop_assert!(error.to_string().contains(stem), "{}: {}", name, error),
