@@ -78,14 +78,13 @@ fn a_respelled_callee_is_a_diff_only_within_one_release() {
 
 #[test]
 fn a_call_to_another_lambda_is_a_diff_even_between_releases() {
-    let side = |callee: &str, target: &str| {
-        listing("A:F()", 9, &[&format!("call [P+<>c:<M>{callee}(int):int:this]")]).replacen('\n', target, 1)
-    };
-    let new = "\n; Emitting BLENDED_CODE for generic X64 on Unix\n";
-    for old in ["\n; Emitting BLENDED_CODE for X64 with AVX - Unix\n", "\n"] {
+    let side = |target, callee| listing_for(target, "A:F()", 9, &[&format!("call [P+<>c:<M>{callee}(int):int:this]")]);
+    let older = side("X64 with AVX - Unix", "b__0_0");
+    let without_target = older.replace("; Emitting BLENDED_CODE for generic X64 with AVX - Unix\n", "");
+    for base in [older, without_target] {
         for (callee, changed) in [("b__0_0", 0), ("b__0_1", 1), ("b__1_0", 1)] {
-            let report = report_of_pair(&side("b__0_0", old), &side(callee, new), &["--fold-names"]);
-            assert_eq!(report.counts(["changed"]), [changed], "{callee} after {old}");
+            let report = report_of_pair(&base, &side("X64 on Unix", callee), &["--fold-names"]);
+            assert_eq!(report.counts(["changed"]), [changed], "{callee} after {base}");
         }
     }
 }

@@ -379,8 +379,7 @@ fn what_only_resembles_noise_or_a_respelling_is_a_diff() {
     ] {
         let [base, diff] = values.map(|value| {
             let lines = code.replacen('N', value, if code.contains("CORINFO") { 1 } else { usize::MAX });
-            let text = listing("A:F()", 9, &lines.split(" | ").collect::<Vec<_>>());
-            text.replacen('\n', "\n; Emitting BLENDED_CODE for generic X64 on Unix\n", 1)
+            listing("A:F()", 9, &lines.split(" | ").collect::<Vec<_>>())
         });
         assert_eq!(diff_of(&base, &diff, &[]).counts(["changed"]), [1], "{diff}");
     }
