@@ -216,11 +216,8 @@ fn each_failing_platform_gets_a_line_and_failures_are_not_misses() {
         report.unfolded(),
         &["20 contexts. The smallest: `Lin0()`, `Lin1()`, `Lin2()`.", "`Win0()`", "Failed (20)"],
     );
-    assert!(
-        !report.unfolded().contains("Lin3")
-            && report.markdown.contains("Lin9")
-            && !report.markdown.contains("failed: base")
-    );
+    assert!(!report.unfolded().contains("Lin3") && report.markdown.contains("Lin9"));
+    assert_eq!(report.counts(["missed_diff", "failed_diff"]), [0, 20]);
 }
 
 #[test]

@@ -11,7 +11,8 @@ fn it_gives_the_commands_bytes_for_the_same_options() -> Result<(), jit_report::
     let job = Collect::details([&table]).platform("linux-x64").shard(1, 2)?.attempt(3).host("Box").only_code().run()?;
     let file = scratch.collect(&["demo.mch.csv", "--shard", "1/2", "--attempt", "3", "--host", "Box", "--kind", "asm"]);
     assert_eq!(job.to_json(), scratch.read(&file));
-    assert_eq!(Job::read(scratch.path(&file))?.to_json(), Job::from_json(&job.to_json())?.to_json());
+    assert_eq!(Job::read(scratch.path(&file))?.to_json(), job.to_json());
+    assert_eq!(Job::from_json(&job.to_json())?.to_json(), job.to_json());
 
     scratch.write("last.json", scratch.summarize(&[&file]).json.to_string());
     let flags = [

@@ -305,6 +305,7 @@ fn a_rerun_that_excuses_a_method_leaves_its_profile_usable() {
     let flags = ["--base-rerun", rerun, "--base-profile", &base, "--diff-profile", &diff];
     let report = scratch.diff(&[&[&*prices("base.dasm"), &prices("diff.dasm")], &flags[..]].concat());
     assert!(!report.codes().contains(&"unusable-profile"), "{:?}", report.codes());
+    assert!(rows(&report)[0].starts_with(DISCOUNT) && rows(&report)[0].ends_with("slower"), "{:?}", rows(&report));
 }
 
 #[test]
@@ -486,7 +487,7 @@ fn no_function_is_cold_while_hot_code_of_its_program_has_an_unknown_name() {
 fn a_short_run_of_folded_periods_is_counted_in_samples() {
     let scratch = Scratch::new();
     let periods = |samples: u64| format!("main;adler {}\nmain 4100410\n", samples * 100_010);
-    let ran = of_checksum(&scratch, [periods(60), periods(50)], &["--fail-on", "runtime>2%"]);
+    let ran = of_checksum(&scratch, [periods(50), periods(60)], &["--fail-on", "runtime>2%"]);
     assert!(ran.code == 0 && !ran.out.contains("slower"), "{}", ran.out);
     let mixed = of_checksum(&scratch, [periods(60), "main;adler 50\nmain 41\n".to_owned()], &[]);
     assert_has(&mixed.err, &["only one gives its period"]);
