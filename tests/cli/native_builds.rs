@@ -5,7 +5,7 @@ use std::process::Command;
 
 use proptest::prelude::*;
 use proptest::sample::subsequence;
-use proptest::test_runner::TestRunner;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::support::native::{changed_names, data};
 use crate::support::*;
@@ -46,7 +46,7 @@ fn build(scratch: &Scratch, flags: &str, order: &[usize], edits: &[&str], progra
 #[test]
 fn any_order_of_linking_shows_exactly_the_edits() {
     let all: Vec<&str> = SOURCES.iter().flat_map(|(_, functions)| *functions).copied().collect();
-    for flags in [
+    for (seed, flags) in (1..).zip([
         "-O2 -fPIE -pie",
         "-O2 -fno-pie -no-pie",
         "-O3 -fPIC -shared",
@@ -54,19 +54,23 @@ fn any_order_of_linking_shows_exactly_the_edits() {
         "-O0",
         #[cfg(target_arch = "x86_64")]
         "-O2 -fPIE -pie -mcmodel=large",
-    ] {
+    ]) {
         let scratch = Scratch::new();
         build(&scratch, flags, &[0, 1, 2, 3], &[], "base");
         let cases = (Just(vec![0, 1, 2, 3]).prop_shuffle(), subsequence(all.clone(), 0..4));
-        let outcome = TestRunner::new(seeded(3)).run(&cases, |(order, mut edits)| {
-            build(&scratch, flags, &order, &edits, "diff");
-            let report = scratch.diff(&["base", "diff"]);
-            edits.sort();
-            prop_assert_eq!(report.verdict().0 == "diffs", !edits.is_empty());
-            prop_assert_eq!(data(&report), [""; 0]);
-            prop_assert_eq!(changed_names(&report), edits);
-            Ok(())
-        });
+        // A runner counts its cases across runs, so each set of flags needs a new one, with a seed of its own.
+        let outcome = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..seeded(3) }).run(
+            &cases,
+            |(order, mut edits)| {
+                build(&scratch, flags, &order, &edits, "diff");
+                let report = scratch.diff(&["base", "diff"]);
+                edits.sort();
+                prop_assert_eq!(report.verdict().0 == "diffs", !edits.is_empty());
+                prop_assert_eq!(data(&report), [""; 0]);
+                prop_assert_eq!(changed_names(&report), edits);
+                Ok(())
+            },
+        );
         outcome.unwrap_or_else(|failure| panic!("{flags}: {failure}"));
     }
 }
