@@ -16,6 +16,7 @@ fn only_edited_functions_are_listed_when_everything_moves() {
             let [base, diff] = sides(target, side);
             Scratch::new().diff(&[&base, &diff])
         });
+        assert_eq!([moved.verdict(), edited.verdict()], [("layout-only", 0), ("diffs", 0)], "{target}");
         assert_eq!((changed_names(&moved), data(&moved)), (vec![], vec![]), "{target}");
         assert_eq!((changed_names(&edited), edited.codes()), (EDITED.to_vec(), vec![]), "{target}");
     }

@@ -50,7 +50,7 @@ fn references_are_shown_as_what_they_mean() {
         &edit_of("macho-arm64", "greet"),
         &["- adrp x0, <\"good morning\">", "+ add x0, x0, <\"good evening\">"],
     );
-    assert_has(&edit_of("elf-riscv64", "release"), &["<free"]);
+    assert_has(&edit_of("elf-riscv64", "release"), &["<free", "<puts"]);
 }
 
 #[test]
@@ -262,7 +262,9 @@ fn bad_files_are_refused_by_name() {
     assert_has(&refusal("old", "new"), &["linux-arm64", "linux-x64", "--platform"]);
 
     let large = fs::File::options().append(true).open(scratch.path("old/a")).unwrap();
-    if cfg!(unix) && large.set_len(3 << 30).is_ok() {
+    // Elsewhere the file would not be sparse.
+    if cfg!(unix) {
+        large.set_len(3 << 30).unwrap();
         assert_has(&refusal("old/a", "new/a"), &["larger than the limit of 2048 MiB"]);
     }
 }

@@ -65,7 +65,8 @@ fn any_order_of_linking_shows_exactly_the_edits() {
                 build(&scratch, flags, &order, &edits, "diff");
                 let report = scratch.diff(&["base", "diff"]);
                 edits.sort();
-                prop_assert_eq!(report.verdict().0 == "diffs", !edits.is_empty());
+                let verdicts: &[_] = if edits.is_empty() { &["no-diffs", "layout-only"] } else { &["diffs"] };
+                prop_assert!(verdicts.contains(&report.verdict().0), "{}", report.headline());
                 prop_assert_eq!(data(&report), [""; 0]);
                 prop_assert_eq!(changed_names(&report), edits);
                 Ok(())
@@ -97,7 +98,9 @@ fn no_edit_of_the_table_is_an_all_clear() {
     let scratch = with_sources(&[("m.c", "void use(const void *it) {} int main() {}")]);
     cc(&scratch, "-O2 -fPIC -c", &["m.c"]);
     let (table, mut faults) = (std::fs::read_to_string(fixture("native/edits.txt")).unwrap(), Vec::new());
-    for edit in table.split("\n== ").skip(1) {
+    let edits = Vec::from_iter(table.split("\n== ").skip(1));
+    assert!(edits.len() >= 70, "only {} edits were found", edits.len());
+    for edit in edits {
         let (header, source) = edit.split_once('\n').unwrap();
         let [what, language, builds, flags, expected] = Vec::from_iter(header.split('|').map(str::trim))[..] else {
             panic!("{header}")
