@@ -36,17 +36,17 @@ proptest! {
         }
         let numbered = || (1..).zip(&rows).map(|(context, (row, shard))| (context, row, *shard));
         let collect = |text: String, flags: &[&str]| scratch.collect(&[&[scratch.write("demo.mch.csv", text), "--keep-diffs", "6"], flags].concat());
-        let whole = scratch.summarize(&[&collect(numbered_csv(numbered().map(|(context, row, _)| (context, row))), &[])]);
+        let whole = scratch.summarize(&[&collect(numbered_csv(numbered().map(|(context, row, _)| (context, row))), &[]), "--max-missed", "100"]);
         let jobs: Vec<String> = order.iter().map(|&own| {
             let part = numbered().filter(|(_, _, shard)| *shard == own).map(|(context, row, _)| (context, row));
             collect(numbered_csv(part.collect::<Vec<_>>().into_iter().rev()), &["--shard", &format!("{}/4", own + 1)])
         }).collect();
-        let split = scratch.summarize(&jobs.iter().map(String::as_str).collect::<Vec<_>>());
+        let split = scratch.summarize(&jobs.iter().map(String::as_str).chain(["--max-missed", "100"]).collect::<Vec<_>>());
         for figures in ["/platforms/0/asm", "/platforms/0/throughput", "/platforms/0/metrics", "/failures", "/patterns", "/samples", "/collections/0/compared_contexts"] {
             prop_assert_eq!(split.json.pointer(figures).unwrap(), whole.json.pointer(figures).unwrap(), "{}", figures);
         }
-        // A shard is also judged on its own, which can only add a warning.
-        if !split.err.contains("shard") {
+        // A shard that compared nothing draws a warning that the whole does not.
+        if (0..4).all(|own| rows.iter().any(|(row, shard)| *shard == own && row.results == "Success,Success")) {
             prop_assert_eq!(split.markdown.replace("4 used", "1 used"), whole.markdown);
         }
     }
@@ -200,6 +200,7 @@ fn copies_that_differ_only_in_a_constant_conflict() {
             let diff = same.clone() + &listing(name, 3, &[code]);
             scratch.collect_pair(&(same + &listing("A:F()", 2, &["inc eax"])), &diff, &[]);
         }
-        assert_eq!(scratch.summarize(&["jobs"]).verdict().0, "incomplete", "{name}");
+        let report = scratch.summarize(&["jobs"]);
+        assert_eq!((report.verdict().0, report.codes()), ("incomplete", vec!["conflict"]), "{name}");
     }
 }

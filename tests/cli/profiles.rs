@@ -260,6 +260,7 @@ fn shards_add_up_to_the_whole() {
     }
     let whole = of_files(&[("base/a.txt", "10 : f\n10 : g\n"), ("diff/a.txt", "17 : f\n11 : g\n")], &[]);
     assert_eq!(scratch.summarize(&["jobs"]).json["profiles"], whole.json["profiles"]);
+    assert_eq!(fields(&whole.json["profiles"][0], ["base", "diff"]), json!([20, 28]));
 }
 
 #[test]
