@@ -45,8 +45,9 @@ fn a_closed_pipe_is_a_quiet_exit() {
 #[test]
 fn help_has_examples_and_shells_have_completions() {
     let scratch = Scratch::new();
-    for command in ["collect", "summarize", "analyze"] {
-        assert_has(&scratch.run(&[command, "--help"]).out, &["Examples:"]);
+    for command in ["collect", "summarize", "analyze", "diff", "history"] {
+        let ran = scratch.run(&[command, "--help"]);
+        assert!(ran.code == 0 && ran.out.contains("Examples:"), "{command}: {}", ran.out);
     }
     assert_has(&scratch.run(&["completions", "powershell"]).out, &["--fail-on"]);
 }
@@ -56,6 +57,7 @@ fn a_platform_that_nothing_names_is_asked_for() {
     let scratch = Scratch::new();
     let ran = scratch.run(&["collect", scratch.write("private.mch.csv", csv(&[row(9, 9)])), "-o", "job.json"]);
     assert_has(&ran.err, &["private.mch.csv", "--platform"]);
+    assert_eq!(ran.code, 2);
 }
 
 #[test]

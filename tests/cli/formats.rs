@@ -36,7 +36,9 @@ fn files_of_every_version_open_whole() {
     for version in [1, 2, 3] {
         let [job, summary] = ["job", "summary"].map(|name| fixture(&format!("v{version}/{name}.json")));
         assert_eq!(scratch.json(&job)["version"], version);
-        assert_kept(&scratch.json(&summary), &scratch.summarize(&[&job]).json, "");
+        let (old, new) = (scratch.json(&summary), scratch.summarize(&[&job]));
+        assert_kept(&old, &new.json, "");
+        assert_eq!(new.codes().len(), old["warnings"].as_array().unwrap().len(), "v{version}: {:?}", new.codes());
     }
     let again = scratch.summarize(&[&fixture("v1/job.json"), "--previous", &fixture("v1/summary.json")]).json;
     assert_eq!(["new", "gone", "remaining"].map(|key| &again["since_previous"][key]), [0, 0, 4]);

@@ -27,6 +27,8 @@ fn an_output_never_replaces_an_input() {
         let before = scratch.read(input);
         let ran = scratch.run(&command.split(' ').chain([input]).collect::<Vec<_>>());
         assert_eq!((ran.code, scratch.read(input)), (2, before), "{command}");
+        let why = if command.contains("absent") { "absent: cannot open" } else { "this is an input" };
+        assert_has(&ran.err, &[why]);
     }
     for command in [
         "collect in -o in/job.json",

@@ -132,7 +132,9 @@ fn samples_leave_out_generic_twins() {
             .map(|name| listing(name, 9, &[code]))
             .concat()
     };
-    assert_eq!(report_of_pair(&side("inc eax"), &side("dec eax"), &[]).json["samples"].as_array().unwrap().len(), 2);
+    let report = report_of_pair(&side("inc eax"), &side("dec eax"), &[]);
+    let names = Vec::from_iter(report.json["samples"].as_array().unwrap().iter().map(|sample| &sample["method"]));
+    assert_eq!(names, ["L`1[System.__Canon]:F(System.__Canon)", "L`1[int]:G(int)"]);
 }
 
 #[test]
