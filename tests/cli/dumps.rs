@@ -182,12 +182,24 @@ fn sides_that_were_run_differently_say_so() {
     assert_has(masked.warning("unlike-runs"), &["1 changed method", "DOTNET_JitDisasmDiffable"]);
     assert_has(masked.headline(), &["dumped differently"]);
 
-    let ends = [("Tier0", "inc eax"), ("Tier1", "dec eax")].map(|(tier, code)| at_tier(tier, "A:F()", 2, &[code]));
-    assert_has(diff_of(&ends[0], &ends[1], &["--tier", "final"]).warning("unlike-runs"), &["different tiers"]);
-
     let guided = |code| at_tier("Tier1", "A:F()", 2, &[code]).replacen('\n', "\n; optimized using Dynamic PGO\n", 1);
     assert_has(diff_of(&guided("inc eax"), &guided("dec eax"), &[]).warning("unlike-runs"), &["--base-rerun"]);
-    assert_eq!(diff_of(&ends[1], &ends[1].replace("dec", "inc"), &[]).json["warnings"], serde_json::json!([]));
+}
+
+#[test]
+fn naming_a_tier_is_advised_only_where_the_final_tiers_differ() {
+    let ending_in = |tier, flags: &[&str]| {
+        diff_of(&at_tier(tier, "A:F()", 2, &["inc eax"]), &at_tier("Tier1", "A:F()", 2, &["dec eax"]), flags)
+    };
+    let advice = "ended in different tiers. To compare like with like, name one that both have in --tier.";
+    for tier in ["Tier0", "Tier1-OSR"] {
+        assert_has(ending_in(tier, &["--tier", "final"]).warning("unlike-runs"), &["1 changed method", advice]);
+    }
+    for (tier, flags) in [("Tier1", &[][..]), ("Tier1", &["--tier", "final"]), ("FullOpts", &["--tier", "final"])] {
+        let report = ending_in(tier, flags);
+        assert_eq!((report.counts(["changed"]), report.codes()), ([1], vec![]), "{tier} {flags:?}");
+    }
+    assert!(!ending_in("Tier0", &[]).codes().contains(&"unlike-runs"));
 }
 
 #[test]
