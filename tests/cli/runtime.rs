@@ -494,6 +494,20 @@ fn a_short_run_of_folded_periods_is_counted_in_samples() {
 }
 
 #[test]
+fn periods_are_judged_alike_whichever_side_has_which() {
+    let scratch = Scratch::new();
+    // Folded stacks name no event. Their period is a fifth longer, which suits a counter but not a timer.
+    let folded = "main;adler 60000000\nmain 49200000\n";
+    for (event, is_refused) in [("cycles", false), ("cpu-clock", true)] {
+        let script = perf(&[("adler (/a)", 50), ("main (/a)", 41)]).replace("cpu-clock", event);
+        for profiles in [[folded, &script], [&script, folded]] {
+            let ran = of_checksum(&scratch, profiles.map(str::to_owned), &[]);
+            assert_eq!([ran.code == 2, ran.err.contains("the same -F")], [is_refused; 2], "{event}: {}", ran.err);
+        }
+    }
+}
+
+#[test]
 fn a_library_keeps_its_row_when_the_hash_in_its_name_changes() {
     let scratch = Scratch::new();
     let profile = |hash: &str| format!("main;adler 1001\nmain;[libstd-{hash}.so] 500\n");
