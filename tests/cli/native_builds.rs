@@ -18,14 +18,14 @@ const SOURCES: [(&str, &[&str]); 4] = [
     ("words", &["greet", "describe"]),
 ];
 
-fn cc(scratch: &Scratch, flags: &str, args: &[&str]) {
-    let output = Command::new("cc").current_dir(scratch.path("")).args(flags.split(' ')).args(args).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+fn tool(scratch: &Scratch, line: &str, args: &[&str]) {
+    let (program, flags) = line.split_once(' ').unwrap();
+    let ran = Command::new(program).current_dir(scratch.path("")).args(flags.split(' ')).args(args).output().unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
 }
 
-fn objcopy(scratch: &Scratch, arguments: &str) {
-    let status = Command::new("objcopy").current_dir(scratch.path("")).args(arguments.split(' ')).status();
-    assert!(status.unwrap().success());
+fn cc(scratch: &Scratch, flags: &str, args: &[&str]) {
+    tool(scratch, &format!("cc {flags}"), args);
 }
 
 fn build(scratch: &Scratch, flags: &str, order: &[usize], edits: &[&str], program: &str) {
@@ -162,10 +162,10 @@ fn a_payload_in_a_section_that_is_not_loaded_is_compared() {
     let scratch = with_sources(&[("s.c", "int main() {}"), ("0.py", "print(0)"), ("1.py", "print(1)")]);
     cc(&scratch, "-O2", &["s.c", "-o", "app"]);
     for name in ["pydata", ".stable_cfg"] {
-        ["0", "1"].into_iter().for_each(|v| objcopy(&scratch, &format!("--add-section {name}={v}.py app {v}")));
+        ["0", "1"].into_iter().for_each(|v| tool(&scratch, &format!("objcopy --add-section {name}={v}.py app"), &[v]));
         assert_eq!(data(&scratch.diff(&["0", "1"])), [format!("8 bytes of {name}")]);
     }
-    objcopy(&scratch, "--add-section other=0.py app 1");
+    tool(&scratch, "objcopy --add-section other=0.py app 1", &[]);
     assert_eq!(scratch.diff(&["0", "1"]).verdict().0, "diffs");
 }
 
@@ -283,7 +283,7 @@ fn debug_information_gives_lines_and_inlining_wherever_it_is_kept() {
         check(flags);
     }
     for arguments in ["--only-keep-debug 0 0.debug", "--only-keep-debug 1 1.debug", "--strip-all 0", "--strip-all 1"] {
-        objcopy(&scratch, arguments);
+        tool(&scratch, &format!("objcopy {arguments}"), &[]);
     }
     check("beside a stripped file");
 }
@@ -311,8 +311,7 @@ fn a_line_above_a_panic_changes_only_line_numbers() {
     let scratch = Scratch::new();
     for (side, above) in [("0", ""), ("1", "// A comment.\n")] {
         scratch.write("s.rs", format!("{above}{source}"));
-        let arguments = ["--crate-type=lib", "--emit=obj", "s.rs", "-o", side];
-        assert!(Command::new("rustc").current_dir(scratch.path("")).args(arguments).status().unwrap().success());
+        tool(&scratch, "rustc --crate-type=lib --emit=obj s.rs -o", &[side]);
     }
     assert_has(&scratch.diff(&["0", "1"]).markdown, &["only the line numbers of panics", "no loop changed"]);
 }
@@ -321,9 +320,8 @@ fn a_line_above_a_panic_changes_only_line_numbers() {
 fn another_order_of_members_is_a_diff_where_it_gives_another_definition() {
     let scratch = with_sources(&[("s.c", "__attribute__((weak)) int chosen() { return V + 1; }")]);
     compare_by_v(&scratch, "-c", &["s.c"]);
-    for arguments in [["rc", "base.a", "0", "1"], ["rc", "diff.a", "1", "0"]] {
-        assert!(Command::new("ar").current_dir(scratch.path("")).args(arguments).status().unwrap().success());
-    }
+    tool(&scratch, "ar rc base.a 0 1", &[]);
+    tool(&scratch, "ar rc diff.a 1 0", &[]);
     assert_has(&scratch.diff(&["base.a", "diff.a"]).markdown, &["-takes chosen from 0", "+takes chosen from 1"]);
 }
 
@@ -377,10 +375,7 @@ fn a_switch_to_another_vtable_of_the_same_names_is_a_diff() {
         fn main() { let both = std::hint::black_box((&1, &2)); show(&both.0); show(&both.1); pick(&both) }"#;
     let scratch = with_sources(&[("s.rs", source)]);
     for flags in ["-o base", "-o moved -Cmetadata=other", "-o edited --cfg edit"] {
-        let mut rustc = Command::new("rustc");
-        assert!(
-            rustc.current_dir(scratch.path("")).args(["-O", "s.rs"]).args(flags.split(' ')).status().unwrap().success()
-        );
+        tool(&scratch, &format!("rustc -O s.rs {flags}"), &[]);
     }
     assert_eq!(scratch.diff(&["base", "moved"]).verdict().0, "layout-only");
     assert_eq!(changed_names(&scratch.diff(&["base", "edited"])), ["s::pick"]);
