@@ -15,20 +15,9 @@ fn checked(name: &str, bytes: u32, score: &str, body: &str) -> String {
 fn trees() -> Scratch {
     let scratch = Scratch::new();
     let sized = |name, bytes| checked(name, bytes, "1.00", "ret");
-    scratch.write(
-        "base/a.dasm",
-        checked("=A:F()", 40, "8.50", "dec eax")
-            + &sized("A:Old()", 10)
-            + &sized("A:Twice()", 5)
-            + &sized("A:Twice()", 6),
-    );
-    scratch.write(
-        "diff/a.dasm",
-        checked("=A:F()", 30, "9.75", "inc eax")
-            + &sized("A:New()", 30)
-            + &sized("A:Twice()", 7)
-            + &sized("A:Twice()", 6),
-    );
+    let twice = |first| sized("A:Twice()", first) + &sized("A:Twice()", 6);
+    scratch.write("base/a.dasm", checked("=A:F()", 40, "8.50", "dec eax") + &sized("A:Old()", 10) + &twice(5));
+    scratch.write("diff/a.dasm", checked("=A:F()", 30, "9.75", "inc eax") + &sized("A:New()", 30) + &twice(7));
     scratch.write("base/level.dasm", checked("B:G()", 9, "1.00", "neg eax"));
     scratch.write("diff/level.dasm", checked("B:G()", 9, "1.00", "not eax"));
     for name in ["base/same.dasm", "diff/same.dasm", "base/alone.dasm", "base/sub/deep.dasm", "diff/sub/deep.dasm"] {
@@ -172,16 +161,13 @@ fn a_one_sided_file_an_unused_filter_and_an_absent_metric_are_named() {
     for name in ["base/a.dasm", "diff/a.dasm", "base/z.dasm"] {
         scratch.write(name, listing("A:F()", 1, &["ret"]));
     }
-    assert_has(
-        &scratch.run(&["analyze", "-b", "base", "-d", "diff", "--tsv", "-"]).err,
-        &["z.dasm is empty or absent on the diff side"],
-    );
+    assert_has(&analyze(&scratch, &["--tsv", "-"]).err, &["z.dasm is empty or absent on the diff side"]);
     assert_has(
         &scratch.run(&["analyze", "-b", "base/a.dasm", "-d", "diff/a.dasm", "--filter", "q"]).out,
         &["(not filtered: 'q'"],
     );
     for (metric, words) in [("SpillCount", "has no SpillCount"), ("Nonesuch", "there is no metric")] {
-        assert_eq!(scratch.run(&["analyze", "-b", "base", "-d", "diff", "-m", metric, "--md", "summary.md"]).code, 2);
+        assert_eq!(analyze(&scratch, &["-m", metric, "--md", "summary.md"]).code, 2);
         assert_has(&scratch.read("summary.md"), &[words]);
     }
 }

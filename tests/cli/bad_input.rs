@@ -188,18 +188,12 @@ fn check_artifacts(damage: Damage, which: usize) -> Result<(), TestCaseError> {
     let is_named = summary["warnings"].to_string().contains(name);
     // A changed byte may be another figure or name, but it never turns a platform's diffs into an all-clear.
     for platform in summary["platforms"].as_array().unwrap() {
-        prop_assert!(
-            ["diffs", "incomplete", "failed"].contains(&platform["verdict"].as_str().unwrap()),
-            "{}",
-            summary["headline"]
-        );
+        let verdict = platform["verdict"].as_str().unwrap();
+        prop_assert!(["diffs", "incomplete", "failed"].contains(&verdict), "{}", summary["headline"]);
     }
     prop_assert!(!is_named || summary["verdict"] == "incomplete");
-    prop_assert!(
-        damage.1.is_some() || is_named || (which, &summary["verdict"]) == (0, &"diffs".into()),
-        "{}",
-        summary["warnings"]
-    );
+    let is_job_still_read = which == 0 && summary["verdict"] == "diffs";
+    prop_assert!(damage.1.is_some() || is_named || is_job_still_read, "{}", summary["warnings"]);
     Ok(())
 }
 

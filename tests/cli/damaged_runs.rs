@@ -157,22 +157,10 @@ fn check_damage(layout: Layout, finding: Row, which: Index, damage: Damage) -> R
             let new: Vec<&Value> =
                 found["warnings"].as_array().unwrap().iter().filter(|warning| !old.contains(warning)).collect();
             // It names the file, or the collection, shard or work item that the file held.
-            let places = [
-                stem,
-                stem.trim_end_matches(".mch"),
-                "--expect names",
-                "shard ",
-                "work item ",
-                "In listings",
-                "listings on",
-            ];
-            prop_assert!(
-                new.iter()
-                    .any(|warning| places.iter().any(|place| warning["message"].as_str().unwrap().contains(place))),
-                "{}: {:?}",
-                name,
-                new
-            );
+            let places =
+                [stem.trim_end_matches(".mch"), "--expect names", "shard ", "work item ", "In listings", "listings on"];
+            let has_place = |text: &str| places.iter().any(|place| text.contains(place));
+            prop_assert!(new.iter().any(|it| has_place(it["message"].as_str().unwrap())), "{}: {:?}", name, new);
             prop_assert_ne!(&found["headline"], "No diffs found on any platform");
         }
     }

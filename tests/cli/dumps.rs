@@ -106,24 +106,17 @@ fn code_that_a_rerun_produced_is_no_diff_and_other_code_of_that_method_is_marked
 #[test]
 fn among_listings_of_one_name_equal_ones_pair_first() {
     let twice = |codes: &[&str]| codes.iter().map(|code| listing("A:F()", 9, &[code])).collect::<String>();
-    assert_eq!(
-        diff_of(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax", "inc eax"]), &[]).counts(SIDES),
-        [2, 0, 0, 0]
-    );
-    assert_eq!(diff_of(&twice(&["inc eax", "dec eax"]), &twice(&["dec eax"]), &[]).counts(SIDES), [1, 0, 1, 0]);
+    let base = twice(&["inc eax", "dec eax"]);
+    assert_eq!(diff_of(&base, &twice(&["dec eax", "inc eax"]), &[]).counts(SIDES), [2, 0, 0, 0]);
+    assert_eq!(diff_of(&base, &twice(&["dec eax"]), &[]).counts(SIDES), [1, 0, 1, 0]);
 }
 
 #[test]
 fn a_changed_signature_pairs_unless_it_is_overloaded_and_a_new_name_pairs_by_hand() {
     let named = |names: &[&str]| names.iter().map(|name| listing(name, 9, &["ret"])).collect::<String>();
-    assert_eq!(
-        diff_of(&named(&["A:F(int[])"]), &at_tier("Tier1", "A:F(System.Span)", 9, &["ret"]), &[]).counts(SIDES),
-        [1, 0, 0, 0]
-    );
-    assert_eq!(
-        diff_of(&named(&["A:F(int)", "A:F()"]), &named(&["A:F(float)", "A:F()"]), &[]).counts(SIDES),
-        [1, 0, 1, 1]
-    );
+    let sides = |base, diff: String| diff_of(&named(base), &diff, &[]).counts(SIDES);
+    assert_eq!(sides(&["A:F(int[])"], at_tier("Tier1", "A:F(System.Span)", 9, &["ret"])), [1, 0, 0, 0]);
+    assert_eq!(sides(&["A:F(int)", "A:F()"], named(&["A:F(float)", "A:F()"])), [1, 0, 1, 1]);
     assert_eq!(diff_of(&named(&["A:Old()"]), &named(&["A:New()"]), &["--pair", "Old=New"]).counts(SIDES), [1, 0, 0, 0]);
     let scratch = Scratch::new();
     let sides = [scratch.write("a", named(&["A:Old()"])), scratch.write("b", named(&["A:New()"]))];
@@ -162,15 +155,8 @@ fn the_terminal_gets_the_verdict_and_the_diffs_that_matter_without_platforms() {
 fn analyze_names_damage_and_its_page_explains_other_figures() {
     let scratch = Scratch::new();
     let spliced = methods(0..1).replace("System.Con", "Done\n") + &methods(1..9);
-    let ran = scratch.run(&[
-        "analyze",
-        "-b",
-        scratch.write("a", methods(0..8)),
-        "-d",
-        scratch.write("b", spliced),
-        "--html",
-        "r.html",
-    ]);
+    let (base, diff) = (scratch.write("a", methods(0..8)), scratch.write("b", spliced));
+    let ran = scratch.run(&["analyze", "-b", base, "-d", diff, "--html", "r.html"]);
     assert_has(&ran.out, &["Warning: b:5: A:M0() is not compared", "Total bytes of delta: 108"]);
     assert_has(&scratch.read("r.html"), &["totals include the methods that only one side has"]);
 }

@@ -71,10 +71,7 @@ fn a_job_is_always_written_in_the_current_version() {
 #[test]
 fn a_newer_file_says_to_upgrade() {
     let scratch = Scratch::new();
-    scratch.write(
-        "jobs/new.json",
-        json!({ "format": "jit-report/job", "version": 4, "results": "another shape" }).to_string(),
-    );
+    scratch.write("jobs/new.json", job_file(4, json!({ "results": "another shape" })));
     assert_has(scratch.summarize(&["jobs"]).warning("unreadable-input"), &["version 4", "upgrade"]);
 }
 

@@ -38,11 +38,8 @@ fn method_gates_trip_past_their_limit_and_show_in_the_headline() {
         [("method>100B", None), ("method>99B", Some("Big()")), ("method>20%", None), ("method>10%", Some("Small()"))]
     {
         let report = scratch.summarize(&[&job, "--fail-on", gate]);
-        assert_eq!(
-            (report.code, report.headline().contains("Gate tripped")),
-            (i32::from(method.is_some()), method.is_some()),
-            "{gate}"
-        );
+        let is_tripped = report.headline().contains("Gate tripped");
+        assert_eq!((report.code, is_tripped), (i32::from(method.is_some()), method.is_some()), "{gate}");
         method.into_iter().for_each(|method| {
             assert_has(report.unfolded(), &[&format!("`{method}` grew"), "largest change is in `demo`"])
         });
@@ -61,10 +58,7 @@ fn none_excuses_only_what_the_list_does_not_name() {
         ("none,size>1%", [0, 1]),
         ("none,diffs", [0, 1]),
     ] {
-        assert_eq!(
-            [&failed, &incomplete].map(|job| scratch.summarize(&[job, "--fail-on", list]).code),
-            codes,
-            "{list}"
-        );
+        let found = [&failed, &incomplete].map(|job| scratch.summarize(&[job, "--fail-on", list]).code);
+        assert_eq!(found, codes, "{list}");
     }
 }

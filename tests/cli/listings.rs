@@ -5,11 +5,8 @@ use crate::support::*;
 #[test]
 fn one_sided_methods_stand_apart_with_the_right_sign() {
     let same = listing("A:Same()", 5, &["ret"]);
-    let report = report_of_pair(
-        &(listing("A:Old()", 10, &["ret"]) + &same),
-        &(same.clone() + &listing("A:New()", 30, &["ret"])),
-        &[],
-    );
+    let (old, new) = (listing("A:Old()", 10, &["ret"]), listing("A:New()", 30, &["ret"]));
+    let report = report_of_pair(&(old + &same), &(same + &new), &[]);
     assert_eq!(report.counts(["changed", "only_in_base", "only_in_diff", "base_bytes", "diff_bytes"]), [0, 1, 1, 5, 5]);
     assert_eq!(report.verdict(), ("diffs", 0));
     assert_has(report.unfolded(), &["(-10 / +30), with which the total is +20 bytes"]);
@@ -22,11 +19,8 @@ fn listings_pair_by_name_and_occurrence_in_any_order() {
     let mut methods: Vec<String> = (0..400).map(|n| listing(&format!("A:M{n}()"), n, &padding)).collect();
     let base = listing("A:Twice()", 10, &[]) + &methods.concat() + &listing("A:Twice()", 20, &[]);
     methods.reverse();
-    let report = report_of_pair(
-        &base,
-        &(methods.concat() + &listing("A:Twice()", 13, &[]) + &listing("A:Twice()", 17, &[])),
-        &[],
-    );
+    let diff = methods.concat() + &listing("A:Twice()", 13, &[]) + &listing("A:Twice()", 17, &[]);
+    let report = report_of_pair(&base, &diff, &[]);
     assert_eq!(report.counts(["compared", "improved_bytes", "regressed_bytes", "only_in_base"]), [402, 3, 3, 0]);
 }
 
@@ -66,14 +60,8 @@ fn folding_pairs_respelled_names_where_the_match_is_unique() {
 #[test]
 fn a_respelled_callee_is_a_diff_only_within_one_release() {
     let calling = |target, callee| listing_for(target, "A:F()", 6, &[&format!("call [B:G({callee})]")]);
-    assert_eq!(
-        report_of_pair(&calling("X64 - Unix", "long"), &calling("X64 on Unix", "nint"), &[]).counts(["changed"]),
-        [0]
-    );
-    assert_eq!(
-        report_of_pair(&calling("X64 on Unix", "long"), &calling("X64 on Unix", "nint"), &[]).counts(["changed"]),
-        [1]
-    );
+    let after = |target| report_of_pair(&calling(target, "long"), &calling("X64 on Unix", "nint"), &[]);
+    assert_eq!(["X64 - Unix", "X64 on Unix"].map(|target| after(target).counts(["changed"])), [[0], [1]]);
 }
 
 #[test]

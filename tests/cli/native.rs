@@ -132,10 +132,8 @@ fn a_windows_librarys_timestamp_and_checksum_are_no_diff() {
     let (scratch, mut stamped) = (Scratch::new(), bytes("pe-x64/base.dll"));
     let header = usize::from(stamped[0x3c]);
     [8, 88].into_iter().for_each(|field| stamped[header + field] ^= 1);
-    assert_eq!(
-        scratch.diff(&[&native("pe-x64/base.dll"), scratch.write("stamped.dll", stamped)]).verdict(),
-        ("no-diffs", 0)
-    );
+    let report = scratch.diff(&[&native("pe-x64/base.dll"), scratch.write("stamped.dll", stamped)]);
+    assert_eq!(report.verdict(), ("no-diffs", 0));
 }
 
 #[test]

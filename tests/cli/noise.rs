@@ -186,10 +186,8 @@ fn where_other_addresses_stayed_put_one_that_differs_is_a_change() {
         (load("A:F()", 0x7F9A_D0A6_CD20), load("A:F()", 0x7F51_347E_5510), load("A:G()", 0x7F9A_D0A7_0000));
     assert_eq!(report_of_pair(&one, &other, &[]).counts(["changed"]), [0]);
     assert_eq!(report_of_pair(&(one + &fixed), &(other + &fixed), &[]).counts(["changed"]), [1]);
-    assert_eq!(
-        report_of_pair(&load("A:F()", 0xFFFF_FFFF_FFFF), &load("A:F()", 0x7FFF_FFFF_FFFF), &[]).counts(["changed"]),
-        [1]
-    );
+    let [mask, shorter_mask] = [0xFFFF_FFFF_FFFF, 0x7FFF_FFFF_FFFF].map(|number| load("A:F()", number));
+    assert_eq!(report_of_pair(&mask, &shorter_mask, &[]).counts(["changed"]), [1]);
 }
 
 #[test]
@@ -201,11 +199,8 @@ fn a_wide_constant_is_not_hidden_among_moved_addresses() {
         (0x6100_7400_6100, 0x6F00_6E00_6500),
     ] {
         let using = |number| listing("A:F()", 14, &[&format!("mov rax, 0x{number:X}"), "and rax, rdi", "ret"]);
-        assert_eq!(
-            report_of_pair(&(base.clone() + &using(one)), &(diff.clone() + &using(other)), &[]).counts(["changed"]),
-            [1],
-            "{one:X}"
-        );
+        let report = report_of_pair(&(base.clone() + &using(one)), &(diff.clone() + &using(other)), &[]);
+        assert_eq!(report.counts(["changed"]), [1], "{one:X}");
     }
 }
 
@@ -328,14 +323,9 @@ fn an_edit_that_uses_an_address_twice_does_not_outvote_the_method_that_was_left_
 #[test]
 fn in_diffable_listings_a_comment_that_names_another_handle_is_a_change() {
     let load = |note: &str| [format!("mov rdi, 0xD1FFAB1E ; {note}\nret")];
-    assert_eq!(
-        [("'yes'", "'no'"), ("A.One", "A.Two"), ("A.One", "A.One")].map(|(base, diff)| count_changed(
-            "X64",
-            &load(base),
-            &load(diff)
-        )),
-        [1, 1, 0]
-    );
+    for (base, diff, wanted) in [("'yes'", "'no'", 1), ("A.One", "A.Two", 1), ("A.One", "A.One", 0)] {
+        assert_eq!(count_changed("X64", &load(base), &load(diff)), wanted, "{diff}");
+    }
 }
 
 fn allocating(name: &str, handle: u64, padding: usize) -> String {

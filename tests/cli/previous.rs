@@ -1,4 +1,4 @@
-//! `--previous`: what changed since the last push. A method that one of two runs did not compare is neither gone nor new.
+//! `--previous`: what changed since the last push. What one of two runs did not compare is neither gone nor new.
 
 use crate::support::*;
 

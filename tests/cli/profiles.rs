@@ -270,12 +270,8 @@ fn profiles_join_code_diffs_and_cycles_stay_out_of_the_range() {
     write_runs(&scratch, "diff", 300, 1..=5);
     // They are named like the collection, and are no second result of it.
     scratch.collect(&[&FOLDERS[..], &["--collection", "demo"]].concat());
-    scratch.collect(&[
-        "--base",
-        scratch.write("base.txt", "100 : f\n"),
-        "--diff",
-        scratch.write("diff.txt", "103 : f\n"),
-    ]);
+    let (base, diff) = (scratch.write("base.txt", "100 : f\n"), scratch.write("diff.txt", "103 : f\n"));
+    scratch.collect(&["--base", base, "--diff", diff]);
     scratch.collect_rows(&[Row { work: (1000, 1010), ..row(10, 12) }], &[]);
     let report = scratch.summarize(&["jobs"]);
     assert_eq!((report.verdict(), report.codes()), (("diffs", 0), vec![]));

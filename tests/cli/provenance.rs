@@ -40,13 +40,8 @@ fn a_stale_baseline_is_found_in_every_form_of_log() {
 fn a_fresh_baseline_gives_no_warning_and_is_recorded() {
     let scratch = Scratch::new();
     let guid = "12345678-aaaa-bbbb-cccc-123456789012";
-    scratch.write(
-        "a.log",
-        format!(
-            "Current hash: {USED}\nBaseline hash: {}\ntry 1: {WANTED}\nUsing JIT/EE Version from mcs: {guid}\n",
-            "a".repeat(40)
-        ),
-    );
+    let hashes = format!("Current hash: {USED}\nBaseline hash: {}\ntry 1: {WANTED}\n", "a".repeat(40));
+    scratch.write("a.log", format!("{hashes}Using JIT/EE Version from mcs: {guid}\n"));
     let job = scratch
         .collect_rows(&[row(9, 9)], &["--log", "a.log", "--base-commit", "1B9551B", "--diff-jit-option", "JitX=1"]);
     let report = scratch.summarize(&[&job]);

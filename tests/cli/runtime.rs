@@ -8,6 +8,8 @@ use crate::support::*;
 
 const DISCOUNT: &str = "Demo.Prices.Checkout:Discount(long,int):long";
 const PROFILES: [&str; 4] = ["--base-profile", "base.perf", "--diff-profile", "diff.perf"];
+const PROFILED: [&str; 8] =
+    ["--base", "base.dasm", "--diff", "diff.dasm", "--base-profile", "base.perf", "--diff-profile", "diff.perf"];
 
 fn prices(part: &str) -> String {
     fixture(&format!("runtime/prices/run/linux-x64/{part}"))
@@ -365,10 +367,7 @@ fn a_cut_damaged_or_unlike_profile_is_refused() {
         (unpacked(&checksum("base.callgrind.gz")), "one counts samples, and the other instructions"),
     ] {
         scratch.write("diff.perf", text);
-        assert_has(
-            &scratch.refused(&[&["--base", "base.dasm", "--diff", "diff.dasm"], &PROFILES[..]].concat()),
-            &[message],
-        );
+        assert_has(&scratch.refused(&PROFILED), &[message]);
     }
 }
 
@@ -377,9 +376,7 @@ fn shards_that_share_a_profile_count_it_once_and_hot_methods_keep_their_diffs() 
     let (scratch, methods) = (Scratch::new(), [edited("F"), edited("G"), edited("Cold")]);
     let collect = |methods: &[_], flags: &[&str]| {
         write_code(&scratch, methods);
-        scratch.collect(
-            &[&["--base", "base.dasm", "--diff", "diff.dasm", "--keep-diffs", "0"], &PROFILES[..], flags].concat(),
-        )
+        scratch.collect(&[&PROFILED[..], &["--keep-diffs", "0"], flags].concat())
     };
     write_folded(&scratch, &[("F", 100, 400), ("G", 300, 100), ("[libc.so]", 50, 60)]);
     let whole = collect(&methods, &[]);
@@ -456,9 +453,7 @@ fn a_small_drift_on_one_platform_hides_no_large_one_on_another() {
     write_code(&scratch, &names.map(same));
     for (platform, samples) in [("linux-arm64", 1120), ("linux-x64", 3000)] {
         write_folded(&scratch, &names.map(|name| (name, 1000, samples)));
-        scratch.collect(
-            &[&["--base", "base.dasm", "--diff", "diff.dasm", "--platform", platform], &PROFILES[..]].concat(),
-        );
+        scratch.collect(&[&PROFILED[..], &["--platform", platform]].concat());
     }
     assert_has(
         &scratch.summarize(&["jobs"]).markdown,

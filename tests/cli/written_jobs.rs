@@ -61,10 +61,8 @@ fn a_known_summary_does_not_hide_that_shards_have_different_bases() {
     let scratch = Scratch::new();
     let job = |name, shard: &str, commits: [&str; 2]| {
         let results = [result("asm", "a", json!({ "bytes": [5, 5] }))];
-        scratch.write(
-            name,
-            job_file(3, json!({ "shard": shard, "provenance": { "commits": commits }, "results": results })),
-        )
+        let job = json!({ "shard": shard, "provenance": { "commits": commits }, "results": results });
+        scratch.write(name, job_file(3, job))
     };
     let old = [job("1.json", "1/2", ["aaaaaaa", "bbbbbbb"]), job("2.json", "2/2", ["aaaaaaa", "bbbbbbb"])];
     scratch.write("known.json", scratch.summarize(&old).json.to_string());
