@@ -13,7 +13,7 @@ pub enum Usage {
     Jump,
     /// Keeps it or adds an index to it, so nothing says how much is read there.
     Address,
-    /// Reads a jump table there, whatever its bytes look like.
+    /// Reads a table of places there, such as a jump table, whatever its bytes look like.
     Table,
     /// It is in data, not in an instruction.
     Stored,

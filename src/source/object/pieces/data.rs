@@ -33,18 +33,22 @@ enum Reach {
 
 /// The pieces of each section.
 pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Vec<Piece>> {
+    let mut cuts = Vec::new();
+    add_cuts(&mut cuts, code.iter().flat_map(|piece| &piece.references).filter_map(|it| cut(image, it)));
     let pointers = |section: &Section<'_>| match section.kind {
         SectionKind::Code | SectionKind::Stubs | SectionKind::LinkerTable | SectionKind::BuildId => Vec::new(),
-        SectionKind::Constants | SectionKind::Variables => arch::pointers_in(image, &section.range(), false),
+        SectionKind::Constants | SectionKind::Variables => {
+            let mut pointers = arch::pointers_in(image, &section.range(), false);
+            pointers.extend(relative_pointers(image, section, &cuts));
+            pointers.sort_by_key(|pointer| pointer.at);
+            pointers
+        }
         _ => image.relocations_in(&section.range()).iter().map(Reference::stored).collect(),
     };
     let pointers: Vec<Vec<Reference>> = image.sections.par_iter().with_min_len(8).map(pointers).collect();
-    let references = code.iter().flat_map(|piece| &piece.references).chain(pointers.iter().flatten());
-    let mut cuts: Vec<Cut> = references.filter_map(|reference| cut(image, reference)).collect();
     let labels = image.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Label && symbol.size == 0);
-    cuts.extend(labels.filter_map(|label| Some(Cut { address: label.address?, reach: Reach::Label })));
-    cuts.par_sort_unstable_by_key(|cut| (cut.address, Reverse(cut.reach)));
-    cuts.dedup_by_key(|cut| cut.address);
+    let labels = labels.filter_map(|label| Some(Cut { address: label.address?, reach: Reach::Label }));
+    add_cuts(&mut cuts, pointers.iter().flatten().filter_map(|it| cut(image, it)).chain(labels));
     // A string of Rust or Go has no zero at its end, so it ends where the next one starts.
     let has_slices = image.compiler.as_ref().is_some_and(|compiler| compiler.contains("rustc"))
         || image.sections.iter().any(|section| section.name.ends_with(b"gopclntab"))
@@ -61,6 +65,30 @@ pub fn partition(image: &Image<'_>, code: &[Piece]) -> Vec<Vec<Piece>> {
         cutter.pieces
     };
     image.sections.par_iter().zip(&pointers).enumerate().with_min_len(8).map(of_section).collect()
+}
+
+fn add_cuts(cuts: &mut Vec<Cut>, more: impl Iterator<Item = Cut>) {
+    cuts.extend(more);
+    cuts.par_sort_unstable_by_key(|cut| (cut.address, Reverse(cut.reach)));
+    cuts.dedup_by_key(|cut| cut.address);
+}
+
+/// The entries of a program's tables that lead to constants. Each counts from its table's start, and so has no
+/// relocation. LLVM makes such a table of a `switch` that chooses a string.
+fn relative_pointers(image: &Image<'_>, section: &Section<'_>, cuts: &[Cut]) -> Vec<Reference> {
+    let place = |address: u64| cuts.partition_point(|cut| cut.address < address);
+    let own = if image.is_linked { &cuts[place(section.address)..place(section.end())] } else { &[] };
+    let mut pointers = Vec::new();
+    for (index, table) in own.iter().enumerate().filter(|(_, cut)| cut.reach == Reach::Table) {
+        let entry = |at: u64| {
+            let target = table.address.wrapping_add_signed(image.signed_at(at, 4)?);
+            (image.kind_at(target) == Some(SectionKind::Constants) && !(table.address..at + 4).contains(&target))
+                .then(|| Reference::new(at, 4, Target::Address(target), Usage::Stored))
+        };
+        let end = own.get(index + 1).map_or(section.end(), |next| next.address);
+        pointers.extend((table.address..end.saturating_sub(3)).step_by(4).map_while(entry));
+    }
+    pointers
 }
 
 fn cut(image: &Image<'_>, reference: &Reference) -> Option<Cut> {

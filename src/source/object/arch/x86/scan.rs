@@ -17,7 +17,8 @@ const THREAD_OFFSETS: Range<i64> = -0x10000..0;
 pub fn scan(x86: X86, image: &Image<'_>, body: &mut Body) {
     // 32-bit ELF code reaches everything from the GOT, whose address it may have been given by its caller.
     let base = Some(image.base).filter(|_| x86.bits == 32 && image.is_elf());
-    let mut scan = Scan { x86, image, body, data_ahead: Vec::new(), base, base_registers: 0 };
+    let (data_ahead, loaded, entry) = Default::default();
+    let mut scan = Scan { x86, image, body, data_ahead, base, base_registers: 0, loaded, entry };
     for part in scan.body.extent.0.clone() {
         scan.part(&part);
     }
@@ -33,6 +34,10 @@ struct Scan<'s> {
     base: Option<u64>,
     /// One bit for each register that was seen to get that address.
     base_registers: u32,
+    /// For each register, the reference whose address `lea` last put there.
+    loaded: [Option<usize>; 32],
+    /// Where the last `movsxd` put what it read, and the register that it read through.
+    entry: (Register, Register),
 }
 
 /// An instruction, and where in it its numbers are.
@@ -107,6 +112,7 @@ impl Scan<'_> {
                 self.note_data(&reference, part);
                 self.note_base(&instruction, &reference);
             }
+            self.note_table(&instruction, known);
         }
         self.data_ahead.clear();
     }
@@ -221,6 +227,20 @@ impl Scan<'_> {
                     let entries = Entries { from, width: 4, shift: 0, is_signed: false, count: 0, end: None };
                     self.body.compact_tables.push((table, entries));
                 }
+            }
+            _ => {}
+        }
+    }
+
+    /// Position-independent code reads an entry of a table and adds the table's address to it. `own` is the place that
+    /// the instruction's reference has, if it has one.
+    fn note_table(&mut self, instruction: &Instruction, own: usize) {
+        let registers = (instruction.op0_register(), instruction.op1_register());
+        match instruction.code() {
+            Code::Lea_r64_m => self.loaded[registers.0.number()] = (own < self.body.references.len()).then_some(own),
+            Code::Movsxd_r64_rm32 => self.entry = (registers.0, instruction.memory_base()),
+            Code::Add_rm64_r64 | Code::Add_r64_rm64 if registers == self.entry && registers.1.is_gpr64() => {
+                self.loaded[registers.1.number()].iter().for_each(|&it| self.body.references[it].usage = Usage::Table);
             }
             _ => {}
         }
