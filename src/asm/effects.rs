@@ -191,8 +191,8 @@ fn flags_are_read(following: &[&Line]) -> bool {
     })
 }
 
-/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs, or if room is first made
-/// later: after a loop of probes or a profiler's call, it may or may not be the frame.
+/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs, or if the prolog makes no
+/// room and the pointer moves later: after a loop of probes or a call, that may or may not be the frame.
 fn frame_bytes(function: &Function) -> Option<i32> {
     let mut bytes = 0_u64;
     let mut takes_pushes = true;
@@ -220,7 +220,10 @@ fn frame_bytes(function: &Function) -> Option<i32> {
         takes_pushes &= more == 0 || line.operation == Operation::Push;
         bytes = bytes.saturating_add(more);
     }
-    bytes.try_into().ok().filter(|_| has_room || !lines.any(|line| line.makes_room))
+    bytes
+        .try_into()
+        .ok()
+        .filter(|_| has_room || !lines.any(|line| line.makes_room || line.operation == Operation::Push))
 }
 
 /// How far a line other than a push lowers the stack pointer. `None` if the amount is no constant.
