@@ -156,7 +156,7 @@ fn a_local_warning_names_no_place() {
         scratch.diff(&[scratch.write("a", &one), scratch.write("b", one.clone() + &one.replace("A:F", "A:G"))]);
     assert_eq!(
         report.warning("one-sided-methods"),
-        "1 method only in the diff is counted apart from the changed ones."
+        "1 listing only in the diff is counted apart from the changed ones."
     );
 }
 

@@ -49,7 +49,7 @@ fn folding_pairs_respelled_names_where_the_match_is_unique() {
     let diff = side(["A:F(bool)", "A:G(nint):char", "A+<>c:<H>b__14_0()", "A:Ambiguous(bool)", "A:Ambiguous(byte)"]);
     assert_has(
         report_of_pair(&base, &diff, &[]).warning("one-sided-methods"),
-        &["5 methods only in the base", "--fold-names"],
+        &["5 listings only in the base", "--fold-names"],
     );
     assert_eq!(
         report_of_pair(&base, &diff, &["--fold-names"]).counts(["compared", "only_in_base", "only_in_diff"]),

@@ -87,14 +87,14 @@ fn unoptimized(counts: &Counts, report: &Report<'_>) -> Text {
     }
 }
 
-/// A JIT compiles a method or not by chance, so such methods are counted apart from the net.
+/// A JIT compiles a method, or one tier of it, by chance, so such listings are counted apart from the net.
 fn one_sided(counts: &Counts, report: &Report<'_>) -> Text {
     let Some(unpaired) = counts.unpaired().filter(|_| !counts.is_whole_program) else { return Text::default() };
     let Pair { base, diff } = unpaired.methods;
     let platforms = report.count_platforms(|platform| platform.overall().and_then(Counts::unpaired).is_some());
     let total = delta_bytes(counts.all_bytes().delta());
     text![
-        counted(base, counts.noun()),
+        counted(base, "listing"),
         " removed and ",
         count(diff),
         " added",

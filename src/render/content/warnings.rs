@@ -223,7 +223,7 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
             let sides = Side::BOTH
                 .into_iter()
                 .filter(|&side| methods[side] > 0)
-                .map(|side| text![counted(methods[side], "method"), " only in the ", side.name()]);
+                .map(|side| text![counted(methods[side], "listing"), " only in the ", side.name()]);
             let advice = text![" If the two JITs spell names differently, ", name("--fold-names"), " pairs them."];
             text![
                 within,
