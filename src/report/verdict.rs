@@ -18,7 +18,7 @@ pub enum Verdict {
     Diffs,
     /// There are diffs, and every one of them is known.
     KnownDiffs,
-    /// Object code is not the same byte for byte, and moved addresses explain every difference.
+    /// Object code is not proved equal, and moved addresses explain every difference.
     LayoutOnly,
     /// Code was compared, and none changed.
     NoDiffs,

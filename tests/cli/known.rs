@@ -42,7 +42,8 @@ fn other_code_of_the_same_size_is_the_runs_own_and_is_marked() {
     assert_eq!(report.counts(["changed", "same_size", "improved_bytes", "base_bytes"]), [2, 1, 1, 18]);
     let known = &report.json["known"];
     assert_eq!([&known["methods"], &known["changed_further"], &known["reverted"], &known["by_figures"]], [1, 1, 1, 0]);
-    assert_has(&report.markdown, &["It has known changes too", "adds to 1 known diff and reverts 1 known diff"]);
+    let overlaps = "has other code or addresses in 1 known diff and reverts 1 known diff";
+    assert_has(&report.markdown, &["It has known changes too", overlaps]);
 }
 
 #[test]
@@ -72,6 +73,26 @@ fn addresses_that_stay_put_between_runs_are_compared() {
     let (one, other) = (0x7F11_2233_4450, 0x7F11_2233_4458);
     assert_eq!(own(&code(one, 1), &code(one, 2), &code(other, 2), &[]).verdict().0, "diffs");
     assert_eq!(own(&code(one, 1), &code(one, 2), &code(one, 2), &[]).verdict().0, "known-diffs");
+}
+
+#[test]
+fn a_change_of_an_address_alone_is_known_only_if_the_run_has_the_same_address() {
+    let code = |offset: u64| {
+        listing("A:F()", 9, &[&format!("mov      rax, 0x{:X}", 0x7F11_2233_4450 + offset), "inc      dword ptr [rax]"])
+    };
+    let verdicts = [4, 8, 0].map(|offset| own(&code(0), &code(4), &code(offset), &[]).json["verdict"].clone());
+    assert_eq!(verdicts, ["known-diffs", "diffs", "diffs"]);
+}
+
+#[test]
+fn a_change_and_its_revert_are_not_said_to_leave_another_layout() {
+    let scratch = Scratch::new();
+    let [base, edited] = ["base", "edited"].map(|name| fixture(&format!("native/elf-x64/{name}")));
+    scratch.write("change.json", scratch.diff(&[&base, &edited]).json.to_string());
+    scratch.write("revert.json", scratch.diff(&[&edited, &base]).json.to_string());
+    let copy = scratch.write("copy", native::bytes("elf-x64/base"));
+    let report = scratch.diff(&[&base, copy, "--known", "change.json", "--known", "revert.json"]);
+    assert_eq!(report.headline(), "## No new diffs, though the layout may differ");
 }
 
 #[test]

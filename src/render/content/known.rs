@@ -24,7 +24,7 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
     let but_addresses = Some(known.count(|diff| diff.has_other_addresses)).filter(|&diffs| diffs > 0);
     let but_addresses =
         but_addresses.map(|diffs| text![" In ", count(diffs), " of them, addresses or padding could not be compared."]);
-    let own = [(known.changed_further, "adds to "), (known.reverted, "reverts ")];
+    let own = [(known.changed_further, "has other code or addresses in "), (known.reverted, "reverts ")];
     let own = own.map(|(methods, verb)| (methods > 0).then(|| text![verb, counted(methods, "known diff")]));
     let own = Text::join(own, " and ");
     let words = text![
