@@ -79,6 +79,6 @@ pub fn sections(platform: &Platform<'_>) -> Option<Table> {
         .map(|section| row(text![name(&section.name), (!section.stored).then_some(" (zero-filled)")], section.bytes));
     let rest = (!others.is_empty()).then(|| row(counted(others.len(), "other section"), Section::total(others)));
     let table = Table::new(&["Section"], &["Base bytes", "Diff bytes", "Change"], own.chain(rest));
-    let total = Some(row("All that is loaded".into(), Section::total(&platform.sections)));
+    let total = Some(row("Total, with what is zero-filled".into(), Section::total(&platform.sections)));
     (!changed.is_empty()).then_some(Table { total, ..table })
 }
