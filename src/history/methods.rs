@@ -108,3 +108,23 @@ pub(super) fn largest(summary: &Summary, wanted: Option<&str>, kept: usize) -> (
         all.iter().take(kept).map(|(name, change)| MethodChange { name: number(&mut names, name), ..*change });
     (numbered.collect(), all.len(), names)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_bound_each_step_keeps_its_first_changes_under_their_own_names() {
+        let mut names = Names::default();
+        let mut steps = ["abcd", "dcef"].map(|letters| {
+            let own: OwnNames = letters.chars().map(|it| it.to_string().repeat(MOST_NAME_BYTES / 5).into()).collect();
+            let mut changes =
+                Vec::from_iter((0..4).map(|name| MethodChange { name, platform: 0, bytes: Pair::default() }));
+            names.adopt(&mut changes, &own);
+            changes
+        });
+        names.fit(steps.iter_mut().collect());
+        let letters = steps.map(|changes| String::from_iter(changes.iter().map(|change| &names.of(change)[..1])));
+        assert_eq!((letters, names.kept(), names.all().count()), (["abc", "dce"].map(String::from), 3, 5));
+    }
+}

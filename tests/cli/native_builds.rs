@@ -146,6 +146,21 @@ fn data_is_shown_with_its_values_and_its_size() {
 }
 
 #[test]
+fn known_data_is_left_out_unless_the_run_changes_it_further_or_reverts_it() {
+    let scratch = Scratch::new();
+    for (name, [same, further, reverted]) in [("stale", [1, 1, 1]), ("main", [2, 2, 2]), ("run", [2, 3, 1])] {
+        scratch.write("s.c", format!("int same = {same}, further = {further}, reverted = {reverted};"));
+        cc(&scratch, "-O2 -c", &["s.c", "-o", name]);
+    }
+    scratch.write("known.json", scratch.diff(&["stale", "main"]).json.to_string());
+    let report = scratch.diff(&["stale", "run", "--known", "known.json"]);
+    assert_eq!(data(&report), ["further", "reverted"]);
+    let notes = ["`further` (its values show known changes too)", "`reverted` (reverts a known change)"];
+    assert_has(report.unfolded(), &notes);
+    assert_eq!(scratch.diff(&["stale", "main", "--known", "known.json"]).verdict().0, "known-diffs");
+}
+
+#[test]
 fn equal_loaded_bytes_are_an_all_clear_whatever_else_the_file_holds() {
     let scratch = with_sources(&[("s.c", "static int NAME[] = {1, 2}; int main(int n) { return NAME[n]; }")]);
     for (kind, other) in

@@ -383,3 +383,13 @@ fn arm64_has_its_loop_and_its_mask_as_diffs_and_its_address_as_noise() {
     assert_eq!(native::changed_names(&report), ["Totals:IsSeparator", "Totals:Sum"]);
     assert_has(&report.markdown, &["Loop: 4 → 5 instructions"]);
 }
+
+#[test]
+fn a_method_that_differs_by_noise_alone_is_shown_when_it_is_asked_for() {
+    let scratch = Scratch::new();
+    scratch.write("a", allocating("A:F()", 0x7F9A_D0A6_CD20, 0));
+    scratch.write("b", allocating("A:F()", 0x7F12_3456_7120, 0));
+    let ran = scratch.run(&["diff", "a", "b", "--method", "A:F"]);
+    assert_has(&ran.out, &["-       mov rdi, 0x7F9AD0A6CD20", "+       mov rdi, 0x7F1234567120"]);
+    assert_has(&ran.err, &["which is no diff"]);
+}

@@ -238,6 +238,18 @@ fn jobs_of_one_run_each_are_judged_together() {
 }
 
 #[test]
+fn of_two_jobs_with_enough_runs_the_less_noisy_counts() {
+    let scratch = Scratch::new();
+    for (morph, step) in [(150, 3), (120, 1)] {
+        let [base, diff] = ["base", "diff"].map(|side| format!("{side}{step}"));
+        write_runs(&scratch, &base, 100, (1..).step_by(step).take(5));
+        write_runs(&scratch, &diff, morph, (1..).step_by(step).take(5));
+        scratch.collect(&["--base", &base, "--diff", &diff]);
+    }
+    assert_eq!(scratch.summarize(&["jobs"]).json["profiles"], timed(120, [5, 5]).json["profiles"]);
+}
+
+#[test]
 fn repeated_counts_conflict_only_if_they_are_far_apart() {
     for (again, verdict) in [("100010 : f\n", "throughput-only"), ("120000 : f\n", "incomplete")] {
         let scratch = Scratch::new();

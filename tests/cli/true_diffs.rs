@@ -160,3 +160,43 @@ fn a_very_long_method_is_aligned_across_its_pieces() {
         r#"[["neg reg",2,"major"],["not reg",2500,"major"]]"#
     );
 }
+
+#[test]
+fn a_block_that_moved_in_a_very_long_method_leaves_the_rest_aligned() {
+    let lines: Vec<String> = (0..9000).map(|n| format!("call [A:G{n}()]")).collect();
+    let base: Vec<&str> = lines.iter().map(String::as_str).collect();
+    let diff = [&base[6000..], &base[..6000]].concat();
+    let scratch = Scratch::new();
+    scratch.write("a", listing("A:F()", 1, &base));
+    scratch.write("b", listing("A:F()", 2, &diff));
+    let shown = scratch.run(&["diff", "a", "b", "--method", "A:F"]).out;
+    // Taking the longer block for the one that moved would remove 6,000 lines.
+    let removed = shown.lines().filter(|line| line.starts_with('-')).count();
+    assert!((3000..3200).contains(&removed), "{removed}");
+}
+
+#[test]
+fn a_method_whose_labels_only_have_other_numbers_shows_them() {
+    let scratch = Scratch::new();
+    for (name, label) in [("a", "G_M000_IG02"), ("b", "G_M000_IG03")] {
+        scratch.write(name, listing("A:F()", 9, &[&format!("je {label}"), "nop", &format!("{label}:"), "ret"]));
+    }
+    let shown = scratch.run(&["diff", "a", "b", "--method", "F"]).out;
+    assert_has(&shown, &["-       je G_M000_IG02", "+       je G_M000_IG03"]);
+}
+
+#[test]
+fn of_many_one_sided_methods_the_largest_and_the_smallest_keep_their_code() {
+    let scratch = Scratch::new();
+    for file in 0..4 {
+        let added = (1..=5).map(|n| listing(&format!("A:M{file}{n}()"), 4 * n + file, &["ret"]));
+        let both = listing("A:Both()", 1, &["ret"]);
+        scratch.write(&format!("base/{file}.dasm"), &both);
+        scratch.write(&format!("diff/{file}.dasm"), both + &added.collect::<String>());
+    }
+    let job = scratch.json(&scratch.collect(&["--base", "base", "--diff", "diff", "--keep-diffs", "8"]));
+    let all = job["results"][0]["one_sided"].as_array().unwrap();
+    let kept = Vec::from_iter(all.iter().filter(|method| method["diff"].is_object()).map(|method| &method["bytes"]));
+    assert_eq!(all.len(), 20);
+    assert_eq!(kept, [4, 23]);
+}
