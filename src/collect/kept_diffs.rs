@@ -83,19 +83,23 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             .map(|lone| with_code(lone, true, rules))
             .collect();
         let entries = candidates.iter().flat_map(|candidate| [&candidate.entries.base, &candidate.entries.diff]);
-        let bytes: usize = entries.chain(lone.iter().map(|(_, entry)| entry)).map(|entry| entry.raw.len()).sum();
+        let bytes: usize = entries.map(|entry| entry.raw.len()).sum();
 
+        let limit = self.options.kept_diffs;
         let mut held = self.lock();
         held.settle(wanted);
         held.settled.one_sided.extend(wanted_lone);
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
         held.new_bytes += bytes;
-        if held.new_bytes / SLACK_BYTES >= self.options.kept_diffs as usize {
-            held.new_bytes = 0;
-            let candidates = std::mem::take(&mut held.candidates);
-            let lone = std::mem::take(&mut held.lone);
-            drop(held);
+        if held.new_bytes / SLACK_BYTES >= limit as usize {
+            (candidates, held.new_bytes) = (std::mem::take(&mut held.candidates), 0);
+        }
+        if held.lone.len() > limit as usize / 2 {
+            lone = std::mem::take(&mut held.lone);
+        }
+        drop(held);
+        if !(candidates.is_empty() && lone.is_empty()) {
             self.thin_out(candidates, lone);
         }
     }
