@@ -220,10 +220,10 @@ fn frame_bytes(function: &Function) -> Option<i32> {
         takes_pushes &= more == 0 || line.operation == Operation::Push;
         bytes = bytes.saturating_add(more);
     }
-    bytes
-        .try_into()
-        .ok()
-        .filter(|_| has_room || !lines.any(|line| line.makes_room || line.operation == Operation::Push))
+    let mut rest_of_block = lines.clone().take_while(|line| line.kind != LineKind::Label);
+    let is_whole =
+        has_room || !(rest_of_block.any(|line| line.operation == Operation::Push) || lines.any(|line| line.makes_room));
+    bytes.try_into().ok().filter(|_| is_whole)
 }
 
 /// How far a line other than a push lowers the stack pointer. `None` if the amount is no constant.
