@@ -9,7 +9,7 @@ use super::runtime::Sampled;
 use crate::compare::{self, Entry, Match, Rules, Source};
 use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep};
 
-/// The held code is thinned out once this much was added for each diff that may be kept, which is 8 MB by default.
+/// The candidates are thinned out once this much was added for each diff that may be kept, which is 8 MB by default.
 const SLACK_BYTES: usize = 4 << 10;
 
 pub struct Candidate<S> {
@@ -31,7 +31,7 @@ pub struct KeptDiffs<'a, S> {
 struct Held<S> {
     candidates: Vec<Candidate<S>>,
     lone: Vec<(OneSided, Entry<'static, S>)>,
-    /// The size of what was added to those two since they were last thinned out.
+    /// The size of the candidates that were added since they were last thinned out.
     new_bytes: usize,
     /// Those whose code has been let go, or is wanted whatever the limit and has been diffed.
     settled: Measurement,
@@ -95,6 +95,7 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         if held.new_bytes / SLACK_BYTES >= limit as usize {
             (candidates, held.new_bytes) = (std::mem::take(&mut held.candidates), 0);
         }
+        // One-sided methods are quick to rank, so they are thinned out once they are twice as many as may stay.
         if held.lone.len() > limit as usize / 2 {
             lone = std::mem::take(&mut held.lone);
         }
