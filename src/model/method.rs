@@ -317,13 +317,38 @@ impl OneSided {
 
 fn without_long_parameters(label: Cow<'_, str>) -> Cow<'_, str> {
     const LONG: usize = 100;
-    let is_parameters = |&(at, _): &(usize, &str)| at > 0 && !label[at..].starts_with("(anonymous");
-    match label
-        .match_indices('(')
-        .find(is_parameters)
-        .filter(|&(at, _)| label.len() > LONG && label.len() - at > LONG / 4)
-    {
-        Some((at, _)) => format!("{}(…)", &label[..at]).into(),
+    match parameters_start(&label).filter(|&at| label.len() > LONG && label.len() - at > LONG / 4) {
+        Some(at) => format!("{}(…)", &label[..at]).into(),
         None => label,
+    }
+}
+
+/// Where a name's last parentheses open, unless more of the name follows them. Earlier ones belong to a type or a scope.
+pub fn parameters_start(name: &str) -> Option<usize> {
+    let end = name.rfind(')').filter(|&end| !name[end..].contains("::"))?;
+    let mut depth = 0;
+    name[..=end].rfind(|letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parameters_are_the_last_parentheses_of_a_name() {
+        for (name, before) in [
+            ("A:F(int,byref):bool:this", Some("A:F")),
+            ("(anonymous namespace)::f(void (*)(int)) const", Some("(anonymous namespace)::f")),
+            (
+                "handler<int (int), f()::{lambda(int)#1}>::call(int)",
+                Some("handler<int (int), f()::{lambda(int)#1}>::call"),
+            ),
+            ("<fn(u8) as core::ops::Fn>::call", None),
+        ] {
+            assert_eq!(parameters_start(name).map(|at| &name[..at]), before);
+        }
     }
 }

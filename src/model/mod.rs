@@ -51,7 +51,10 @@ pub use link::{Chains, Link};
 pub use marks::{Code, Marks, TokenClass, Twin};
 pub use measured::{InputLabel, Measured, Repro};
 pub use measurement::{ContextNumbers, Failure, Kind, Measurement, Mover};
-pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Overlap, Rewrite, Signature};
+pub use method::{
+    Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Overlap, Rewrite, Signature,
+    parameters_start,
+};
 pub use metric::{Better, Metric, PERFSCORE};
 pub use pair::{Pair, Side};
 pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, TimedMethod, Unit};

@@ -1,6 +1,6 @@
 //! Words for one profile and its rows, which the first screen and the tables share.
 
-use crate::model::{Cost, Pair, Profile};
+use crate::model::{Cost, Pair, Profile, parameters_start};
 use crate::render::figures::{count, counted, percent};
 use crate::render::text::{Text, Tone, bracketed, name, text};
 use crate::report::{Breakdown, Movement, Row};
@@ -8,7 +8,8 @@ use crate::report::{Breakdown, Movement, Row};
 /// A longer name loses its parameters, and then its end.
 const NAME_CHARS: usize = 60;
 
-/// Names what moved the total: ``mostly `lower` (+0.19%)``. If the total is within noise, it names a phase that is not.
+/// Names what moved the total: ``mostly `lower` (+0.19% of the total)``. If the total is within noise, it names a phase
+/// that is not.
 pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
     let breakdown = Breakdown::of(&[profile]);
     let place = workload.map(|workload| text![" in ", name(workload)]);
@@ -23,7 +24,7 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
             breakdown.cause().filter(|_| !is_one_unnamed_row(&breakdown)).map(|row| {
                 let own = row.delta().abs();
                 let total = breakdown.total.value.delta().abs();
-                let named = text![short_label(row), bracketed(text![effect(row), place])];
+                let named = text![short_label(row), bracketed(text![effect(row), " of the total", place])];
                 // Such a row may only have taken over another's work, as a caller does when its callee is inlined.
                 if own > total * 2 {
                     return text!["the largest move that way is ", named, ", which others offset"];
@@ -44,7 +45,7 @@ pub(super) fn short_label(row: &Row<'_>) -> Text {
         return text!["unnamed code", in_object(row)];
     }
     let Some((limit, _)) = row.name.char_indices().nth(NAME_CHARS) else { return name(row.name) };
-    match row.name[..limit].find('(').filter(|&open| open > 0 && !row.name[open..].starts_with("(anonymous")) {
+    match parameters_start(row.name).filter(|&open| open < limit) {
         Some(open) => name(format!("{}(…)", &row.name[..open])),
         None => name(format!("{}…", &row.name[..limit])),
     }
