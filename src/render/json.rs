@@ -196,6 +196,8 @@ struct Pattern<'a> {
     added: Vec<&'a str>,
     description: String,
     methods: u64,
+    /// How many of those have the whole rewrite from `removed` to `added`. Null if it is not named for a rewrite.
+    methods_with_whole_rewrite: Option<u64>,
     delta_bytes: i64,
     improved_bytes: u64,
     regressed_bytes: u64,
@@ -368,6 +370,7 @@ fn pattern<'a>(pattern: &'a report::Pattern<'a>, noun: &'static str) -> Pattern<
         added: pattern.kind.shapes(true),
         description: content::edit(&pattern.kind, noun).plain(),
         methods: pattern.split.methods(),
+        methods_with_whole_rewrite: pattern.kind.is_rewrite().then_some(pattern.with_all_edits),
         delta_bytes: pattern.split.net() as i64,
         improved_bytes: pattern.split.saved,
         regressed_bytes: pattern.split.added,

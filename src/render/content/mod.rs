@@ -37,7 +37,7 @@ pub(super) use headline::{headline, headline_clauses};
 pub(super) use known::{known_diffs, overlap_note};
 pub(super) use open_diffs::{OpenDiff, came_or_went, open_diff_parts, open_diffs};
 pub(super) use overview::{changed_code, missed, net_bytes, platform_table, result, throughput_cell};
-pub(super) use patterns::{edit, example, mix, patterns_intro};
+pub(super) use patterns::{edit, example, mix, patterns_intro, qualified_edit};
 pub(super) use platform::{platform_anchor, platforms};
 pub(super) use previous::since_previous;
 pub(super) use repro::repro_command;

@@ -66,13 +66,15 @@ fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
         "), ",
         delta_bytes(pattern.split.net()),
         ": ",
-        edit(&pattern.kind, report.changed_noun()),
-        (pattern.kind.is_rewrite() && pattern.with_all_edits < methods).then(|| text![
-            ", in ",
-            count(pattern.with_all_edits),
-            " of them"
-        ])
+        qualified_edit(pattern, report)
     ]
+}
+
+/// A pattern's name, and in how many of its methods that holds if not in all.
+pub fn qualified_edit(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
+    let is_partial = pattern.kind.is_rewrite() && pattern.with_all_edits < pattern.split.methods();
+    let part = is_partial.then(|| text![", in ", count(pattern.with_all_edits), " of them"]);
+    text![edit(&pattern.kind, report.changed_noun()), part]
 }
 
 /// A pattern's name. `noun` is what the run calls a method.
@@ -153,7 +155,9 @@ fn all_effects(report: &Report<'_>) -> Vec<Block> {
     let rows = report.effects.moved().map(|moved| {
         vec![effect_name(moved.effect).1.into(), signed(moved.net), count(moved.more), count(moved.fewer)]
     });
-    let table = Table::new(&["Effect"], &["Net", "More in", "Fewer in"], rows).non_empty();
+    // The first screen counts only optimized code, where both kinds changed.
+    let title = if report.optimized.is_some() { "Effect, in all tiers" } else { "Effect" };
+    let table = Table::new(&[title], &["Net", "More in", "Fewer in"], rows).non_empty();
     let callees = |label: &'static str, callees: &[(&str, u64)]| {
         let named = callees.iter().map(|&(callee, methods)| text![name(callee), " (", count(methods), ")"]);
         let named = list(named, CALLEES_SHOWN).non_empty()?;

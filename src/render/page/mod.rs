@@ -187,7 +187,7 @@ fn pattern_row(at: usize, report: &Report<'_>, data: &Data) -> PatternRow {
         methods: counted(methods, noun),
         share: rough_share(methods, report.with_listings()),
         width: charts::scaled(methods, report.with_listings(), 100.0),
-        edit,
+        edit: content::qualified_edit(pattern, report),
         bytes: text![delta(pattern.split.net()), Text::from(unit).toned(Tone::Quiet)],
         body: content::example(pattern, report),
     }
