@@ -175,6 +175,19 @@ fn a_rewrite_says_how_many_of_its_methods_have_all_of_it() {
     };
     let report = report_of_pair(&side(|_| "imul eax, edi"), &side(|n| if n < 6 { "shl eax, 2" } else { "" }), &[]);
     assert_has(&report.markdown, &["<code>shl reg, imm</code>, in 6 of them"]);
+    let pattern = &report.json["patterns"][0];
+    assert_eq!([&pattern["methods"], &pattern["methods_with_whole_rewrite"]], [9, 6]);
+}
+
+#[test]
+fn a_diff_that_its_listings_do_not_show_gets_no_guess_at_its_cause() {
+    let scratch = Scratch::new();
+    for (side, target, kind) in [("base", "X64 with AVX - Unix", "ubyte"), ("diff", "X64 on Unix", "bool")] {
+        let code = listing_for(target, "A:F()", 9, &[&format!("call [A:G({kind})]")]);
+        scratch.write(&format!("asm.demo/{side}/1.dasm"), code);
+    }
+    let report = scratch.summarize(&[&scratch.collect_rows(&[Row { has_diff: true, ..named("A:F()", 9, 9) }], &[])]);
+    assert_has(&report.markdown, &["+       call [A:G(bool)]", "Only comments or the spelling of names differ"]);
 }
 
 #[test]

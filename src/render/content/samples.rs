@@ -74,8 +74,7 @@ pub fn basis_note(basis: DiffBasis) -> &'static str {
     match basis {
         DiffBasis::Code => "",
         DiffBasis::Comments => {
-            "The instructions read the same and only comments differ, so the change is probably in GC or debug \
-             information."
+            "Only comments or the spelling of names differ, so the listings do not show what changed."
         }
         DiffBasis::Encoding => "The instructions read the same, and are encoded in another number of bytes.",
         DiffBasis::Identical => {
