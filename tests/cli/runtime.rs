@@ -224,7 +224,7 @@ fn unchanged_code_and_libraries_are_listed_and_cold_growth_is_called_cold() {
     );
     assert_has(
         &report.markdown,
-        &["Its hot code is the same", "`libc.so` (+29.73%)", "Of 3 bytes of growth, 100% is cold"],
+        &["Its hot code is the same", "`libc.so` (+29.73%)", "Of 3 bytes of growth and added code, 100% is cold"],
     );
 }
 

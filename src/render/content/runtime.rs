@@ -222,7 +222,14 @@ fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
     let (cold, all) = run.cold_growth();
     let cold = (cold > 0 && !run.measured.is_partial).then(|| {
         let which = text![report.noun(), "s that each have under 0.1% of the run."];
-        text!["Of ", counted(all, "byte"), " of growth, ", rough_share(cold, all), " is cold: it is in ", which]
+        text![
+            "Of ",
+            counted(all, "byte"),
+            " of growth and added code, ",
+            rough_share(cold, all),
+            " is cold: it is in ",
+            which
+        ]
     });
     let shown = shown(run).len();
     let all = run.rows.len();
