@@ -196,7 +196,8 @@ struct Pattern<'a> {
     added: Vec<&'a str>,
     description: String,
     methods: u64,
-    /// How many of those have the whole rewrite from `removed` to `added`. Null if it is not named for a rewrite.
+    /// How many of those have the whole rewrite from `removed` to `added`. Absent if it is not named for a rewrite.
+    #[serde(skip_serializing_if = "Option::is_none")]
     methods_with_whole_rewrite: Option<u64>,
     delta_bytes: i64,
     improved_bytes: u64,
