@@ -13,8 +13,10 @@ pub enum Usage {
     Jump,
     /// Keeps it or adds an index to it, so nothing says how much is read there.
     Address,
-    /// Reads a table of places there, such as a jump table, whatever its bytes look like.
+    /// Reads a jump table there, whatever its bytes look like.
     Table,
+    /// Reads four bytes of a table there, and adds the table's address to them.
+    Offsets,
     /// It is in data, not in an instruction.
     Stored,
     /// Reads or writes this many bytes.

@@ -29,6 +29,7 @@ enum Reach {
     Bytes(u8),
     Unknown,
     Table,
+    Offsets,
 }
 
 /// The pieces of each section.
@@ -79,14 +80,15 @@ fn relative_pointers(image: &Image<'_>, section: &Section<'_>, cuts: &[Cut]) -> 
     let place = |address: u64| cuts.partition_point(|cut| cut.address < address);
     let own = if image.is_linked { &cuts[place(section.address)..place(section.end())] } else { &[] };
     let mut pointers = Vec::new();
-    for (index, table) in own.iter().enumerate().filter(|(_, cut)| cut.reach == Reach::Table) {
+    for (index, table) in own.iter().enumerate().filter(|(_, cut)| cut.reach == Reach::Offsets) {
         let entry = |at: u64| {
             let target = table.address.wrapping_add_signed(image.signed_at(at, 4)?);
             (image.kind_at(target) == Some(SectionKind::Constants) && !(table.address..at + 4).contains(&target))
                 .then(|| Reference::new(at, 4, Target::Address(target), Usage::Stored))
         };
         let end = own.get(index + 1).map_or(section.end(), |next| next.address);
-        pointers.extend((table.address..end.saturating_sub(3)).step_by(4).map_while(entry));
+        let places = (table.address..end.saturating_sub(3)).step_by(4);
+        pointers.extend(places.take_while(|&at| at == table.address || !image.starts_symbol(at)).map_while(entry));
     }
     pointers
 }
@@ -102,6 +104,7 @@ fn cut(image: &Image<'_>, reference: &Reference) -> Option<Cut> {
     let reach = match reference.usage {
         Usage::Access(length) if via != Via::Got => Reach::Bytes(length),
         Usage::Table => Reach::Table,
+        Usage::Offsets => Reach::Offsets,
         _ => Reach::Unknown,
     };
     Some(Cut { address, reach })
@@ -207,7 +210,7 @@ impl Cutter<'_> {
         };
         match (reach, string_at(start)) {
             (Some(Reach::Bytes(length)), _) => return (Kind::Unnamed, next_cut.min(start + u64::from(length))),
-            (Some(Reach::Table), _) => return (Kind::Unnamed, next_cut),
+            (Some(Reach::Table | Reach::Offsets), _) => return (Kind::Unnamed, next_cut),
             (_, Some(length)) => return (Kind::Unnamed, start + length as u64),
             _ => {}
         }

@@ -244,7 +244,9 @@ fn inside(image: &Image<'_>, body: &Body, reference: &Reference) -> Option<u64> 
 fn jump_tables(unit: &Unit<'_>, body: &Body) -> Vec<JumpTable> {
     let mut tables: Vec<JumpTable> = Vec::new();
     let may_be_table = |reference: &&Reference| {
-        body.has_indirect_jump && matches!(reference.usage, Usage::Address | Usage::Table) && !reference.is_unlikely()
+        body.has_indirect_jump
+            && matches!(reference.usage, Usage::Address | Usage::Table | Usage::Offsets)
+            && !reference.is_unlikely()
     };
     for reference in body.references.iter().filter(may_be_table) {
         let Place::Piece(index, _) = unit.resolve(reference).place else { continue };

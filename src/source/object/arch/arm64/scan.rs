@@ -32,8 +32,11 @@ pub fn scan(image: &Image<'_>, body: &mut Body) {
         code.share_usage();
         flow.further.iter().for_each(|&(anchor, index)| code.reach_from(anchor, index));
         for switch in &flow.switches {
-            body.compact_tables.extend(code.table(switch));
-            code.references[switch.table].iter_mut().for_each(|table| table.usage = Usage::Table);
+            let table = code.table(switch);
+            let has_offsets = table.is_some_and(|(address, entries)| (entries.from, entries.width) == (address, 4));
+            let usage = if has_offsets { Usage::Offsets } else { Usage::Table };
+            body.compact_tables.extend(table);
+            code.references[switch.table].iter_mut().for_each(|table| table.usage = usage);
         }
     }
     for (index, &address) in code.addresses.iter().enumerate() {

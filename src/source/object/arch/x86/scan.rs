@@ -17,8 +17,9 @@ const THREAD_OFFSETS: Range<i64> = -0x10000..0;
 pub fn scan(x86: X86, image: &Image<'_>, body: &mut Body) {
     // 32-bit ELF code reaches everything from the GOT, whose address it may have been given by its caller.
     let base = Some(image.base).filter(|_| x86.bits == 32 && image.is_elf());
-    let (data_ahead, loaded, entry) = Default::default();
-    let mut scan = Scan { x86, image, body, data_ahead, base, base_registers: 0, loaded, entry };
+    let entry = (Register::None, Register::None);
+    let mut scan =
+        Scan { x86, image, body, data_ahead: Vec::new(), base, base_registers: 0, loaded: [None; 32], entry };
     for part in scan.body.extent.0.clone() {
         scan.part(&part);
     }
@@ -34,7 +35,7 @@ struct Scan<'s> {
     base: Option<u64>,
     /// One bit for each register that was seen to get that address.
     base_registers: u32,
-    /// For each register, the reference whose address `lea` last put there.
+    /// For each register, the index of the reference whose address a `lea` left there.
     loaded: [Option<usize>; 32],
     /// Where the last `movsxd` put what it read, and the register that it read through.
     entry: (Register, Register),
@@ -112,7 +113,7 @@ impl Scan<'_> {
                 self.note_data(&reference, part);
                 self.note_base(&instruction, &reference);
             }
-            self.note_table(&instruction, known);
+            self.note_offsets(&instruction, (known < self.body.references.len()).then_some(known));
         }
         self.data_ahead.clear();
     }
@@ -232,17 +233,20 @@ impl Scan<'_> {
         }
     }
 
-    /// Position-independent code reads an entry of a table and adds the table's address to it. `own` is the place that
-    /// the instruction's reference has, if it has one.
-    fn note_table(&mut self, instruction: &Instruction, own: usize) {
+    /// Position-independent code reads an entry of a table and adds the table's address to it. `reference` is the index
+    /// of the instruction's own, if it has one.
+    fn note_offsets(&mut self, instruction: &Instruction, reference: Option<usize>) {
         let registers = (instruction.op0_register(), instruction.op1_register());
         match instruction.code() {
-            Code::Lea_r64_m => self.loaded[registers.0.number()] = (own < self.body.references.len()).then_some(own),
             Code::Movsxd_r64_rm32 => self.entry = (registers.0, instruction.memory_base()),
             Code::Add_rm64_r64 | Code::Add_r64_rm64 if registers == self.entry && registers.1.is_gpr64() => {
-                self.loaded[registers.1.number()].iter().for_each(|&it| self.body.references[it].usage = Usage::Table);
+                let table = self.loaded[registers.1.number()];
+                table.into_iter().for_each(|table| self.body.references[table].usage = Usage::Offsets);
             }
             _ => {}
+        }
+        if bit(registers.0) != 0 {
+            self.loaded[registers.0.number()] = reference.filter(|_| instruction.code() == Code::Lea_r64_m);
         }
     }
 
