@@ -191,14 +191,14 @@ fn flags_are_read(following: &[&Line]) -> bool {
     })
 }
 
-/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs, or if the prolog makes no
-/// room and the pointer moves later: after a loop of probes or a call, that may or may not be the frame.
+/// How far the prolog moves the stack pointer. `None` if that is computed as the function runs, or if room is first made
+/// later: after a loop of probes or a profiler's call, it may or may not be the frame.
 fn frame_bytes(function: &Function) -> Option<i32> {
     let mut bytes = 0_u64;
     let mut takes_pushes = true;
     let mut has_room = false;
     let mut lines = function.lines().iter();
-    for line in lines.by_ref() {
+    while let Some(line) = lines.next() {
         let room = if line.makes_room { room_made(line)? } else { 0 };
         has_room |= room > 0;
         let more = match line.operation {
@@ -212,7 +212,14 @@ fn frame_bytes(function: &Function) -> Option<i32> {
             Operation::Move if takes_pushes && is_on_stack_pointer(line) => return None,
             Operation::Jump | Operation::Branch | Operation::Return | Operation::Pop if bytes > 0 => break,
             // A helper may probe a large frame before the prolog takes it.
-            Operation::Call if !line.callee.is_helper => break,
+            Operation::Call if !line.callee.is_helper => {
+                // x86 code may call to learn its own address, and only then save its registers.
+                let mut rest_of_block = lines.clone().take_while(|line| line.kind != LineKind::Label);
+                if takes_pushes && rest_of_block.any(|line| line.operation == Operation::Push) {
+                    return None;
+                }
+                break;
+            }
             _ if line.kind == LineKind::Label && bytes > 0 => break,
             _ => room,
         };
@@ -220,10 +227,7 @@ fn frame_bytes(function: &Function) -> Option<i32> {
         takes_pushes &= more == 0 || line.operation == Operation::Push;
         bytes = bytes.saturating_add(more);
     }
-    let mut rest_of_block = lines.clone().take_while(|line| line.kind != LineKind::Label);
-    let is_whole =
-        has_room || !(rest_of_block.any(|line| line.operation == Operation::Push) || lines.any(|line| line.makes_room));
-    bytes.try_into().ok().filter(|_| is_whole)
+    bytes.try_into().ok().filter(|_| has_room || !lines.any(|line| line.makes_room))
 }
 
 /// How far a line other than a push lowers the stack pointer. `None` if the amount is no constant.

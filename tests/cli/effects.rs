@@ -110,7 +110,7 @@ fn each_effect_is_counted_on_each_architecture() {
         (x64, "push rbx | G_M000_IG02: | lea rsp, [rsp-0x80]", &[]),
         (x64, "call A:Enter() | sub rsp, 216", &[("calls", 1)]),
         (x86, "push ebx | call A:Thunk() | push esi", &[("calls", 1)]),
-        (x64, "push rbp | pop rbp | ret | G_M000_IG02: | push rax", &[("frame-bytes", 8)]),
+        (x86, "push ebp | G_M000_IG02: | push eax", &[("frame-bytes", 4)]),
         (x64, "push rbx | G_M000_IG02: | sub rsp, 4096 | jne G_M000_IG02", &[("branches", 1)]),
         (x86, "push ebp | sub esp, 8 | push eax | call [A:G(int)]", &[("frame-bytes", 12), ("calls", 1)]),
         (
