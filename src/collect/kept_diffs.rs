@@ -92,16 +92,15 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
         held.new_bytes += bytes;
-        if held.new_bytes / SLACK_BYTES >= limit as usize {
-            (candidates, held.new_bytes) = (std::mem::take(&mut held.candidates), 0);
-        }
+        let is_due = held.new_bytes / SLACK_BYTES >= limit as usize;
+        held.new_bytes = if is_due { 0 } else { held.new_bytes };
+        let candidates_to_thin = if is_due { std::mem::take(&mut held.candidates) } else { Vec::new() };
         // One-sided methods are quick to rank, so they are thinned out once they are twice as many as may stay.
-        if held.lone.len() > limit as usize / 2 {
-            lone = std::mem::take(&mut held.lone);
-        }
+        let lone_to_thin =
+            if held.lone.len() > limit as usize / 2 { std::mem::take(&mut held.lone) } else { Vec::new() };
         drop(held);
-        if !(candidates.is_empty() && lone.is_empty()) {
-            self.thin_out(candidates, lone);
+        if !(candidates_to_thin.is_empty() && lone_to_thin.is_empty()) {
+            self.thin_out(candidates_to_thin, lone_to_thin);
         }
     }
 

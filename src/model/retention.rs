@@ -105,7 +105,10 @@ pub fn code_to_keep(methods: &[&OneSided], limit: u32) -> Vec<bool> {
     let mut order = (0..methods.len()).collect::<Vec<_>>();
     let largest = WHOLE_EXTREMES.min(count / 2);
     let mut keep = vec![false; methods.len()];
-    let rank = |&at: &usize| (Reverse(methods[at].bytes), &methods[at].name, &methods[at].file, methods[at].side, at);
+    let rank = |&at: &usize| {
+        let OneSided { bytes, name, file, side, tier_name, hash, .. } = methods[at];
+        (Reverse(bytes), name, file, side, tier_name, hash, at)
+    };
     if methods.len() > count {
         order.select_nth_unstable_by_key(largest, rank);
         let left_out = methods.len() - count;
