@@ -325,7 +325,7 @@ fn without_long_parameters(label: Cow<'_, str>) -> Cow<'_, str> {
 
 /// Where a name's last parentheses open, unless more of the name follows them. Earlier ones belong to a type or a scope.
 pub fn parameters_start(name: &str) -> Option<usize> {
-    let end = name.rfind(')').filter(|&end| !name[end..].contains("::"))?;
+    let end = name.rfind(')').filter(|&end| !name[end..].contains("::") && !name[end + 1..].starts_with(['>', '.']))?;
     let mut depth = 0;
     name[..=end].rfind(|letter| {
         depth += i32::from(letter == ')') - i32::from(letter == '(');
@@ -347,6 +347,8 @@ mod tests {
                 Some("handler<int (int), f()::{lambda(int)#1}>::call"),
             ),
             ("<fn(u8) as core::ops::Fn>::call", None),
+            ("drop_in_place<(u8, u16)>", None),
+            ("queue.(*Queue).Push", None),
         ] {
             assert_eq!(parameters_start(name).map(|at| &name[..at]), before);
         }
