@@ -64,7 +64,7 @@ fn a_profile_says_where_the_cost_moved() {
     assert_eq!(entries.iter().map(delta).sum::<i64>(), delta(profile));
     let [base, diff] = ["base", "diff"].map(|side| fixture(&format!("profiles/words/{side}")));
     assert_has(&Scratch::new().run(&["diff", &base, &diff]).out, &["Where it moved, in words", "+997,380 (+750.25%)"]);
-    assert_has(report.unfolded(), &["+180.71%, mostly `intern` (+180.71% of the total)"]);
+    assert_has(report.unfolded(), &["+180.71%, mostly `intern` (effect on total +180.71%)"]);
     assert_has(
         &report.markdown,
         &["<code>skip_spaces</code> → <code>skip_blanks</code> (likely rename)", "other functions"],
@@ -158,7 +158,7 @@ fn a_timing_trips_a_gate_only_beyond_noise_or_when_that_is_unknown() {
     let slower = timed(109, [5, 5]);
     assert_eq!(outcome(&slower), ("slower".into(), 1));
     assert_eq!(fields(&slower.json["profiles"][0], ["unit", "runs", "base", "diff"]), json!(["cycles", 5, 8000, 8180]));
-    assert_has(slower.unfolded(), &["Compile time +2.25%", "+2.25%, mostly `Morph` (+2.25% of the total)"]);
+    assert_has(slower.unfolded(), &["Compile time +2.25%", "+2.25%, mostly `Morph` (effect on total +2.25%)"]);
     assert_eq!(outcome(&timed(50, [5, 5])), ("faster".into(), 0));
     for (runs, said) in [([4, 4], "4 runs a side"), ([5, 6], "5 base and 6 diff runs")] {
         let unknown = timed(100, runs);
@@ -290,7 +290,7 @@ fn profiles_join_code_diffs_and_cycles_stay_out_of_the_range() {
     assert_eq!(report.json["throughput"], json!({"min_percent": 1.0, "max_percent": 3.0}));
     assert_has(
         report.unfolded(),
-        &["+1.00% to +3.00%, mostly `f` (+3.00% of the total in", "Compile time</b> +50.00%"],
+        &["+1.00% to +3.00%, mostly `f` (effect on total +3.00% in", "Compile time</b> +50.00%"],
     );
 }
 

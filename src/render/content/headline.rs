@@ -30,7 +30,9 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         Verdict::Incomplete | Verdict::Diffs => Text::default(),
         Verdict::KnownDiffs => "No new diffs".into(),
         // Two changes of layout may cancel, and a known summary does not say whether they do.
-        Verdict::LayoutOnly if report.known.is_some() => "No new diffs, though the layout may differ".into(),
+        Verdict::LayoutOnly if report.known.as_ref().is_some_and(|known| !known.sources.is_empty()) => {
+            "No new diffs, though the layout may differ".into()
+        }
         Verdict::LayoutOnly => "Only the layout differs: moved addresses explain every difference".into(),
         Verdict::NoDiffs if is_alone => "No diffs found".into(),
         Verdict::NoDiffs if report.count_platforms(|platform| platform.verdict == Verdict::ThroughputOnly) > 0 => {

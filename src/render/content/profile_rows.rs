@@ -8,7 +8,7 @@ use crate::report::{Breakdown, Movement, Row};
 /// A longer name loses its parameters, and then its end.
 const NAME_CHARS: usize = 60;
 
-/// Names what moved the total: ``mostly `lower` (+0.19% of the total)``. If the total is within noise, it names a phase
+/// Names what moved the total: ``mostly `lower` (effect on total +0.19%)``. If the total is within noise, it names a phase
 /// that is not.
 pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
     let breakdown = Breakdown::of(&[profile]);
@@ -24,7 +24,7 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
             breakdown.cause().filter(|_| !is_one_unnamed_row(&breakdown)).map(|row| {
                 let own = row.delta().abs();
                 let total = breakdown.total.value.delta().abs();
-                let named = text![short_label(row), bracketed(text![effect(row), " of the total", place])];
+                let named = text![short_label(row), bracketed(text!["effect on total ", effect(row), place])];
                 // Such a row may only have taken over another's work, as a caller does when its callee is inlined.
                 if own > total * 2 {
                     return text!["the largest move that way is ", named, ", which others offset"];

@@ -130,6 +130,7 @@ impl Evidence {
     /// The other moves that lie within `reach` of `numbers` on both sides.
     fn neighbours(&self, numbers: Pair<u64>, reach: u64) -> impl Iterator<Item = (Pair<u64>, Usage)> {
         let above = self.moved.range(numbers..=Pair::new(numbers.base.saturating_add(reach), u64::MAX));
+        // Most callers are content with those above, so the search below is put off.
         let below = move || self.moved.range(Pair::new(numbers.base.saturating_sub(reach), 0)..numbers).rev();
         let below = std::iter::once_with(below).flatten();
         let around = above.take(LOOKED_AT).chain(below.take(LOOKED_AT)).map(|(&other, &usage)| (other, usage));
