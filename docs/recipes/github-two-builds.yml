@@ -27,6 +27,7 @@ jobs:
           MAIN: ${{ github.event.pull_request.base.sha }}
 
       # PLACEHOLDER: leave the listings or object files built from base/ in out/base, and the change's in out/diff.
+      # For Rust, build both commits in one folder instead, since paths end up in the code.
       - run: echo "Replace this step with your two builds." && exit 1
 
       # Also after a failed build, so that the comment says so. In a matrix, give each job its own name.
