@@ -9,7 +9,7 @@ use super::runtime::Sampled;
 use crate::compare::{self, Entry, Match, Rules, Source};
 use crate::model::{Among, Keep, Measurement, Method, OneSided, Pair, code_to_keep, diffs_to_keep};
 
-/// The candidates are thinned out once this much was added for each diff that may be kept, which is 8 MB by default.
+/// The held code is thinned out once this much was added for each diff that may be kept, which is 8 MB by default.
 const SLACK_BYTES: usize = 4 << 10;
 
 pub struct Candidate<S> {
@@ -31,7 +31,7 @@ pub struct KeptDiffs<'a, S> {
 struct Held<S> {
     candidates: Vec<Candidate<S>>,
     lone: Vec<(OneSided, Entry<'static, S>)>,
-    /// The size of the candidates that were added since they were last thinned out.
+    /// The size of what was added to those two since they were last thinned out.
     new_bytes: usize,
     /// Those whose code has been let go, or is wanted whatever the limit and has been diffed.
     settled: Measurement,
@@ -83,24 +83,20 @@ impl<'a, S: Source> KeptDiffs<'a, S> {
             .map(|lone| with_code(lone, true, rules))
             .collect();
         let entries = candidates.iter().flat_map(|candidate| [&candidate.entries.base, &candidate.entries.diff]);
-        let bytes: usize = entries.map(|entry| entry.raw.len()).sum();
+        let bytes: usize = entries.chain(lone.iter().map(|(_, entry)| entry)).map(|entry| entry.raw.len()).sum();
 
-        let limit = self.options.kept_diffs;
         let mut held = self.lock();
         held.settle(wanted);
         held.settled.one_sided.extend(wanted_lone);
         held.candidates.append(&mut candidates);
         held.lone.append(&mut lone);
         held.new_bytes += bytes;
-        let is_due = held.new_bytes / SLACK_BYTES >= limit as usize;
-        held.new_bytes = if is_due { 0 } else { held.new_bytes };
-        let candidates_to_thin = if is_due { std::mem::take(&mut held.candidates) } else { Vec::new() };
-        // One-sided methods are quick to rank, so they are thinned out once they are twice as many as may stay.
-        let lone_to_thin =
-            if held.lone.len() > limit as usize / 2 { std::mem::take(&mut held.lone) } else { Vec::new() };
-        drop(held);
-        if !(candidates_to_thin.is_empty() && lone_to_thin.is_empty()) {
-            self.thin_out(candidates_to_thin, lone_to_thin);
+        if held.new_bytes / SLACK_BYTES >= self.options.kept_diffs as usize {
+            held.new_bytes = 0;
+            let candidates = std::mem::take(&mut held.candidates);
+            let lone = std::mem::take(&mut held.lone);
+            drop(held);
+            self.thin_out(candidates, lone);
         }
     }
 

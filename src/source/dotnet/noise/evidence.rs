@@ -107,13 +107,11 @@ impl Evidence {
             return false;
         }
         let neighbours = self.neighbours(numbers, region).take(PROOF).count();
-        let near = base.saturating_sub(region)..=base.saturating_add(region);
-        let more_stayed =
-            || self.stayed.range(near).nth(neighbours).is_some() || self.stayed.len() >= self.moved.len().max(1);
-        if neighbours < PROOF && more_stayed() {
+        let stayed_near = self.stayed.range(base.saturating_sub(region)..=base.saturating_add(region)).nth(neighbours);
+        if neighbours < PROOF && (stayed_near.is_some() || self.stayed.len() >= self.moved.len().max(1)) {
             return false;
         }
-        let usage = self.seen.get(&numbers).map_or(a_move.usage, |&(_, surest)| surest);
+        let usage = self.moved.get(&numbers).copied().unwrap_or(a_move.usage);
         if usage >= Usage::Pointer {
             return neighbours > 0 || (looks_like_address(base, usage) && looks_like_address(diff, usage));
         }
@@ -130,9 +128,7 @@ impl Evidence {
     /// The other moves that lie within `reach` of `numbers` on both sides.
     fn neighbours(&self, numbers: Pair<u64>, reach: u64) -> impl Iterator<Item = (Pair<u64>, Usage)> {
         let above = self.moved.range(numbers..=Pair::new(numbers.base.saturating_add(reach), u64::MAX));
-        // Most callers are content with those above, so the search below is put off.
-        let below = move || self.moved.range(Pair::new(numbers.base.saturating_sub(reach), 0)..numbers).rev();
-        let below = std::iter::once_with(below).flatten();
+        let below = self.moved.range(Pair::new(numbers.base.saturating_sub(reach), 0)..numbers).rev();
         let around = above.take(LOOKED_AT).chain(below.take(LOOKED_AT)).map(|(&other, &usage)| (other, usage));
         around.filter(move |(other, _)| *other != numbers && other.diff.abs_diff(numbers.diff) <= reach)
     }
