@@ -325,12 +325,14 @@ fn without_long_parameters(label: Cow<'_, str>) -> Cow<'_, str> {
 
 /// Where a name's last parentheses open, unless more of the name follows them. Earlier ones belong to a type or a scope.
 pub fn parameters_start(name: &str) -> Option<usize> {
-    let end = name.rfind(')').filter(|&end| !name[end..].contains("::") && !name[end + 1..].starts_with(['>', '.']))?;
+    let end = name.rfind(')').filter(|&end| !name[end..].contains("::") && !name[end + 1..].starts_with('>'))?;
     let mut depth = 0;
-    name[..=end].rfind(|letter| {
+    let start = name[..=end].rfind(|letter| {
         depth += i32::from(letter == ')') - i32::from(letter == '(');
         depth == 0
-    })
+    })?;
+    // Go writes a method as `queue.(*Queue).Push`.
+    (!name[..start].ends_with('.')).then_some(start)
 }
 
 #[cfg(test)]
@@ -347,6 +349,7 @@ mod tests {
                 Some("handler<int (int), f()::{lambda(int)#1}>::call"),
             ),
             ("<fn(u8) as core::ops::Fn>::call", None),
+            ("f(int).isra", Some("f")),
             ("drop_in_place<(u8, u16)>", None),
             ("queue.(*Queue).Push", None),
         ] {
