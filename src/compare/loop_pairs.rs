@@ -7,7 +7,6 @@
 //! So a nest is taken apart only as far as both sides divide alike.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use crate::asm::{Analysis, Loop, Operation};
 use crate::model::{Pair, Side};
@@ -70,12 +69,9 @@ fn pair_alike(all_bodies: &Pair<Vec<Vec<u64>>>, loops: Pair<Vec<usize>>) -> (Vec
         is_free.as_ref().map(|is_free| Vec::from_iter((0..is_free.len()).filter(|&at| is_free[at])))
     };
 
-    let mut by_body = BTreeMap::<&[u64], Vec<usize>>::new();
-    bodies.diff.iter().enumerate().rev().for_each(|(at, body)| by_body.entry(body).or_default().push(at));
-    for (base, body) in bodies.base.iter().enumerate() {
-        if let Some(diff) = by_body.get_mut(&body[..]).and_then(Vec::pop) {
-            pair(Pair::new(base, diff), &mut is_free);
-        }
+    let places = bodies.as_ref().map(|bodies| 0..bodies.len());
+    for equal in places.grouped(|side, &at| bodies[side][at]).into_values() {
+        equal.base.into_iter().zip(equal.diff).for_each(|at| pair(at.into(), &mut is_free));
     }
 
     let candidates = by_distance(&bodies, free(&is_free));

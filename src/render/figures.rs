@@ -57,6 +57,12 @@ pub fn from_to(values: Pair<impl TryInto<u64>>) -> Text {
     text![count(values.base), " → ", count(values.diff)]
 }
 
+/// `20 → 23`, or `absent → 23`.
+pub fn from_to_or_absent(values: Pair<Option<impl TryInto<u64>>>) -> Text {
+    let Pair { base, diff } = values.map(|value| value.map_or("absent".into(), count));
+    text![base, " → ", diff]
+}
+
 /// `20 → 23 bytes`.
 pub fn counted_from_to(values: Pair<impl TryInto<u64>>, noun: &'static str) -> Text {
     text![count(values.base), " → ", counted(values.diff, noun)]

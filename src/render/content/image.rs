@@ -4,7 +4,7 @@ use super::account::more_lines;
 use super::known::datum_overlap;
 use crate::model::{Datum, Extent, Pair, Section};
 use crate::render::document::{Block, CodeLine, IN_THE_SUMMARY, Part, Priority, Table};
-use crate::render::figures::{count, counted, delta_bytes, list, net};
+use crate::render::figures::{count, counted, counted_from_to, delta_bytes, list, net};
 use crate::render::text::{Text, bracketed, labelled, name, text};
 use crate::report::{Platform, Report};
 
@@ -38,7 +38,7 @@ pub fn in_file(datum: &Datum, report: &Report<'_>) -> Option<Text> {
 /// `rates: 32 → 96 bytes`.
 pub fn datum_title(datum: &Datum) -> Text {
     let size = match datum.bytes {
-        Pair { base: Some(base), diff: Some(diff) } if base != diff => text![count(base), " → ", counted(diff, "byte")],
+        Pair { base: Some(base), diff: Some(diff) } if base != diff => counted_from_to(Pair::new(base, diff), "byte"),
         Pair { base: Some(_), diff: Some(0) } => "changed".into(),
         Pair { base: Some(_), diff: Some(bytes) } => text!["changed, ", counted(bytes, "byte")],
         Pair { base: Some(bytes), diff: None } => text!["removed, ", counted(bytes, "byte")],

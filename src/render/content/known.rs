@@ -2,7 +2,7 @@
 
 use crate::model::{Datum, Kind, Method, Misfit, Overlap, Unfit};
 use crate::render::document::{Block, Part, Priority, Table};
-use crate::render::figures::{commit, count, counted, delta, is_or_are, list, names};
+use crate::render::figures::{commit, count, counted, delta, from_to_or_absent, is_or_are, list, names};
 use crate::render::text::{Text, labelled, name, text};
 use crate::report::{KnownDiffs, Report};
 
@@ -66,13 +66,12 @@ pub(super) fn datum_overlap(datum: &Datum) -> &'static str {
 pub fn known_diffs(report: &Report<'_>, most: usize) -> Part {
     let diffs = report.known.as_ref().map_or(&[][..], |known| &known.diffs);
     let rows = diffs.iter().take(most).map(|(of, diff)| {
-        let sizes = diff.bytes.map(|bytes| bytes.map_or("absent".into(), count));
         vec![
             name(&diff.name),
             (report.platforms.len() > 1).then(|| name(&of.measurement.platform)).into(),
             (report.asm.len() > report.platforms.len()).then(|| name(&of.measurement.collection)).into(),
             diff.commit.as_deref().map(commit).into(),
-            text![sizes.base, " → ", sizes.diff],
+            from_to_or_absent(diff.bytes),
             delta(diff.bytes.map(Option::unwrap_or_default).delta()),
         ]
     });

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::history::{History, Measure, MethodChange, Step, Stretch};
 use crate::render::document::{Block, Table};
-use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, is_or_are, names};
+use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, from_to_or_absent, is_or_are, names};
 use crate::render::text::{Text, name, shortened, text};
 
 /// A table cuts a longer name.
@@ -143,8 +143,7 @@ fn timeline(history: &History, most: usize) -> (Text, Table) {
     let total: usize = history.steps.iter().map(|step| step.method_count).sum();
     let cut = (shown.len() < total).then(|| text![": the largest ", count(shown.len()), " of ", count(total)]);
     let rows = shown.into_iter().map(|(_, (step, change))| {
-        let sizes = change.bytes.map(|bytes| bytes.map_or("absent".into(), count));
-        let figures = vec![method(history, change), text![sizes.base, " → ", sizes.diff], delta(change.delta())];
+        let figures = vec![method(history, change), from_to_or_absent(change.bytes), delta(change.delta())];
         [place(history, step, &step.platforms[change.platform as usize].name), figures].concat()
     });
     (

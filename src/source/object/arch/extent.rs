@@ -18,6 +18,11 @@ impl Extent {
         self.0.iter().any(|part| part.contains(&address))
     }
 
+    /// Whether two addresses lie in one part, so that their distance does not depend on layout.
+    pub fn in_one_part(&self, one: u64, other: u64) -> bool {
+        self.0.iter().any(|part| part.contains(&one) && part.contains(&other))
+    }
+
     /// The end of a part has an offset too, since a branch that is never taken may lead there.
     pub fn offset_of(&self, address: u64) -> Option<u64> {
         let index = self.0.iter().position(|part| part.contains(&address));

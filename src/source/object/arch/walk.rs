@@ -65,7 +65,7 @@ impl Body {
 
     /// Adds what an instruction's relocation says, or else the address that it counts from its own.
     pub(super) fn add_stated(&mut self, image: &Image<'_>, slot: Slot, usage: Usage, relative: Option<u64>) {
-        let stays = |target| self.extent.0.iter().any(|part| part.contains(&target) && part.contains(&slot.at));
+        let stays = |target| self.extent.in_one_part(slot.at, target);
         match (image.relocation_at(slot.at), relative) {
             (Some(relocation), _) => self.fill(slot, Reference { usage, ..Reference::stored(relocation) }),
             (None, Some(target)) if usage == Usage::Jump && stays(target) => self.branches.push((slot.at, target)),

@@ -50,8 +50,7 @@ fn debug_records(image: &Image<'_>, directory: Range<u64>) -> Vec<Range<u64>> {
         let size = image.number(&entry[16..20]);
         let start = image.base.saturating_add(image.number(&entry[20..24]));
         // This one record is for the loader: it asks for a shadow stack.
-        const IMAGE_DEBUG_TYPE_EX_DLLCHARACTERISTICS: u64 = 20;
-        (kind != IMAGE_DEBUG_TYPE_EX_DLLCHARACTERISTICS).then(|| start..start.saturating_add(size))
+        (kind != u64::from(pe::IMAGE_DEBUG_TYPE_EX_DLLCHARACTERISTICS.0)).then(|| start..start.saturating_add(size))
     });
     records.chain([directory.clone()]).collect()
 }

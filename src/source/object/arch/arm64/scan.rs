@@ -134,7 +134,7 @@ impl<'c> Code<'c> {
         if let (Usage::Access(length), Some(literal)) = (usage, leads_to.filter(|&literal| literal > index)) {
             self.is_data.iter_mut().skip(literal).take(usize::from(length) / 4).for_each(|is_data| *is_data = true);
         }
-        let stays = |target: &u64| body.extent.0.iter().any(|part| part.contains(target) && part.contains(&address));
+        let stays = |target: &u64| body.extent.in_one_part(address, *target);
         match inside.filter(|target| usage == Usage::Jump && relocation.is_none() && stays(target)) {
             Some(target) => body.branches.push((address, target)),
             None => self.references[index] = Some(Reference { via, ..Reference::new(address, 4, target, usage) }),
