@@ -44,7 +44,8 @@ impl<'a> Follower<'a> {
         let stored = summary.collections.iter().chain(&summary.other_collections).find(is_same).ok_or(Unfit::Absent)?;
         let is_first = self.progress.is_none();
         let progress = self.progress.get_or_insert_with(|| Progress::new(run, stored));
-        let outcome = progress.check(run, stored, summary).map(|()| progress.advance(run, stored, source));
+        let outcome =
+            progress.check(run, stored, summary).map(|checked| progress.advance(run, stored, checked, source));
         self.progress.take_if(|_| is_first && outcome.is_err());
         outcome
     }

@@ -22,6 +22,13 @@ pub struct Progress {
     is_covered_alike: bool,
 }
 
+/// What checking a summary worked out, which taking it off needs too.
+pub struct Checked {
+    /// The summary's own sums, if it has totals.
+    stated: Option<Pair<Sums>>,
+    is_covered_alike: bool,
+}
+
 impl Progress {
     pub fn new(run: &Measurement, first: &CollectionChanges<'_>) -> Progress {
         let keys = Keys {
@@ -53,7 +60,12 @@ impl Progress {
     }
 
     /// Whether the summary starts from what main is by now. A summary without totals is checked as far as it can be.
-    pub fn check(&self, run: &Measurement, stored: &CollectionChanges<'_>, summary: &Summary) -> Result<(), Unfit> {
+    pub fn check(
+        &self,
+        run: &Measurement,
+        stored: &CollectionChanges<'_>,
+        summary: &Summary,
+    ) -> Result<Checked, Unfit> {
         let require = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
         let sums = stored.totals.as_ref().map(|totals| Sums::of(totals, &stored.one_sided));
         let start = |figure| sums.as_ref().map(|sums| sums.base.overall(&figure));
@@ -79,16 +91,23 @@ impl Progress {
 
         // Each method that the summary changes must start from main's code.
         let other = Change::all_of(stored).find(|change| self.methods.contradicts(change, stored.in_folders));
-        other.map_or(Ok(()), |change| Err(Unfit::OtherCode(change.identity.name.to_string())))
+        let checked = Checked { stated: sums, is_covered_alike: is_alike };
+        other.map_or(Ok(checked), |change| Err(Unfit::OtherCode(change.identity.name.to_string())))
     }
 
     /// Moves main on to the summary's diff, and says what of it could not be taken off.
-    pub fn advance(&mut self, run: &mut Measurement, stored: &CollectionChanges<'_>, source: &Word) -> Vec<Unfit> {
-        let stated = stored.totals.as_ref().map(|totals| Sums::of(totals, &stored.one_sided));
+    pub fn advance(
+        &mut self,
+        run: &mut Measurement,
+        stored: &CollectionChanges<'_>,
+        checked: Checked,
+        source: &Word,
+    ) -> Vec<Unfit> {
+        let Checked { stated, is_covered_alike } = checked;
         let mut listed = Pair::<Sums>::default();
         let mut taken = Pair::<Sums>::default();
         let mut reasons = Vec::new();
-        self.is_covered_alike = self.covers_alike(run, stored);
+        self.is_covered_alike = is_covered_alike;
         if stated.is_none() {
             self.methods.forget_metrics();
         }

@@ -159,7 +159,8 @@ fn place(run: &RunTime<'_>, report: &Report<'_>) -> Option<Text> {
 pub fn parts(report: &Report<'_>) -> Vec<Part> {
     let fold = |(turn, run): (usize, &RunTime<'_>)| {
         let title = text!["Run time by ", report.noun(), place(run, report)];
-        let blocks = [Block::Table(table(run, report)), Block::Paragraph(notes(run, report))];
+        let rows = shown(run);
+        let blocks = [Block::Table(table(run, &rows, report)), Block::Paragraph(notes(run, rows.len(), report))];
         Part::fold(title, [Part::piece(Priority::Main, turn, "table", blocks)])
     };
     report.runtime.iter().enumerate().map(fold).collect()
@@ -183,8 +184,7 @@ fn shown<'r, 'a>(run: &'r RunTime<'a>) -> Vec<&'r TimeRow<'a>> {
     places.into_iter().map(|at| &run.rows[at]).collect()
 }
 
-fn table(run: &RunTime<'_>, report: &Report<'_>) -> Table {
-    let rows = shown(run);
+fn table(run: &RunTime<'_>, rows: &[&TimeRow<'_>], report: &Report<'_>) -> Table {
     let cells = |row: &&TimeRow<'_>| {
         let code =
             row.index.map_or_else(|| text![code_state(row.code), "."], |at| what_changed(report.changed[at].method));
@@ -212,7 +212,7 @@ fn table(run: &RunTime<'_>, report: &Report<'_>) -> Table {
     Table { methods: rows.iter().map(|row| row.index).collect(), ..table }
 }
 
-fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
+fn notes(run: &RunTime<'_>, shown: usize, report: &Report<'_>) -> Text {
     let total = run.measured.total;
     let compared = run.measured.compared();
     let sides = Side::BOTH.into_iter().filter(|&side| run.measured.has(side)).map(|side| {
@@ -231,7 +231,6 @@ fn notes(run: &RunTime<'_>, report: &Report<'_>) -> Text {
             which
         ]
     });
-    let shown = shown(run).len();
     let all = run.rows.len();
     let cut =
         (shown < all).then(|| text![count(shown), " of ", counted(all, "row"), " shown. The summary JSON has all."]);

@@ -82,14 +82,14 @@ impl Reference {
     /// A number in a program that is linked for one address. It is likely an address if it leads to a symbol, or into
     /// data and is not small, since a firmware may start at zero.
     pub(super) fn guessed(image: &Image<'_>, at: u64, length: usize, number: u64, is_text: impl Fn() -> bool) -> Self {
-        let section = image.section_at(number).filter(|_| number > 0xff && image.is_fixed);
+        let may_be_address = number > 0xff && image.is_fixed;
+        let section = if may_be_address { image.section_at(number) } else { None };
         let is_code = section.is_some_and(|section| section.kind == SectionKind::Code);
         let address = if is_code { super::of(image.architecture).code_address(number) } else { number };
         let is_likely = section
             .is_some_and(|section| image.starts_symbol(address) || section.is_data() && number > 0xffff && !is_text());
         // A firmware stores its variables' first values just after its sections, at an absolute symbol like `_sidata`.
-        let is_just_after =
-            section.is_none() && number > 0xff && image.is_fixed && image.section_at(number - 8).is_some();
+        let is_just_after = may_be_address && section.is_none() && image.section_at(number - 8).is_some();
         let mut symbols = image.symbols.iter().take_while(|_| is_just_after);
         let absolute = symbols.position(|it| it.address.is_none() && it.value == number && it.is_named());
         let target = absolute.map_or(Target::Address(address), |index| Target::Symbol(index as u32, 0));

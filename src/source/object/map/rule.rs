@@ -195,8 +195,8 @@ impl<'r> Rule<'r> {
             });
             let resolved = self.units(ids).base.resolve(&references.base);
             let leads_somewhere = resolved.via == Via::Direct && matches!(resolved.place, Place::Piece(..));
-            Some((references, self.agreement(ids, references)))
-                .filter(|(_, agreement)| leads_somewhere && !matches!(agreement, Agreement::No))
+            let agreement = leads_somewhere.then(|| self.agreement(ids, references))?;
+            (!matches!(agreement, Agreement::No)).then_some((references, agreement))
         })
     }
 
