@@ -133,14 +133,15 @@ impl Track {
                 code.metrics.extend(code.metric(name).is_none().then(|| (name.clone(), *value)));
             }
         }
-        let shows = keys.are_same(&codes.base, &codes.diff, self.proof).is_some();
+        let change_is_visible = keys.are_same(&codes.base, &codes.diff, self.proof).is_some();
         let before = std::mem::replace(&mut self.main, codes.diff);
         if let Some((main, before)) = self.main.as_mut().zip(before) {
             let unmoved: Vec<_> = before.metrics.into_iter().filter(|(name, _)| main.metric(name).is_none()).collect();
             main.metrics.extend(unmoved);
         }
         // Without hashes, sizes of 10, 12, 10 count as a return to the stale base, and sizes of 10, 10, 10 do not.
-        self.is_moved = !(self.is_moved && keys.are_same(&self.main, &self.stale, self.proof).unwrap_or(shows));
+        self.is_moved =
+            !(self.is_moved && keys.are_same(&self.main, &self.stale, self.proof).unwrap_or(change_is_visible));
         self.source = Some(source.clone());
     }
 

@@ -14,7 +14,7 @@ use crate::model::{CodeState, LEAST_HOT, Pair, Runtime, Side};
 use crate::source::runtime::Name;
 
 /// A method that is inlined behind a guard keeps less than a quarter of its time.
-const KEPT_BEHIND_GUARD: u64 = 4;
+const KEPT_BEHIND_GUARD_ONE_IN: u64 = 4;
 
 /// What a function's calls and tail calls name.
 pub fn calls<S: Source>(entry: &Entry<'_, S>, rules: Rules) -> Vec<Name> {
@@ -48,7 +48,7 @@ impl Method<'_> {
     fn may_guard(&self, callee: &Method<'_>, side: Side) -> bool {
         let is_virtual = |call: &Name| call.stem != callee.name.stem && call.method() == callee.name.method();
         callee.name.is_managed
-            && callee.samples[side.other()] < callee.samples[side] / KEPT_BEHIND_GUARD
+            && callee.samples[side.other()] < callee.samples[side] / KEPT_BEHIND_GUARD_ONE_IN
             && self.calls[side].iter().any(is_virtual)
     }
 }

@@ -15,7 +15,7 @@ use crate::source::profile::object_name;
 use crate::source::runtime::{Name, Samples, Symbol};
 
 /// A quarter of the samples may fall where no line starts, since a run of padding is shown as one line.
-const BETWEEN_LINES: u64 = 4;
+const BETWEEN_LINES_ONE_IN: u64 = 4;
 
 pub struct Compilation<'a> {
     pub file: &'a str,
@@ -50,7 +50,7 @@ impl Code {
     fn fits(&self, symbol: &Symbol, samples: &Samples) -> bool {
         symbol.mapped.is_none_or(|mapped| mapped.bytes == self.bytes)
             && samples.at.keys().all(|&offset| offset < self.bytes)
-            && self.between_lines(samples) <= samples.count / BETWEEN_LINES
+            && self.between_lines(samples) <= samples.count / BETWEEN_LINES_ONE_IN
     }
 
     /// How many of the samples are known to be where no line starts.

@@ -112,6 +112,7 @@ impl Ledger {
     /// Takes out the listings that have no partner because it was lost.
     pub fn excuse(&mut self, unpaired: &mut Pair<Vec<Listing<'static>>>) {
         self.take_renamed(unpaired);
+        // Claiming copies every unpaired name, which a file without damage can skip.
         let has_losses = !self.lost.is_empty();
         for side in Side::BOTH.into_iter().filter(|_| has_losses) {
             let others = &mut unpaired[side.other()];

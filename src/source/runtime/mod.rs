@@ -150,7 +150,9 @@ impl Recording {
         let start = address.zip(offset).map(|(address, offset)| address.wrapping_sub(offset));
         let samples =
             self.symbols.entry(Symbol { object: object.to_owned(), name: name.to_owned(), start, mapped }).or_default();
-        for sum in offset.map(|offset| samples.at.entry(offset).or_default()).into_iter().chain([&mut samples.count]) {
+        samples.count = samples.count.saturating_add(count);
+        if let Some(offset) = offset {
+            let sum = samples.at.entry(offset).or_default();
             *sum = sum.saturating_add(count);
         }
     }
