@@ -1,6 +1,6 @@
 //! Profiles of one workload from several jobs. No two runs agree to the last digit, and that is no conflict.
 
-use crate::model::{Measurement, Profile, Side, Timings, Unit};
+use crate::model::{Cost, Measurement, Profile, Side, Timings, Unit};
 
 /// Counts of instructions that are further apart than this are not of the same compilers and input.
 const REPEATABLE_PERCENT: f64 = 0.5;
@@ -29,6 +29,10 @@ fn settled(mut profiles: Vec<&Profile>) -> Option<Profile> {
     } else if let Some(pooled) = Timings::pool(&profiles) {
         return Some(pooled.finish());
     }
+    let judged = || profiles.iter().filter(|profile| profile.can_be_judged()).map(|profile| ratios(profile.total()));
+    if judged().any(|(least, _)| judged().any(|(_, most)| most < least)) {
+        return None;
+    }
     // Prefer timings that can be judged, and then the least noisy. Looking at their change would bias the choice.
     let noise = |profile: &Profile| {
         let total = profile.total();
@@ -38,4 +42,10 @@ fn settled(mut profiles: Vec<&Profile>) -> Option<Profile> {
         b.can_be_judged().cmp(&a.can_be_judged()).then_with(|| noise(a).total_cmp(&noise(b)))
     };
     profiles.into_iter().min_by(by_evidence).cloned()
+}
+
+/// The least and the greatest ratio of diff to base that the two bands of noise allow.
+fn ratios(cost: Cost) -> (f64, f64) {
+    let [low, width] = [cost.value, cost.noise].map(|cycles| cycles.map(|cycles| cycles as f64));
+    (low.diff / (low.base + width.base), (low.diff + width.diff) / low.base)
 }

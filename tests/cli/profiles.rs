@@ -238,15 +238,22 @@ fn jobs_of_one_run_each_are_judged_together() {
 }
 
 #[test]
-fn of_two_jobs_with_enough_runs_the_less_noisy_counts() {
-    let scratch = Scratch::new();
-    for (morph, step) in [(150, 3), (120, 1)] {
-        let [base, diff] = ["base", "diff"].map(|side| format!("{side}{step}"));
-        write_runs(&scratch, &base, 100, (1..).step_by(step).take(5));
-        write_runs(&scratch, &diff, morph, (1..).step_by(step).take(5));
-        scratch.collect(&["--base", &base, "--diff", &diff]);
+fn of_two_jobs_with_enough_runs_the_less_noisy_counts_unless_noise_cannot_explain_the_other() {
+    let with_noisier = |noisier| {
+        let scratch = Scratch::new();
+        for (morph, step) in [(noisier, 3), (120, 1)] {
+            let [base, diff] = ["base", "diff"].map(|side| format!("{side}{step}"));
+            write_runs(&scratch, &base, 100, (1..).step_by(step).take(5));
+            write_runs(&scratch, &diff, morph, (1..).step_by(step).take(5));
+            scratch.collect(&["--base", &base, "--diff", &diff]);
+        }
+        scratch.summarize(&["jobs"])
+    };
+    assert_eq!(with_noisier(150).json["profiles"], timed(120, [5, 5]).json["profiles"]);
+    for far_off in [80, 160] {
+        let report = with_noisier(far_off);
+        assert_eq!((report.verdict().0, report.codes()), ("incomplete", vec!["conflict"]));
     }
-    assert_eq!(scratch.summarize(&["jobs"]).json["profiles"], timed(120, [5, 5]).json["profiles"]);
 }
 
 #[test]
