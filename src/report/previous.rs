@@ -44,7 +44,7 @@ pub struct SincePrevious<'a> {
     pub has_code: bool,
     /// Whether either run has one-sided methods that are in no group, as a JIT's are.
     pub leaves_out_one_sided: bool,
-    /// Then and now, if both ranges are over the same collections.
+    /// Then and now, if both runs are complete and their ranges are over the same collections.
     pub throughput: Option<Pair<PercentRange>>,
     pub previous_commit: Option<&'a str>,
     /// Then and now, if they differ.
@@ -166,7 +166,8 @@ fn throughput(report: &Report<'_>, previous: &Summary) -> Option<Pair<PercentRan
         let hosts = platform.throughput.iter().flat_map(|host| platform.measured_by(host.host, host.unit));
         places.diff.extend(hosts.map(|name| (platform.name, name)));
     }
-    Some(Pair::new(previous.throughput?, report.throughput?.percents())).filter(|_| !places.differs())
+    let has_gap = previous.warnings.iter().any(|it| it.gap) || report.warnings.iter().any(|it| it.cause.is_gap());
+    Some(Pair::new(previous.throughput?, report.throughput?.percents())).filter(|_| !places.differs() && !has_gap)
 }
 
 #[derive(Clone, Copy)]

@@ -55,6 +55,15 @@ fn the_line_claims_nothing_about_what_was_not_compared() {
     let (slower, level) = (timed("a", 105), timed("b", 100));
     assert_has(&line(&[&slower], &[&slower]), &["this run compared no code. Throughput is still +5.00%."]);
     assert!(!line(&[&slower, &level], &[&level]).contains("Throughput"));
+    let [first, second] = [("1/2", 105), ("2/2", 95)]
+        .map(|(shard, work)| scratch.collect_rows(&[working(100, work)], &["--kind", "throughput", "--shard", shard]));
+    assert!(!line(&[&first, &second], &[&first]).contains("Throughput"));
+    assert!(!line(&[&first], &[&first, &second]).contains("Throughput"));
+
+    let [grown, missed] = [row(9, 12), ending("Success,Miss", 9)]
+        .map(|first| scratch.collect_rows(&[vec![first], vec![row(9, 9); 20]].concat(), &[]));
+    assert_has(&line(&[&grown], &[&missed]), &["Net size over what both compared is still 0 bytes."]);
+    assert_has(&line(&[&grown], &[&grown]), &["Net size is still +3 bytes."]);
 
     let one = listing("A:F()", 1, &["ret"]);
     let same = scratch.collect_pair(&one, &one, &[]);

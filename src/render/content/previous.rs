@@ -1,6 +1,6 @@
 //! The difference from the last push.
 
-use crate::model::Side;
+use crate::model::{Pair, Side};
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{self, commit, count, counted, delta, delta_bytes, is_or_are, list};
 use crate::render::text::{Text, Tone, bracketed, name, text};
@@ -21,12 +21,13 @@ pub(super) fn finding(since: &SincePrevious<'_>) -> Text {
         since.leaves_out_one_sided.then_some(", not counting added and removed methods"),
         "."
     ];
-    let bytes = match since.net_bytes.differs() {
-        true => {
-            text![" Net size went from ", delta(since.net_bytes.base), " to ", delta_bytes(since.net_bytes.diff), "."]
-        }
-        false => text![" Net size is still ", delta_bytes(since.net_bytes.diff), "."],
+    let is_partial = since.unknown + since.unknown_before > 0 || since.coverage != Pair::default();
+    let change = match since.net_bytes.differs() {
+        true => text![" went from ", delta(since.net_bytes.base), " to "],
+        false => " is still ".into(),
     };
+    let basis = is_partial.then_some(" over what both compared");
+    let bytes = text![" Net size", basis, change, delta_bytes(since.net_bytes.diff), "."];
     let throughput = since.throughput.map(|ranges| match ranges.map(figures::range) {
         ranges if ranges.differs() => text![" Throughput was ", ranges.base, ", and is now ", ranges.diff, "."],
         ranges => text![" Throughput is still ", ranges.diff, "."],
@@ -54,9 +55,7 @@ pub(super) fn finding(since: &SincePrevious<'_>) -> Text {
         let are = is_or_are(since.unknown_before);
         text![diffs, " ", are, " in code that the last run did not compare, and ", are, " not counted as new."]
     });
-    let basis = since.has_code.then_some(" Net size is over what both compared.");
-    let coverage =
-        coverage.non_empty().map(|coverage| text!["The two runs differ in coverage: ", coverage, ".", basis]);
+    let coverage = coverage.non_empty().map(|coverage| text!["The two runs differ in coverage: ", coverage, "."]);
     Text::join([Some(text![label, ": ", code, throughput]), baselines, coverage, unknown, unknown_before], " ")
 }
 
