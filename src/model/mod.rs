@@ -10,6 +10,7 @@ mod context_set;
 mod decimal;
 mod diff;
 mod groups;
+mod heat;
 mod image;
 mod input_file;
 mod inputs;
