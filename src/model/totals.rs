@@ -97,6 +97,11 @@ pub fn geomean(log_nanos: i128, count: u64) -> Option<f64> {
 }
 
 impl Totals {
+    /// How many contexts the base compiled and the diff did not.
+    pub fn lost_by_diff(&self) -> u64 {
+        self.contexts.saturating_sub(self.compared + self.missed.base + self.failed.base)
+    }
+
     pub fn add(&mut self, other: &Totals) {
         self.contexts += other.contexts;
         self.compared += other.compared;

@@ -13,6 +13,19 @@ fn a_missed_context_stays_out_of_both_totals() {
 }
 
 #[test]
+fn an_all_clear_names_the_contexts_that_only_the_diff_missed() {
+    let headline = |results: &[&'static str]| {
+        let rows = Vec::from_iter(results.iter().map(|results| ending(results, 9)).chain(vec![row(9, 9); 50]));
+        report_of_rows(&rows).headline().to_owned()
+    };
+    assert_eq!(headline(&["Miss,Miss", "Miss,Success"]), "## No diffs found on any platform");
+    assert_eq!(
+        headline(&["Miss,Miss", "Miss,Success", "Success,Miss"]),
+        "## No diffs found on any platform · Set aside: 1 context that only the diff missed"
+    );
+}
+
+#[test]
 fn the_percentage_is_over_all_compared_code() {
     let report = report_of_rows(&[row(100, 90), row(900, 900)]);
     assert_has(report.unfolded(), &["-10 bytes (-1.00%)"]);

@@ -71,7 +71,10 @@ fn set_aside(report: &Report<'_>) -> Text {
         Caveat::OnlyTier { tier } => Some(text!["every tier but ", name(tier)]),
         _ => None,
     });
+    let replays = report.asm.iter().map(|merged| &merged.measurement).filter(|result| result.is_replay());
+    let newly_missed: u64 = replays.map(|result| result.totals.overall().lost_by_diff()).sum();
     let excused = [
+        (newly_missed > 0).then(|| text![counted(newly_missed, "context"), " that only the diff missed"]),
         in_methods("the addresses in ", counts.totals.noise_only),
         in_methods("what varies between reruns in ", counts.totals.as_in_reruns),
     ];
