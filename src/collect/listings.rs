@@ -20,6 +20,9 @@ use crate::source::dotnet::listing::Layout;
 use crate::source::dotnet::metrics::{self, LISTING_METRICS, Stated};
 use crate::source::dotnet::{self, Compared};
 
+const NO_KNOWN_INPUT: &str = "this is not JIT disassembly, since no line starts \"; Assembly listing for method\". For \
+    another compiler, compare object files or programs. A program's profile goes in --base-profile and --diff-profile";
+
 /// Its platform is the one that the listings name, and empty if they name none.
 pub fn measure_listings(pairs: &[FilePair], options: &Options) -> Result<Measurement> {
     let listings = Listings::new(options);
@@ -120,11 +123,7 @@ impl<'a> Listings<'a> {
         let totals = measurement.totals.overall();
         if let Some(path) = without_listings.filter(|_| totals.contexts == 0) {
             file::refuse_other_kind(&path)?;
-            return Err(Error::at_line(
-                &path,
-                1,
-                "no line starts \"; Assembly listing for method\": this is not JIT disassembly",
-            ));
+            return Err(Error::at_line(&path, 1, NO_KNOWN_INPUT));
         }
         for tier in Tier::BOTH {
             let named = LISTING_METRICS.iter().zip(sums[tier as usize]);

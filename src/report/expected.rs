@@ -58,6 +58,8 @@ pub(super) fn missing<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'
     present.iter().for_each(|(platform, own)| lacks.within(platform, own, any_has_asm));
     settings.previous.iter().for_each(|previous| lacks.since(&present, previous));
     [Kind::Asm, Kind::Throughput].into_iter().for_each(|kind| lacks.across(&present, kind));
+    // Of many, the first screen shows one, and a lack of throughput hides no diff.
+    lacks.warnings.sort_by_key(|warning| warning.kind == Some(Kind::Throughput));
     lacks.warnings
 }
 

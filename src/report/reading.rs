@@ -77,7 +77,7 @@ pub(super) fn of_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>]) -
 }
 
 pub(super) fn of_new_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
-    let unsized_diffs = warnings.iter().find_map(|warning| match warning.cause {
+    let unsized_diffs = warnings.iter().filter_map(|warning| match warning.cause {
         Cause::UnsizedDiffs(count) => Some(count),
         _ => None,
     });
@@ -89,7 +89,8 @@ pub(super) fn of_new_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>
         Kind::Metrics => false,
     };
     let Some(first) = platform.measurements.iter().find(sees_code) else { return Some(Reading::Unmeasured) };
-    diffs.or(unsized_diffs).map(Reading::Count).or_else(|| partial(first.measurement.kind, Vec::new(), warnings))
+    let diffs = diffs.into_iter().chain(unsized_diffs).reduce(u64::saturating_add);
+    diffs.map(Reading::Count).or_else(|| partial(first.measurement.kind, Vec::new(), warnings))
 }
 
 pub(super) fn of_growth<'a>(limit: Limit, platform: &Platform<'a>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {

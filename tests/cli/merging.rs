@@ -147,6 +147,21 @@ fn what_is_missing_reaches_the_headline() {
 }
 
 #[test]
+fn of_many_missing_collections_the_first_screen_names_one_that_may_hide_diffs() {
+    let scratch = Scratch::new();
+    let collect = |platform, collection, work| {
+        scratch.collect_rows(&[Row { work, ..row(9, 9) }], &["--platform", platform, "--collection", collection]);
+    };
+    for platform in ["linux-x64", "osx-arm64"] {
+        collect(platform, "a", (5, 5));
+        collect(platform, "b", (0, 0));
+    }
+    collect("windows-x64", "a", (5, 5));
+    let report = scratch.summarize(&["jobs"]);
+    assert_has(report.unfolded(), &["`windows-x64` has no result for `b`", "There are 2 more like it"]);
+}
+
+#[test]
 fn a_run_in_which_every_job_died_still_names_its_commit() {
     let report = Scratch::new().summarize(&["jobs", "--expect", "linux-x64", "--diff-commit", "abcdef012345"]);
     assert_eq!((report.verdict(), report.codes()), (("incomplete", 1), vec!["missing-platform"]));
@@ -182,9 +197,12 @@ fn listings_whose_csv_is_lost_forbid_the_all_clear() {
 #[test]
 fn diffs_that_only_the_throughput_run_saw_reach_the_headline() {
     let scratch = Scratch::new();
-    scratch.collect_rows(&[Row { work: (1000, 1000), ..row(100, 70) }], &[]);
-    scratch.collect_rows(&[row(100, 100)], &[]);
+    for collection in ["a", "b"] {
+        scratch.collect_rows(&[Row { work: (1000, 1000), ..row(100, 70) }], &["--collection", collection]);
+        scratch.collect_rows(&[row(100, 100)], &["--collection", collection]);
+    }
     let report = scratch.summarize(&["jobs", "--fail-on", "diffs"]);
+    assert_has(&report.err, &["tripped on linux-x64: 2 diffs"]);
     assert_eq!(
         (report.headline(), report.code),
         ("## Gate tripped: `diffs` · No diffs found on any platform · Warning: code differs in a throughput run", 1)

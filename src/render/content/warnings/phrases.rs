@@ -1,5 +1,7 @@
 //! The parts of warnings that list things: shards, files, collections and the differences between two results.
 
+use std::collections::BTreeSet;
+
 use crate::merge::{Conflict, Difference};
 use crate::model::{Caveat, Shard};
 use crate::render::figures::{count, list, names, ordinal};
@@ -49,7 +51,13 @@ pub(super) fn conflict(conflict: &Conflict, place: Text) -> Text {
     };
     let remedy = match conflict.differences[0] {
         Difference::Sharding(_) => text!["Remove the files of the earlier run."],
-        _ => text!["Remove the file that is wrong, or collect the retry with a higher ", name("--attempt"), "."],
+        _ => text![
+            "Remove the wrong one, or give a retry its ",
+            name("--attempt"),
+            " and a part its ",
+            name("--shard"),
+            "."
+        ],
     };
     let shard = conflict.shard.map(|shard| text![", ", shards(&[shard]), ","]);
     text![
@@ -59,7 +67,7 @@ pub(super) fn conflict(conflict: &Conflict, place: Text) -> Text {
         place,
         shard,
         " in ",
-        names(&conflict.sources),
+        names(BTreeSet::from_iter(&conflict.sources)),
         " differ in ",
         list(conflict.differences.iter().map(difference), 5),
         ", so none of them is counted. ",
