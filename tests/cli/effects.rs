@@ -245,8 +245,9 @@ fn loops_pair_by_what_they_share_and_get_no_figures_where_that_is_unclear() {
     assert_eq!(loop_claims(&loops(fast, slow), &loops(slow, fast)), [""; 0]);
     let unclear = loop_claims(&loops("neg edx", "not edx"), &loops("shl edx, 1", "shr edx, 1"));
     assert!(unclear.len() == 1 && unclear[0].contains("unclear which became which"), "{unclear:?}");
-    let unrelated = "@2: | vpaddd ymm0, ymm0, ymm1 | shl rax, 3 | not rbx | jne @2";
-    assert_has(&loop_claims(&counted(2, fast), unrelated)[0], &["unclear which became which"]);
+    let unrelated = |work| loop_claims(&counted(2, fast), &format!("@2: | {work} | shl rax, 3 | not rbx | jne @2"));
+    assert_has(&unrelated("imul r8, r9")[0], &["unclear which became which"]);
+    assert_has(&unrelated("vpaddd ymm0, ymm0, ymm1")[0], &["Loop: now vectorized"]);
     assert_has(&loop_claims(&counted(2, fast), &loops(slow, fast))[0], &["Loop: new, with 9 instructions"]);
 }
 
