@@ -29,38 +29,72 @@ impl Diff {
         self.lines().any(|line| line.marks.share != Pair::default())
     }
 
-    /// How hot each changed line is, and 0 for any other. A sample often lands a little after its instruction, and a
-    /// JIT's samples are known only by instruction group. So each line also gets an even part of its block's share.
-    fn heat_of_changes(&self) -> Vec<u64> {
-        let lines: Vec<_> = self.lines().collect();
-        let blocks = lines.chunk_by(|_, next| next.marks.label.is_none()).flat_map(|block| {
-            let part = block.iter().map(DiffLine::share).sum::<u64>().div_ceil(block.len() as u64);
-            let own = |line: &DiffLine<'_>| if line.marks.label.is_some() { 0 } else { line.share() };
-            block.iter().map(move |line| if line.is_change() { part + own(line) } else { 0 })
-        });
-        blocks.collect()
-    }
-
     /// The place of the hottest changed line, if any was seen to run.
     pub fn hottest_change(&self) -> Option<usize> {
-        let heats = self.heat_of_changes().into_iter().enumerate().filter(|(_, heat)| *heat > 0);
-        heats.min_by_key(|&(_, heat)| Reverse(heat)).map(|(at, _)| at)
+        hottest(&heat_of_changes(&self.lines().collect::<Vec<_>>(), DiffLine::share))
     }
 
-    /// The `count` lines in a row whose changes are hottest, if any change was seen to run.
+    /// The `count` lines whose changes are hottest, if any change was seen to run. They are in a row, unless each side
+    /// spends its time in another place, as when a vector loop takes it from the scalar one.
     pub fn hottest_part(&self, count: usize) -> Option<Diff> {
-        let hottest = self.hottest_change()?;
-        let heats = self.heat_of_changes();
         let lines: Vec<_> = self.lines().collect();
-        let count = count.min(lines.len());
-        let part = |start: usize| &lines[start..start + count];
-        let worth = |&start: &usize| {
-            let of_changes: u64 = heats[start..start + count].iter().sum();
-            let of_all: u64 = part(start).iter().map(DiffLine::share).sum();
-            (of_changes, of_all, changes(part(start)), Reverse((start + count / 2).abs_diff(hottest)))
+        let half = count.saturating_sub(1) / 2;
+        let starts = Pair::of(|side| hottest_start(&lines, half, |line| line.marks.share[side].into())).both();
+        let part = match starts.map(|at| (at.base.min(at.diff), at.base.max(at.diff))) {
+            Some((first, second)) if second - first > half + 1 => {
+                [&lines[first..][..half], &[DiffLine::plain(LineRole::Gap(0), "")], &lines[second..][..half]].concat()
+            }
+            _ => lines.iter().skip(hottest_start(&lines, count, DiffLine::share)?).take(count).copied().collect(),
         };
-        let start = (0..=lines.len() - count).max_by_key(worth)?;
-        let omitted = self.omitted.saturating_add(changes(&lines) - changes(part(start)));
-        Some(Diff { omitted, ..Diff::whole(part(start).iter().copied(), self.basis) })
+        let omitted = self.omitted.saturating_add(changes(&lines) - changes(&part));
+        Some(Diff { omitted, ..Diff::whole(part, self.basis) })
+    }
+}
+
+/// How hot each changed line is, and 0 for any other. A sample often lands a little after its instruction, and a JIT's
+/// samples are known only by instruction group. So each line also gets an even part of its block's share.
+fn heat_of_changes<'a>(lines: &[DiffLine<'a>], share: impl Fn(&DiffLine<'a>) -> u64 + Copy) -> Vec<u64> {
+    let blocks = lines.chunk_by(|_, next| next.marks.label.is_none()).flat_map(|block| {
+        let part = block.iter().map(share).sum::<u64>().div_ceil(block.len() as u64);
+        let own = move |line: &DiffLine<'a>| if line.marks.label.is_some() { 0 } else { share(line) };
+        block.iter().map(move |line| if line.is_change() { part + own(line) } else { 0 })
+    });
+    blocks.collect()
+}
+
+fn hottest(heats: &[u64]) -> Option<usize> {
+    (0..heats.len()).filter(|&at| heats[at] > 0).min_by_key(|&at| Reverse(heats[at]))
+}
+
+/// Where the `count` lines in a row start whose changes have most of `share`.
+fn hottest_start<'a>(
+    lines: &[DiffLine<'a>],
+    count: usize,
+    share: impl Fn(&DiffLine<'a>) -> u64 + Copy,
+) -> Option<usize> {
+    let heats = heat_of_changes(lines, share);
+    let hottest = hottest(&heats)?;
+    let count = count.min(lines.len());
+    (0..=lines.len() - count).max_by_key(|&start| {
+        let part = &lines[start..start + count];
+        let of_changes: u64 = heats[start..start + count].iter().sum();
+        let of_all: u64 = part.iter().map(share).sum();
+        (of_changes, of_all, changes(part), Reverse((start + count / 2).abs_diff(hottest)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hottest_part_shows_where_each_side_spends_its_time() {
+        let diff = Diff { text: "+a\n+b\n+c\n d\n e\n-f\n-g\n-h\n".into(), ..Diff::default() };
+        let part = |base: [u16; 5], own: [u16; 5]| {
+            let part = diff.with_shares(9, Pair::new(base.into(), own.into())).hottest_part(3).unwrap();
+            (part.text, part.omitted)
+        };
+        assert_eq!(part([0, 0, 0, 90, 0], [0, 10, 0, 0, 0]), ("+b\n@\n-g\n".to_owned(), 4));
+        assert_eq!(part([0, 0, 0, 90, 0], [0; 5]), ("-f\n-g\n-h\n".to_owned(), 3));
     }
 }
