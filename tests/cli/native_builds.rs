@@ -438,3 +438,20 @@ fn the_limit_on_kept_diffs_makes_no_conflict() {
     let collect = |flags: &[&str]| scratch.collect(&[&["--base", "0", "--diff", "1", "--keep-diffs"], flags].concat());
     assert_eq!(scratch.summarize(&[&collect(&["1"]), &collect(&["9"])]).verdict().0, "diffs");
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn samples_that_lack_a_clones_suffix_go_to_the_function_that_they_fit_best() {
+    let scratch = Scratch::new();
+    let function =
+        |name: &str, body: &str| format!(".type {name},@function\n{name}: {body}; ret\n.size {name},.-{name}\n");
+    for (side, step) in [("base", 1), ("diff", 2)] {
+        let clone = function("f.constprop.0", &format!("inc %eax; inc %eax; add ${step}, %eax"));
+        let source = function("f", &format!("inc %eax; add ${step}, %eax")) + &clone;
+        cc(&scratch, "-c -o", &[side, scratch.write("f.s", source)]);
+    }
+    let sample = |offset: u32| format!("app 7 9.000001: 1000 cpu-clock: {:x} f+{offset:#x} (/diff)\n", 0x1000 + offset);
+    scratch.write("perf.txt", sample(2).repeat(99) + &sample(4));
+    let code = scratch.run(&["diff", "base", "diff", "--diff-profile", "perf.txt", "--method", "constprop"]).out;
+    assert_has(&code, &["99.0%"]);
+}

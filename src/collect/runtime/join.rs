@@ -217,7 +217,7 @@ fn narrow<'a>(
         candidates.retain(|(_, code)| !any_passes || passes(code));
         any_passes
     }
-    // A map may leave out the tier, and perf leaves out the suffix of a C++ function's clone.
+    // A map may leave out the tier, and perf often leaves out the suffix of a function's clone.
     let has_variant = |code: &Code| name.variant.is_empty() || code.parts.variant == name.variant;
     // The map and the listings are both in the order of compilation. So if each has three `F` of one tier and size, the
     // map's second is the listings' second.
@@ -234,6 +234,8 @@ fn narrow<'a>(
         return (candidates, Fit::NotCompared);
     }
     let fit = if prefer(&mut candidates, |code| code.fits(symbol, samples)) { Fit::Fits } else { Fit::Misfits };
+    let fewest_between = candidates.iter().map(|(_, code)| code.between_lines(samples)).min();
+    prefer(&mut candidates, |code| Some(code.between_lines(samples)) == fewest_between);
     prefer(&mut candidates, |code| code.parts.variant == name.variant);
     let chosen = candidates.iter().find(|(at, _)| Some(*at) == in_order).copied();
     (chosen.map_or(candidates, |chosen| vec![chosen]), fit)
