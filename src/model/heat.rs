@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::diff::changes;
-use super::{Diff, DiffBasis, DiffLine, LineRole, Pair, Side};
+use super::{Diff, DiffBasis, DiffLine, LEAST_HOT, LineRole, Pair, Side};
 
 impl DiffLine<'_> {
     /// The line's share of the base's profiled run, plus its share of the diff's.
@@ -39,7 +39,8 @@ impl Diff {
     pub fn hottest_part(&self, count: usize) -> Option<Diff> {
         let lines: Vec<_> = self.lines().collect();
         let half = count.saturating_sub(1) / 2;
-        let starts = Pair::of(|side| hottest_start(&lines, half, |line| line.marks.share[side].into())).both();
+        let hot = |share: u16| if share < LEAST_HOT { 0 } else { share.into() };
+        let starts = Pair::of(|side| hottest_start(&lines, half, |line| hot(line.marks.share[side]))).both();
         let part = match starts.map(|at| (at.base.min(at.diff), at.base.max(at.diff))) {
             Some((first, second)) if second - first > half + 1 => {
                 [&lines[first..][..half], &[DiffLine::plain(LineRole::Gap(0), "")], &lines[second..][..half]].concat()
@@ -95,6 +96,6 @@ mod tests {
             (part.text, part.omitted)
         };
         assert_eq!(part([0, 0, 0, 90, 0], [0, 10, 0, 0, 0]), ("+b\n@\n-g\n".to_owned(), 4));
-        assert_eq!(part([0, 0, 0, 90, 0], [0; 5]), ("-f\n-g\n-h\n".to_owned(), 3));
+        assert_eq!(part([0, 0, 0, 90, 0], [0, 1, 0, 0, 0]), ("-f\n-g\n-h\n".to_owned(), 3));
     }
 }
