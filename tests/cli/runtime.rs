@@ -87,7 +87,7 @@ fn the_method_that_got_slower_comes_first_and_trips_the_gate() {
         of_prices(&["--base-profile", &prices("base"), "--diff-profile", &prices("diff"), "--fail-on", "runtime>5%"]);
     let first = &rows(&report)[0];
     assert!(first.starts_with(DISCOUNT) && first.ends_with("changed slower"), "{first}");
-    assert_has(report.unfolded(), &["<b>Run time</b>", "is slower", "of the run is in compared code"]);
+    assert_has(report.unfolded(), &["<b>Run time</b>", "is slower", "The whole run: ", "in compared code"]);
     assert_eq!(report.code, 1);
     let samples = unpacked(&prices("diff/perf.txt.gz")).lines().count() as u64;
     let of_rows =
@@ -297,6 +297,20 @@ fn a_removed_method_excuses_no_slowdown_of_one_that_never_named_it() {
     let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--fail-on", "runtime>2%"], &PROFILES[..]].concat());
     assert!(rows(&report).contains(&"A:F() 1000 1600 changed slower".to_owned()));
     assert_eq!(report.code, 1);
+}
+
+#[test]
+fn a_callee_is_found_behind_a_wrapper_that_is_gone_but_not_behind_one_that_was_renamed() {
+    for (code, renamed, verdict) in [("inc eax", None, "within-noise"), ("call [A:V()]", Some("A:V()"), "slower")] {
+        let scratch = Scratch::new();
+        write_code(&scratch, &[("F", "call [A:W()]", code), same("G")]);
+        let wrapper = |name| listing(name, 5, &["call [A:G()]"]);
+        scratch.write("base.dasm", scratch.read("base.dasm") + &wrapper("A:W()"));
+        scratch.write("diff.dasm", scratch.read("diff.dasm") + &renamed.map(wrapper).unwrap_or_default());
+        write_folded(&scratch, &[("F", 100, 1000), ("G", 901, 0)]);
+        let report = scratch.diff(&[&["base.dasm", "diff.dasm"], &PROFILES[..]].concat());
+        assert_eq!(rows(&report)[0], format!("A:F() 100 1000 changed {verdict}"));
+    }
 }
 
 #[test]

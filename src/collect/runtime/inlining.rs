@@ -3,6 +3,7 @@
 //! No listing says what was inlined. So a callee counts as inlined only where the code and the profile agree: the
 //! caller's hottest code has lost calls to it, and it has lost time.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -22,19 +23,25 @@ pub fn calls<S: Source>(entry: &Entry<'_, S>, rules: Rules) -> Vec<Name> {
     Analysis::of(&function).effects.callees.iter().filter_map(|line| line.symbol()).map(Name::of).collect()
 }
 
+/// What a call and its callee's own name have in common.
+type Key<'a> = (&'a str, &'a str);
+
+fn key(name: &Name) -> Key<'_> {
+    (&name.stem, &name.arguments)
+}
+
 /// A hot method, with the calls of its hottest compilation on each side.
 struct Method<'a> {
     name: &'a Name,
     samples: Pair<u64>,
     /// On each side, whether its own change may explain its time: its code differs, and it has 1% of that run.
     stands_alone: Pair<bool>,
-    calls: Pair<Vec<Name>>,
+    calls: Pair<HashMap<Key<'a>, Vec<&'a Name>>>,
 }
 
 impl Method<'_> {
     fn calls_to(&self, callee: &Method<'_>, side: Side) -> usize {
-        let is_it = |call: &&Name| call.stem == callee.name.stem && call.arguments == callee.name.arguments;
-        self.calls[side].iter().filter(is_it).count()
+        self.calls[side].get(&key(callee.name)).map_or(0, Vec::len)
     }
 
     /// Whether it has less time on the side other than `side`, by more than chance would give.
@@ -46,10 +53,10 @@ impl Method<'_> {
     /// Behind a guard, a virtual call stays in the code though its usual target is inlined. The sign of that is a
     /// method of the same name that has lost nearly all its time.
     fn may_guard(&self, callee: &Method<'_>, side: Side) -> bool {
-        let is_virtual = |call: &Name| call.stem != callee.name.stem && call.method() == callee.name.method();
+        let is_virtual = |call: &&Name| call.stem != callee.name.stem && call.method() == callee.name.method();
         callee.name.is_managed
             && callee.samples[side.other()] < callee.samples[side] / KEPT_BEHIND_GUARD_ONE_IN
-            && self.calls[side].iter().any(is_virtual)
+            && self.calls[side].values().flatten().any(is_virtual)
     }
 }
 
@@ -63,6 +70,25 @@ pub fn link(
     if !(runtime.has(Side::Base) && runtime.has(Side::Diff)) {
         return;
     }
+    let known = Vec::from_iter(compilations.iter().map(|_| Pair::<OnceCell<Vec<Name>>>::default()));
+    let calls = |at: usize, side: Side| known[at][side].get_or_init(|| calls(at, side).unwrap_or_default());
+    let one_sided = Pair::of(|side| {
+        let lone = compilations.iter().zip(0..).filter(|(it, _)| it.sides[side.other()].is_none());
+        HashMap::from_iter(lone.filter_map(|(it, at)| Some((key(&it.sides[side].as_ref()?.parts), at))))
+    });
+    // The other side may have inlined a function that it lacks, so that function's calls count as its caller's.
+    let reached_calls = |first: Option<usize>, side: Side| {
+        let mut reached = HashMap::<_, Vec<_>>::default();
+        let mut open = Vec::from_iter(first);
+        while let Some(at) = open.pop() {
+            for call in calls(at, side) {
+                let same = reached.entry(key(call)).or_default();
+                open.extend(one_sided[side].get(&key(call)).filter(|_| same.is_empty()));
+                same.push(call);
+            }
+        }
+        reached
+    };
     let mut members = HashMap::<&str, Vec<usize>>::default();
     joined.iter().enumerate().for_each(|(at, joined)| members.entry(&joined.row).or_default().push(at));
     let mut hot = BTreeMap::new();
@@ -72,7 +98,7 @@ pub fn link(
             let present = members.iter().filter(|&&at| compilations[at].sides[side].is_some());
             present.max_by_key(|&&at| (joined[at].samples[side], joined[at].samples[side.other()]))
         };
-        let calls = Pair::of(|side| hottest(side).and_then(|&at| calls(at, side)).unwrap_or_default());
+        let calls = Pair::of(|side| reached_calls(hottest(side).copied(), side));
         let name = &compilations[members[0]].codes().next().expect("a compilation has a side").parts;
         let stands_alone =
             Pair::of(|side| time.code == CodeState::Changed && time.samples[side] > runtime.total[side] / 100);

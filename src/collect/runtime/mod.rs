@@ -80,7 +80,8 @@ impl Profiles {
     }
 }
 
-/// Holds the code of the methods that may have samples, until all of it has been seen.
+/// Holds the code of the methods that may have samples, and of the one-sided ones through which those may call each
+/// other, until all of it has been seen.
 pub(super) struct Sampled<'a, S> {
     profiles: &'a Profiles,
     held: Mutex<Vec<Held<S>>>,
@@ -107,8 +108,8 @@ impl<'a, S: Source> Sampled<'a, S> {
                 Match::OneSided(own, entry) => (Pair::only(*own, entry), true, None),
                 Match::Damaged(..) => continue,
             };
-            let mut present = entries.base.into_iter().chain(entries.diff);
-            if present.any(|entry| self.profiles.is_sampled(&S::identify(entry).name)) {
+            let is_sampled = |entry: &Entry<'_, S>| self.profiles.is_sampled(&S::identify(entry).name);
+            if entries.both().is_none_or(|both| is_sampled(both.base) || is_sampled(both.diff)) {
                 let entries = entries.map(|entry| entry.cloned().map(Entry::into_owned));
                 let real_changes = description.map(|it| it.real_changes.clone()).unwrap_or_default();
                 let held = Held { file: file.to_owned(), entries, differs, real_changes };
