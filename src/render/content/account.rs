@@ -115,7 +115,7 @@ pub fn loop_changes(method: &Method) -> Vec<Text> {
     method.account.iter().flat_map(|account| &account.loops).map(loop_change).collect()
 }
 
-fn loop_change(change: &LoopChange) -> Text {
+pub(super) fn loop_change(change: &LoopChange) -> Text {
     let place = text!["Loop", (change.depth > 1).then(|| text![" at depth ", count(change.depth)]), ": "];
     let Pair { base, diff } = change.instructions;
     let now = if change.vectorized.diff { "now vectorized" } else { "no longer vectorized" };

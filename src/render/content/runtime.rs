@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::account::{edits, effects, loop_changes, size_change};
+use super::account::{edits, effects, loop_change, size_change};
 use super::profile_rows::tone;
 use crate::model::{CodeState, Method, RunUnit, Side, Tier, share_of_run};
 use crate::render::document::{Block, Part, Priority, Table};
-use crate::render::figures::{cost_percent, count, counted, from_to, list, rough_share, share};
+use crate::render::figures::{cost_percent, count, counted, counted_from_to, from_to, list, rough_share, share};
 use crate::render::text::{Text, Tone, labelled, name, text};
 use crate::report::{
     Changed, Movement, REST, Report, RunTime, TimeRow, Timed, Unusable, all_rows, hottest_changes, moved_in_time,
@@ -22,9 +22,7 @@ const NOTABLE_DRIFT: f64 = 0.1;
 
 pub fn finding(report: &Report<'_>) -> Option<Text> {
     let runs = &report.runtime;
-    let sums =
-        runs.iter().map(|run| [run.measured.compared(), run.measured.total].map(|it| it.base.saturating_add(it.diff)));
-    let [compared, total] = sums.min_by_key(|&[compared, total]| share_of_run(compared, total))?;
+    let coverage = coverage(runs)?;
     let (outside, methods): (Vec<_>, Vec<_>) =
         moved_in_time(runs).into_iter().partition(|(_, row)| row.code == CodeState::Outside);
     let others = |label: &'static str, rows: Vec<&Timed<'_, '_>>| {
@@ -45,17 +43,33 @@ pub fn finding(report: &Report<'_>) -> Option<Text> {
         others("Faster: ", rest(Movement::Faster)),
         others("Outside the compared code: ", outside.iter().collect()),
         runs.iter().filter(|run| run.are_unlike()).chain(runs).find_map(|run| drift(run, report)),
-        Some(text![
-            (runs.len() > 1).then_some("At least "),
-            rough_share(compared, total),
-            " of the run is in compared code."
-        ]),
+        Some(coverage),
     ];
     // If no method moved, the sentence on time outside the compared code comes before the one that says so.
     if methods.is_empty() {
         sentences[..4].rotate_right(1);
     }
     Some(labelled("Run time", Text::join(sentences, " ")))
+}
+
+/// How long the run was, and how much of it is in compared code. `None` if there is no run.
+fn coverage(runs: &[RunTime<'_>]) -> Option<Text> {
+    let sums =
+        runs.iter().map(|run| [run.measured.compared(), run.measured.total].map(|it| it.base.saturating_add(it.diff)));
+    let [compared, total] = sums.min_by_key(|&[compared, total]| share_of_run(compared, total))?;
+    let share = rough_share(compared, total);
+    Some(match runs {
+        [RunTime { measured, only_side: None, .. }] => {
+            text![
+                "The whole run: ",
+                counted_from_to(measured.total, measured.unit.noun()),
+                ", ",
+                share,
+                " in compared code."
+            ]
+        }
+        _ => text![(runs.len() > 1).then_some("At least "), share, " of the run is in compared code."],
+    })
 }
 
 fn short(method: &str) -> Text {
@@ -102,7 +116,9 @@ fn code_state(code: CodeState) -> &'static str {
 
 /// Its size, and the one account that says most: its loop's, its effects' or its instructions'.
 fn what_changed(method: &Method) -> Text {
-    let account = loop_changes(method).into_iter().chain([effects(method), edits(method)]).find(|it| !it.is_empty());
+    let mut loops = method.account.iter().flat_map(|account| &account.loops);
+    let of_loop = loops.find(|change| !change.is_unpaired() || change.vectorized.differs()).map(loop_change);
+    let account = of_loop.into_iter().chain([effects(method), edits(method)]).find(|it| !it.is_empty());
     // A reader takes hot code to be optimized.
     let tier =
         method.tier_name.as_ref().filter(|_| method.tier == Some(Tier::MinOpts)).map(|tier| text![" in ", name(tier)]);
