@@ -22,6 +22,7 @@ mod measured;
 mod measurement;
 mod method;
 mod metric;
+mod name;
 mod pair;
 pub mod platform;
 mod profile;
@@ -52,11 +53,9 @@ pub use link::{Chains, Link};
 pub use marks::{Code, Marks, TokenClass, Twin};
 pub use measured::{InputLabel, Measured, Repro};
 pub use measurement::{ContextNumbers, Failure, Kind, Measurement, Mover};
-pub use method::{
-    Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Overlap, Rewrite, Signature,
-    parameters_start,
-};
+pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Overlap, Rewrite, Signature};
 pub use metric::{Better, Metric, PERFSCORE};
+pub use name::parameters_start;
 pub use pair::{Pair, Side};
 pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, TimedMethod, Unit};
 pub use provenance::{Provenance, may_be_same_commit, same_commit};
