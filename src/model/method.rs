@@ -7,7 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::name::without_long_parameters;
+use super::name::{generic_name, without_long_parameters};
 use super::{Account, CodeHash, Decimal, Diff, DiffBasis, PERFSCORE, Pair, Side, Tier, Word};
 
 /// A compared context whose code changed.
@@ -126,22 +126,7 @@ impl Method {
 
     /// The label without type arguments, which a method shares with its other instantiations.
     pub fn family(&self) -> String {
-        let label = self.label();
-        let mut family = String::new();
-        let mut depth = 0_u32;
-        // `<Main>b__0` is a name, while `vector<int>` has an argument.
-        let opens = |c: char, before: &str| {
-            c == '[' || (c == '<' && before.ends_with(char::is_alphanumeric) && !before.ends_with("operator"))
-        };
-        for c in label.chars().take_while(|&c| c != '(' || !label.contains(['[', '<'])) {
-            match c {
-                '[' | '<' if depth > 0 || opens(c, &family) => depth += 1,
-                ']' | '>' if depth > 0 => depth -= 1,
-                _ if depth == 0 => family.push(c),
-                _ => {}
-            }
-        }
-        family
+        generic_name(&self.label()).unwrap_or_else(|| self.label().into())
     }
 
     /// Orders the methods of one collection the same way whatever order they were read in.

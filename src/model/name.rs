@@ -2,12 +2,43 @@
 
 use std::borrow::Cow;
 
+const LONG: usize = 100;
+
 pub fn without_long_parameters(label: Cow<'_, str>) -> Cow<'_, str> {
-    const LONG: usize = 100;
     match parameters_start(&label).filter(|&at| label.len() > LONG && label.len() - at > LONG / 4) {
         Some(at) => format!("{}(…)", &label[..at]).into(),
         None => label,
     }
+}
+
+/// For a sentence that names several methods: without long parameters, and without type arguments if it is still long.
+pub fn brief_name(name: &str) -> Cow<'_, str> {
+    let short = without_long_parameters(name.into());
+    generic_name(name).filter(|_| short.len() > LONG).map_or(short, Cow::from)
+}
+
+/// What the instances of a generic method have in common: the name without type arguments and parameters. `None` for
+/// any other method. Rust's older mangling gives every instance one name, so any such name may be a generic's.
+pub fn generic_name(name: &str) -> Option<String> {
+    let [open, close] = if name.contains("::") || !name.contains(':') { ['<', '>'] } else { ['[', ']'] };
+    let mut plain = String::new();
+    let mut depth = 0_u32;
+    let mut last = ' ';
+    for letter in name.replace("::<", "<").chars() {
+        let is_operator = depth == 0 && plain.trim_end_matches(['<', '>', '-']).ends_with("operator");
+        match letter {
+            '(' if depth == 0 && !is_operator && !matches!(last, ' ' | ':' | '<') => break,
+            _ if letter == open && (depth > 0 || !is_operator && plain.contains(|it| it != '<')) => depth += 1,
+            _ if letter == close && depth > 0 && last != '-' => {
+                depth -= 1;
+                plain.extend([open, '.', '.', '.', close].iter().filter(|_| depth == 0));
+            }
+            _ if depth == 0 => plain.push(letter),
+            _ => {}
+        }
+        last = letter;
+    }
+    (plain.contains("...") || name.contains("::") && !name.contains('(')).then_some(plain)
 }
 
 /// Where a name's last parentheses open, unless more of the name follows them. Earlier ones belong to a type or a scope.
@@ -25,6 +56,25 @@ pub fn parameters_start(name: &str) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_generics_instances_have_one_name() {
+        for (name, generic) in [
+            ("parse", None),
+            ("icu::Locale::init(char const*)", None),
+            ("A:<Main>b__0(int[]):this", None),
+            ("List`1[Pair`2[int,long]]:Find[int](int):this", Some("List`1[...]:Find[...]")),
+            ("std::vector<std::pair<int, int> >::push_back(int&&)", Some("std::vector<...>::push_back")),
+            ("(anonymous namespace)::sort<void (int)>(int*)", Some("(anonymous namespace)::sort<...>")),
+            ("<&alloc::vec::Vec<u8> as fmt::Debug>::fmt", Some("<&alloc::vec::Vec<...> as fmt::Debug>::fmt")),
+            ("core::ptr::drop_in_place::<fn() -> u8>", Some("core::ptr::drop_in_place<...>")),
+            ("core::ptr::drop_in_place", Some("core::ptr::drop_in_place")),
+        ] {
+            assert_eq!(generic_name(name).as_deref(), generic, "{name}");
+        }
+        assert_eq!(brief_name("f<int>(int)"), "f<int>(int)");
+        assert_eq!(brief_name(&format!("f<{}>(int)", "int, ".repeat(20))), "f<...>");
+    }
 
     #[test]
     fn parameters_are_the_last_parentheses_of_a_name() {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::merge::Merged;
-use crate::model::{Inlined, Pair, Side};
+use crate::model::{Inlined, Pair, Side, generic_name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Grouping {
@@ -109,7 +109,7 @@ fn groups(items: &[Item<'_>], by: Grouping) -> Vec<Group> {
         let key = match by {
             Grouping::File => Some(item.file.to_owned()),
             Grouping::Namespace => namespace(item.name).map(str::to_owned),
-            Grouping::Generic => generic(item.name).filter(|_| item.is_function),
+            Grouping::Generic => generic_name(item.name).filter(|_| item.is_function),
         };
         let Some(group) = key.map(|key| groups.entry(key).or_default()) else { continue };
         group.bytes += item.bytes.map(Option::unwrap_or_default);
@@ -132,49 +132,21 @@ fn namespace(name: &str) -> Option<&str> {
     before.rsplit(' ').next().filter(|word| !word.is_empty())
 }
 
-/// A function's name without its type arguments and parameters. Rust's older mangling gives every instance one name.
-fn generic(name: &str) -> Option<String> {
-    let mut plain = String::new();
-    let mut depth = 0_u32;
-    let mut last = ' ';
-    for letter in name.replace("::<", "<").chars() {
-        let is_operator = depth == 0 && plain.trim_end_matches(['<', '>', '-']).ends_with("operator");
-        match letter {
-            '(' if depth == 0 && !is_operator && !matches!(last, ' ' | ':' | '<') => break,
-            '<' if depth > 0 || !is_operator && plain.contains(|it| it != '<') => depth += 1,
-            '>' if depth > 0 && last != '-' => {
-                depth -= 1;
-                plain.push_str(if depth == 0 { "<...>" } else { "" });
-            }
-            _ if depth == 0 => plain.push(letter),
-            _ => {}
-        }
-        last = letter;
-    }
-    (plain.contains("<...>") || name.contains("::") && !name.contains('(')).then_some(plain)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn names_give_their_namespace_and_their_generic() {
-        for (name, in_namespace, of_generic) in [
-            ("parse", None, None),
-            ("icu::Locale::init(char const*)", Some("icu"), None),
-            ("vtable for icu::Locale", Some("icu"), Some("vtable for icu::Locale")),
-            ("f(std::string)", None, None),
-            ("std::vector<std::pair<int, int> >::push_back(int&&)", Some("std"), Some("std::vector<...>::push_back")),
-            ("sort<std::less<int> >(int*)", None, Some("sort<...>")),
-            (
-                "<&alloc::vec::Vec<u8> as fmt::Debug>::fmt",
-                Some("alloc"),
-                Some("<&alloc::vec::Vec<...> as fmt::Debug>::fmt"),
-            ),
-            ("core::ptr::drop_in_place::<fn() -> u8>", Some("core"), Some("core::ptr::drop_in_place<...>")),
+    fn names_give_their_namespace() {
+        for (name, outermost) in [
+            ("parse", None),
+            ("icu::Locale::init(char const*)", Some("icu")),
+            ("vtable for icu::Locale", Some("icu")),
+            ("f(std::string)", None),
+            ("sort<std::less<int> >(int*)", None),
+            ("<&alloc::vec::Vec<u8> as fmt::Debug>::fmt", Some("alloc")),
         ] {
-            assert_eq!((namespace(name), generic(name).as_deref()), (in_namespace, of_generic), "{name}");
+            assert_eq!(namespace(name), outermost, "{name}");
         }
     }
 }

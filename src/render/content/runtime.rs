@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::account::{edits, effects, loop_change, size_change};
 use super::profile_rows::tone;
-use crate::model::{CodeState, Method, RunUnit, Side, Tier, share_of_run};
+use crate::model::{CodeState, Method, RunUnit, Side, Tier, brief_name, share_of_run, without_long_parameters};
 use crate::render::document::{Block, Part, Priority, Table};
 use crate::render::figures::{cost_percent, count, counted, counted_from_to, from_to, list, rough_share, share};
 use crate::render::text::{Text, Tone, labelled, name, text};
@@ -73,11 +73,7 @@ fn coverage(runs: &[RunTime<'_>]) -> Option<Text> {
 }
 
 fn short(method: &str) -> Text {
-    if method == REST {
-        "other code".into()
-    } else {
-        name(Method { name: method.into(), ..Method::default() }.short_label())
-    }
+    if method == REST { "other code".into() } else { name(brief_name(method)) }
 }
 
 fn largest_move((run, row): Timed<'_, '_>, report: &Report<'_>) -> Text {
@@ -217,7 +213,8 @@ fn table(run: &RunTime<'_>, rows: &[&TimeRow<'_>], report: &Report<'_>) -> Table
                 [from_to(row.samples), row.is_lead().then_some(change).into()]
             }
         };
-        [short(row.name), Text::join([code, group.into()], " ")].into_iter().chain(figures).collect()
+        let label = if row.name == REST { short(REST) } else { name(without_long_parameters(row.name.into())) };
+        [label, Text::join([code, group.into()], " ")].into_iter().chain(figures).collect()
     };
     let unit = if run.measured.unit == RunUnit::Samples { "Samples" } else { "Instructions" };
     let table = Table::new(
