@@ -266,3 +266,23 @@ fn a_profile_is_taken_off_function_by_function() {
     assert_eq!([&profile["base"], &profile["diff"]], [7000, 7700]);
     assert_eq!((profile["entries"].as_array().unwrap().len(), &profile["entries"][0]["name"]), (1, &json!("emit")));
 }
+
+#[test]
+fn a_known_profile_fits_whatever_the_binaries_are_called_but_not_if_its_functions_are_others() {
+    let scratch = Scratch::new();
+    for (build, lexer, emit) in [("stale", "skip", 5000), ("main", "scan", 5000), ("run", "scan", 5700), ("odd", "eat", 5000)] {
+        let rest = "fn=parse\n1 10\nfn=fold\n1 10\n";
+        scratch.write(build, format!("events: Ir\nob=cc-{build}\nfn={lexer}\n1 2000\nfn=emit\n1 {emit}\n{rest}"));
+    }
+    let compare = |base, diff, flags: &[&str]| {
+        let job = scratch.collect(&["--base", base, "--diff", diff, "--collection", "app"]);
+        scratch.summarize(&[&[job.as_str()], flags].concat())
+    };
+    scratch.write("known.json", compare("stale", "main", &[]).json.to_string());
+    for (base, codes) in [("stale", vec![]), ("odd", vec!["known-not-applied"])] {
+        let report = compare(base, "run", &["--known", "known.json"]);
+        assert_eq!([&report.json["profiles"][0]["base"], &report.json["profiles"][0]["diff"]], [7020, 7720]);
+        assert_eq!(report.codes(), codes);
+        assert_eq!(report.unfolded().contains("the changes of `known.json` are left out"), codes.is_empty());
+    }
+}

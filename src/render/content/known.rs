@@ -28,8 +28,8 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
     let own = own.map(|(methods, verb)| (methods > 0).then(|| text![verb, counted(methods, "known diff")]));
     let own = Text::join(own, " and ");
     let words = text![
-        counted(total, "diff"),
-        " from ",
+        // A change of throughput is taken off too, and is no diff.
+        if total == 0 { "the changes of ".into() } else { text![counted(total, "diff"), " from "] },
         from,
         " ",
         is_or_are(total),
@@ -115,7 +115,7 @@ pub(super) fn misfit(misfit: &Misfit, place: Text) -> Text {
         Unfit::OtherCommit(own, wanted) => text!["its base is ", commit(own), ", and not ", commit(wanted)],
         Unfit::NoCommits => text!["a chain needs ", name("--base-commit"), " and ", name("--wanted-base-commit")],
         Unfit::Absent => "it has no such result".into(),
-        Unfit::OtherBase => "it was compared with another base, whose totals differ".into(),
+        Unfit::OtherBase => "it was compared with another base, whose figures differ".into(),
         Unfit::OtherContexts => "it compared other methods, so its base or its collection is another".into(),
         Unfit::OtherCode(method) => text!["it was compared with another base, which has other code for ", name(method)],
         Unfit::Timings => "one timing cannot be taken off another".into(),
