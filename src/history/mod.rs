@@ -111,12 +111,17 @@ impl History {
         ranking
     }
 
+    /// The step whose sums this one adds to: its parent, unless that measured more or fewer collections.
+    pub fn continued_by(&self, step: &Step) -> Option<usize> {
+        step.parent.filter(|&parent| !step.measures_otherwise(&self.steps[parent]))
+    }
+
     /// The stretches of one platform, oldest first. A step on a branch is in none.
     pub fn stretches(&self, platform: &Word) -> Vec<Stretch> {
         let is_counted =
             |step: &Step| !step.is_branch && step.platforms.iter().any(|it| it.name == *platform && it.is_whole);
         let counted: Vec<usize> = (0..self.steps.len()).filter(|&at| is_counted(&self.steps[at])).collect();
-        let unbroken = counted.chunk_by(|&before, &at| self.steps[at].parent == Some(before));
+        let unbroken = counted.chunk_by(|&before, &at| self.continued_by(&self.steps[at]) == Some(before));
         unbroken.map(|steps| Stretch { steps: steps.to_vec(), platform: platform.clone() }).collect()
     }
 

@@ -53,6 +53,8 @@ pub struct PlatformStep {
     /// False if its run failed or was incomplete. It then has no `changes`.
     pub is_whole: bool,
     pub changes: Vec<(Measure, f64)>,
+    /// How many collections its code size is of, and how many its throughput.
+    collections: [usize; 2],
 }
 
 impl Step {
@@ -68,7 +70,10 @@ impl Step {
         let platform = |stored: &StoredPlatform| {
             let is_whole = !spoils_all && !matches!(&*stored.verdict, "failed" | "incomplete");
             let changes = if is_whole { changes(stored, &summary) } else { Vec::new() };
-            PlatformStep { name: (*stored.name).into(), is_whole, changes }
+            let of_code = summary.collections.iter().filter(|it| it.platform == stored.name).count();
+            let counted = stored.throughput.iter().filter(|host| host.unit == Unit::Instructions);
+            let collections = [of_code, counted.map(|host| host.collections.len()).sum()];
+            PlatformStep { name: (*stored.name).into(), is_whole, changes, collections }
         };
         let platforms = summary.platforms.iter().map(platform).collect();
         let (methods, method_count, names) = methods::largest(&summary, wanted, kept);
@@ -84,6 +89,15 @@ impl Step {
     pub fn change(&self, platform: &Word, measure: &Measure) -> Option<f64> {
         let changes = &self.platforms.iter().find(|own| own.name == *platform)?.changes;
         changes.binary_search_by(|(own, _)| own.cmp(measure)).ok().map(|at| changes[at].1)
+    }
+
+    /// Whether both have a whole figure of some platform, and it is of more collections in one than in the other.
+    pub(super) fn measures_otherwise(&self, other: &Step) -> bool {
+        let differs = |own: &PlatformStep, theirs: &PlatformStep| {
+            let mut counts = own.collections.into_iter().zip(theirs.collections);
+            own.is_whole && theirs.is_whole && counts.any(|(own, theirs)| own != theirs && own.min(theirs) > 0)
+        };
+        self.platforms.iter().any(|own| other.platforms.iter().any(|it| it.name == own.name && differs(own, it)))
     }
 
     /// The platforms whose figures are left out.

@@ -48,7 +48,7 @@ fn a_method_names_the_commit_that_made_it_grow() {
     assert_eq!(commits(&json), "bd");
     assert_has(&shown, &["A:F() grew most in d, by +31 bytes", "b A:F() 100 → 111 +11"]);
     assert_eq!(commits(&history(&scratch, &["--method", "1139 <A:F()+0x10>:"]).0), "bd");
-    assert_has(&history(&scratch, &["--method", "Z"]).1, &["No summary shows a change in a method with Z"]);
+    assert_has(&history(&scratch, &["--method", "Z"]).1, &["No summary shows a change in the code of a method with Z"]);
 }
 
 #[test]
@@ -60,6 +60,19 @@ fn a_gap_is_ordered_by_date_and_never_summed_over() {
     let (json, shown) = history(&scratch, &[]);
     assert_eq!((commits(&json), &json["gaps"]), ("byz".to_owned(), &json!([{ "after": "b", "before": "y" }])));
     assert_has(&shown, &["1 gap", "linux-x64 a b 1 +2", "linux-x64 x z 2 +10"]);
+}
+
+#[test]
+fn sums_start_anew_where_the_number_of_collections_changes() {
+    let scratch = Scratch::new();
+    commit(&scratch, "a", "b", 11, &[]);
+    let collect = |name| {
+        let flags = ["--base-commit", "b", "--diff-commit", "c", "--collection", name];
+        scratch.collect_rows(&[Row { work: (1000, 1200), ..row(9, 8) }], &flags)
+    };
+    scratch.write("store/c.json", scratch.summarize(&[&collect("demo"), &collect("more")]).json.to_string());
+    let shown = history(&scratch, &[]).1;
+    assert_has(&shown, &["c measured another number", "linux-x64 a b 1 +10 +10.00%", "linux-x64 b c 1 -2 +20.00%"]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub fn headline(history: &History) -> Text {
             text![method(history, change), " grew most in ", commit(&step.commit), ", by ", delta_bytes(change.delta())]
         }
         Some(_) => text!["No summary shows growth in a method with ", name(wanted), " in its name"],
-        None => text!["No summary shows a change in a method with ", name(wanted), " in its name"],
+        None => text!["No summary shows a change in the code of a method with ", name(wanted), " in its name"],
     }
 }
 
@@ -41,7 +41,7 @@ fn method(history: &History, change: &MethodChange) -> Text {
     name(shortened(history.names.of(change), NAME_CHARS))
 }
 
-/// Gaps, failed runs, branches and unreadable files: the latest `most` of each.
+/// Gaps, failed runs, changes of collections, branches and unreadable files: the latest `most` of each.
 pub fn remarks(history: &History, most: usize) -> Vec<Text> {
     let steps = &history.steps;
     let gaps = history.gaps.iter().map(|gap| {
@@ -60,6 +60,9 @@ pub fn remarks(history: &History, most: usize) -> Vec<Text> {
         let from = step.link.base.as_deref().map(commit);
         text![commit(&step.commit), " starts a branch from ", from, ", which no total includes."]
     });
+    let restarts = steps.iter().filter(|step| history.continued_by(step) != step.parent).map(|step| {
+        text![commit(&step.commit), " measured another number of collections than its base, so sums start anew there."]
+    });
     let faults = history.faults.iter().map(|fault| text!["Left out: ", name(fault.to_string())]);
     let latest = |mut lines: Vec<Text>| {
         let more = lines.len().saturating_sub(most);
@@ -69,7 +72,10 @@ pub fn remarks(history: &History, most: usize) -> Vec<Text> {
         }
         lines
     };
-    [gaps.collect(), broken.collect(), branches.collect(), faults.collect()].into_iter().flat_map(latest).collect()
+    [gaps.collect(), broken.collect(), restarts.collect(), branches.collect(), faults.collect()]
+        .into_iter()
+        .flat_map(latest)
+        .collect()
 }
 
 /// Tables of at most `most` rows, each below its caption.
@@ -79,7 +85,12 @@ pub fn blocks(history: &History, most: usize) -> Vec<Block> {
         None => vec![
             totals(history, most),
             ranking(history, &Measure::Size, "Commits that moved code size most", most),
-            ranking(history, &Measure::Throughput, "Commits that moved throughput most", most),
+            ranking(
+                history,
+                &Measure::Throughput,
+                "Commits that moved throughput most, over all collections together",
+                most,
+            ),
         ],
     };
     let filled = tables.into_iter().filter(|(_, table)| !table.rows.is_empty());

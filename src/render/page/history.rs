@@ -128,13 +128,13 @@ fn pieces(history: &History, measures: &[Series], names: &[(&str, usize)], kept:
         [name, platform as i64, absent as i64, change.bytes.base.unwrap_or(0).into(), change.delta()]
     });
     let step = |step| {
-        let Step { commit, link, verdict, parent, is_branch, methods, method_count, patterns, .. }: &Step = step;
+        let Step { commit, link, verdict, is_branch, methods, method_count, patterns, .. }: &Step = step;
         StepLegend {
             commit: visible(commit),
             base: link.base.as_deref().map(visible),
             day: link.date.map(|date| date.day().to_string()),
             verdict,
-            parent: *parent,
+            parent: history.continued_by(step),
             is_branch: *is_branch,
             broken: step.broken().map(place).collect(),
             changed: *method_count,
