@@ -10,7 +10,9 @@ use crate::error::{Error, Result};
 use crate::model::{Caveat, Kind, Measured, Measurement, Pair, Profile, Side, Unit};
 use crate::source::dotnet::time_log::{self, Fault};
 use crate::source::profile::trace::{self, Ending};
-use crate::source::profile::{Costs, Exit, Parts, holds_object, pair_functions, stopped_early, valgrind};
+use crate::source::profile::{
+    Costs, Exit, Parts, STOPPED_EARLY, holds_object, pair_functions, stopped_early, valgrind,
+};
 
 /// Whether a file that starts so is a profile or a time log.
 pub fn recognizes(head: &[u8]) -> bool {
@@ -98,7 +100,7 @@ fn count_instructions(workload: &Workload, options: &Options) -> Result<Outcome>
         } else if own.processes.len() > other.processes.len() {
             format!("{} profiles have this name, and on the other side {}", own.processes.len(), other.processes.len())
         } else if stopped_early(&own.processes, &other.processes) {
-            "the compiler stopped early: it did not reach the exit that the other side's did".to_owned()
+            format!("the compiler {STOPPED_EARLY}")
         } else if !has_object[side] {
             "no code ran in the object that --object names".to_owned()
         } else {

@@ -154,7 +154,7 @@ fn each_caveat_has_its_warning_and_weight() {
             json!({ "code": "damaged-file", "file": "a.o", "reason": "cut" }),
             "unreadable-input",
             "a.o (cut)",
-            "Incomplete: an input is unreadable",
+            "Incomplete: an input cannot be used",
         ),
         (
             uncovered(false),

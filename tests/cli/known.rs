@@ -197,7 +197,7 @@ fn a_summary_that_does_not_fit_is_named_with_the_reason() {
     let cases: [(&str, &[&str], &str); 5] = [
         (&stale, &["--base-commit", "bbbb"], "its base is bbbb, and not aaaa"),
         (&stale, &["--platform", "windows-x64"], "it has no such result"),
-        (&build(&[1, 20]), &[], "another base, whose totals differ"),
+        (&build(&[1, 20]), &[], "another base, whose figures differ"),
         (&build(&[1, 2, 3]), &[], "it compared other methods"),
         (&build(&[4, 2]), &[], "which has other code for A:M0()"),
     ];
@@ -270,7 +270,9 @@ fn a_profile_is_taken_off_function_by_function() {
 #[test]
 fn a_known_profile_fits_whatever_the_binaries_are_called_but_not_if_its_functions_are_others() {
     let scratch = Scratch::new();
-    for (build, lexer, emit) in [("stale", "skip", 5000), ("main", "scan", 5000), ("run", "scan", 5700), ("odd", "eat", 5000)] {
+    for (build, lexer, emit) in
+        [("stale", "skip", 5000), ("main", "scan", 5000), ("run", "scan", 5700), ("odd", "eat", 5000)]
+    {
         let rest = "fn=parse\n1 10\nfn=fold\n1 10\n";
         scratch.write(build, format!("events: Ir\nob=cc-{build}\nfn={lexer}\n1 2000\nfn=emit\n1 {emit}\n{rest}"));
     }

@@ -53,12 +53,12 @@ fn the_line_claims_nothing_about_what_was_not_compared() {
     let timed =
         |name, work| scratch.collect_rows(&[working(100, work)], &["--kind", "throughput", "--collection", name]);
     let (slower, level) = (timed("a", 105), timed("b", 100));
-    assert_has(&line(&[&slower], &[&slower]), &["this run compared no code. Throughput is still +5.00%."]);
-    assert!(!line(&[&slower, &level], &[&level]).contains("Throughput"));
+    assert_has(&line(&[&slower], &[&slower]), &["this run compared no code. The range of throughput is still +5.00%."]);
+    assert!(!line(&[&slower, &level], &[&level]).to_lowercase().contains("throughput"));
     let [first, second] = [("1/2", 105), ("2/2", 95)]
         .map(|(shard, work)| scratch.collect_rows(&[working(100, work)], &["--kind", "throughput", "--shard", shard]));
-    assert!(!line(&[&first, &second], &[&first]).contains("Throughput"));
-    assert!(!line(&[&first], &[&first, &second]).contains("Throughput"));
+    assert!(!line(&[&first, &second], &[&first]).to_lowercase().contains("throughput"));
+    assert!(!line(&[&first], &[&first, &second]).to_lowercase().contains("throughput"));
 
     let [grown, missed] = [row(9, 12), ending("Success,Miss", 9)]
         .map(|first| scratch.collect_rows(&[vec![first], vec![row(9, 9); 20]].concat(), &[]));

@@ -126,10 +126,10 @@ fn a_compiler_that_stopped_early_is_no_gain() {
     let exits_from = |caller: &str| format!("fn={caller}\ncfn=exit\ncalls=1 1\n1 5\nfn=exit\n1 5\n");
     let (returns, exits) = (exits_from("(below main)"), exits_from("fatal_error"));
     for (base, diff, said) in [
-        (&*returns, "", "on the diff side, the compiler stopped early"),
-        (&exits, "fn=abort\n1 5\n", "on the diff side, the compiler stopped early"),
-        (&returns, &exits, "on the diff side, the compiler stopped early"),
-        ("", &returns, "on the base side, the compiler stopped early"),
+        (&*returns, "", "on the diff side, the compiler may have stopped early"),
+        (&exits, "fn=abort\n1 5\n", "on the diff side, the compiler may have stopped early"),
+        (&returns, &exits, "on the diff side, the compiler may have stopped early"),
+        ("", &returns, "on the base side, the compiler may have stopped early"),
         (&returns, &returns, "-50.00%"),
         (&exits, &exits, "-50.00%"),
     ] {
@@ -267,6 +267,16 @@ fn repeated_counts_conflict_only_if_they_are_far_apart() {
         }
         assert_eq!(scratch.summarize(&["jobs"]).verdict().0, verdict);
     }
+}
+
+#[test]
+fn the_terminal_tells_the_tables_of_two_hosts_apart() {
+    let scratch = Scratch::new();
+    let (base, diff) = (scratch.write("base.txt", "100 : f\n"), scratch.write("diff.txt", "103 : f\n"));
+    for host in ["near", "far"] {
+        scratch.collect(&["--base", base, "--diff", diff, "--host", host]);
+    }
+    assert_has(&scratch.run(&["summarize", "jobs"]).out, &[", by near", ", by far"]);
 }
 
 #[test]

@@ -532,7 +532,7 @@ fn callgrind_runs_must_be_as_many_and_get_as_far() {
         format!("pid: {pid}\npart: 1\nevents: Ir\nfn=adler\n1 900\nfn={last}\n1 5\ntotals: 905\n")
     };
     let crashed = of_checksum(&scratch, [run(1, "exit"), run(2, "abort")], &[]);
-    assert_has(&crashed.err, &["the diff's program stopped early"]);
+    assert_has(&crashed.err, &["the diff's program may have stopped early"]);
     let stale = ["--diff-profile", scratch.write("stale", run(3, "exit"))];
     let doubled = of_checksum(&scratch, [run(1, "exit"), run(2, "exit")], &stale);
     assert_has(&doubled.err, &["the base has 1 and the diff 2"]);

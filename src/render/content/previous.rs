@@ -30,7 +30,7 @@ pub(super) fn finding(since: &SincePrevious<'_>) -> Text {
     let bytes = text![" Net size", basis, change, delta_bytes(since.net_bytes.diff), "."];
     let throughput = since.throughput.map(|ranges| match ranges.map(figures::range) {
         ranges if ranges.differs() => text![" Throughput was ", ranges.base, ", and is now ", ranges.diff, "."],
-        ranges => text![" Throughput is still ", ranges.diff, "."],
+        ranges => text![" The range of throughput is still ", ranges.diff, "."],
     });
     let code = if since.has_code { text![methods, bytes] } else { "this run compared no code.".into() };
     let baselines = since.baselines.map(|commits| {

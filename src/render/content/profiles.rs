@@ -113,15 +113,16 @@ pub fn scope(host: &Throughput<'_>) -> Text {
 
 /// A short table for each range that has findings, with its total as the last row.
 pub fn terminal_tables(report: &Report<'_>) -> Vec<Table> {
-    let hosts = report.platforms.iter().flat_map(|platform| platform.hosts().map(|host| (platform.name, host)));
+    let hosts = report.platforms.iter().flat_map(|platform| platform.hosts().map(move |host| (platform, host)));
     let tables = hosts.filter_map(|(platform, host)| {
         let breakdown =
             host.breakdown.as_ref().filter(|breakdown| breakdown.has_findings() && !is_one_unnamed_row(breakdown))?;
         let mut table = table(breakdown, TERMINAL_ROWS, |row, _| {
             text![row.old_name.map(|old| text![name(old), " → "]), short_label(row), mark(row)]
         });
-        let on = (report.platforms.len() > 1).then(|| text![" on ", name(platform)]);
-        table.columns[0].title = text!["Where it moved, in ", scope(host), on];
+        let on = (report.platforms.len() > 1).then(|| text![" on ", name(platform.name)]);
+        let by = host.host.filter(|_| platform.hosts().count() > 1).map(|host| text![", by ", name(host)]);
+        table.columns[0].title = text!["Where it moved, in ", scope(host), on, by];
         table.rows.extend(table.total.take());
         Some(table)
     });

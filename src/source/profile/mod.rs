@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 pub use names::object as object_name;
 pub use objects::{holds_object, pair_functions};
-pub use parts::{Exit, Parts, stopped_early};
+pub use parts::{Exit, Parts, STOPPED_EARLY, stopped_early};
 
 /// One side's exclusive instructions, by object and then by function, both as the profile spells them. The object is
 /// empty where the format has none.

@@ -47,6 +47,8 @@ impl Parts {
     }
 }
 
+pub const STOPPED_EARLY: &str = "may have stopped early: only the other side's returned from main, or reached exit";
+
 /// Whether some process of `own` got less far than its counterpart. Both lists are sorted.
 pub fn stopped_early(own: &[Exit], other: &[Exit]) -> bool {
     own.len() == other.len() && own.iter().zip(other).any(|(own, other)| own < other)

@@ -8,7 +8,7 @@ mod perf;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::profile::{Exit, Parts, stopped_early, valgrind};
+use super::profile::{Exit, Parts, STOPPED_EARLY, stopped_early, valgrind};
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::model::{Pair, RunUnit, Side};
@@ -126,9 +126,10 @@ impl Recording {
                 runs.diff.len()
             )
         });
-        let early = Side::BOTH.into_iter().find(|&side| stopped_early(runs[side], runs[side.other()])).map(|side| {
-            format!("the {}'s program stopped early: it did not reach the exit that the other did", side.name())
-        });
+        let early = Side::BOTH
+            .into_iter()
+            .find(|&side| stopped_early(runs[side], runs[side.other()]))
+            .map(|side| format!("the {}'s program {STOPPED_EARLY}", side.name()));
         sides.base.clock.differs_from(&sides.diff.clock).or(unequal).or(early)
     }
 
