@@ -32,12 +32,6 @@ pub enum Gate {
     },
 }
 
-impl Gate {
-    pub fn reads(&self, name: &str) -> bool {
-        matches!(self, Gate::Threshold { metric, .. } if metric.eq_ignore_ascii_case(name))
-    }
-}
-
 /// The list that `--fail-on` takes.
 #[derive(Debug, Clone, Default)]
 pub struct FailOn {

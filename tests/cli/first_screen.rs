@@ -245,6 +245,6 @@ fn the_first_screen_has_perfscore_and_the_tiers_throughput() {
         scored(20, 19, (2.0, 4.0)),
         Row { minopts: true, ..working(1000, 1050) },
     ]);
-    assert_has(report.unfolded(), &["PerfScore</b> -29.29% in the diffs", "MinOpts +5.00%, FullOpts +1.00%"]);
+    assert_has(report.unfolded(), &["PerfScore</b> -29.29% (geomean of the diffs)", "MinOpts +5.00%, FullOpts +1.00%"]);
     assert_has(&report.markdown, &["Overall, with all diffs in FullOpts"]);
 }

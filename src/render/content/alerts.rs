@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 
 use super::failures::{failure_fold, failure_lines};
 use super::warnings::warning;
-use crate::model::PERFSCORE;
 use crate::render::document::{Block, Frame, IN_THE_SUMMARY, Part, Priority};
 use crate::render::figures::{cost_percent, count, counted, delta_bytes, list, names};
 use crate::render::text::{Text, name, text};
@@ -109,8 +108,6 @@ fn gathered<'a>(lines: impl ExactSizeIterator<Item = (Text, Option<&'a str>)>) -
 pub fn trip(trip: &Trip<'_>) -> Text {
     let reading = match &trip.reading {
         Reading::Count(number) => counted(*number, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
-        // The line of figures has PerfScore's geometric mean, which may have the other sign.
-        Reading::Percent(percent) if trip.gate.reads(PERFSCORE) => text!["its sum changed by ", cost_percent(*percent)],
         Reading::Percent(percent) => text!["the change is ", cost_percent(*percent)],
         Reading::Bytes(bytes) => text!["the change is ", delta_bytes(*bytes)],
         Reading::Layout => text!["the layout differs, which ", name("new-diffs"), " would let pass"],

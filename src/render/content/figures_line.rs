@@ -20,7 +20,7 @@ pub fn figures_line(report: &Report<'_>) -> Text {
     }
     clauses.extend(report.perfscore.map(|moved| match moved.better + moved.worse {
         0 => labelled("PerfScore", "unchanged"),
-        _ => labelled("PerfScore", text![ratio(moved.ratio), " in the diffs"]),
+        _ => labelled("PerfScore", text![ratio(moved.ratio), " (geomean of the diffs)"]),
     }));
     clauses.extend(throughput_clauses(report));
     // Where there are several, the table of platforms says this of each.
