@@ -23,7 +23,7 @@ use effects::Effects;
 pub use flow::Flow;
 pub use function::Function;
 pub use hash::ByKey;
-pub use isa::{Isa, Operation};
+pub use isa::{Isa, Operation, RegisterRole};
 pub use labels::Labels;
 pub use line::{Line, Number, Operand, Place};
 pub use loops::{Loop, Loops};

@@ -99,6 +99,11 @@ pub struct MethodTime {
 impl MethodTime {
     /// Code that has less than this part of a method's time does not explain that time.
     pub const TELLING_PART: f64 = 0.25;
+
+    /// Whether a compilation's share of the run is a telling part of its method's.
+    pub fn is_telling(heat: u16, of_method: u16) -> bool {
+        f64::from(heat) >= f64::from(of_method) * Self::TELLING_PART
+    }
 }
 
 impl Runtime {

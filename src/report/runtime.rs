@@ -127,7 +127,7 @@ impl<'a> RunTime<'a> {
             let row = &mut self.rows[at];
             let heat = diff.as_ref().map_or(0, |diff| diff.heat);
             let best = best[at].get_or_insert(0);
-            let is_telling = f64::from(heat) >= f64::from(self.measured.heat(row.samples)) * MethodTime::TELLING_PART;
+            let is_telling = MethodTime::is_telling(heat, self.measured.heat(row.samples));
             if index.is_some() && is_telling && heat > *best {
                 (*best, row.index) = (heat, index);
             }

@@ -14,6 +14,7 @@ test("a name has one row, which opens to the places where it changed", async (t)
   const names = await column(page, "name");
   assert.equal(new Set(names).size, names.length);
   assert.match(await page.textContent("#status"), /^88 diffs, under 48 names: -124 bytes/);
+  assert.match(await page.textContent("#list-body .spread"), /^(linux|windows)-x64 \+ 1 more$/);
   await page.click("#list-body .spread");
   assert.deepEqual(await page.locator("tr.place .by-platform").allTextContents(), ["linux-x64", "windows-x64"]);
   await page.click("tr.place:has-text('windows-x64') a");
@@ -123,6 +124,7 @@ test("the next page is shown from its top", async (t) => {
 
 test("a tier that only the listings name is shown, and is a filter", async (t) => {
   const page = await open(t, pipeline());
+  assert.deepEqual(await page.locator("#filter-tier option").allTextContents(), ["All", "Any FullOpts", "Tier1-OSR"]);
   await page.selectOption("#filter-tier", "tier1-osr");
   assert.deepEqual(await column(page, "tier"), ["Tier1-OSR"]);
 });

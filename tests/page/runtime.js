@@ -12,7 +12,7 @@ const NAMES = ["ns::Big::operator+(ns::Big const&)", "ns::Big::operator-(ns::Big
 /** The page of some methods, each as a name and what gives its lines on a side. `samples` gives a side's profile. */
 function pageWith(name, methods, samples) {
   const flags = ["base", "diff"].flatMap((side, isDiff) => {
-    const listing = ([method, lines]) => `; Assembly listing for method ${method} (FullOpts)\n\n${lines(isDiff).join("\n")}\n\n; Total bytes of code ${900 + isDiff}\n\n`;
+    const listing = ([method, lines, tier = "FullOpts"]) => `; Assembly listing for method ${method} (${tier})\n\n${lines(isDiff).join("\n")}\n\n; Total bytes of code ${900 + isDiff}\n\n`;
     const path = join(scratch, `${name}-${side}`);
     writeFileSync(`${path}.dasm`, methods.map(listing).join(""));
     if (samples) writeFileSync(`${path}.perf`, samples(isDiff));
@@ -35,6 +35,16 @@ test("a profile sorts the list by time, and the viewer opens at the hottest chan
   await page.waitForSelector("#viewer .current");
   assert.ok(await isInView(page.locator("#viewer .current:has-text('eax, 101')")));
   assert.deepEqual(await page.locator("#viewer [data-share]").evaluateAll((all) => all.map((cell) => cell.dataset.share)), ["75.0%", "90.0%"]);
+});
+
+test("a compilation that has little of its method's time is listed without that time", async (t) => {
+  const sample = (tier) => `app 1 1.000001: 1000 cpu-clock: 7f00 void [app] A::F()[${tier}]+0x0 (/perf-1.map)\n`;
+  const samples = () => sample("Optimized").repeat(90) + sample("QuickJitted").repeat(10);
+  const page = await open(t, pageWith("tiers", [["A:F()", short, "Tier0"], ["A:F()", short]], samples));
+  for (const [tier, time] of [["tier0", ""], ["fullopts", "100.0% → 100.0%"]]) {
+    await page.selectOption("#filter-tier", tier);
+    assert.deepEqual(await column(page, "time"), [time]);
+  }
 });
 
 test("a C++ function's own name is stressed", () => {

@@ -79,7 +79,7 @@ export function drawAccount(methods, row, detail, notice) {
     drawPlace(methods, row),
     drawMetrics(methods, row),
     methods.times[row] && element("p", "", element("b", "", "Time"), ` ${formatTime(methods.times[row])} of the run, in all its compilations.`),
-    (effects.length > 0 || pattern) && element("p", "effects", ...effects, element("span", "quiet", pattern ? `Pattern: ${pattern}` : "")),
+    (effects.length > 0 || pattern) && element("p", "effects", ...effects, element("span", "quiet", pattern ? `Grouped under: ${pattern}` : "")),
     ...(detail?.loops.map((loop) => drawSentence("loop", loop)) ?? [inLoop && element("p", "loop", "A loop changed.")]),
     detail?.callees.length && drawSentence("", detail.callees),
     ...notes.map((note) => element("p", "quiet", note)),

@@ -16,11 +16,12 @@ export function choicesOf(methods) {
   });
   const directions = [["smaller", "Smaller"], ["larger", "Larger"], ["same", "Same"], ...sides.map((side) => [`only-${side}`, `Only in ${side}`])];
   const hasSomeCode = methods.listing.includes(LISTING.kept) && (methods.detailCount < methods.rowCount || methods.listing.includes(LISTING.notKept));
+  const isGroup = (/** @type {string} */ name) => methods.tiers.some(([exact, broad]) => broad === name && exact !== name);
   const all = ["", "All"];
   return new Map([
     ["platform", [all, ...distinct(methods.results.map((result) => result.platform))]],
     ["collection", [all, ...distinct(methods.results.map((result) => result.family))]],
-    ["tier", [all, ...distinct(methods.tiers.flat()).map(([name]) => [name.toLowerCase(), name])]],
+    ["tier", [all, ...distinct(methods.tiers.flat()).map(([name]) => [name.toLowerCase(), isGroup(name) ? `Any ${name}` : name])]],
     ["direction", [["", "All changed"], ...directions]],
     ["pattern", [all, ...methods.patterns.map(([wording, count]) => [wording, `${wording} (${formatNumber(count)})`])]],
     ["effect", [["", "Any"], ...effects]],

@@ -38,7 +38,7 @@ function csvColumns(methods, measure) {
     ["Effects", (row) => effectsOf(methods, row).map(([words]) => words).join(", ")],
     ["Changed in a loop", (row) => (methods.accounts[methods.account[row]].inLoop ? "yes" : "")],
   ];
-  if (hasTimes(methods)) columns.push(["Share of run", (row) => (methods.times[row] ? formatTime(methods.times[row]) : "")]);
+  if (hasTimes(methods)) columns.push(["Share of run, all compilations", (row) => (methods.times[row] ? formatTime(methods.times[row]) : "")]);
   return columns.filter(([title]) => methods.hasContexts || (title !== "Context" && title !== "Tier"));
 }
 

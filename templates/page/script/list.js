@@ -80,13 +80,14 @@ function sortHeader(column, title) {
 }
 
 /**
- * "7 platforms", or where the places are all on one, "linux-x64 × 3". A list of one platform says "3 places".
- * @type {(methods: Methods, rows: number[]) => string}
+ * The platform of the `lead` row, whose figures are shown: "linux-x64 + 6 more", or where the places are all on it,
+ * "linux-x64 × 3". A list of one platform says "3 places".
+ * @type {(methods: Methods, lead: number, rows: number[]) => string}
  */
-function spreadOf(methods, rows) {
+function spreadOf(methods, lead, rows) {
   if (!hasPlatforms(methods)) return formatCount(rows.length, "place");
-  const platforms = [...new Set(rows.map((row) => methods.results[methods.result[row]].platform))];
-  return platforms.length > 1 ? formatCount(platforms.length, "platform") : `${platforms[0]} × ${formatNumber(rows.length)}`;
+  const [own, ...others] = new Set([lead, ...rows].map((row) => methods.results[methods.result[row]].platform));
+  return others.length > 0 ? `${own} + ${formatNumber(others.length)} more` : `${own} × ${formatNumber(rows.length)}`;
 }
 
 /**
@@ -128,7 +129,7 @@ export function createList(methods) {
     const [rows, label] = [rowsOfName(methods, name).filter((row) => selection.matches[row]), nameParts(methods.names[name])];
     if (rows.length === 1) return [tableRow("", lead, label)];
     const shown = opened.get(name) ?? 0;
-    const toggle = buttonFor("spread", () => open(name, shown ? 0 : PLACES_AT_ONCE), spreadOf(methods, rows));
+    const toggle = buttonFor("spread", () => open(name, shown ? 0 : PLACES_AT_ONCE), spreadOf(methods, lead, rows));
     toggle.ariaExpanded = String(shown > 0);
     const families = new Set(rows.map((row) => methods.results[methods.result[row]].family));
     const head = tableRow("", lead, label, { platform: toggle, ...(families.size > 1 && { collection: formatCount(families.size, "collection") }) });

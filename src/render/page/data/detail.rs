@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::entries::Entry;
-use crate::asm::Isa;
+use crate::asm::{Isa, RegisterRole};
 use crate::escape;
 use crate::model::{Code, Diff, Extent, LineRole, Pair, TokenClass, Twin};
 use crate::render::content;
@@ -112,8 +112,8 @@ fn registers(diff: &Diff) -> BTreeMap<String, u8> {
         tokens.filter(|(class, _)| *class == TokenClass::Register).map(|(_, name)| name).collect();
     let all_in = |isa: Isa| -> Option<Vec<_>> { names.iter().map(|name| (isa.table().register)(name)).collect() };
     let registers = [Isa::X64, Isa::Arm64, Isa::Arm, Isa::Riscv].into_iter().find_map(all_in).unwrap_or_default();
-    // A mask register has the number of a vector register, and is not part of it.
-    let named = names.iter().zip(registers).filter(|(_, register)| register.class != "mask");
+    // A mask register has the number of a vector register, and arm64's zero register that of the stack pointer.
+    let named = names.iter().zip(registers).filter(|(_, it)| it.class != "mask" && it.role != RegisterRole::Zero);
     named.map(|(&name, register)| (name.to_owned(), register.id)).collect()
 }
 
@@ -125,4 +125,15 @@ fn marked(code: Code<'_>) -> String {
         marked += &escape::visible(token);
     }
     marked
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_zero_register_is_not_the_stack_pointer() {
+        let diff = Diff { text: " sp xzr w1 x1\n".into(), marks: ":2r1_3r1_2r1_2r\n".into(), ..Diff::default() };
+        assert_eq!(registers(&diff), [("sp".into(), 31), ("w1".into(), 1), ("x1".into(), 1)].into());
+    }
 }

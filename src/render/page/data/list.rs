@@ -9,7 +9,7 @@ use super::entries::{Entries, Entry, Row};
 use super::{Interner, Piece, pack};
 use crate::escape;
 use crate::merge::Merged;
-use crate::model::{Effect, Method, Overlap, Side, Tier, share_of_run};
+use crate::model::{Effect, LEAST_HOT, Method, MethodTime, Overlap, Side, Tier, share_of_run};
 use crate::render::content;
 use crate::render::page::terms::Terms;
 use crate::report::Report;
@@ -36,7 +36,7 @@ struct Legend<'a> {
     /// The name in a link, the singular and the plural.
     effects: Vec<(Effect, &'static str, &'static str)>,
     accounts: Vec<AccountFigures<'a>>,
-    /// By row, for the methods that a profile saw run.
+    /// By row, for the methods that a profile saw run. A compilation that has little of a hot method's time has none.
     times: BTreeMap<usize, Time>,
 }
 
@@ -136,8 +136,10 @@ fn times(entries: &Entries<'_>, rows: &[Row]) -> BTreeMap<usize, Time> {
         let measured = run.measured;
         let sides = Side::BOTH.into_iter().filter(|&side| measured.has(side));
         let share = |side: Side| share_of_run(samples[side], measured.total[side]).max(u16::from(samples[side] > 0));
-        let rank = u32::from(measured.heat(samples)) << u16::BITS | u32::from(entry.diff.map_or(0, |diff| diff.heat));
-        Some(Time { shares: sides.map(share).collect(), rank })
+        let (heat, own) = (measured.heat(samples), entry.diff.map_or(0, |diff| diff.heat));
+        let rank = u32::from(heat) << u16::BITS | u32::from(own);
+        (heat < LEAST_HOT || MethodTime::is_telling(own, heat))
+            .then(|| Time { shares: sides.map(share).collect(), rank })
     };
     entries.of_rows(rows).enumerate().filter_map(|(at, (_, entry))| Some((at, time(entry)?))).collect()
 }
