@@ -1,5 +1,7 @@
 //! A function's stable hash. It is taken from the text, since the keys of a line may change with any release.
 
+use std::iter::once;
+
 use super::{Address, Entry, Noise, Rules, Source};
 use crate::asm::{Function, Line, Operation, Token};
 use crate::model::CodeHash;
@@ -17,27 +19,25 @@ pub fn hashes_of_one_side<S: Source>(entry: &Entry<'_, S>) -> Hashes {
 }
 
 pub(super) fn hashes<S: Source>(entry: &Entry<'_, S>, function: &Function) -> Hashes {
+    let lines = function.lines();
     let addresses = S::Noise::addresses(entry, function);
-    let lines = || function.lines().iter().copied().enumerate();
-    let whole = hash(entry.bytes, lines(), &addresses);
+    let mut all = digests(entry.bytes, lines.iter());
+    for own in addresses.chunk_by(|one, other| one.line == other.line) {
+        all[own[0].line + 1] = digest_with_stand_ins(lines[own[0].line], own).to_le_bytes();
+    }
+    let whole = CodeHash::of(all.as_flattened());
     if S::PADS_BY_PLACE {
         // Padding follows from an address, and is hashed apart like one.
-        let is_work = |(_, line): &(usize, &Line)| line.operation != Operation::Padding;
-        return Hashes { code: hash(0, lines().filter(is_work), &[]), addresses: Some(whole) };
+        let work = digests(0, lines.iter().filter(|line| line.operation != Operation::Padding));
+        return Hashes { code: CodeHash::of(work.as_flattened()), addresses: Some(whole) };
     }
     let numbers: Vec<u8> = addresses.iter().flat_map(|address| address.number.to_le_bytes()).collect();
     Hashes { code: whole, addresses: (!numbers.is_empty()).then(|| CodeHash::of(&numbers)) }
 }
 
-fn hash<'a>(bytes: u32, lines: impl Iterator<Item = (usize, &'a Line)>, mut rest: &[Address]) -> CodeHash {
-    let mut digests = Vec::with_capacity(lines.size_hint().0 + 1);
-    digests.push(u64::from(bytes).to_le_bytes());
-    for (at, line) in lines {
-        let own;
-        (own, rest) = rest.split_at(rest.iter().take_while(|address| address.line == at).count());
-        digests.push(if own.is_empty() { line.digest } else { digest_with_stand_ins(line, own) }.to_le_bytes());
-    }
-    CodeHash::of(digests.as_flattened())
+/// The size, and then each line's digest.
+fn digests<'a>(bytes: u32, lines: impl Iterator<Item = &'a &'a Line>) -> Vec<[u8; 8]> {
+    once(bytes.into()).chain(lines.map(|line| line.digest)).map(u64::to_le_bytes).collect()
 }
 
 fn digest_with_stand_ins(line: &Line, addresses: &[Address]) -> u64 {
