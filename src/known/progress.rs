@@ -8,7 +8,7 @@ use super::sums::{Figure, Sums};
 use super::tracks::{Keys, Tracks};
 use crate::model::{
     Caveat, CollectionChanges, ContextBits, ContextSet, Decimal, Image, Kind, Measurement, Pair, Section, Summary,
-    Tier, Tiers, Unfit, Word,
+    Tier, Tiers, Totals, Unfit, Word,
 };
 
 pub struct Progress {
@@ -50,13 +50,15 @@ impl Progress {
         }
     }
 
-    /// Whether this summary, like all before it, compared the very contexts that the run did.
-    fn covers_alike(&self, run: &Measurement, stored: &CollectionChanges<'_>) -> bool {
+    /// For the summary and then for the run, whether it compared a context that the other did not.
+    fn covers_more(&self, run: &Measurement, stored: &CollectionChanges<'_>) -> [bool; 2] {
+        let has_more = |own: &ContextBits, other: &ContextBits| own.numbers().any(|number| !other.contains(number));
         let left_out = |tiers: &Tiers| tiers.overall().contexts.saturating_sub(tiers.overall().compared);
-        let sets = self.compared.as_ref().zip(stored.compared_contexts.as_ref().and_then(ContextSet::unpack));
-        let counts =
-            Pair::new(stored.totals.as_ref().map_or(stored.uncompared_unnamed, left_out), left_out(&run.totals));
-        self.is_covered_alike && sets.map_or(!counts.differs(), |(ours, theirs)| ours.numbers().eq(theirs.numbers()))
+        let lacks = [stored.totals.as_ref().map_or(stored.uncompared_unnamed, left_out), left_out(&run.totals)];
+        match self.compared.as_ref().zip(stored.compared_contexts.as_ref().and_then(ContextSet::unpack)) {
+            Some((ours, theirs)) => [has_more(&theirs, ours), has_more(ours, &theirs)],
+            None => [lacks[0] < lacks[1], lacks[1] < lacks[0]],
+        }
     }
 
     /// Whether the summary starts from what main is by now. A summary without totals is checked as far as it can be.
@@ -71,7 +73,8 @@ impl Progress {
         let start = |figure| sums.as_ref().map(|sums| sums.base.overall(&figure));
         let is_main =
             |figure, start: Option<Decimal>| start.is_none_or(|start| start == self.sums.base.overall(&figure));
-        let is_alike = self.covers_alike(run, stored);
+        let [summary_has_more, run_has_more] = self.covers_more(run, stored);
+        let is_alike = self.is_covered_alike && !summary_has_more && !run_has_more;
         require(stored.complete, Unfit::Incomplete)?;
 
         // The summary must have the same kind of input as the run, and as many contexts.
@@ -81,6 +84,10 @@ impl Progress {
         require(is_same_kind && is_main(Figure::Contexts, start(Figure::Contexts).or(replayed)), Unfit::OtherContexts)?;
         // Only an asm result has a row for each change, so only it can leave out contexts that one run missed.
         require(is_alike || run.kind == Kind::Asm, Unfit::OtherContexts)?;
+        // Where main failed, or a replay of it missed a context that the run compared, its code is not known.
+        let fails_otherwise = |totals: Totals| totals.newly_failed > 0 || totals.failed.differs();
+        require(!stored.totals.as_ref().map(Tiers::overall).is_some_and(fails_otherwise), Unfit::OtherFailures)?;
+        require(!(run.is_replay() && run_has_more), Unfit::OtherContexts)?;
 
         // The summary's base must be as large as main, and must have taken as much work.
         let bytes = start(Figure::Bytes).or_else(|| only_size(summary, stored));

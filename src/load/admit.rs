@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::model::{InputLabel, Job, Measured, Measurement, Tier, platform};
+use crate::model::{InputLabel, Job, Measured, Measurement, Pair, Tier, platform};
 use crate::source::superpmi;
 
 /// Refuses a result that contradicts itself, and puts any other in the form that merging compares.
@@ -29,10 +29,14 @@ fn admit_one(path: &Path, measurement: &mut Measurement) -> Result<()> {
     {
         measurement.repro = Some(superpmi::repro(measurement, false));
     }
-    // Whatever the file counts as new, the diff failed where the base did not if it failed more often.
+    // Whatever the file counts as new, the diff failed anew if it failed more often than the base, or if it lost more of
+    // the base's contexts than it missed.
+    let is_replay = measurement.is_replay();
     for tier in Tier::BOTH {
         let totals = measurement.totals.tier_mut(tier);
-        totals.newly_failed = totals.newly_failed.max(totals.failed.diff.saturating_sub(totals.failed.base));
+        let Pair { base, diff } = totals.failed;
+        let unexplained = if is_replay { totals.lost_by_diff().saturating_sub(totals.missed.diff) } else { 0 };
+        totals.newly_failed = totals.newly_failed.max(diff.saturating_sub(base)).max(unexplained.min(diff));
     }
     measurement.normalize();
     Ok(())

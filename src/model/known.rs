@@ -52,6 +52,8 @@ pub enum Unfit {
     /// The two bases differ in size, or in the instructions that they executed.
     OtherBase,
     OtherContexts,
+    /// Its change made contexts fail, or mended them.
+    OtherFailures,
     /// This method has other code in the summary's base.
     OtherCode(String),
     /// Timings cannot be taken off each other.

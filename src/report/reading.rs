@@ -53,6 +53,8 @@ pub enum Reading<'a> {
     Unprofiled,
     /// The figure is within the limit, but leaves something out: these collections, where they are known.
     Partial(Vec<&'a str>),
+    /// The figure is within the limit, but holds changes that were to be taken off as known.
+    Stale,
     /// The metric moved, and its sum is too large to hold.
     Capped,
     /// A timing has too few runs to tell change from noise.
@@ -153,7 +155,12 @@ fn partial<'a>(kind: Kind, lacking: Vec<&'a str>, warnings: &[&Warning<'a>]) -> 
             _ => names.extend(warning.collection),
         }
     }
-    is_partial.then(|| Reading::Partial(names.into_iter().collect()))
+    let of_kind = warnings.iter().copied().filter(|warning| warning.kind.is_none_or(|own| own == kind));
+    is_partial.then(|| Reading::Partial(names.into_iter().collect())).or_else(|| stale(of_kind))
+}
+
+pub(super) fn stale<'a: 'w, 'w>(mut warnings: impl Iterator<Item = &'w Warning<'a>>) -> Option<Reading<'a>> {
+    warnings.any(|warning| matches!(warning.cause, Cause::NotTakenOff(_, true))).then_some(Reading::Stale)
 }
 
 fn percent<T: Copy + Into<i128>>(sums: Pair<T>) -> f64 {

@@ -42,7 +42,7 @@ fn other_code_of_the_same_size_is_the_runs_own_and_is_marked() {
     assert_eq!(report.counts(["changed", "same_size", "improved_bytes", "base_bytes"]), [2, 1, 1, 18]);
     let known = &report.json["known"];
     assert_eq!([&known["methods"], &known["changed_further"], &known["reverted"], &known["by_figures"]], [1, 1, 1, 0]);
-    let overlaps = "has other code or addresses in 1 known diff and reverts 1 known diff";
+    let overlaps = "differs from 1 known diff and reverts 1 known diff";
     assert_has(&report.markdown, &["It has known changes too", overlaps]);
 }
 
@@ -192,6 +192,29 @@ fn a_context_that_the_run_missed_is_no_revert() {
 }
 
 #[test]
+fn main_is_not_known_where_it_failed_or_missed_and_then_no_gate_passes() {
+    let mended = ending("Error,Success", 9);
+    let cases = [
+        (mended, ending("Error,Error", 9), "which methods the compiler fails on"),
+        (ending("Success,Error", 9), ending("Success,Miss", 9), "which methods the compiler fails on"),
+        (ending("Success,Miss", 9), row(9, 9), "it compared other methods"),
+    ];
+    for (in_main, in_run, reason) in cases {
+        let scratch = Scratch::new();
+        let collect = |first, flags: &[&str]| {
+            let rows = [vec![first], vec![row(9, 8); 20]].concat();
+            scratch.collect_rows(&rows, &[&["--base-commit", "aaaa"], flags].concat())
+        };
+        scratch
+            .write("known.json", scratch.summarize(&[&collect(in_main, &["--diff-commit", "bbbb"])]).json.to_string());
+        let run = collect(in_run, &["--wanted-base-commit", "bbbb"]);
+        let report = scratch.summarize(&[&run, "--known", "known.json", "--fail-on", "size>1%"]);
+        assert_eq!((report.codes(), report.code), (vec!["stale-baseline", "known-not-applied"], 1));
+        assert_has(&report.err, &[reason, "Gate size>1% tripped on linux-x64: the baseline is stale"]);
+    }
+}
+
+#[test]
 fn a_summary_that_does_not_fit_is_named_with_the_reason() {
     let (stale, main) = (build(&[1, 2]), build(&[10, 2]));
     let cases: [(&str, &[&str], &str); 5] = [
@@ -240,7 +263,9 @@ fn a_chain_ends_the_warning_of_a_stale_baseline_unless_it_has_a_hole() {
     let report = run(&[]);
     assert_eq!((report.codes(), report.counts(["changed"])), (vec!["stale-baseline", "known-not-applied"], [2]));
     assert_has(report.warning("known-not-applied"), &["no chain of summaries from bbbb000 to cccc"]);
+    assert_eq!(run(&["--fail-on", "size>99%"]).code, 1);
     step(2);
+    assert_eq!(run(&["--fail-on", "size>99%"]).code, 0);
     let report = run(&[]);
     assert_eq!((report.codes(), report.counts(["changed"])), (vec![], [1]));
     assert_has(&report.markdown, &["2 diffs from `bbbb000`, `cccc000`"]);

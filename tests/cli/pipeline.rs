@@ -65,6 +65,17 @@ fn metric_sums_are_reported_and_gated() {
 }
 
 #[test]
+fn as_many_failures_on_other_contexts_fail_the_run() {
+    for (compared, verdict) in [(99, "no-diffs"), (98, "failed")] {
+        let mut side = totals(0, 1000, 0, 1);
+        side["FullOpts"]["Diffed contexts"] = compared.into();
+        let scratch = Scratch::new();
+        let summary = json!([[], [], [["a.mch", side, side, [], null, []]]]);
+        assert_eq!(scratch.summarize(&[scratch.write("linux-x64.json", summary.to_string())]).verdict().0, verdict);
+    }
+}
+
+#[test]
 fn more_failures_in_the_diff_fail_the_run() {
     let scratch = Scratch::new();
     let summary = json!([[], [], [["a.mch", totals(0, 5, 0, 0), totals(0, 5, 0, 1), [], null, []]]]);

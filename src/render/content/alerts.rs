@@ -124,6 +124,7 @@ pub fn trip(trip: &Trip<'_>) -> Text {
         Reading::Unmeasured => "nothing measured it".into(),
         Reading::Partial(missing) if missing.is_empty() => "results that it needs are missing".into(),
         Reading::Partial(missing) => text!["its figure leaves out all or part of ", names(missing)],
+        Reading::Stale => "the baseline is stale, and others' changes could not be taken off its figure".into(),
         Reading::NoiseUnknown => "its noise is unknown. Run each side five times, taking turns".into(),
         Reading::Capped => "it moved, and its sum is too large to judge".into(),
     };

@@ -72,7 +72,8 @@ fn set_aside(report: &Report<'_>) -> Text {
         _ => None,
     });
     let replays = report.asm.iter().map(|merged| &merged.measurement).filter(|result| result.is_replay());
-    let newly_missed: u64 = replays.map(|result| result.totals.overall().lost_by_diff()).sum();
+    let newly_missed: u64 =
+        replays.map(|result| result.totals.overall()).map(|totals| totals.lost_by_diff().min(totals.missed.diff)).sum();
     let excused = [
         (newly_missed > 0).then(|| text![counted(newly_missed, "context"), " that only the diff missed"]),
         in_methods("the addresses in ", counts.totals.noise_only),

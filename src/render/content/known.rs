@@ -24,7 +24,7 @@ pub(super) fn line(known: &KnownDiffs<'_>) -> Option<Text> {
     let but_addresses = Some(known.count(|diff| diff.has_other_addresses)).filter(|&diffs| diffs > 0);
     let but_addresses =
         but_addresses.map(|diffs| text![" In ", count(diffs), " of them, addresses or padding could not be compared."]);
-    let own = [(known.changed_further, "has other code or addresses in "), (known.reverted, "reverts ")];
+    let own = [(known.changed_further, "differs from "), (known.reverted, "reverts ")];
     let own = own.map(|(methods, verb)| (methods > 0).then(|| text![verb, counted(methods, "known diff")]));
     let own = Text::join(own, " and ");
     let words = text![
@@ -116,7 +116,8 @@ pub(super) fn misfit(misfit: &Misfit, place: Text) -> Text {
         Unfit::NoCommits => text!["a chain needs ", name("--base-commit"), " and ", name("--wanted-base-commit")],
         Unfit::Absent => "it has no such result".into(),
         Unfit::OtherBase => "it was compared with another base, whose figures differ".into(),
-        Unfit::OtherContexts => "it compared other methods, so its base or its collection is another".into(),
+        Unfit::OtherContexts => "it compared other methods".into(),
+        Unfit::OtherFailures => "it changed which methods the compiler fails on".into(),
         Unfit::OtherCode(method) => text!["it was compared with another base, which has other code for ", name(method)],
         Unfit::Timings => "one timing cannot be taken off another".into(),
         Unfit::Unrecorded(what) => text!["the release that wrote it did not record ", *what],
