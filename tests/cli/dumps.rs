@@ -170,6 +170,10 @@ fn sides_that_were_run_differently_say_so() {
 
     let guided = |code| at_tier("Tier1", "A:F()", 2, &[code]).replacen('\n', "\n; optimized using Dynamic PGO\n", 1);
     assert_has(diff_of(&guided("inc eax"), &guided("dec eax"), &[]).warning("unlike-runs"), &["--base-rerun"]);
+    for (tier, is_live) in [("Instrumented Tier0", true), ("Tier0", false)] {
+        let dump = |code| at_tier(tier, "A:G()", 1, &["ret"]) + &guided(code).replace("Dynamic", "Synthesized");
+        assert_eq!(diff_of(&dump("inc eax"), &dump("dec eax"), &[]).codes().contains(&"unlike-runs"), is_live);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::fault::{Fault, FaultKind};
 use super::listing::Listing;
-use super::split;
+use super::{names, split};
 use crate::error::{Error, Result};
 use crate::io::blocks::{Block, Blocks, Framing};
 use crate::io::files::{self, MIB};
@@ -35,6 +35,7 @@ pub struct ListingFile<'a> {
     pub count: u32,
     /// Whether anything but white space has been read.
     pub has_text: bool,
+    has_instrumented: bool,
     pub(super) faults: Vec<Fault>,
 }
 
@@ -50,6 +51,7 @@ impl<'a> ListingFile<'a> {
             block: Block::default(),
             count: 0,
             has_text: false,
+            has_instrumented: false,
             faults: Vec::new(),
         })
     }
@@ -83,6 +85,8 @@ impl<'a> ListingFile<'a> {
         }
         for listing in &mut listings {
             (listing.detail.offset, listing.detail.file) = (start + listing.detail.offset, file);
+            listing.detail.follows_instrumented = self.has_instrumented;
+            self.has_instrumented |= names::is_instrumented(listing.header_name());
         }
         self.faults.extend(faults.into_iter().map(|fault| Fault { file, offset: start + fault.offset, ..fault }));
         self.count += listings.len() as u32;

@@ -37,6 +37,8 @@ pub struct Layout {
     pub(super) file: u32,
     /// The file ends with the trailer's last character, so its size may have lost digits.
     pub(super) is_unterminated: bool,
+    /// The JIT had instrumented some method by then, so its process was gathering a profile.
+    pub(super) follows_instrumented: bool,
     /// This and `is_masked` are worked out on first use, since only some listings need them, but those do often.
     pub(super) preamble: OnceLock<Preamble>,
     pub(super) is_masked: OnceLock<bool>,
@@ -52,6 +54,8 @@ pub(super) struct Preamble {
     pub spells_declared_types: Option<bool>,
     pub lacks_frame_pointer: bool,
     pub uses_dynamic_profile: bool,
+    /// The JIT made up a profile, or mended the one that it gathered.
+    pub uses_synthesized_profile: bool,
     /// Before .NET 8 the header names no tier, so only a comment says that the code is unoptimized.
     is_unoptimized: bool,
     pub inlinees: u32,
@@ -64,6 +68,7 @@ impl Preamble {
             match line {
                 b"; Tier-0 compilation" | b"; MinOpts code" | b"; debuggable code" => preamble.is_unoptimized = true,
                 b"; optimized using Dynamic PGO" => preamble.uses_dynamic_profile = true,
+                b"; optimized using Synthesized PGO" => preamble.uses_synthesized_profile = true,
                 _ if line.ends_with(b"sp based frame") => preamble.lacks_frame_pointer = true,
                 // It reads `; 1 inlinees with PGO data; 2 single block inlinees; 0 inlinees without PGO data`.
                 _ if line.ends_with(b"inlinees without PGO data") => {

@@ -14,7 +14,10 @@ static NUMBERS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" 0x"));
 pub fn unlike_runs(listings: Pair<&Listing<'_>>, tier: TierChoice, has_reruns: bool) -> Option<Unlike> {
     let masked = listings.map(Listing::is_masked);
     // A Checked JIT replays a recorded profile, which is the same for both sides.
-    let is_live = |listing: &Listing<'_>| listing.preamble().uses_dynamic_profile && !metrics::states_any(listing);
+    let is_live = |listing: &Listing<'_>| {
+        let may_be_mended = listing.preamble().uses_synthesized_profile && listing.detail.follows_instrumented;
+        (listing.preamble().uses_dynamic_profile || may_be_mended) && !metrics::states_any(listing)
+    };
     if masked.differs() && Side::BOTH.into_iter().any(|side| !masked[side] && has_address(listings[side])) {
         Some(Unlike::Masking)
     } else if ends_in_other_tier(listings, tier) {
