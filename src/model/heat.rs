@@ -31,7 +31,8 @@ impl Diff {
 
     /// The place of the hottest changed line, if any was seen to run.
     pub fn hottest_change(&self) -> Option<usize> {
-        hottest(&heat_of_changes(&self.lines().collect::<Vec<_>>(), DiffLine::share))
+        let lines: Vec<_> = self.lines().collect();
+        hottest(&lines, &heat_of_changes(&lines, DiffLine::share))
     }
 
     /// The `count` lines whose changes are hottest, if any change was seen to run. They are in a row, unless each side
@@ -53,18 +54,22 @@ impl Diff {
 }
 
 /// How hot each changed line is, and 0 for any other. A sample often lands a little after its instruction, and a JIT's
-/// samples are known only by instruction group. So each line also gets an even part of its block's share.
+/// samples are known only by instruction group. So each line also gets an even part of its block's share. The label
+/// that shows a changed group's share counts as one of its changes.
 fn heat_of_changes<'a>(lines: &[DiffLine<'a>], share: impl Fn(&DiffLine<'a>) -> u64 + Copy) -> Vec<u64> {
     let blocks = lines.chunk_by(|_, next| next.marks.label.is_none()).flat_map(|block| {
         let part = block.iter().map(share).sum::<u64>().div_ceil(block.len() as u64);
-        let own = move |line: &DiffLine<'a>| if line.marks.label.is_some() { 0 } else { share(line) };
-        block.iter().map(move |line| if line.is_change() { part + own(line) } else { 0 })
+        block.iter().map(move |line| match line.marks.label {
+            Some(_) if line.is_change() || share(line) > 0 && changes(block) > 0 => part,
+            None if line.is_change() => part + share(line),
+            _ => 0,
+        })
     });
     blocks.collect()
 }
 
-fn hottest(heats: &[u64]) -> Option<usize> {
-    (0..heats.len()).filter(|&at| heats[at] > 0).min_by_key(|&at| Reverse(heats[at]))
+fn hottest(lines: &[DiffLine<'_>], heats: &[u64]) -> Option<usize> {
+    (0..lines.len()).filter(|&at| lines[at].is_change() && heats[at] > 0).min_by_key(|&at| Reverse(heats[at]))
 }
 
 /// Where the `count` lines in a row start whose changes have most of `share`.
@@ -74,7 +79,7 @@ fn hottest_start<'a>(
     share: impl Fn(&DiffLine<'a>) -> u64 + Copy,
 ) -> Option<usize> {
     let heats = heat_of_changes(lines, share);
-    let hottest = hottest(&heats)?;
+    let hottest = hottest(lines, &heats)?;
     let count = count.min(lines.len());
     (0..=lines.len() - count).max_by_key(|&start| {
         let part = &lines[start..start + count];
@@ -87,6 +92,15 @@ fn hottest_start<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Marks;
+
+    #[test]
+    fn the_hottest_part_of_a_group_has_the_label_that_shows_its_share() {
+        let label = Marks { label: Some(1), ..Marks::default() };
+        let first = DiffLine { marks: label, ..DiffLine::plain(LineRole::Same, "L1:") };
+        let diff = Diff::whole([first].into_iter().chain([DiffLine::plain(LineRole::Added, "a"); 9]), DiffBasis::Code);
+        assert_eq!(diff.with_shares(9, Pair::new(vec![], vec![90])).hottest_part(3).unwrap().text, " L1:\n+a\n+a\n");
+    }
 
     #[test]
     fn the_hottest_part_shows_where_each_side_spends_its_time() {
