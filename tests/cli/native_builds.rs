@@ -439,16 +439,38 @@ fn the_limit_on_kept_diffs_makes_no_conflict() {
     assert_eq!(scratch.summarize(&[&collect(&["1"]), &collect(&["9"])]).verdict().0, "diffs");
 }
 
+/// Makes an object file of functions, each with its x64 instructions.
+#[cfg(target_arch = "x86_64")]
+fn assemble(scratch: &Scratch, file: &str, functions: &[(&str, &str)]) {
+    let function =
+        |(name, body): &(&str, &str)| format!(".type {name},@function\n{name}: {body}; ret\n.size {name},.-{name}\n");
+    cc(scratch, "-c -o", &[file, scratch.write("f.s", functions.iter().map(function).collect::<String>())]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_callee_is_found_behind_a_wrapper_that_is_gone_but_not_behind_one_that_was_renamed() {
+    let scratch = Scratch::new();
+    let callee = ("g", "dec %eax");
+    assemble(&scratch, "base", &[("f", "call w"), ("w", "call g; inc %ecx"), callee]);
+    scratch.write("base.txt", "main;f 100\nmain;g 901\n");
+    scratch.write("diff.txt", "main;f 1000\nmain;g 1\n");
+    for (functions, code) in
+        [(&[("f", "inc %eax"), callee][..], 0), (&[("f", "call v; cltq"), ("v", "call g"), callee], 1)]
+    {
+        assemble(&scratch, "diff", functions);
+        let flags = ["--base-profile", "base.txt", "--diff-profile", "diff.txt", "--fail-on", "runtime>2%"];
+        assert_eq!(scratch.diff(&[&["base", "diff"], &flags[..]].concat()).code, code);
+    }
+}
+
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn samples_that_lack_a_clones_suffix_go_to_the_function_that_they_fit_best() {
     let scratch = Scratch::new();
-    let function =
-        |name: &str, body: &str| format!(".type {name},@function\n{name}: {body}; ret\n.size {name},.-{name}\n");
     for (side, step) in [("base", 1), ("diff", 2)] {
-        let clone = function("f.constprop.0", &format!("inc %eax; inc %eax; add ${step}, %eax"));
-        let source = function("f", &format!("inc %eax; add ${step}, %eax")) + &clone;
-        cc(&scratch, "-c -o", &[side, scratch.write("f.s", source)]);
+        let body = format!("inc %eax; add ${step}, %eax");
+        assemble(&scratch, side, &[("f", &body), ("f.constprop.0", &format!("inc %eax; {body}"))]);
     }
     let sample = |offset: u32| format!("app 7 9.000001: 1000 cpu-clock: {:x} f+{offset:#x} (/diff)\n", 0x1000 + offset);
     scratch.write("perf.txt", sample(2).repeat(99) + &sample(4));

@@ -296,21 +296,18 @@ fn a_removed_method_excuses_no_slowdown_of_one_that_never_named_it() {
     write_folded(&scratch, &[("F", 1000, 1600), ("G", 2001, 0)]);
     let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--fail-on", "runtime>2%"], &PROFILES[..]].concat());
     assert!(rows(&report).contains(&"A:F() 1000 1600 changed slower".to_owned()));
+    assert_has(report.unfolded(), &["`A:G()` has less time: 2,001 → 0 samples"]);
     assert_eq!(report.code, 1);
 }
 
 #[test]
-fn a_callee_is_found_behind_a_wrapper_that_is_gone_but_not_behind_one_that_was_renamed() {
-    for (code, renamed, verdict) in [("inc eax", None, "within-noise"), ("call [A:V()]", Some("A:V()"), "slower")] {
-        let scratch = Scratch::new();
-        write_code(&scratch, &[("F", "call [A:W()]", code), same("G")]);
-        let wrapper = |name| listing(name, 5, &["call [A:G()]"]);
-        scratch.write("base.dasm", scratch.read("base.dasm") + &wrapper("A:W()"));
-        scratch.write("diff.dasm", scratch.read("diff.dasm") + &renamed.map(wrapper).unwrap_or_default());
-        write_folded(&scratch, &[("F", 100, 1000), ("G", 901, 0)]);
-        let report = scratch.diff(&[&["base.dasm", "diff.dasm"], &PROFILES[..]].concat());
-        assert_eq!(rows(&report)[0], format!("A:F() 100 1000 changed {verdict}"));
-    }
+fn a_method_that_one_jit_did_not_compile_is_not_taken_for_inlined() {
+    let scratch = Scratch::new();
+    write_code(&scratch, &[("F", "call [A:W()]", "tail.jmp [A:W()]"), same("G")]);
+    scratch.write("base.dasm", scratch.read("base.dasm") + &listing("A:W()", 5, &["call [A:G()]"]));
+    write_folded(&scratch, &[("F", 100, 1000), ("G", 901, 0)]);
+    let report = scratch.diff(&[&["base.dasm", "diff.dasm"], &PROFILES[..]].concat());
+    assert_eq!(rows(&report)[0], "A:F() 100 1000 changed slower");
 }
 
 #[test]
@@ -444,7 +441,7 @@ fn hot_code_is_not_called_unchanged_when_its_change_is_known() {
     write_folded(&scratch, &[("F", 500, 500)]);
     scratch.run(&["diff", "base.dasm", "diff.dasm", "--json", "known.json"]);
     let report = scratch.diff(&[&["base.dasm", "diff.dasm", "--known", "known.json"], &PROFILES[..]].concat());
-    assert_has(&report.markdown, &["Apart from known diffs"]);
+    assert_has(&report.markdown, &["Apart from diffs that are left out"]);
     assert!(!report.markdown.contains("hot code changed"), "{}", report.markdown);
 }
 

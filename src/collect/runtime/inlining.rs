@@ -65,6 +65,7 @@ pub fn link(
     compilations: &[Compilation<'_>],
     joined: &[Joined],
     runtime: &mut Runtime,
+    is_whole_program: bool,
     calls: impl Fn(usize, Side) -> Option<Vec<Name>>,
 ) {
     if !(runtime.has(Side::Base) && runtime.has(Side::Diff)) {
@@ -73,10 +74,11 @@ pub fn link(
     let known = Vec::from_iter(compilations.iter().map(|_| Pair::<OnceCell<Vec<Name>>>::default()));
     let calls = |at: usize, side: Side| known[at][side].get_or_init(|| calls(at, side).unwrap_or_default());
     let one_sided = Pair::of(|side| {
-        let lone = compilations.iter().zip(0..).filter(|(it, _)| it.sides[side.other()].is_none());
+        let lone = compilations.iter().zip(0..).filter(|(it, _)| is_whole_program && it.sides[side.other()].is_none());
         HashMap::from_iter(lone.filter_map(|(it, at)| Some((key(&it.sides[side].as_ref()?.parts), at))))
     });
-    // The other side may have inlined a function that it lacks, so that function's calls count as its caller's.
+    // A program that lacks a function may have inlined it, so that function's calls count as its caller's. A JIT may
+    // only have had no need to compile it.
     let reached_calls = |first: Option<usize>, side: Side| {
         let mut reached = HashMap::<_, Vec<_>>::default();
         let mut open = Vec::from_iter(first);

@@ -141,7 +141,7 @@ impl<'a, S: Source> Sampled<'a, S> {
             runtime.unnamed = Pair::default();
         }
         let calls = |at: usize, side: Side| held[at].entries[side].as_ref().map(|entry| inlining::calls(entry, rules));
-        inlining::link(&compilations, &joined, &mut runtime, calls);
+        inlining::link(&compilations, &joined, &mut runtime, measurement.measured.whole_program, calls);
         for ((held, compilation), joined) in held.iter().zip(&compilations).zip(&joined) {
             let heat = runtime.heat(joined.samples);
             if heat < LEAST_HOT {

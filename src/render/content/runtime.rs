@@ -77,7 +77,12 @@ fn short(method: &str) -> Text {
 }
 
 fn largest_move((run, row): Timed<'_, '_>, report: &Report<'_>) -> Text {
-    let verdict = if row.verdict == Movement::Slower { "slower" } else { "faster" };
+    // What only one side compiled may have run on the other too, as precompiled code.
+    let is_one_sided = matches!(row.code, CodeState::Added | CodeState::Removed) && row.together.is_none();
+    let (verb, verdict) = match (is_one_sided, row.verdict == Movement::Slower) {
+        (false, is_slower) => (" is ", if is_slower { "slower" } else { "faster" }),
+        (true, is_slower) => (" has ", if is_slower { "more time" } else { "less time" }),
+    };
     let verdict = Text::from(verdict).toned(tone(row.verdict));
     let with = inlining(row).map(|how| text![", ", how, ","]);
     let figures = text![from_to(row.judged()), " ", run.measured.unit.noun(), "s, ", cost_percent(run.percent(row))];
@@ -85,7 +90,7 @@ fn largest_move((run, row): Timed<'_, '_>, report: &Report<'_>) -> Text {
         Some(index) => text!["Its code: ", what_changed(report.changed[index].method)],
         None => text![code_state(row.code), "."],
     };
-    text![short(row.name), with, " is ", verdict, place(run, report), ": ", figures, " of the run. ", code]
+    text![short(row.name), with, verb, verdict, place(run, report), ": ", figures, " of the run. ", code]
 }
 
 /// The methods that a caller is judged with.
@@ -144,7 +149,7 @@ fn nothing_moved(report: &Report<'_>) -> Text {
         return Text::join(["Only one side was profiled, so no time is compared.".into(), hottest], " ");
     };
     let rows = || all_rows(&report.runtime);
-    let start = if rows().any(|(_, row)| row.is_known) { "Apart from known diffs, no " } else { "No " };
+    let start = if rows().any(|(_, row)| row.is_known) { "Apart from diffs that are left out, no " } else { "No " };
     let noise = rough_share((noise.max(0.01) * 1e6) as u64, 1_000_000);
     let verdict = text![start, report.noun(), "'s time moved beyond noise, which is up to ", noise, " of the run."];
     let shifted =
