@@ -55,7 +55,7 @@ pub use measured::{InputLabel, Measured, Repro};
 pub use measurement::{ContextNumbers, Failure, Kind, Measurement, Mover};
 pub use method::{Direction, Edit, EditRole, Method, MetricChange, OneSided, OtherChange, Overlap, Rewrite, Signature};
 pub use metric::{Better, Metric, PERFSCORE};
-pub use name::{brief_name, generic_name, parameters_start, without_long_parameters};
+pub use name::{brief_name, generic_name, is_managed, parameters_start, without_long_parameters};
 pub use pair::{Pair, Side};
 pub use profile::{Cost, LEAST_RUNS, Profile, ProfileEntry, TimedMethod, Unit};
 pub use provenance::{Provenance, may_be_same_commit, same_commit};

@@ -20,14 +20,13 @@ pub fn brief_name(name: &str) -> Cow<'_, str> {
 /// What the instances of a generic method have in common: the name without type arguments and parameters. `None` for
 /// any other method. Rust's older mangling gives every instance one name, so any such name may be a generic's.
 pub fn generic_name(name: &str) -> Option<String> {
-    let [open, close] = if name.contains("::") || !name.contains(':') { ['<', '>'] } else { ['[', ']'] };
+    let [open, close] = if is_managed(name) { ['[', ']'] } else { ['<', '>'] };
     let mut plain = String::new();
     let mut depth = 0_u32;
     let mut last = ' ';
-    for letter in name.replace("::<", "<").chars() {
+    for letter in name[..parameters_start(name).unwrap_or(name.len())].replace("::<", "<").chars() {
         let is_operator = depth == 0 && plain.trim_end_matches(['<', '>', '-']).ends_with("operator");
         match letter {
-            '(' if depth == 0 && !is_operator && !matches!(last, ' ' | ':' | '<') => break,
             _ if letter == open && (depth > 0 || !is_operator && plain.contains(|it| it != '<')) => depth += 1,
             _ if letter == close && depth > 0 && last != '-' => {
                 depth -= 1;
@@ -41,9 +40,15 @@ pub fn generic_name(name: &str) -> Option<String> {
     (plain.contains("...") || name.contains("::") && !name.contains('(')).then_some(plain)
 }
 
+/// Whether a name is .NET's `Class:Method`.
+pub fn is_managed(name: &str) -> bool {
+    name.split_once(':').is_some_and(|(class, method)| !method.starts_with(':') && !class.ends_with("[abi"))
+}
+
 /// Where a name's last parentheses open, unless more of the name follows them. Earlier ones belong to a type or a scope.
 pub fn parameters_start(name: &str) -> Option<usize> {
-    let end = name.rfind(')').filter(|&end| !name[end..].contains("::") && !name[end + 1..].starts_with('>'))?;
+    let ends_name = |rest: &str| !rest.contains("::") && rest.matches('>').count() <= rest.matches('<').count();
+    let end = name.rfind(')').filter(|&end| ends_name(&name[end..]))?;
     let mut depth = 0;
     let start = name[..=end].rfind(|letter| {
         depth += i32::from(letter == ')') - i32::from(letter == '(');
@@ -62,6 +67,8 @@ mod tests {
         for (name, generic) in [
             ("parse", None),
             ("icu::Locale::init(char const*)", None),
+            ("name[abi:cxx11](int)", None),
+            ("f<int>(int)::{lambda()#1}::operator()() const", Some("f<...>(int)::{lambda()#1}::operator()")),
             ("A:<Main>b__0(int[]):this", None),
             ("List`1[Pair`2[int,long]]:Find[int](int):this", Some("List`1[...]:Find[...]")),
             ("std::vector<std::pair<int, int> >::push_back(int&&)", Some("std::vector<...>::push_back")),
@@ -86,6 +93,7 @@ mod tests {
                 Some("handler<int (int), f()::{lambda(int)#1}>::call"),
             ),
             ("<fn(u8) as core::ops::Fn>::call", None),
+            ("A:F():A+<>c:this", Some("A:F")),
             ("f(int).isra", Some("f")),
             ("drop_in_place<(u8, u16)>", None),
             ("queue.(*Queue).Push", None),

@@ -8,7 +8,7 @@
 //! | Callgrind, and object code | `void shop::push<int>(int).isra` |
 
 use crate::compare::Identity;
-use crate::model::Tier;
+use crate::model::{Tier, is_managed};
 use crate::source::dotnet::names::fold_types;
 use crate::source::object::names::{normalize, without_clone};
 
@@ -70,8 +70,7 @@ impl Name {
 
     /// As a compiler spells it.
     pub fn of(name: &str) -> Name {
-        let managed =
-            name.split_once(':').filter(|(class, method)| !method.starts_with(':') && !class.ends_with("[abi"));
+        let managed = name.split_once(':').filter(|_| is_managed(name));
         managed.map_or_else(|| of_native(name), |(class, method)| of_managed(class, method))
     }
 
