@@ -83,6 +83,10 @@ fn follow(route: &[&Stored], results: Vec<&mut Merged>, known: &mut Known) -> Op
         commits.extend(stored.link.commit.clone());
     }
     known.overlaps.par_extend(results.par_iter_mut().flat_map_iter(Follower::finish));
+    for Follower { merged, is_following, .. } in &mut results {
+        let commits = if *is_following { &commits[..] } else { &[] };
+        merged.holds_known_changes = rebased(&merged.provenance[0], commits).is_stale();
+    }
     for jobs in results.iter_mut().map(|result| &mut result.merged.provenance).filter(|_| all_fit) {
         // The route starts from the first job's base. A shard with another base keeps it, and is still warned of.
         let start = jobs[0].commits.base.clone();

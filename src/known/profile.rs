@@ -29,10 +29,12 @@ pub fn take_off(merged: &mut Merged, summary: &Summary) -> Result<(), Unfit> {
     for moved in &stored.entries {
         let name = if &*moved.name == UNNAMED { Word::from("") } else { moved.name.clone() };
         let absent = ProfileEntry { object: moved.object.clone(), name: name.clone(), cost: Cost::default() };
-        let namesakes = by_name.entry(name).or_insert_with(|| vec![absent]);
+        let namesakes = by_name.entry(name).or_default();
+        namesakes.push(absent);
         // Each build's binary may have a name of its own, and cachegrind names none.
-        let distance =
-            |entry: &ProfileEntry| (entry.object != moved.object, entry.cost.value.base.abs_diff(moved.base));
+        let distance = |ProfileEntry { object, cost, .. }: &ProfileEntry| {
+            (*object != moved.object || cost.value.is_zero(), cost.value.base.abs_diff(moved.base))
+        };
         let Some(own) = namesakes.iter_mut().min_by_key(|entry| distance(entry)) else { continue };
         let sum = own.cost.value.base.saturating_add(moved.diff);
         unmatched = unmatched.saturating_add(moved.base.saturating_sub(sum));

@@ -50,15 +50,16 @@ impl Progress {
         }
     }
 
-    /// For the summary and then for the run, whether it compared a context that the other did not.
-    fn covers_more(&self, run: &Measurement, stored: &CollectionChanges<'_>) -> [bool; 2] {
-        let has_more = |own: &ContextBits, other: &ContextBits| own.numbers().any(|number| !other.contains(number));
+    /// Whether each compared a context that the other did not: the summary as `base`, and the run as `diff`.
+    fn covers_more(&self, run: &Measurement, stored: &CollectionChanges<'_>) -> Pair<bool> {
         let left_out = |tiers: &Tiers| tiers.overall().contexts.saturating_sub(tiers.overall().compared);
-        let lacks = [stored.totals.as_ref().map_or(stored.uncompared_unnamed, left_out), left_out(&run.totals)];
-        match self.compared.as_ref().zip(stored.compared_contexts.as_ref().and_then(ContextSet::unpack)) {
-            Some((ours, theirs)) => [has_more(&theirs, ours), has_more(ours, &theirs)],
-            None => [lacks[0] < lacks[1], lacks[1] < lacks[0]],
-        }
+        let counts =
+            Pair::new(stored.totals.as_ref().map_or(stored.uncompared_unnamed, left_out), left_out(&run.totals));
+        let theirs = stored.compared_contexts.as_ref().and_then(ContextSet::unpack);
+        Pair::of(|side| match Pair::new(theirs.as_ref(), self.compared.as_ref()).both() {
+            Some(sets) => sets[side].numbers().any(|number| !sets[side.other()].contains(number)),
+            None => counts[side] < counts[side.other()],
+        })
     }
 
     /// Whether the summary starts from what main is by now. A summary without totals is checked as far as it can be.
@@ -73,7 +74,7 @@ impl Progress {
         let start = |figure| sums.as_ref().map(|sums| sums.base.overall(&figure));
         let is_main =
             |figure, start: Option<Decimal>| start.is_none_or(|start| start == self.sums.base.overall(&figure));
-        let [summary_has_more, run_has_more] = self.covers_more(run, stored);
+        let Pair { base: summary_has_more, diff: run_has_more } = self.covers_more(run, stored);
         let is_alike = self.is_covered_alike && !summary_has_more && !run_has_more;
         require(stored.complete, Unfit::Incomplete)?;
 

@@ -44,6 +44,8 @@ pub struct Merged {
     pub provenance: Vec<Arc<Provenance>>,
     /// The diffs that were taken off it.
     pub known: Vec<KnownDiff>,
+    /// Its baseline is stale, and the summaries that were given did not lead it to the wanted one.
+    pub holds_known_changes: bool,
 }
 
 impl Merged {

@@ -55,6 +55,7 @@ pub(super) fn join(key: &Key, entries: Vec<Entry>, reported: &[Shard]) -> Option
         partial_metrics,
         provenance,
         known: Vec::new(),
+        holds_known_changes: false,
     })
 }
 

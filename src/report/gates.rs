@@ -78,8 +78,7 @@ impl FailOn {
             let of_run = match gate {
                 Gate::Warnings => (!warnings.is_empty()).then_some(Reading::Count(warnings.len() as u64)),
                 _ if platforms.is_empty() => Some(Reading::Unmeasured),
-                _ if of(None).iter().any(|warning| warning.cause.is_gap()) => Some(Reading::Partial(Vec::new())),
-                _ => reading::stale(of(None).iter().copied()),
+                _ => of(None).iter().any(|warning| warning.cause.is_gap()).then_some(Reading::Partial(Vec::new())),
             };
             trips.extend(of_run.map(|reading| Trip { gate, platform: None, collection: None, reading }));
             for platform in platforms {

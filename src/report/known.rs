@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::warning::{Cause, Warning};
 use crate::merge::{Merged, Run};
-use crate::model::{Known, KnownDiff, Overlap, Unfit, Word};
+use crate::model::{Known, KnownDiff, Overlap, Word};
 
 pub struct KnownDiffs<'a> {
     /// The commits or files that were taken off, oldest first.
@@ -42,14 +42,13 @@ impl<'a> KnownDiffs<'a> {
 }
 
 pub(super) fn warnings(run: &Run) -> impl Iterator<Item = Warning<'_>> {
-    let is_stale = run.measurements.iter().flat_map(|merged| &merged.provenance).any(|job| job.is_stale());
-    run.known.iter().flat_map(|known| &known.misfits).map(move |misfit| {
+    run.known.iter().flat_map(|known| &known.misfits).map(|misfit| {
         let result = misfit.result.as_ref();
         Warning {
             platform: result.map(|(platform, ..)| platform.as_str()),
             collection: result.map(|(_, collection, _)| collection.as_str()),
             kind: result.map(|(.., kind)| *kind),
-            ..Warning::of_run(Cause::NotTakenOff(misfit, is_stale && !matches!(misfit.reason, Unfit::Metrics(_))))
+            ..Warning::of_run(Cause::NotTakenOff(misfit))
         }
     })
 }

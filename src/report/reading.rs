@@ -92,7 +92,7 @@ pub(super) fn of_new_diffs<'a>(platform: &Platform<'a>, warnings: &[&Warning<'a>
     };
     let Some(first) = platform.measurements.iter().find(sees_code) else { return Some(Reading::Unmeasured) };
     let diffs = diffs.into_iter().chain(unsized_diffs).reduce(u64::saturating_add);
-    diffs.map(Reading::Count).or_else(|| partial(first.measurement.kind, Vec::new(), warnings))
+    diffs.map(Reading::Count).or_else(|| partial(platform, first.measurement.kind, Vec::new(), warnings))
 }
 
 pub(super) fn of_growth<'a>(limit: Limit, platform: &Platform<'a>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
@@ -110,7 +110,7 @@ pub(super) fn of_growth<'a>(limit: Limit, platform: &Platform<'a>, warnings: &[&
     let worst = past().min_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.by_change(&b.1)));
     worst
         .map(|(_, worst)| Reading::Grew { methods: past().count() as u64, worst })
-        .or_else(|| partial(Kind::Asm, Vec::new(), warnings))
+        .or_else(|| partial(platform, Kind::Asm, Vec::new(), warnings))
 }
 
 /// `name` is in lower case.
@@ -142,10 +142,15 @@ pub(super) fn of_threshold<'a>(
     }
     let is_unknown = kind == Kind::Throughput && platform.timings.iter().any(Throughput::has_unknown);
     let doubt = is_capped.then_some(Reading::Capped).or(is_unknown.then_some(Reading::NoiseUnknown));
-    partial(kind, lacking, warnings).or(doubt)
+    partial(platform, kind, lacking, warnings).or(doubt)
 }
 
-fn partial<'a>(kind: Kind, lacking: Vec<&'a str>, warnings: &[&Warning<'a>]) -> Option<Reading<'a>> {
+fn partial<'a>(
+    platform: &Platform<'a>,
+    kind: Kind,
+    lacking: Vec<&'a str>,
+    warnings: &[&Warning<'a>],
+) -> Option<Reading<'a>> {
     let mut is_partial = !lacking.is_empty();
     let mut names = BTreeSet::from_iter(lacking);
     for warning in warnings.iter().filter(|warning| warning.leaves_hole_in(kind)) {
@@ -155,12 +160,8 @@ fn partial<'a>(kind: Kind, lacking: Vec<&'a str>, warnings: &[&Warning<'a>]) -> 
             _ => names.extend(warning.collection),
         }
     }
-    let of_kind = warnings.iter().copied().filter(|warning| warning.kind.is_none_or(|own| own == kind));
-    is_partial.then(|| Reading::Partial(names.into_iter().collect())).or_else(|| stale(of_kind))
-}
-
-pub(super) fn stale<'a: 'w, 'w>(mut warnings: impl Iterator<Item = &'w Warning<'a>>) -> Option<Reading<'a>> {
-    warnings.any(|warning| matches!(warning.cause, Cause::NotTakenOff(_, true))).then_some(Reading::Stale)
+    let is_stale = platform.measurements.iter().any(|of| of.measurement.kind == kind && of.holds_known_changes);
+    is_partial.then(|| Reading::Partial(names.into_iter().collect())).or(is_stale.then_some(Reading::Stale))
 }
 
 fn percent<T: Copy + Into<i128>>(sums: Pair<T>) -> f64 {

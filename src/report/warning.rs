@@ -113,8 +113,7 @@ pub enum Cause<'a> {
     UnlikeRuns(Unlike, u64),
     UnreadFiles(Vec<&'a str>),
     SameInput,
-    /// With whether that leaves others' changes in the figures, because the baseline is still stale.
-    NotTakenOff(&'a Misfit, bool),
+    NotTakenOff(&'a Misfit),
     UnusableProfile(super::Unusable),
 }
 
@@ -187,7 +186,7 @@ impl Cause<'_> {
                 job("damaged-listings", Gap("a damaged listing changed"))
             }
             Cause::DamagedListings { .. } => job("damaged-listings", Doubt("damaged listings")),
-            Cause::NotTakenOff(..) => run("known-not-applied", Doubt("not all that is known was taken off")),
+            Cause::NotTakenOff(_) => run("known-not-applied", Doubt("not all that is known was taken off")),
             Cause::UnsizedDiffs(_) => run("unsized-diffs", Doubt("code differs in a throughput run")),
             Cause::EmptyFiles(_) => job("empty-file", Doubt("listing files are empty")),
             Cause::DifferentCompilers(_) => job("different-compilers", Note),

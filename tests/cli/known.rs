@@ -197,7 +197,7 @@ fn main_is_not_known_where_it_failed_or_missed_and_then_no_gate_passes() {
     let cases = [
         (mended, ending("Error,Error", 9), "which methods the compiler fails on"),
         (ending("Success,Error", 9), ending("Success,Miss", 9), "which methods the compiler fails on"),
-        (ending("Success,Miss", 9), row(9, 9), "it compared other methods"),
+        (ending("Success,Miss", 9), row(9, 9), "it did not compare the same methods"),
     ];
     for (in_main, in_run, reason) in cases {
         let scratch = Scratch::new();
@@ -215,13 +215,25 @@ fn main_is_not_known_where_it_failed_or_missed_and_then_no_gate_passes() {
 }
 
 #[test]
+fn a_result_that_does_not_fit_trips_only_the_gates_on_its_own_figures() {
+    let scratch = Scratch::new();
+    let collect =
+        |rows: &[Row], flags: &[&str]| scratch.collect_rows(rows, &[&["--base-commit", "aaaa"], flags].concat());
+    let main = collect(&[row(9, 8)], &["--diff-commit", "bbbb"]);
+    scratch.write("known.json", scratch.summarize(&[&main]).json.to_string());
+    let run = collect(&[Row { work: (100, 100), ..row(9, 8) }], &["--wanted-base-commit", "bbbb"]);
+    let code = |gate| scratch.summarize(&[&run, "--known", "known.json", "--fail-on", gate]).code;
+    assert_eq!(["size>1%", "throughput>1%"].map(code), [0, 1]);
+}
+
+#[test]
 fn a_summary_that_does_not_fit_is_named_with_the_reason() {
     let (stale, main) = (build(&[1, 2]), build(&[10, 2]));
     let cases: [(&str, &[&str], &str); 5] = [
         (&stale, &["--base-commit", "bbbb"], "its base is bbbb, and not aaaa"),
         (&stale, &["--platform", "windows-x64"], "it has no such result"),
         (&build(&[1, 20]), &[], "another base, whose figures differ"),
-        (&build(&[1, 2, 3]), &[], "it compared other methods"),
+        (&build(&[1, 2, 3]), &[], "it did not compare the same methods"),
         (&build(&[4, 2]), &[], "which has other code for A:M0()"),
     ];
     for (base, flags, reason) in cases {
@@ -290,6 +302,19 @@ fn a_profile_is_taken_off_function_by_function() {
     let profile = &compare("run", &["--known", "known.json"])["profiles"][0];
     assert_eq!([&profile["base"], &profile["diff"]], [7000, 7700]);
     assert_eq!((profile["entries"].as_array().unwrap().len(), &profile["entries"][0]["name"]), (1, &json!("emit")));
+}
+
+#[test]
+fn a_function_that_main_added_is_not_taken_for_its_namesake_in_a_library() {
+    let scratch = Scratch::new();
+    let stale = "events: Ir\nob=libc\nfn=hash\n1 3000\nob=cc\nfn=main\n1 900\n";
+    let compare = |diff: String, flags: &[&str]| {
+        let job = scratch.collect(&["--base", scratch.write("stale", stale), "--diff", scratch.write("new", diff)]);
+        scratch.summarize(&[&[job.as_str()], flags].concat()).json
+    };
+    scratch.write("known.json", compare(format!("{stale}fn=hash\n1 5000\n"), &[]).to_string());
+    let entry = &compare(stale.into(), &["--known", "known.json"])["profiles"][0]["entries"][0];
+    assert_eq!([&entry["object"], &entry["base"], &entry["diff"]], [&json!("cc"), &json!(5000), &json!(0)]);
 }
 
 #[test]

@@ -118,7 +118,7 @@ pub fn trip(trip: &Trip<'_>) -> Text {
             text![name(worst.method.short_label()), " grew (", delta_bytes(worst.method.delta()), growth, ")", others]
         }
         Reading::Slower { method, percent } => {
-            text![name(method), " is slower by ", cost_percent(*percent), " of the run"]
+            text!["the time of ", name(method), " changed by ", cost_percent(*percent), " of the run"]
         }
         Reading::Unprofiled => "it needs a usable profile of each side".into(),
         Reading::Unmeasured => "nothing measured it".into(),

@@ -116,7 +116,7 @@ pub(super) fn misfit(misfit: &Misfit, place: Text) -> Text {
         Unfit::NoCommits => text!["a chain needs ", name("--base-commit"), " and ", name("--wanted-base-commit")],
         Unfit::Absent => "it has no such result".into(),
         Unfit::OtherBase => "it was compared with another base, whose figures differ".into(),
-        Unfit::OtherContexts => "it compared other methods".into(),
+        Unfit::OtherContexts => "it did not compare the same methods as this run".into(),
         Unfit::OtherFailures => "it changed which methods the compiler fails on".into(),
         Unfit::OtherCode(method) => text!["it was compared with another base, which has other code for ", name(method)],
         Unfit::Timings => "one timing cannot be taken off another".into(),

@@ -127,7 +127,7 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
             text![place, " has no asm result, though the platform's other collections have."]
         }
         Cause::NoAsmResult => text![place, " has no asm result, though other platforms have."],
-        Cause::NotTakenOff(misfit, _) => super::known::misfit(misfit, place),
+        Cause::NotTakenOff(misfit) => super::known::misfit(misfit, place),
         Cause::NothingCompared => text!["Nothing was compared in ", place, "."],
         Cause::Conflict(conflict) => phrases::conflict(conflict, place),
         Cause::TooFewCompared { shard, left_out, of, limit_percent } => text![

@@ -52,10 +52,12 @@ pub(super) fn conflict(conflict: &Conflict, place: Text) -> Text {
     let remedy = match conflict.differences[0] {
         Difference::Sharding(_) => text!["Remove the files of the earlier run."],
         _ => text![
-            "Remove the wrong one, or give a retry its ",
+            "Remove the wrong one, or tell them apart with ",
             name("--attempt"),
-            " and a part its ",
+            ", ",
             name("--shard"),
+            " or ",
+            name("--collection"),
             "."
         ],
     };
