@@ -26,7 +26,7 @@ pub(super) fn hashes<S: Source>(entry: &Entry<'_, S>, function: &Function) -> Ha
         all[own[0].line + 1] = digest_with_stand_ins(lines[own[0].line], own).to_le_bytes();
     }
     let whole = CodeHash::of(all.as_flattened());
-    if S::PADS_BY_PLACE {
+    if S::IS_WHOLE_PROGRAM {
         // Padding follows from an address, and is hashed apart like one.
         let work = digests(0, lines.iter().filter(|line| line.operation != Operation::Padding));
         return Hashes { code: CodeHash::of(work.as_flattened()), addresses: Some(whole) };

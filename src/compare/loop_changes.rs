@@ -36,10 +36,10 @@ pub fn loop_changes(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> B
     // A loop came or went only if no loop of the other side can have become it.
     match Side::BOTH.into_iter().filter(|&side| !unpaired[side].is_empty()).collect::<Vec<_>>()[..] {
         [] => {}
-        // A scalar loop pairs with what was the vector loop's remainder, and the vector loop has not simply gone.
         [side] if are_nests_alike && (pairs.is_empty() || !vectorized.differs()) => {
             changes.extend(unpaired[side].iter().map(|&at| one_sided(analyses[side], side, at)))
         }
+        // A scalar loop pairs with what was the vector loop's remainder, and the vector loop has not simply gone.
         _ if vectorized.differs() => changes.push(LoopChange { vectorized, ..LoopChange::unpaired() }),
         _ => changes.push(LoopChange::unpaired()),
     }

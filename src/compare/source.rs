@@ -82,8 +82,9 @@ pub trait Source: Clone + Send + Sync + Sized + 'static {
     /// Why a function's text cannot be what its compiler wrote.
     type Damage: Send;
 
-    /// Whether a function's padding follows from where it was placed, as in object code.
-    const PADS_BY_PLACE: bool = false;
+    /// Whether its functions are all of a program, as in object code. A function's padding then follows from where it
+    /// was placed, and one that a side lacks is not there to be called.
+    const IS_WHOLE_PROGRAM: bool = false;
 
     /// A quick look at whether a function that needs no description is worth decoding for [`Source::damage`].
     fn may_be_damaged(_entry: &Entry<'_, Self>) -> bool {

@@ -80,8 +80,8 @@ impl Profiles {
     }
 }
 
-/// Holds the code of the methods that may have samples, and of the one-sided ones through which those may call each
-/// other, until all of it has been seen.
+/// Holds the code of the methods that may have samples, and of a program's one-sided functions, through which those may
+/// call each other, until all of it has been seen.
 pub(super) struct Sampled<'a, S> {
     profiles: &'a Profiles,
     held: Mutex<Vec<Held<S>>>,
@@ -109,7 +109,8 @@ impl<'a, S: Source> Sampled<'a, S> {
                 Match::Damaged(..) => continue,
             };
             let is_sampled = |entry: &Entry<'_, S>| self.profiles.is_sampled(&S::identify(entry).name);
-            if entries.both().is_none_or(|both| is_sampled(both.base) || is_sampled(both.diff)) {
+            let may_be_wrapper = S::IS_WHOLE_PROGRAM && entries.both().is_none();
+            if may_be_wrapper || entries.base.into_iter().chain(entries.diff).any(is_sampled) {
                 let entries = entries.map(|entry| entry.cloned().map(Entry::into_owned));
                 let real_changes = description.map(|it| it.real_changes.clone()).unwrap_or_default();
                 let held = Held { file: file.to_owned(), entries, differs, real_changes };
@@ -136,12 +137,12 @@ impl<'a, S: Source> Sampled<'a, S> {
             ..Runtime::default()
         };
         let joined = join::join(&compilations, self.profiles, &mut runtime);
-        if measurement.measured.whole_program {
+        if S::IS_WHOLE_PROGRAM {
             // Only jitted code gets its names from a map.
             runtime.unnamed = Pair::default();
         }
         let calls = |at: usize, side: Side| held[at].entries[side].as_ref().map(|entry| inlining::calls(entry, rules));
-        inlining::link(&compilations, &joined, &mut runtime, measurement.measured.whole_program, calls);
+        inlining::link(&compilations, &joined, &mut runtime, S::IS_WHOLE_PROGRAM, calls);
         for ((held, compilation), joined) in held.iter().zip(&compilations).zip(&joined) {
             let heat = runtime.heat(joined.samples);
             if heat < LEAST_HOT {

@@ -27,7 +27,12 @@ pub fn finding(report: &Report<'_>) -> Option<Text> {
         moved_in_time(runs).into_iter().partition(|(_, row)| row.code == CodeState::Outside);
     let others = |label: &'static str, rows: Vec<&Timed<'_, '_>>| {
         let named = rows.iter().map(|(run, row)| {
-            let code = (row.code == CodeState::Same).then_some(", same code");
+            let code = match row.code {
+                CodeState::Same => ", same code",
+                CodeState::Added => ", only in the diff",
+                CodeState::Removed => ", only in the base",
+                _ => "",
+            };
             let with = row.together.as_ref().map(|together| text![" with ", count(together.others.len()), " more"]);
             text![short(row.name), " (", cost_percent(run.percent(row)), with, code, ")"]
         });

@@ -61,7 +61,10 @@ pub fn remarks(history: &History, most: usize) -> Vec<Text> {
         text![commit(&step.commit), " starts a branch from ", from, ", which no total includes."]
     });
     let restarts = steps.iter().filter(|step| history.continued_by(step) != step.parent).map(|step| {
-        text![commit(&step.commit), " measured another number of collections than its base, so sums start anew there."]
+        text![
+            commit(&step.commit),
+            " measured another number of collections than its base, so all sums start anew there."
+        ]
     });
     let faults = history.faults.iter().map(|fault| text!["Left out: ", name(fault.to_string())]);
     let latest = |mut lines: Vec<Text>| {

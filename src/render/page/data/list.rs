@@ -36,7 +36,7 @@ struct Legend<'a> {
     /// The name in a link, the singular and the plural.
     effects: Vec<(Effect, &'static str, &'static str)>,
     accounts: Vec<AccountFigures<'a>>,
-    /// By row, for the methods that a profile saw run. A compilation that has little of a hot method's time has none.
+    /// By row, for the methods that a profile saw run. A compilation has none if another has a hot method's time.
     times: BTreeMap<usize, Time>,
 }
 
@@ -132,13 +132,15 @@ fn table_and_legend(entries: &Entries<'_>, rows: &[Row]) -> [Piece; 2] {
 fn times(entries: &Entries<'_>, rows: &[Row]) -> BTreeMap<usize, Time> {
     let time = |entry: Entry<'_>| {
         let run = entries.report.runtime.iter().find(|run| std::ptr::eq(run.of, entry.of))?;
-        let samples = run.row_of(entry.name)?.samples;
+        let row = run.row_of(entry.name)?;
+        let samples = row.samples;
         let measured = run.measured;
         let sides = Side::BOTH.into_iter().filter(|&side| measured.has(side));
         let share = |side: Side| share_of_run(samples[side], measured.total[side]).max(u16::from(samples[side] > 0));
         let (heat, own) = (measured.heat(samples), entry.diff.map_or(0, |diff| diff.heat));
         let rank = u32::from(heat) << u16::BITS | u32::from(own);
-        (heat < LEAST_HOT || MethodTime::is_telling(own, heat))
+        let is_spread_out = row.code.differs() && row.index.is_none();
+        (heat < LEAST_HOT || is_spread_out || MethodTime::is_telling(own, heat))
             .then(|| Time { shares: sides.map(share).collect(), rank })
     };
     entries.of_rows(rows).enumerate().filter_map(|(at, (_, entry))| Some((at, time(entry)?))).collect()

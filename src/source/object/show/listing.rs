@@ -61,7 +61,7 @@ impl Source for Native {
     type Noise = NoNoise;
     type Damage = std::convert::Infallible;
 
-    const PADS_BY_PLACE: bool = true;
+    const IS_WHOLE_PROGRAM: bool = true;
 
     fn identify<'e>(entry: &'e Entry<'_, Self>) -> Identity<'e> {
         Identity { name: String::from_utf8_lossy(entry.key()), tier: Tier::FullOpts, tier_name: None }
