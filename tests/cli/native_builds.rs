@@ -216,13 +216,23 @@ fn data_in_a_section_with_code_is_data() {
 }
 
 #[test]
-fn a_firmware_that_starts_elsewhere_has_a_diff() {
-    let report = scripted(
-        "int f() { return 1; }",
-        "-fno-pie",
-        [".text 0x10000 : { *(.text*) }", ".text 0x14000 : { *(.text*) }"],
-    );
+fn a_firmware_that_starts_elsewhere_or_with_something_else_has_a_diff() {
+    let source = "int f() { return 1; } __attribute__((section(\".vectors\"))) void *const vectors[] = {f};";
+    let [first, last] =
+        ["*(.vectors) *(.text*)", "*(.text*) *(.vectors)"].map(|it| format!(".text 0x10000 : {{ {it} }}"));
+    let report = scripted(source, "-fno-pie", [&first, &first.replace("0x10000", "0x14000")]);
     assert_has(&report.markdown, &["-is stored from 0x10000", "+is stored from 0x14000"]);
+    let report = scripted(source, "-fno-pie", [&first, &last]);
+    assert_has(&report.markdown, &["-is stored with vectors first", "+is stored with f first"]);
+}
+
+#[test]
+fn a_function_that_no_longer_runs_from_ram_is_a_diff() {
+    let source = "int f() { return 1; } __attribute__((section(\".fast\"))) int erase() { return 2; }";
+    let sections = ".text 0x10000 : { *(.text*) FLASH } .data 0x80000 : AT(0x20000) { LONG(1) RAM }";
+    let placed = |flash, ram| sections.replace("FLASH", flash).replace("RAM", ram);
+    let report = scripted(source, "-fno-pie", [&placed("", "*(.fast)"), &placed("*(.fast)", "")]);
+    assert_has(&report.markdown, &["-copies erase to RAM"]);
 }
 
 #[test]

@@ -10,7 +10,9 @@ use object::{
 use super::sections::{Placed, is_for_tools};
 use super::{Fault, OVERLAY, add_payload, range_in, without};
 use crate::source::object::arch::{self, Dynamic};
-use crate::source::object::image::{Image, Relocation, Section, SectionKind, THREAD_LOCALS, THREAD_MODULE, Target};
+use crate::source::object::image::{
+    Image, Relocation, Section, SectionKind, SymbolKind, THREAD_LOCALS, THREAD_MODULE, Target,
+};
 use crate::source::object::names::{self, without_folders};
 
 pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image: &mut Image<'a>) -> Result<(), Fault> {
@@ -239,10 +241,19 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
     }
     let starts = starts.into_iter().filter(|&(_, address)| address != 0);
     settings.extend(starts.filter_map(|(what, address)| Some(format!("{what} {}", name_at(address)?))));
-    // A processor boots from a fixed address, so it matters where a firmware starts.
-    let stored = file.elf_program_headers().iter().filter(|it| it.p_type(endian) == elf::PT_LOAD && is_firmware(file));
-    let origin = stored.filter(|it| it.file_range(endian).1 > 0).map(|it| it.p_paddr(endian).into()).min();
-    settings.extend(origin.map(|origin: u64| format!("is stored from {origin:#x}")));
+    // A processor boots from a fixed address, so it matters where a firmware starts, and with what.
+    let stored = || stored_sections(file, image);
+    if is_firmware(file)
+        && let Some((origin, first)) = stored().min_by_key(|&(at, _)| at)
+    {
+        settings.push(format!("is stored from {origin:#x}"));
+        settings.extend(name_at(first.address).map(|name| format!("is stored with {name} first")));
+        let copied = stored().filter(|&(at, it)| it.address.wrapping_sub(at) != first.address.wrapping_sub(origin));
+        let copied: Vec<_> = copied.map(|(_, section)| section.range()).collect();
+        let functions = image.symbols.iter().filter(|it| it.kind == SymbolKind::Function && it.is_named());
+        let in_ram = functions.filter(|it| it.address.is_some_and(|at| copied.iter().any(|range| range.contains(&at))));
+        settings.extend(in_ram.map(|function| format!("copies {} to RAM", names::show(function.spelling))));
+    }
     for segment in file.elf_program_headers() {
         let what = match segment.p_type(endian) {
             elf::PT_LOAD => "segment",
@@ -254,4 +265,20 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
         settings.push(format!("{what} {}{}{}", letter(elf::PF_R, 'r'), letter(elf::PF_W, 'w'), letter(elf::PF_X, 'x')));
     }
     settings
+}
+
+/// The sections that a segment stores, each with its load address.
+fn stored_sections<'i, Elf: FileHeader>(
+    file: &ElfFile<'_, Elf>,
+    image: &'i Image<'i>,
+) -> impl Iterator<Item = (u64, &'i Section<'i>)> {
+    let endian = file.endian();
+    image.sections.iter().filter_map(move |section| {
+        let mut segments = file.elf_program_headers().iter().filter(|it| it.p_type(endian) == elf::PT_LOAD);
+        segments.find_map(|segment| {
+            let offset = section.address.checked_sub(segment.p_vaddr(endian).into())?;
+            (offset < segment.file_range(endian).1)
+                .then(|| (offset.wrapping_add(segment.p_paddr(endian).into()), section))
+        })
+    })
 }

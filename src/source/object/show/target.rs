@@ -9,7 +9,7 @@ use crate::source::object::arch::{Reference, Usage};
 use crate::source::object::changes::output_name;
 use crate::source::object::image::{Image, SymbolKind, Via, without_trailing_zeros};
 use crate::source::object::names::short_hash;
-use crate::source::object::pieces::{self, Id, Kind, Place, Unit};
+use crate::source::object::pieces::{self, Id, Kind, Piece, Place, Unit};
 
 /// A constant is cut after about this many characters. A digest of the whole then tells it from others.
 const LONGEST: usize = 100;
@@ -28,13 +28,13 @@ impl Show<'_> {
         let unit = self.sides[side].unit(owner);
         let resolved = unit.resolve(reference);
         let mark = || unit.image.symbols_at(resolved.address?).find(|it| it.kind == SymbolKind::Mark && it.is_named());
-        let is_vague = |index: u32| matches!(unit.pieces[index as usize].kind, Kind::Padding | Kind::Linker);
+        let is_vague = |piece: &Piece| matches!(piece.kind, Kind::Padding | Kind::Linker) && piece.names.is_empty();
         let offset = match resolved.place {
             Place::Import(index, offset) => {
                 out.push_str(&self.spelled(unit.image.symbol(index).spelling));
                 offset
             }
-            Place::Piece(index, offset) if !is_vague(index) => {
+            Place::Piece(index, offset) if !is_vague(&unit.pieces[index as usize]) => {
                 let usage = if resolved.via == Via::Got { Usage::Address } else { reference.usage };
                 self.write_piece(side, owner.with(index), offset, usage, depth, out)
             }
