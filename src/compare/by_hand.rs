@@ -43,7 +43,7 @@ impl ByHand {
         is_unused.then(|| {
             format!(
                 "--pair {base}={diff} pairs nothing: it needs a method only in the base whose name holds \"{base}\", \
-                 and one only in the diff whose name holds \"{diff}\""
+                 and one only in the diff whose name holds \"{diff}\"; in object code, both must be in one file"
             )
         })
     }

@@ -88,6 +88,8 @@ fn code_that_differs_and_could_not_be_read_is_a_gap() {
     let report = compare_fixtures("other/bitcode", "other/gcc-lto");
     assert_eq!(report.verdict().0, "incomplete");
     assert_has(report.warning("unreadable-input"), &["bitcode"]);
+    let report = compare_fixtures("other/stripped-base", "other/bitcode");
+    assert_eq!((report.verdict().0, report.counts(["only_in_base"])), ("incomplete", [0]), "nothing was removed");
 }
 
 #[test]

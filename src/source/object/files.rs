@@ -39,8 +39,14 @@ impl<'a> Files<'a> {
         let proof = by_bytes.unwrap_or_else(|| Proof::of(contents.as_ref()));
         let other_definitions = changes::other_definitions(contents.as_ref().map(|contents| &contents.images[..]));
         let Pair { base, diff } = contents;
+        let opaque = Pair::new(base.opaque, diff.opaque);
+        let is_unread =
+            |side: Side, member: &str| opaque[side].iter().any(|it| it.reason.is_some() && it.member == member);
         let split = |side: Side, images: Vec<Image<'a>>| -> (Vec<_>, Vec<_>) {
-            images.into_iter().enumerate().partition(|&(index, _)| proof.covers(side, index))
+            // Code that the other side holds in a form that cannot be read was neither added nor removed.
+            let counts = |member: &str| is_unread(side, member) || !is_unread(side.other(), member);
+            let images = images.into_iter().enumerate().filter(|(_, image)| counts(&image.member));
+            images.partition(|&(index, _)| proof.covers(side, index))
         };
         let (_, base_images) = split(Side::Base, base.images);
         let (equal, diff_images) = split(Side::Diff, diff.images);
@@ -50,7 +56,7 @@ impl<'a> Files<'a> {
         Ok(Files {
             equal: binary(equal, if with_equal_text { Unit::new } else { Unit::of_functions }),
             compared: rayon::join(|| binary(base_images, Unit::new), || binary(diff_images, Unit::new)).into(),
-            opaque: if proof.holds() { Pair::default() } else { Pair::new(base.opaque, diff.opaque) },
+            opaque: if proof.holds() { Pair::default() } else { opaque },
             other_definitions,
             proof,
         })
