@@ -241,13 +241,15 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
     }
     let starts = starts.into_iter().filter(|&(_, address)| address != 0);
     settings.extend(starts.filter_map(|(what, address)| Some(format!("{what} {}", name_at(address)?))));
-    // A processor boots from a fixed address, so it matters where a firmware starts, and with what.
+    // A processor boots from a fixed address, so it matters where a firmware starts, and which table or entry is there.
     let stored = || stored_sections(file, image);
     if is_firmware(file)
         && let Some((origin, first)) = stored().min_by_key(|&(at, _)| at)
     {
         settings.push(format!("is stored from {origin:#x}"));
-        settings.extend(name_at(first.address).map(|name| format!("is stored with {name} first")));
+        let is_data = image.symbols_at(first.address).any(|symbol| symbol.kind == SymbolKind::Data);
+        let boots = is_data || first.address == arch::of(image.architecture).code_address(file.entry());
+        settings.extend(name_at(first.address).filter(|_| boots).map(|name| format!("is stored with {name} first")));
         let copied = stored().filter(|&(at, it)| it.address.wrapping_sub(at) != first.address.wrapping_sub(origin));
         let copied: Vec<_> = copied.map(|(_, section)| section.range()).collect();
         let functions = image.symbols.iter().filter(|it| it.kind == SymbolKind::Function && it.is_named());
