@@ -93,6 +93,30 @@ impl Flow {
         self.edges == other.edges && self.blocks.iter().map(|it| &it.edges).eq(other.blocks.iter().map(|it| &it.edges))
     }
 
+    /// Whether a jump through a register has no known table, while code that nothing leads to runs on into the rest.
+    /// That is how a computed `goto` looks, whose loop has no edges here.
+    pub fn lacks_edges(&self, function: &Function) -> bool {
+        let lines = |block: usize| &function.lines()[self.blocks[block].lines.clone()];
+        let is_blind = |block: usize| {
+            let jumps = |line: &&Line| line.operation == Operation::Jump && line.uses.reads | line.uses.in_address != 0;
+            self.successors(block).is_empty() && lines(block).last().is_some_and(jumps)
+        };
+        if !(0..self.blocks.len()).any(is_blind) {
+            return false;
+        }
+        let mut is_reached = vec![false; self.blocks.len()];
+        let mut open = vec![0];
+        while let Some(block) = open.pop() {
+            if !std::mem::replace(&mut is_reached[block as usize], true) {
+                open.extend(self.successors(block as usize));
+            }
+        }
+        let is_code = |line: &&Line| line.is_instruction() && line.operation != Operation::Padding;
+        (0..self.blocks.len())
+            .filter(|&block| !is_reached[block] && lines(block).iter().any(is_code))
+            .any(|block| is_blind(block) || self.successors(block).iter().any(|&next| is_reached[next as usize]))
+    }
+
     /// For each block, whether every path from it ends in a trap or in a call that never returns.
     pub fn throwing(&self, function: &Function) -> Vec<bool> {
         // Such paths seldom jump backwards, and each jump that does takes another pass.

@@ -23,7 +23,8 @@ const INHERITED: [Effect; 7] = [
 ];
 
 pub fn account(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> Account {
-    if !(analyses.base.function.is_decoded() && analyses.diff.function.is_decoded()) {
+    let is_understood = |it: &Analysis<'_>| it.function.is_decoded() && !it.flow.lacks_edges(it.function);
+    if !(is_understood(analyses.base) && is_understood(analyses.diff)) {
         return Account::default();
     }
     let inlines_more = Pair::of(|side| may_inline_more(analyses[side], analyses[side.other()]));

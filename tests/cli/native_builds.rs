@@ -193,6 +193,17 @@ fn a_program_in_plain_assembly_is_for_its_system_and_may_have_a_cold_part_below_
     assert_eq!((changed_names(&report), report.json["platforms"][0]["name"].as_str()), (vec!["f"], Some("linux-x64")));
 }
 
+#[test]
+fn nothing_is_said_of_the_loops_of_a_computed_goto() {
+    let source = "int f(char *pc, int a) { static void *const ops[] = {&&add, &&negate, &&end}; goto *ops[*pc++];
+        add: a += 1 + V; goto *ops[*pc++]; negate: a = -a; goto *ops[*pc++]; end: return a; }
+        int g(int (*next)(int), int a) { return next(a + 1 + V); }";
+    for flags in ["-O2 -c -fpie", "-O2 -c -fno-pie"] {
+        let report = compare_by_v(&with_sources(&[("s.c", source)]), flags, &["s.c"]);
+        assert_has(&report.markdown, &["in the 1 of 2 that could be read: no loop changed"]);
+    }
+}
+
 /// A program without a system, linked by a script that has these sections.
 fn scripted(source: &str, flags: &str, sections: [&str; 2]) -> Report {
     let scratch = with_sources(&[("s.c", source), ("kept", "f\n")]);
