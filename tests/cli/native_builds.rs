@@ -193,6 +193,17 @@ fn a_program_in_plain_assembly_is_for_its_system_and_may_have_a_cold_part_below_
     assert_eq!((changed_names(&report), report.json["platforms"][0]["name"].as_str()), (vec!["f"], Some("linux-x64")));
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_jump_table_after_a_functions_stated_end_is_part_of_it() {
+    let source = ".globl f; .type f, @function; f: lea 3f(%rip), %rcx; movslq (%rcx,%rdi,4), %rax; add %rcx, %rax
+        jmp *%rax; 0: inc %eax; 1: ret; .size f, . - f
+        .p2align 4; 3: .long 0b + 2 * V - 3b, 1b - 3b, 0b - 3b\n";
+    let report = compare_by_v(&with_sources(&[("s.S", source)]), "-nostdlib -static -Wl,-ef", &["s.S"]);
+    assert_eq!((changed_names(&report), data(&report)), (vec!["f"], vec![]));
+    assert_has(&report.markdown, &["-T0 ", "+T0 "]);
+}
+
 #[test]
 fn nothing_is_said_of_the_loops_of_a_computed_goto() {
     let source = "int f(char *pc, int a) { static void *const ops[] = {&&add, &&negate, &&end}; goto *ops[*pc++];

@@ -1,12 +1,13 @@
 //! Divides the sections of code into functions, padding, and code that no function owns.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
 use super::place::{self, Aim};
 use super::{Kind, Name, Piece};
-use crate::source::object::arch::{self, Reference, Usage};
+use crate::source::object::arch::{self, JumpTable, Reference, Usage};
 use crate::source::object::image::{Defined, Image, Section, SectionKind, Symbol, SymbolKind, Via};
 use crate::source::object::names::made_up;
 
@@ -112,6 +113,31 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
         }
     }
     whole
+}
+
+/// Extends each function over the jump tables that follow its stated end, as LLVM's do on Windows. Returns the places
+/// of the pieces that changed.
+pub fn take_in_tables(image: &Image<'_>, pieces: &mut [Piece]) -> Vec<usize> {
+    let mut changed = Vec::new();
+    for at in 1..pieces.len() {
+        let [.., function, rest] = &mut pieces[..=at] else { continue };
+        if (function.kind, rest.kind) != (Kind::Function, Kind::Code) || function.range.end != rest.range.start {
+            continue;
+        }
+        let taken = function.references.iter().filter(|it| matches!(it.usage, Usage::Address | Usage::Offsets));
+        let starts = BTreeSet::from_iter(taken.filter_map(|it| image.address_of(it.target)));
+        let mut end = function.range.end;
+        for &start in starts.range(rest.range.clone()) {
+            let room = start..starts.range(start + 1..rest.range.end).next().map_or(rest.range.end, |&next| next);
+            let table = JumpTable::read(image, &function.extent(), room, None);
+            end = table.filter(|_| start < end + 16).map_or(end, |table| table.range.end);
+        }
+        if end > function.range.end {
+            (function.range.end, rest.range.start) = (end, end);
+            changed.extend([at - 1, at]);
+        }
+    }
+    changed
 }
 
 /// Takes out the code that holds functions without symbols, and returns it cut where something calls or points at it.

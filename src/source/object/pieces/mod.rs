@@ -133,6 +133,8 @@ impl<'a> Unit<'a> {
             piece.references = body.references[..].into();
         };
         pieces.par_iter_mut().with_min_len(32).filter(|piece| piece.is_code()).for_each(scan);
+        code::take_in_tables(&image, &mut pieces).into_iter().for_each(|at| scan(&mut pieces[at]));
+        pieces.retain(|piece| !piece.range.is_empty());
         // Only once code is cut into functions does a jump show as one that leaves its function for another.
         for _ in 0..2 {
             let mut called = code::split_at_calls(&image, &mut pieces);
