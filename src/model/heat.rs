@@ -40,8 +40,11 @@ impl Diff {
     pub fn hottest_part(&self, count: usize) -> Option<Diff> {
         let lines: Vec<_> = self.lines().collect();
         let half = count.saturating_sub(1) / 2;
-        let hot = |share: u16| if share < LEAST_HOT { 0 } else { share.into() };
-        let starts = Pair::of(|side| hottest_start(&lines, half, |line| hot(line.marks.share[side]))).both();
+        let own = |side: Side, line: &DiffLine<'_>| match line.marks.share {
+            share if share[side] >= LEAST_HOT && share[side] / 2 > share[side.other()] => share[side].into(),
+            _ => 0,
+        };
+        let starts = Pair::of(|side| hottest_start(&lines, half, |line| own(side, line))).both();
         let part = match starts.map(|at| (at.base.min(at.diff), at.base.max(at.diff))) {
             Some((first, second)) if second - first > half + 1 => {
                 [&lines[first..][..half], &[DiffLine::plain(LineRole::Gap(0), "")], &lines[second..][..half]].concat()
@@ -111,5 +114,6 @@ mod tests {
         };
         assert_eq!(part([0, 0, 0, 90, 0], [0, 10, 0, 0, 0]), ("+b\n@\n-g\n".to_owned(), 4));
         assert_eq!(part([0, 0, 0, 90, 0], [0, 1, 0, 0, 0]), ("-f\n-g\n-h\n".to_owned(), 3));
+        assert_eq!(part([0, 50, 0, 0, 0], [200, 0, 0, 0, 45]).0, "+a\n+b\n+c\n", "both sides run `e` alike");
     }
 }
