@@ -93,15 +93,15 @@ impl Flow {
         self.edges == other.edges && self.blocks.iter().map(|it| &it.edges).eq(other.blocks.iter().map(|it| &it.edges))
     }
 
-    /// Whether a jump through a register has no known table, while code that nothing leads to runs on into the rest.
-    /// That is how a computed `goto` looks, whose loop has no edges here.
+    /// Whether a jump has unknown targets, and code that no edge reaches may be among them and lead back to it. That is
+    /// how a computed `goto` looks, whose loop is then missing from the graph.
     pub fn lacks_edges(&self, function: &Function) -> bool {
         let lines = |block: usize| &function.lines()[self.blocks[block].lines.clone()];
-        let is_blind = |block: usize| {
+        let ends_in_unknown_jump = |block: usize| {
             let jumps = |line: &&Line| line.operation == Operation::Jump && line.uses.reads | line.uses.in_address != 0;
             self.successors(block).is_empty() && lines(block).last().is_some_and(jumps)
         };
-        if !(0..self.blocks.len()).any(is_blind) {
+        if !(0..self.blocks.len()).any(ends_in_unknown_jump) {
             return false;
         }
         let mut is_reached = vec![false; self.blocks.len()];
@@ -112,9 +112,9 @@ impl Flow {
             }
         }
         let is_code = |line: &&Line| line.is_instruction() && line.operation != Operation::Padding;
-        (0..self.blocks.len())
-            .filter(|&block| !is_reached[block] && lines(block).iter().any(is_code))
-            .any(|block| is_blind(block) || self.successors(block).iter().any(|&next| is_reached[next as usize]))
+        (0..self.blocks.len()).filter(|&block| !is_reached[block] && lines(block).iter().any(is_code)).any(|block| {
+            ends_in_unknown_jump(block) || self.successors(block).iter().any(|&next| is_reached[next as usize])
+        })
     }
 
     /// For each block, whether every path from it ends in a trap or in a call that never returns.

@@ -31,7 +31,7 @@ struct EffectMove {
 #[derive(Serialize, JsonSchema)]
 struct Loops {
     /// Changed methods in which a loop's instructions changed by more than their registers and stack slots. Null if no
-    /// changed method's code could be read.
+    /// changed method's code could be analyzed.
     methods: Option<u64>,
 }
 

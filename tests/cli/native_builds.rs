@@ -211,7 +211,7 @@ fn nothing_is_said_of_the_loops_of_a_computed_goto() {
         int g(int (*next)(int), int a) { return next(a + 1 + V); }";
     for flags in ["-O2 -c -fpie", "-O2 -c -fno-pie"] {
         let report = compare_by_v(&with_sources(&[("s.c", source)]), flags, &["s.c"]);
-        assert_has(&report.markdown, &["in the 1 of 2 that could be read: no loop changed"]);
+        assert_has(&report.markdown, &["in the 1 of 2 that could be analyzed: no loop changed"]);
     }
 }
 

@@ -74,7 +74,7 @@ fn effects(report: &Report<'_>) -> Option<Text> {
         [
             report.optimized.as_ref().map(|_| "in optimized code".into()),
             has_one_sided_functions.then(|| "without added and removed functions".into()),
-            (read < changed).then(|| text!["in the ", count(read), " of ", count(changed), " that could be read"]),
+            (read < changed).then(|| text!["in the ", count(read), " of ", count(changed), " that could be analyzed"]),
         ],
         ", ",
     );

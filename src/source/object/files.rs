@@ -1,5 +1,6 @@
 //! The two sides of one file, sorted into what was proved equal and what must be compared.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::format::{self, Contents, DebugFile, Opaque};
@@ -40,12 +41,13 @@ impl<'a> Files<'a> {
         let other_definitions = changes::other_definitions(contents.as_ref().map(|contents| &contents.images[..]));
         let Pair { base, diff } = contents;
         let opaque = Pair::new(base.opaque, diff.opaque);
-        let is_unread =
-            |side: Side, member: &str| opaque[side].iter().any(|it| it.reason.is_some() && it.member == member);
+        let unread = opaque
+            .as_ref()
+            .map(|all| HashSet::from_iter(all.iter().filter(|it| it.reason.is_some()).map(|it| it.member.as_str())));
+        // Code that only one side holds in a form that cannot be read was neither added nor removed.
+        let is_comparable = |member: &str| unread.base.contains(member) == unread.diff.contains(member);
         let split = |side: Side, images: Vec<Image<'a>>| -> (Vec<_>, Vec<_>) {
-            // Code that the other side holds in a form that cannot be read was neither added nor removed.
-            let counts = |member: &str| is_unread(side, member) || !is_unread(side.other(), member);
-            let images = images.into_iter().enumerate().filter(|(_, image)| counts(&image.member));
+            let images = images.into_iter().enumerate().filter(|(_, image)| is_comparable(&image.member));
             images.partition(|&(index, _)| proof.covers(side, index))
         };
         let (_, base_images) = split(Side::Base, base.images);

@@ -247,13 +247,15 @@ pub fn settings<Elf: FileHeader>(file: &ElfFile<'_, Elf>, image: &Image<'_>) -> 
         && let Some((origin, first)) = stored().min_by_key(|&(at, _)| at)
     {
         settings.push(format!("is stored from {origin:#x}"));
-        let is_data = image.symbols_at(first.address).any(|symbol| symbol.kind == SymbolKind::Data);
-        let boots = is_data || first.address == arch::of(image.architecture).code_address(file.entry());
+        let is_function = image.symbols_at(first.address).any(|symbol| symbol.kind == SymbolKind::Function);
+        let boots = !is_function || first.address == arch::of(image.architecture).code_address(file.entry());
         settings.extend(name_at(first.address).filter(|_| boots).map(|name| format!("is stored with {name} first")));
-        let copied = stored().filter(|&(at, it)| it.address.wrapping_sub(at) != first.address.wrapping_sub(origin));
-        let copied: Vec<_> = copied.map(|(_, section)| section.range()).collect();
+        // If no section runs where it is stored, the image is mapped elsewhere as a whole, as a kernel is.
+        let (in_place, mut copied): (Vec<_>, Vec<_>) = stored().partition(|&(at, section)| at == section.address);
+        copied.retain(|_| !in_place.is_empty());
         let functions = image.symbols.iter().filter(|it| it.kind == SymbolKind::Function && it.is_named());
-        let in_ram = functions.filter(|it| it.address.is_some_and(|at| copied.iter().any(|range| range.contains(&at))));
+        let in_ram = functions
+            .filter(|it| it.address.is_some_and(|at| copied.iter().any(|(_, section)| section.range().contains(&at))));
         settings.extend(in_ram.map(|function| format!("copies {} to RAM", names::show(function.spelling))));
     }
     for segment in file.elf_program_headers() {

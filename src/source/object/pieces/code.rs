@@ -11,6 +11,9 @@ use crate::source::object::arch::{self, JumpTable, Reference, Usage};
 use crate::source::object::image::{Defined, Image, Section, SectionKind, Symbol, SymbolKind, Via};
 use crate::source::object::names::made_up;
 
+/// Fewer bytes than this pad the gap before a jump table.
+const TABLE_ALIGNMENT: u64 = 16;
+
 pub fn partition(image: &Image<'_>) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for (index, section) in image.sections.iter().enumerate().filter(|(_, section)| section.kind == SectionKind::Code) {
@@ -115,7 +118,7 @@ fn join_cold_parts(image: &Image<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
     whole
 }
 
-/// Extends each function over the jump tables that follow its stated end, as LLVM's do on Windows. Returns the places
+/// Extends each function over the jump tables that follow its stated end, as LLVM's do on Windows. Returns the indexes
 /// of the pieces that changed.
 pub fn take_in_tables(image: &Image<'_>, pieces: &mut [Piece]) -> Vec<usize> {
     let mut changed = Vec::new();
@@ -130,7 +133,7 @@ pub fn take_in_tables(image: &Image<'_>, pieces: &mut [Piece]) -> Vec<usize> {
         for &start in starts.range(rest.range.clone()) {
             let room = start..starts.range(start + 1..rest.range.end).next().map_or(rest.range.end, |&next| next);
             let table = JumpTable::read(image, &function.extent(), room, None);
-            end = table.filter(|_| start < end + 16).map_or(end, |table| table.range.end);
+            end = table.filter(|_| start < end + TABLE_ALIGNMENT).map_or(end, |table| table.range.end);
         }
         if end > function.range.end {
             (function.range.end, rest.range.start) = (end, end);
