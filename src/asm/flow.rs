@@ -93,8 +93,8 @@ impl Flow {
         self.edges == other.edges && self.blocks.iter().map(|it| &it.edges).eq(other.blocks.iter().map(|it| &it.edges))
     }
 
-    /// Whether a jump has unknown targets, and code that no edge reaches may be among them and lead back to it. That is
-    /// how a computed `goto` looks, whose loop is then missing from the graph.
+    /// Whether a jump with unknown targets may stay in the function, so that a loop may be missing from the graph. It
+    /// may share another jump's table, or be a computed `goto` to code that no edge reaches.
     pub fn lacks_edges(&self, function: &Function) -> bool {
         let lines = |block: usize| &function.lines()[self.blocks[block].lines.clone()];
         let ends_in_unknown_jump = |block: usize| {
@@ -103,6 +103,8 @@ impl Flow {
         };
         if !(0..self.blocks.len()).any(ends_in_unknown_jump) {
             return false;
+        } else if self.blocks.iter().any(|block| block.is_switch) {
+            return true;
         }
         let mut is_reached = vec![false; self.blocks.len()];
         let mut open = vec![0];
@@ -168,9 +170,10 @@ impl Tables {
 
     /// The table loaded last. If none is left, a jump to a sum uses the one before it again.
     fn take(&mut self, block: &[&Line]) -> Option<u32> {
-        let jumps_to_sum = matches!(block, [.., sum, jump]
-            if sum.operation == Operation::Add && sum.uses.writes == jump.uses.reads
-                && matches!(*jump.operands, [Operand::Register(_)]));
+        let (jump, before) = block.split_last()?;
+        let last_write = before.iter().rfind(|line| line.uses.writes & jump.uses.reads != 0);
+        let jumps_to_sum = matches!(*jump.operands, [Operand::Register(_)])
+            && last_write.is_some_and(|line| line.operation == Operation::Add);
         let table = self.unused.pop().or(self.last_used.filter(|_| jumps_to_sum))?;
         self.last_used = Some(table);
         Some(table)

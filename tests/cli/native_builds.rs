@@ -204,6 +204,21 @@ fn a_jump_table_after_a_functions_stated_end_is_part_of_it() {
     assert_has(&report.markdown, &["-T0 ", "+T0 "]);
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_copy_of_a_switchs_jump_is_no_tail_call() {
+    let source = |second: &str| {
+        format!(
+            ".globl f; .type f, @function; f: lea 3f(%rip), %rcx; movslq (%rcx,%rdi,4), %rax; add %rcx, %rax
+        jmp *%rax; 0: add $(1 + V), %esi; {second}; inc %edi; jmp *%rax; 1: ret; .size f, . - f
+        .section .rodata; 3: .long 0b - 3b, 1b - 3b, 0b - 3b\n"
+        )
+    };
+    let compare = |second| compare_by_v(&with_sources(&[("s.S", &source(second))]), "-c", &["s.S"]).markdown;
+    assert_has(&compare("movslq (%rcx,%rdi,4), %rax; add %rcx, %rax"), &["a loop changed in 1 of 1"]);
+    assert!(!compare("mov (%rdx), %rax").contains("loop"), "it is not known where this jump leads");
+}
+
 #[test]
 fn nothing_is_said_of_the_loops_of_a_computed_goto() {
     let source = "int f(char *pc, int a) { static void *const ops[] = {&&add, &&negate, &&end}; goto *ops[*pc++];
