@@ -148,8 +148,8 @@ impl<'a> Effects<'a> {
                     }
                     continue;
                 }
-                let through =
-                    if holding == 0 || line.operation == Operation::Branch { 0 } else { uses.reads & holding };
+                let stays = line.operation == Operation::Branch || block.is_switch && line.operation == Operation::Jump;
+                let through = if stays { 0 } else { uses.reads & holding };
                 let callee = if has_name {
                     Some(&**line)
                 } else {
@@ -169,6 +169,12 @@ impl<'a> Effects<'a> {
                     (holding, is_first_call) = (holding & isa.table().preserved, false);
                 }
             }
+        }
+        // Several checks may share one call, each through a block that only sets its arguments.
+        let count = flow.blocks.len();
+        for at in (0..count).rev().chain(0..count).filter(|&at| throwing[at]) {
+            let calls = lines[flow.blocks[at].lines.clone()].iter().any(|line| line.operation == Operation::Call);
+            fails_bounds[at] |= !calls && matches!(*flow.successors(at), [next] if fails_bounds[next as usize]);
         }
         fails_bounds
     }
@@ -234,8 +240,11 @@ fn frame_bytes(function: &Function) -> Option<i32> {
 pub(super) fn room_made(line: &Line) -> Option<u64> {
     let is_stack_offset = |number: &Number| number.place == Place::StackOffset;
     // An epilog sets the pointer from another register, as in `sub sp, fp, #8`.
-    let restores = (line.uses.reads | line.uses.in_address) & !line.uses.writes != 0 && !line.numbers.is_empty();
+    let used = line.uses.reads | line.uses.in_address;
+    let restores = used & !line.uses.writes != 0 && !line.numbers.is_empty();
     let direction = match line.operation {
+        // The number in `sub sp, sp, x15, lsl #4` only scales the amount.
+        Operation::Subtract if is_on_stack_pointer(line) && restores && used & line.uses.writes != 0 => return None,
         Operation::Subtract if is_on_stack_pointer(line) && !restores => 1,
         Operation::Add | Operation::LoadAddress if is_on_stack_pointer(line) && !restores => -1,
         // Such an instruction aligns the pointer, as `and rsp, -32` does.

@@ -36,6 +36,12 @@ fn each_effect_is_counted_on_each_architecture() {
             "bhs G_M000_IG02 | ret lr | G_M000_IG02: | bl CORINFO_HELP_RNGCHKFAIL",
             &[("bounds-checks", 1), ("branches", 1), ("calls", 1)],
         ),
+        (
+            x64,
+            "jae G_M000_IG02 | ret | G_M000_IG02: | mov edi, 1 | G_M000_IG03: | call CORINFO_HELP_RNGCHKFAIL | int3",
+            &[("bounds-checks", 1), ("branches", 1), ("calls", 1)],
+        ),
+        (arm64, "stp fp, lr, [sp, #-16]! | sub sp, sp, x15, LSL #4", &[("stack-stores", 1)]),
         (x64, "call CORINFO_HELP_NEWARR_1_VC | ret", &[("allocations", 1), ("calls", 1)]),
         (
             arm64,
