@@ -171,7 +171,7 @@ fn a_loop_is_a_cycle_and_says_how_its_body_changed() {
     ] {
         let report = report("x64 on Unix", &base, &diff);
         assert_eq!(report.json["loops"]["methods"], u64::from(wanted.is_some()), "{diff}");
-        assert_has(&report.markdown, &[wanted.unwrap_or("no loop changed")]);
+        assert_has(&report.markdown, &[wanted.unwrap_or("no changed loop found")]);
     }
 }
 
@@ -225,7 +225,7 @@ fn what_an_inlined_callee_brought_is_neither_a_cost_nor_a_saving() {
 fn undecoded_bytes_are_never_the_same_instructions() {
     let report = report("x64 on Unix", ".byte 0x62, 0xf4 | ret", ".byte 0x62, 0xf5 | ret");
     assert_has(&report.markdown, &["bytes that could not be decoded"]);
-    assert!(!report.markdown.contains("same instructions") && !report.markdown.contains("no loop changed"));
+    assert!(!report.markdown.contains("same instructions") && !report.markdown.contains("no changed loop found"));
 }
 
 /// The lines about loops in the account of a method whose blocks are labelled `@2:`, `@3:` and so on.

@@ -226,7 +226,7 @@ fn nothing_is_said_of_the_loops_of_a_computed_goto() {
         int g(int (*next)(int), int a) { return next(a + 1 + V); }";
     for flags in ["-O2 -c -fpie", "-O2 -c -fno-pie"] {
         let report = compare_by_v(&with_sources(&[("s.c", source)]), flags, &["s.c"]);
-        assert_has(&report.markdown, &["in the 1 of 2 that could be analyzed: no loop changed"]);
+        assert_has(&report.markdown, &["in the 1 of 2 that could be analyzed: no changed loop found"]);
     }
 }
 
@@ -375,7 +375,7 @@ fn a_line_above_a_panic_changes_only_line_numbers() {
         scratch.write("s.rs", format!("{above}{source}"));
         tool(&scratch, "rustc --crate-type=lib --emit=obj s.rs -o", &[side]);
     }
-    assert_has(&scratch.diff(&["0", "1"]).markdown, &["only the line numbers of panics", "no loop changed"]);
+    assert_has(&scratch.diff(&["0", "1"]).markdown, &["only the line numbers of panics", "no changed loop found"]);
 }
 
 #[test]

@@ -62,7 +62,8 @@ fn effects(report: &Report<'_>) -> Option<Text> {
         (effects.may_be_inlining && !moved.is_empty()).then(|| text![", ", BUT_FOR_INLINING])
     ];
     let loops = match effects.loops {
-        loops if loops.changed == 0 => (loops.of > 0).then(|| "no loop changed".into()),
+        // A loop through an exception handler is in no flow graph, so it is not proved that none changed.
+        loops if loops.changed == 0 => (loops.of > 0).then(|| "no changed loop found".into()),
         loops => {
             Some(text!["a loop changed in ", count(loops.changed), " of ", counted(loops.of, report.changed_noun())])
         }
