@@ -170,3 +170,14 @@ fn a_throughput_run_never_gives_the_all_clear() {
     let report = report_of_rows(&[Row { work: (1000, 1010), has_diff: true, ..row(0, 0) }]);
     assert_eq!((report.verdict(), report.codes()), (("throughput-only", 0), vec!["unsized-diffs"]));
 }
+
+#[test]
+fn no_method_is_called_unchanged_while_a_throughput_run_saw_diffs() {
+    let scratch = Scratch::new();
+    let asm = scratch.collect_rows(&[row(9, 9), row(7, 7)], &["--platform", "linux-x64"]);
+    assert_has(&scratch.summarize(&[&asm]).markdown, &["None of the 2 methods"]);
+    let replayed = || Row { work: (1000, 1010), has_diff: true, ..row(0, 0) };
+    let throughput = scratch.collect_rows(&[replayed(), replayed()], &["--platform", "linux-x64"]);
+    let report = scratch.summarize(&[&asm, &throughput]);
+    assert!(report.codes().contains(&"unsized-diffs") && !report.markdown.contains("None of the 2 methods"));
+}

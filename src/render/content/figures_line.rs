@@ -7,7 +7,7 @@ use crate::render::figures::{
     cost_percent, count, counted, counted_from_to, delta_bytes, net, ratio, saved_and_added, share,
 };
 use crate::render::text::{Text, bracketed, labelled, text};
-use crate::report::{Counts, Loaded, Platform, Report, Verdict};
+use crate::report::{Cause, Counts, Loaded, Platform, Report, Verdict};
 
 pub fn figures_line(report: &Report<'_>) -> Text {
     let mut clauses = Vec::new();
@@ -61,8 +61,9 @@ fn unchanged(counts: &Counts, report: &Report<'_>) -> Text {
     let compared = counts.totals.compared;
     let noun = counts.noun();
     let changed = if report.verdict == Verdict::KnownDiffs { "changed otherwise" } else { "changed" };
+    let differs_in_throughput = report.warnings.iter().any(|warning| matches!(warning.cause, Cause::UnsizedDiffs(_)));
     match report.count_platforms(|platform| platform.counts.is_some()) {
-        _ if compared == 0 => Text::default(),
+        _ if compared == 0 || differs_in_throughput => Text::default(),
         1 if compared == 1 => text!["The one ", noun, " compared has not ", changed],
         1 => text!["None of the ", counted(compared, noun), " compared ", changed],
         platforms => text![
