@@ -68,10 +68,13 @@ fn are_alike<'a>(partners: &Partners<'_>, mut lines: Pair<impl Iterator<Item = P
 }
 
 fn one_sided(analysis: &Analysis<'_>, side: Side, at: usize) -> LoopChange {
-    let mut change = LoopChange { depth: 1, ..LoopChange::default() };
-    change.instructions[side] = analysis.instructions(&analysis.loops.all[at].blocks).len() as u32;
-    change.vectorized[side] = analysis.is_vectorized(&analysis.loops.all[at]);
-    change
+    let a_loop = &analysis.loops.all[at];
+    LoopChange {
+        depth: 1,
+        instructions: Pair::on(side, analysis.instructions(&a_loop.blocks).len() as u32),
+        vectorized: Pair::on(side, analysis.is_vectorized(a_loop)),
+        ..LoopChange::default()
+    }
 }
 
 impl<'a> Paired<'a> {

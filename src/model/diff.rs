@@ -221,10 +221,7 @@ impl Diff {
         kept.dedup_by(|next, last| {
             matches!((next.role, last.role), (LineRole::Gap(_), LineRole::Gap(_))).then(|| *last = gap).is_some()
         });
-        Diff {
-            omitted: narrow.omitted.saturating_add(changes(&lines) - changes(&kept)),
-            ..Diff::whole(kept, self.basis)
-        }
+        narrow.showing(&kept, &lines)
     }
 
     /// At most `count` lines: all the changes if they fit, and otherwise the run of lines that is worth most.
@@ -244,7 +241,12 @@ impl Diff {
         let total =
             |part: &Range<usize>| part.clone().filter(|&at| is_whole_at(at)).map(|at| worth(&lines[at])).sum::<u32>();
         let part = &lines[parts.min_by_key(|part| Reverse(total(part))).unwrap_or_default()];
-        let omitted = narrow.omitted.saturating_add(changes(&lines) - changes(part));
+        narrow.showing(part, &lines)
+    }
+
+    /// Shows only `part` of this diff's `lines`, and counts the other changes as omitted.
+    pub(super) fn showing(&self, part: &[DiffLine<'_>], lines: &[DiffLine<'_>]) -> Diff {
+        let omitted = self.omitted.saturating_add(changes(lines) - changes(part));
         Diff { omitted, ..Diff::whole(part.iter().copied(), self.basis) }
     }
 

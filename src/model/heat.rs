@@ -51,8 +51,7 @@ impl Diff {
             }
             _ => lines.iter().skip(hottest_start(&lines, count, DiffLine::share)?).take(count).copied().collect(),
         };
-        let omitted = self.omitted.saturating_add(changes(&lines) - changes(&part));
-        Some(Diff { omitted, ..Diff::whole(part, self.basis) })
+        Some(self.showing(&part, &lines))
     }
 }
 

@@ -178,9 +178,14 @@ impl Counts {
         self.totals.changed > 0 || (self.is_whole_program && self.unpaired().is_some())
     }
 
+    /// Whether any method, or the data of object code, was compared.
+    pub(super) fn compared_anything(&self) -> bool {
+        self.totals.compared > 0 || self.loaded.is_some()
+    }
+
     /// Whether something was compared, and nothing differs.
     pub fn is_unchanged(&self) -> bool {
-        (self.totals.compared > 0 || self.loaded.is_some()) && !self.has_diffs() && !self.is_unproved()
+        self.compared_anything() && !self.has_diffs() && !self.is_unproved()
     }
 
     /// Whether object code was not proved equal, which is a matter of layout alone if it has no diffs.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::Report;
+use super::counts::Counts;
 use super::coverage::Coverage;
 use crate::model::{CodeHash, CollectionChanges, Pair, PercentRange, Side, Summary, Unit, same_commit};
 
@@ -57,10 +58,7 @@ impl<'a> SincePrevious<'a> {
     pub(super) fn new(report: &Report<'a>, previous: &'a Summary) -> Self {
         let baselines = previous.compared.base_commits.first().zip(report.compared.commits.base.first());
         let mut since = SincePrevious {
-            has_code: report
-                .counts
-                .as_ref()
-                .is_some_and(|counts| counts.totals.compared > 0 || counts.loaded.is_some()),
+            has_code: report.counts.as_ref().is_some_and(Counts::compared_anything),
             throughput: throughput(report, previous),
             previous_commit: previous.compared.diff_commits.first().map(String::as_str),
             baselines: baselines
@@ -181,7 +179,7 @@ struct Change {
 
 impl Change {
     fn has_code_of(self, other: Change) -> bool {
-        self.bytes.diff == other.bytes.diff && self.hash.zip(other.hash).is_none_or(|(own, theirs)| own == theirs)
+        self.bytes.diff == other.bytes.diff && !Pair::new(self.hash, other.hash).disagrees()
     }
 }
 

@@ -67,8 +67,7 @@ pub fn pair_functions(costs: Pair<&Costs>, wanted: Option<&str>) -> Vec<ProfileE
     for (object, families) in &objects {
         for ((function, family), side) in families.iter().flat_map(|family| Side::BOTH.map(|side| (family, side))) {
             for member in &family[side] {
-                let sum = &mut rows.entry((object, member.row(function, family, side))).or_default()[side];
-                *sum = sum.saturating_add(member.cost);
+                *rows.entry((object, member.row(function, family, side))).or_default() += Pair::on(side, member.cost);
             }
         }
     }
