@@ -75,9 +75,10 @@ impl Tally<'_> {
         self.image.linkage_change = Some(linkage_change);
         data.extend(files.other_definitions.differs().then(|| DataChange::Facts(files.other_definitions.clone())));
         for (change, reason) in changes::opaque(files.opaque.as_ref().map(Vec::as_slice)) {
-            match reason.map(|reason| Caveat::DamagedFile { file: self.file.to_owned(), reason: reason.to_owned() }) {
-                Some(caveat) if self.caveats.contains(&caveat) => {}
-                Some(caveat) => self.caveats.push(caveat),
+            match reason {
+                Some(reason) => {
+                    self.caveats.push(Caveat::DamagedFile { file: self.file.to_owned(), reason: reason.to_owned() });
+                }
                 None => data.push(change),
             }
         }

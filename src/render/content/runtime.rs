@@ -42,18 +42,15 @@ pub fn finding(report: &Report<'_>) -> Option<Text> {
     let mut named = BTreeSet::new();
     let methods: Vec<_> = methods.iter().filter(|(_, row)| named.insert((row.name, row.verdict as u8))).collect();
     let rest = |verdict| methods.iter().copied().skip(1).filter(|(_, row)| row.verdict == verdict).collect();
-    let mut sentences = [
-        Some(methods.first().map_or_else(|| nothing_moved(report), |&&first| largest_move(first, report))),
+    let sentences = [
+        methods.first().map(|&&first| largest_move(first, report)),
         others("Slower: ", rest(Movement::Slower)),
         others("Faster: ", rest(Movement::Faster)),
         others("Outside the compared code: ", outside.iter().collect()),
+        methods.is_empty().then(|| nothing_moved(report)),
         runs.iter().filter(|run| run.are_unlike()).chain(runs).find_map(|run| drift(run, report)),
         Some(coverage),
     ];
-    // If no method moved, the sentence on time outside the compared code comes before the one that says so.
-    if methods.is_empty() {
-        sentences[..4].rotate_right(1);
-    }
     Some(labelled("Run time", Text::join(sentences, " ")))
 }
 

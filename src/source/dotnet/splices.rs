@@ -73,12 +73,10 @@ fn insertion(listing: &Listing<'_>, partner: &Listing<'_>, function: &Function) 
         own[head..].iter().rev().zip(theirs[head..].iter().rev()).take_while(|(one, other)| one == other).count();
     let instruction = |text: &[u8]| function.lines_of(text).pop().filter(|line| has_code_bytes(line));
     let indents = |text: &[u8]| Some((text.len() - text.trim_ascii_start().len(), instruction(text)?.indent));
-    let is_indented_alike =
-        |text: &&[u8]| indents(text).is_some() && theirs.iter().any(|it| indents(it) == indents(text));
+    let is_oddly_indented =
+        |text: &&[u8]| indents(text).is_some_and(|own| theirs.iter().all(|it| indents(it) != Some(own)));
     let is_foreign = match (&own[head..own.len() - tail], &theirs[head..theirs.len() - tail]) {
-        (added, []) => {
-            added.iter().take(MOST_ADDED).any(|text| instruction(text).is_some() && !is_indented_alike(text))
-        }
+        (added, []) => added.iter().take(MOST_ADDED).any(is_oddly_indented),
         // A line with a quote is left alone, since a string literal may gain any text.
         ([line], [whole]) => {
             inserted(line, whole).is_some_and(is_no_code) && !whole.iter().any(|it| b"'\"".contains(it))

@@ -118,9 +118,11 @@ impl Data {
 /// The entries that have most of a profiled run's time.
 fn hottest(entries: &Entries<'_>) -> Vec<u32> {
     const MOST: usize = 100;
+    if entries.report.runtime.is_empty() {
+        return Vec::new();
+    }
     let heat = |entry: u32| Some((Reverse(entries.get(entry).diff.filter(|diff| diff.heat > 0)?.heat), entry));
-    let hot: BTreeSet<_> =
-        entries.numbers().take_while(|_| !entries.report.runtime.is_empty()).filter_map(heat).collect();
+    let hot: BTreeSet<_> = entries.numbers().filter_map(heat).collect();
     hot.into_iter().take(MOST).map(|(_, entry)| entry).collect()
 }
 

@@ -206,12 +206,12 @@ impl Cutter<'_> {
                     && bytes[..second].iter().all(|&byte| byte == 0 || (b' '..=b'~').contains(&byte)))
                 .then_some(first)
             };
-            string_length(bytes, FEWEST_LETTERS).or_else(short).filter(|_| section.kind == SectionKind::Constants)
+            (section.kind == SectionKind::Constants).then(|| string_length(bytes, FEWEST_LETTERS).or_else(short))?
         };
-        match (reach, string_at(start)) {
-            (Some(Reach::Bytes(length)), _) => return (Kind::Unnamed, next_cut.min(start + u64::from(length))),
-            (Some(Reach::Table | Reach::Offsets), _) => return (Kind::Unnamed, next_cut),
-            (_, Some(length)) => return (Kind::Unnamed, start + length as u64),
+        match reach {
+            Some(Reach::Bytes(length)) => return (Kind::Unnamed, next_cut.min(start + u64::from(length))),
+            Some(Reach::Table | Reach::Offsets) => return (Kind::Unnamed, next_cut),
+            _ if let Some(length) = string_at(start) => return (Kind::Unnamed, start + length as u64),
             _ => {}
         }
         let plain = start..next_cut.min(next_pointer);
