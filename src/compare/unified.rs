@@ -81,7 +81,7 @@ pub fn one_sided(function: &Function, side: Side, source_of: impl Fn(Side, usize
     with_sources(lines.collect(), DiffBasis::Code, source_of)
 }
 
-/// Each changed line gets its source as a comment, unless the changed line before it on its side has the same.
+/// Each changed line gets its source as a comment, unless its side's last comment in that run of changes is the same.
 fn with_sources(lines: Vec<DiffLine<'_>>, basis: DiffBasis, source_of: impl Fn(Side, usize) -> Option<String>) -> Diff {
     let mut numbers = Pair::new(0, 0);
     let mut last = Pair::<Option<String>>::default();
@@ -97,6 +97,7 @@ fn with_sources(lines: Vec<DiffLine<'_>>, basis: DiffBasis, source_of: impl Fn(S
         numbers.base += usize::from(line.role != LineRole::Added);
         numbers.diff += usize::from(line.role != LineRole::Removed);
     }
+    // A new binding shortens the lines' lifetime, so that they can borrow from `commented`.
     let mut lines = lines;
     for (at, (text, classes), base) in &commented {
         let line = &mut lines[*at];

@@ -15,9 +15,9 @@ use crate::model::{Kind, Scope};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Gate {
-    /// Anything short of an all-clear.
+    /// Any diff, even a known one, and object code that was not proved equal.
     Diffs,
-    /// Only the verdict `diffs`.
+    /// Like `Diffs`, but known diffs and a change of layout alone pass.
     NewDiffs,
     Warnings,
     /// How much one method may grow.

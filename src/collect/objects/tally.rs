@@ -32,12 +32,10 @@ pub struct Tally<'t> {
 
 enum Judged {
     /// A function that is no diff, and whose text nobody asks for.
-    Counted {
-        bytes: Pair<u64>,
-        is_noise: bool,
-    },
+    Counted { bytes: Pair<u64>, is_noise: bool },
+    /// A function that is no diff, but whose text is needed: it may have samples, or be asked for by name.
     Unlisted(Match<'static, Native>),
-    /// A listed function, the piece that says which file it is from, and how many of its bytes were not decoded.
+    /// A changed or one-sided function, the piece that says which file it is from, and its undecoded bytes.
     Listed(Match<'static, Native>, (Side, Id), Pair<u64>),
 }
 

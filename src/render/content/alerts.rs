@@ -57,6 +57,7 @@ pub fn alerts(report: &Report<'_>) -> [Part; 2] {
 pub fn folded_alerts(report: &Report<'_>, most: usize) -> [Part; 3] {
     let fold = |summary: Text, noun, total: usize, lines: Vec<(usize, Text)>| {
         let items = lines.into_iter().map(|(turn, text)| {
+            // Under a budget, the findings (from turn 0) and the open diffs (from turn 10) come first.
             Part::piece(if turn < 2 { Priority::Lead } else { Priority::Extra }, turn + 20, noun, [Block::Item(text)])
         });
         Part::fold(summary, [Part::group(Frame::List, items)]).tallied(noun, total as u64, IN_THE_SUMMARY)

@@ -63,6 +63,7 @@ fn failures_on<'r, 'a>(
 /// A line for each failing platform, and how to reproduce the smallest failure.
 pub fn failure_lines(report: &Report<'_>) -> Vec<Text> {
     let failing = || report.platforms.iter().filter(|platform| platform.newly_failed > 0);
+    // How many methods a platform's line names: only one if many platforms failed.
     let named = if failing().count() > 3 { 1 } else { 3 };
     let line = |platform: &Platform<'_>| {
         let mut own = failures_on(report, platform).peekable();

@@ -91,7 +91,7 @@ fn commonest_edit(report: &Report<'_>) -> Option<Text> {
     };
     let pattern = report.patterns.first().filter(is_one_edit)?;
     let noun = report.changed_noun();
-    let methods = pattern.typical;
+    let methods = pattern.optimized_with_all_edits;
     let of = report.optimized.as_ref().map_or(report.changed.len() as u64, |(optimized, _)| *optimized);
     let kind = report.optimized.as_ref().map(|_| "optimized ");
     let words = text![edit(&pattern.kind, noun), ", in ", count(methods), " of ", count(of), " ", kind, noun, "s"];

@@ -115,16 +115,18 @@ fn series(history: &History, measure: &Measure) -> Series {
 
 /// Packs the page's data, with the `kept` largest changes of each step. `names` are sorted, each with its number.
 fn pieces(history: &History, measures: &[Series], names: &[(&str, usize)], kept: usize) -> [(&'static str, String); 3] {
-    let place = |name| history.platforms.binary_search(name).unwrap_or_default();
+    let platform_index = |name| history.platforms.binary_search(name).unwrap_or_default();
     let changes = || history.steps.iter().flat_map(|step| step.methods.iter().take(kept).map(move |it| (step, it)));
-    let mut places = vec![None; names.len()];
-    changes().for_each(|(_, change)| places[change.name as usize] = Some(0));
-    let names: Vec<_> = names.iter().filter(|(_, number)| places[*number].is_some()).collect();
-    names.iter().zip(0..).for_each(|((_, number), place)| places[*number] = Some(place));
+    let mut is_listed = vec![false; names.len()];
+    changes().for_each(|(_, change)| is_listed[change.name as usize] = true);
+    let mut line_of_name = vec![0_i64; names.len()];
+    let names: Vec<_> = names.iter().filter(|(_, number)| is_listed[*number]).collect();
+    names.iter().zip(0..).for_each(|((_, number), line)| line_of_name[*number] = line);
     let rows = changes().map(|(step, change)| {
-        let name: i64 = places[change.name as usize].unwrap_or_default();
+        let name = line_of_name[change.name as usize];
+        // 1 if the base lacks the method, 2 if the diff does, and 0 if both have it.
         let absent = [change.bytes.base, change.bytes.diff].iter().position(Option::is_none).map_or(0, |at| at + 1);
-        let platform = place(&step.platforms[change.platform as usize].name);
+        let platform = platform_index(&step.platforms[change.platform as usize].name);
         [name, platform as i64, absent as i64, change.bytes.base.unwrap_or(0).into(), change.delta()]
     });
     let step = |step| {
@@ -136,7 +138,7 @@ fn pieces(history: &History, measures: &[Series], names: &[(&str, usize)], kept:
             verdict,
             parent: history.continued_by(step),
             is_branch: *is_branch,
-            broken: step.broken().map(place).collect(),
+            broken: step.broken().map(platform_index).collect(),
             changed: *method_count,
             listed: methods.len().min(kept),
             patterns: patterns

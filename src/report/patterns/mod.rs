@@ -31,7 +31,7 @@ pub struct Pattern<'a> {
     /// How many have all the edits that it is named for.
     pub with_all_edits: u64,
     /// How many of those are optimized code, or all of them if no optimized code changed.
-    pub typical: u64,
+    pub optimized_with_all_edits: u64,
     pub platforms: Vec<&'a str>,
     /// Of the methods whose diffs were kept, the smallest of those that show it best. Optimized code is preferred.
     pub example: Option<Sample<'a>>,
@@ -131,7 +131,10 @@ pub(super) fn find<'a>(changed: &[Changed<'a>]) -> (Vec<Pattern<'a>>, Vec<Option
         let with_all_edits: Vec<_> = own.filter(|method| kind.lacking(method) == 0).collect();
         Pattern {
             with_all_edits: with_all_edits.len() as u64,
-            typical: with_all_edits.iter().filter(|method| method.is_optimized() || !has_optimized).count() as u64,
+            optimized_with_all_edits: with_all_edits
+                .iter()
+                .filter(|method| method.is_optimized() || !has_optimized)
+                .count() as u64,
             example: example.map(|example| Sample { focus: kind.focus(example.changed.method), ..example }),
             kind,
             also,

@@ -17,6 +17,8 @@ const PROOF: usize = 4;
 const LOOKED_AT: usize = 64;
 /// Linux moves all of a process's mappings by about one distance, and they lie within this of each other.
 const MAPPINGS: u64 = 1 << 40;
+/// More votes than a file's methods can cast, so a counterpart that has them is never outvoted.
+const FINAL_VOTES: u32 = 1 << 31;
 
 #[derive(Default)]
 pub struct Evidence {
@@ -77,11 +79,12 @@ impl Evidence {
         });
     }
 
-    /// Makes each number's counterpart final, once methods were set aside on its account. Another is then a change.
+    /// Makes each number's leading counterpart final, since methods may have been counted as noise because of it.
+    /// Any other counterpart that turns up later is then a change.
     pub fn settle(&mut self) {
         let settled = Vec::from_iter(self.seen.keys().copied().filter(|&numbers| !self.is_outvoted(numbers)));
         for numbers in settled {
-            self.seen.entry(numbers).and_modify(|(votes, _)| *votes |= 1 << 31);
+            self.seen.entry(numbers).and_modify(|(votes, _)| *votes |= FINAL_VOTES);
         }
     }
 

@@ -21,9 +21,9 @@ pub fn facts(image: &Image<'_>) -> Vec<Fact> {
         let globals = image.symbols.iter().filter(|symbol| !symbol.is_local && symbol.is_named());
         let fact = globals.map(|symbol| {
             let verb = if symbol.address.is_some() { "defines" } else { "imports" };
-            let flags = match (image.format, symbol.flags as u8, symbol.flags >> 8 & 0xff_ffef) {
-                // These are the visibility, and the type with the binding.
-                (BinaryFormat::Elf, visibility @ 0..4, 0x00..=0x02 | 0x20..=0x22) => {
+            let flags = match (image.format, symbol.flags as u8, symbol.flags >> 8 & 0xf, symbol.flags >> 12) {
+                // The visibility, a plain type (none, data or function), and a plain binding (such as global or weak).
+                (BinaryFormat::Elf, visibility @ 0..4, 0..=2, 0..=3) => {
                     ["", " as internal", " as hidden", " as protected"][usize::from(visibility)].to_owned()
                 }
                 _ => format!(" with flags {:#x}", symbol.flags),

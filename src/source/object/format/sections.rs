@@ -58,6 +58,7 @@ pub fn read<'a>(file: &File<'a>, image: &mut Image<'a>) -> Result<Placed, Fault>
         // Code that the file does not store is written at run time.
         let is_hollow = kind == SectionKind::Code && (bytes.len() as u64) < size;
         let kind = if is_hollow { SectionKind::Variables } else { kind };
+        // The `object` crate lends the name only as long as `section` lives, so it is borrowed anew from the file.
         let group = section
             .segment_name_bytes()?
             .map_or(&[][..], |name| &image.file[super::range_in(image.file, name).start as usize..][..name.len()]);
