@@ -10,7 +10,7 @@ use crate::model::CodeHash;
 pub struct Hashes {
     /// Of the code without what depends on where it was placed.
     pub code: CodeHash,
-    /// Of its addresses, if it has any. In a whole program it is of all its code, with the padding that `code` leaves out.
+    /// Of its addresses, if it has any. In a whole program it is of all its code, padding included.
     pub addresses: Option<CodeHash>,
 }
 

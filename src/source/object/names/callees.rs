@@ -81,10 +81,10 @@ fn plain_path(symbol: &str) -> String {
             '-' if rest.starts_with("->") && !path.ends_with("operator") => length = 2,
             '<' | '>' | '(' | '-' if depth == 0 && path.trim_end_matches(['<', '>', '-']).ends_with("operator") => {
                 let symbol = ["()", "<", ">", "-"].into_iter().find(|symbol| rest.starts_with(symbol));
-                match symbol.filter(|&symbol| symbol != "()" || path.ends_with("operator")) {
-                    Some(symbol) => (length, _) = (symbol.len(), path.push_str(symbol)),
-                    None => break,
-                }
+                let symbol = symbol.filter(|&symbol| symbol != "()" || path.ends_with("operator"));
+                let Some(symbol) = symbol else { break };
+                path.push_str(symbol);
+                length = symbol.len();
             }
             '(' if depth == 0 && !path.is_empty() && !is_in_type && !path.ends_with(':') => break,
             '<' | '(' => depth += 1,

@@ -132,8 +132,11 @@ fn relocates_thumb(flags: RelocationFlags) -> Option<bool> {
     }
 }
 
-/// The last mapping symbol decides, or else the lowest bit of the function's symbol. Only ELF holds any Arm code.
+/// In ELF, the last `$a` or `$t` symbol decides, or else the lowest bit of the function's. Other formats are all Thumb.
 fn is_thumb(image: &Image<'_>, address: u64) -> bool {
+    if !image.is_elf() {
+        return true;
+    }
     let before = &image.by_address[..image.by_address.partition_point(|it| it.address <= address)];
     let stated = before.iter().rev().find_map(|&Defined { address: start, index }| match image.symbol(index) {
         Symbol { spelling: [b'$', letter @ (b'a' | b't'), ..], .. } => Some(Some(*letter == b't')),
@@ -147,5 +150,5 @@ fn is_thumb(image: &Image<'_>, address: u64) -> bool {
         let words = image.bytes_from(address).as_chunks::<4>().0.iter().take(512);
         address.is_multiple_of(4) && 2 * words.clone().filter(|word| word[3] >> 4 == 0xe).count() > words.len()
     };
-    !image.is_elf() || stated.flatten().unwrap_or_else(|| !looks_like_arm())
+    stated.flatten().unwrap_or_else(|| !looks_like_arm())
 }

@@ -81,7 +81,7 @@ impl InstructionSet for Arm64 {
         let mut page = None;
         for (at, word) in (address..).step_by(4).zip(words(image.bytes_from(address)).take(3)) {
             match word.form() {
-                Form::Page(offset) => page = Some((at & !0xfff).wrapping_add_signed(offset)),
+                Form::Page(offset) => page = Some(page_from(at, offset)),
                 Form::Offset(offset, _) => return Some(page?.wrapping_add(offset)),
                 // Apple's linker needs no page for a slot that is near.
                 Form::Relative(offset, Usage::Access(8)) => return Some(at.wrapping_add_signed(offset)),
@@ -122,4 +122,9 @@ fn spell(word: Word, is_reference: bool) -> String {
 
 fn words(bytes: &[u8]) -> impl DoubleEndedIterator<Item = Word> + ExactSizeIterator {
     bytes.as_chunks().0.iter().map(|bytes| Word(u32::from_le_bytes(*bytes)))
+}
+
+/// Where an `adrp` at `address` leads, given its offset in bytes.
+fn page_from(address: u64, offset: i64) -> u64 {
+    (address & !0xfff).wrapping_add_signed(offset)
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::flow::{self, Switch};
 use super::word::{Form, NOP, Word};
-use super::{pools, words};
+use super::{page_from, pools, words};
 use crate::source::object::arch::jump_table::Entries;
 use crate::source::object::arch::{Body, Certainty, Reference, Usage};
 use crate::source::object::image::{Image, SectionKind, SymbolKind, THREAD_LOCALS, Target, Via};
@@ -48,8 +48,8 @@ pub fn scan(image: &Image<'_>, body: &mut Body) {
         let mut reference = code.references[index];
         // For an address that starts a page, Apple's linker keeps the `adrp` and makes the `add` a `nop`.
         // Any other page that nothing was seen to use says nothing, and its uses keep their own numbers.
-        if let (Form::Page(pages), None) = (word.form(), reference) {
-            let page = Target::Address((address & !0xfff).wrapping_add_signed(pages));
+        if let (Form::Page(offset), None) = (word.form(), reference) {
+            let page = Target::Address(page_from(address, offset));
             let is_whole = !image.is_elf() && code.words[index..].iter().take(4).any(|&next| next == NOP);
             let certainty = if is_whole { Certainty::Sure } else { Certainty::Unlikely(0) };
             reference = Some(Reference { certainty, ..Reference::new(address, 4, page, Usage::Address) });
@@ -150,7 +150,7 @@ impl<'c> Code<'c> {
             _ => return,
         };
         let base = match (self.words[high].form(), self.image.thread_pointer) {
-            (Form::Page(pages), _) => (self.addresses[high] & !0xfff).wrapping_add_signed(pages),
+            (Form::Page(offset), _) => page_from(self.addresses[high], offset),
             (Form::HighOffset(offset), Some(thread_pointer)) => thread_pointer + offset,
             (Form::Other, Some(thread_pointer)) => thread_pointer,
             _ => return,

@@ -50,8 +50,7 @@ impl Instruction {
         let (form, mask, written) = if length == 4 { full(bits, at) } else { compressed(bits, at, is_32_bit) };
         let mut instruction =
             Instruction { bits: bits.into(), slot: Slot { at, length, mask: mask.into() }, form, written };
-        if let Form::High { value, .. } = form
-            && bits & 0x7f == AUIPC
+        if let Form::High { value, is_relative: true } = form
             && let Some(next) = word(4).filter(|next| next & 0x7f == JALR && next >> 15 & 31 == written)
         {
             let target = value.wrapping_add_signed(signed((next >> 20).into(), 12));
