@@ -102,11 +102,14 @@ pub fn split_methods(split: Split) -> Text {
     Text::join([split.smaller, split.larger, split.same_size].map(count), " / ")
 }
 
-/// Two decimals, or as many as it takes to show the first digit.
-fn decimals(value: f64) -> String {
+/// Two decimal places, or as many as it takes to show the first digit.
+fn places(value: f64) -> usize {
     let size = value.abs();
-    let places = if size == 0.0 || size >= 0.005 { 2 } else { (-size.log10()).ceil().min(12.0) as usize };
-    grouped(&format!("{size:.places$}"))
+    if size == 0.0 || size >= 0.005 { 2 } else { (-size.log10()).ceil().min(12.0) as usize }
+}
+
+fn decimals(value: f64) -> String {
+    grouped(&format!("{:.*}", places(value), value.abs()))
 }
 
 /// A signed change in percent, with no tone.
@@ -116,6 +119,12 @@ pub fn percent(value: f64) -> Text {
 
 pub fn cost_percent(value: f64) -> Text {
     percent(value).toned(cost_tone(value))
+}
+
+/// A change that is past a limit, with enough decimals that it does not read as the limit.
+pub fn percent_past(value: f64, limit: f64) -> Text {
+    let digits = format!("{:.*}", places(value).max(places(value - limit)), value.abs());
+    figure(format!("{}{}%", sign(value), grouped(&digits))).toned(cost_tone(value))
 }
 
 /// A geometric mean as the change that it stands for.

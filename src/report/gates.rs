@@ -32,6 +32,18 @@ pub enum Gate {
     },
 }
 
+impl Gate {
+    /// Its limit, if that is a percentage.
+    pub fn percent(&self) -> Option<f64> {
+        match *self {
+            Gate::Runtime(percent)
+            | Gate::Method(Limit::Percent(percent))
+            | Gate::Threshold { limit: Limit::Percent(percent), .. } => Some(percent),
+            _ => None,
+        }
+    }
+}
+
 /// The list that `--fail-on` takes.
 #[derive(Debug, Clone, Default)]
 pub struct FailOn {

@@ -30,6 +30,14 @@ fn gates_trip_and_say_where() {
 }
 
 #[test]
+fn a_figure_just_past_its_limit_does_not_read_as_the_limit() {
+    let scratch = Scratch::new();
+    let job = scratch.collect_rows(&[row(100_000, 100_102)], &[]);
+    let report = scratch.summarize(&[&job, "--fail-on", "size>0.1%,method>0.1%"]);
+    assert_has(report.unfolded(), &["the change is +0.102%.", "+0.102%)"]);
+}
+
+#[test]
 fn method_gates_trip_past_their_limit_and_show_in_the_headline() {
     let scratch = Scratch::new();
     let job =

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::failures::{failure_fold, failure_lines};
 use super::warnings::warning;
 use crate::render::document::{Block, Frame, IN_THE_SUMMARY, Part, Priority};
-use crate::render::figures::{cost_percent, count, counted, delta_bytes, list, names};
+use crate::render::figures::{count, counted, delta_bytes, list, names, percent_past};
 use crate::render::text::{Text, name, text};
 use crate::report::{Gate, Reading, Report, Trip, Warning, Weight};
 
@@ -107,19 +107,20 @@ fn gathered<'a>(lines: impl ExactSizeIterator<Item = (Text, Option<&'a str>)>) -
 }
 
 pub fn trip(trip: &Trip<'_>) -> Text {
+    let past = |percent: f64| percent_past(percent, trip.gate.percent().unwrap_or(0.0));
     let reading = match &trip.reading {
         Reading::Count(number) => counted(*number, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
-        Reading::Percent(percent) => text!["the change is ", cost_percent(*percent)],
+        Reading::Percent(percent) => text!["the change is ", past(*percent)],
         Reading::Bytes(bytes) => text!["the change is ", delta_bytes(*bytes)],
         Reading::Layout => text!["the layout differs, which ", name("new-diffs"), " would let pass"],
         Reading::FromZero => "it changed from 0".into(),
         Reading::Grew { methods, worst } => {
-            let growth = worst.method.bytes.percent().map(|percent| text![", ", cost_percent(percent)]);
+            let growth = worst.method.bytes.percent().map(|percent| text![", ", past(percent)]);
             let others = (*methods > 1).then(|| text![", and ", count(methods - 1), " more went past the limit"]);
             text![name(worst.method.short_label()), " grew (", delta_bytes(worst.method.delta()), growth, ")", others]
         }
         Reading::Slower { method, percent } => {
-            text!["the time of ", name(method), " changed by ", cost_percent(*percent), " of the run"]
+            text!["the time of ", name(method), " changed by ", past(*percent), " of the run"]
         }
         Reading::Unprofiled => "it needs a usable profile of each side".into(),
         Reading::Unmeasured => "nothing measured it".into(),
