@@ -460,6 +460,14 @@ fn a_jump_that_is_shorter_where_its_target_is_near_is_no_diff() {
     assert_eq!(again.json["since_previous"]["delta_bytes"], 3);
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_call_that_only_learns_its_own_address_is_no_inlining() {
+    let scratch = with_sources(&[("s.c", "extern int g; int f(int a, int b) { return V ? a / b : a + g; }")]);
+    let report = compare_by_v(&scratch, "-m32 -O2 -fPIC -c", &["s.c"]);
+    assert_has(report.unfolded(), &["1 more division"]);
+}
+
 #[test]
 fn the_gap_up_to_a_pages_end_is_no_ram() {
     let source = r#"__asm__(".section .relro_padding, \"aw\", @nobits; .zero " SIZE "; .text"); int main() {}"#;

@@ -28,8 +28,8 @@ const NEVER_RETURN: &[&str] = &[
     "core::str::slice_error_fail", "alloc::alloc::handle_alloc_error", "alloc::raw_vec::handle_error",
     "alloc::raw_vec::capacity_overflow",
 ];
-/// They touch each page of a large frame, before the prolog takes it.
-const STACK_PROBES: &[&str] = &["__chkstk", "_chkstk", "___chkstk_ms", "__chkstk_darwin", "__rust_probestack"];
+/// A prolog calls them, to touch each page of a large frame or to learn its own address.
+const PROLOG_HELPERS: &[&str] = &["__chkstk", "_chkstk", "___chkstk_ms", "__rust_probestack", "__x86.get_pc_thunk"];
 
 pub fn describe(symbol: &str) -> Callee {
     if symbol.starts_with(['"', '{']) {
@@ -53,7 +53,8 @@ pub fn describe(symbol: &str) -> Callee {
         || NEVER_RETURN.contains(&path)
         || path.starts_with("core::panicking::")
         || is_free && last.starts_with("__throw_");
-    let is_helper = !runtime.is_empty() || effect == Some(Effect::Divisions) || STACK_PROBES.contains(&path);
+    let is_in_prolog = PROLOG_HELPERS.iter().any(|stem| path.starts_with(stem));
+    let is_helper = !runtime.is_empty() || effect == Some(Effect::Divisions) || is_in_prolog;
     Callee { is_helper, never_returns, effect }
 }
 
