@@ -30,8 +30,7 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
         image.platform = format!("none-{}", arch::name(image.architecture));
     }
     // A firmware copies the first values of its variables from where its script's symbol says that they are stored.
-    let copied = file.elf_program_headers().iter().filter(|it| it.p_paddr(endian).into() != it.p_vaddr(endian).into());
-    for stored in copied.map(|segment| segment.p_paddr(endian).into()).filter(|&stored| stored != 0) {
+    for stored in copied_from(file).filter(|&stored| stored != 0) {
         let marks = image.symbols.iter_mut().filter(|symbol| symbol.address.is_none() && symbol.value == stored);
         marks.for_each(|mark| mark.address = Some(stored));
     }
@@ -57,9 +56,14 @@ fn is_firmware<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> bool {
     let segments = || file.elf_program_headers().iter();
     let has = |kind| segments().any(|segment| segment.p_type(endian) == kind);
     let maps_headers = segments().any(|segment| matches!(segment.file_range(endian), (0, 1..)));
-    let copies = segments().any(|segment| segment.p_paddr(endian).into() != segment.p_vaddr(endian).into());
     let is_for_system = has(elf::PT_DYNAMIC) || has(elf::PT_INTERP) || file.section_by_name(".note.ABI-tag").is_some();
-    !is_for_system && (copies || !maps_headers)
+    !is_for_system && (copied_from(file).next().is_some() || !maps_headers)
+}
+
+/// Where each segment is stored that runs at another address.
+fn copied_from<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> impl Iterator<Item = u64> {
+    let places = file.elf_program_headers().iter().map(|it| (it.p_paddr(file.endian()), it.p_vaddr(file.endian())));
+    places.filter(|&(stored, runs)| stored.into() != runs.into()).map(|(stored, _)| stored.into())
 }
 
 fn read_linkage<'a, Elf: FileHeader>(
