@@ -135,7 +135,7 @@ impl<'a> Paired<'a> {
     fn hoisted(&self, net: &Surplus<'a>) -> i32 {
         // In a loop that was mostly rewritten, some instructions meet their like by chance.
         let unshared: usize = net.values().map(|(count, _)| count.unsigned_abs() as usize).sum();
-        if 2 * unshared > self.own.base.len() + self.own.diff.len() {
+        if unshared == 0 || 2 * unshared > self.own.base.len() + self.own.diff.len() {
             return 0;
         }
         let before = Pair::of(|side| self.analyses[side].instructions(&self.loop_on(side).preheaders));

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use super::{Show, SourceLines, Text};
 use crate::asm::{Dialect, Function, Isa, LineKind, Local, Syntax, Written};
 use crate::compare::{Entry, Identity, NoNoise, Rules, Source};
@@ -109,9 +111,9 @@ fn sets_frame_pointer(text: &[u8]) -> bool {
 
 fn split(line: &str) -> Option<Written<'_>> {
     let start = line.len() - line.trim_ascii_start().len();
-    let symbol = line.find('<').zip(line.rfind('>')).filter(|(open, close)| open < close);
+    let symbol = line.find('<').and_then(|open| Some((open, open + line[open..].rfind('>')?)));
     let after_symbol = symbol.map_or(start, |(_, close)| close);
-    let end = line[after_symbol..].find(" ; ").map_or(line.len(), |at| after_symbol + at);
+    let end = memmem::find(&line.as_bytes()[after_symbol..], b" ; ").map_or(line.len(), |at| after_symbol + at);
     let kind = match &line.as_bytes()[start..] {
         [b'L', ..] => LineKind::Label,
         [b'T', ..] | [b'd', b'b' | b'd', b' ', ..] => LineKind::Data,

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use iced_x86::{Decoder, FastFormatter, Register};
+use memchr::memmem;
 
 use super::does_nothing;
 use crate::source::object::arch::{Lines, Operand};
@@ -46,10 +47,10 @@ pub fn print(decoder: Decoder<'_>, lines: &mut dyn Lines) {
         if lines.is_reference(at, Operand::Immediate)
             && let Some(start) = text.trim_end_matches(|it: char| it.is_ascii_hexdigit()).strip_suffix("0x")
         {
-            text.truncate(start.trim_end_matches("short ").len());
+            text.truncate(start.strip_suffix("short ").unwrap_or(start).len());
             text += Operand::Immediate.placeholder();
         }
-        if let Some(start) = has_memory_reference.then(|| text.find(STAND_IN_TEXT)).flatten() {
+        if has_memory_reference && let Some(start) = memmem::find(text.as_bytes(), STAND_IN_TEXT.as_bytes()) {
             text.replace_range(start..start + STAND_IN_TEXT.len(), Operand::Memory.placeholder());
         }
         lines.push(at..at + instruction.len() as u64, &text);
