@@ -264,6 +264,22 @@ fn a_firmware_that_starts_elsewhere_or_with_something_else_has_a_diff() {
 }
 
 #[test]
+fn a_segment_of_headers_alone_is_not_where_a_firmware_starts() {
+    let script = "ENTRY(f) PHDRS { headers PT_LOAD FILEHDR PHDRS; flash PT_LOAD; ram PT_LOAD; }
+        SECTIONS { . = SIZEOF_HEADERS; .text ORIGIN : { *(.text*) } :flash .data 0x80000 : AT(0x20000) { LONG(1) } :ram
+        /DISCARD/ : { *(.eh_frame .note*) } }";
+    let scratch = with_sources(&[("s.c", "int f(void) { return 1; }")]);
+    for origin in ["0x10000", "0x14000"] {
+        scratch.write("s.ld", script.replace("ORIGIN", origin));
+        cc(&scratch, "-fno-pie -O1 -nostdlib -static -Ts.ld s.c -o", &[origin]);
+    }
+    assert_has(
+        &scratch.diff(&["0x10000", "0x14000"]).markdown,
+        &["-is stored from 0x10000", "+is stored from 0x14000"],
+    );
+}
+
+#[test]
 fn a_function_that_no_longer_runs_from_ram_is_a_diff() {
     let source = "int f() { return 1; } __attribute__((section(\".fast\"))) int erase() { return 2; }";
     let sections = ".text 0x10000 : { *(.text*) FLASH } .data 0x80000 : AT(0x20000) { LONG(1) RAM }";
