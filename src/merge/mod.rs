@@ -201,6 +201,7 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
     let mut outcomes = Vec::new();
     for (shard, mut rivals) in by_shard {
         let latest = rivals.iter().map(|entry| entry.attempt).max();
+        let highest = rivals.iter().filter_map(|entry| Some(entry.measurement.context_numbers?.highest)).max();
         rivals.retain(|entry| Some(entry.attempt) == latest);
         repeats::settle(rivals.iter_mut().map(|entry| &mut entry.measurement).collect());
         // Of results that agree, the one that knows most is kept.
@@ -216,6 +217,10 @@ fn merge_key(key: &Key, mut entries: Vec<Entry>) -> (Option<Merged>, Vec<Conflic
         }
         let mut winner = rivals.swap_remove(0);
         winner.provenance.extend(rivals.into_iter().flat_map(|rival| rival.provenance));
+        // A retry that died early lacks contexts that an earlier attempt showed to exist.
+        if let Some((numbers, highest)) = winner.measurement.context_numbers.as_mut().zip(highest) {
+            numbers.highest = highest;
+        }
         outcomes.push((winner.file, FileUse::Used));
         winners.push(winner);
     }

@@ -86,6 +86,16 @@ fn a_duplicate_counts_once_and_the_highest_attempt_wins() {
 }
 
 #[test]
+fn a_retry_that_stopped_early_is_no_all_clear() {
+    let scratch = Scratch::new();
+    scratch.collect_rows(&[row(9, 9), row(9, 9), row(100, 900)], &[]);
+    scratch.collect_rows(&[row(9, 9)], &["--attempt", "2"]);
+    let report = scratch.summarize(&["jobs"]);
+    assert_eq!(report.verdict(), ("incomplete", 1));
+    assert_has(report.warning("absent-contexts"), &["no row for 2 of 3 contexts"]);
+}
+
+#[test]
 fn results_that_disagree_are_both_left_out() {
     let scratch = Scratch::new();
     let jobs = [90, 80].map(|diff| scratch.collect_rows(&[row(100, diff)], &[]));
