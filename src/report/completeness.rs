@@ -62,7 +62,13 @@ fn of_collection<'a>(results: &[&'a Merged], earlier_contexts: Option<u64>, sett
             // Methods that are now one-sided are not lost.
             let one_sided = measurement.one_sided.len() as u64;
             let lost = wanted.saturating_sub(found + one_sided);
-            settings.is_too_many(lost, wanted).then_some(Cause::FewerContexts { found, wanted, evidence })
+            let may_hide_diffs = measurement.kind == Kind::Asm && evidence == Evidence::OtherKind;
+            settings.is_too_many(lost, wanted).then_some(Cause::FewerContexts {
+                found,
+                wanted,
+                evidence,
+                may_hide_diffs,
+            })
         });
         causes.extend(fewer.filter(|_| !causes.iter().any(Cause::is_gap)));
         for cause in causes {

@@ -57,6 +57,8 @@ pub(super) fn missing<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'
     let any_has_asm = present.values().any(|own| own.by_kind.contains_key(&Kind::Asm));
     present.iter().for_each(|(platform, own)| lacks.within(platform, own, any_has_asm));
     settings.previous.iter().for_each(|previous| lacks.since(&present, previous));
+    settings.previous.iter().for_each(|previous| lacks.hosts_since(run, previous));
+    lacks.all_throughput(&present);
     [Kind::Asm, Kind::Throughput].into_iter().for_each(|kind| lacks.across(&present, kind));
     // Of many, the first screen shows one, and a lack of throughput hides no diff.
     lacks.warnings.sort_by_key(|warning| warning.kind == Some(Kind::Throughput));
@@ -170,6 +172,31 @@ impl<'a> Lacks<'a> {
             let own = present.get(platform);
             let lacking = absent(&names, own.into_iter().flat_map(|own| own.names(kind)));
             self.tell_by_kind(platform, own, kind, Evidence::PreviousRun, lacking);
+        }
+    }
+
+    /// Hosts are counted, since their names may differ from run to run.
+    fn hosts_since(&mut self, run: &Run, previous: &'a Summary) {
+        let mut hosts = BTreeMap::<(&str, &str), usize>::new();
+        let results = run.measurements.iter().map(|merged| &merged.measurement);
+        for result in results.filter(|result| result.kind == Kind::Throughput) {
+            *hosts.entry((&result.platform, &result.collection)).or_default() += 1;
+        }
+        for then in &previous.platforms {
+            let mut names = Vec::from_iter(then.throughput.iter().flat_map(|host| &host.collections));
+            names.sort();
+            let has_lost = |same: &&[&String]| hosts.get(&(&then.name, same[0])).is_some_and(|&now| now < same.len());
+            let lacking = names.chunk_by(|a, b| a == b).filter(has_lost).map(|same| same[0].as_str());
+            self.tell(&then.name, Some(Kind::Throughput), Evidence::PreviousHosts, lacking.collect());
+        }
+    }
+
+    /// A platform that has no throughput, where most others have, lacks it for each of its replays.
+    fn all_throughput(&mut self, present: &BTreeMap<&'a str, Present<'a>>) {
+        let with = present.values().filter(|own| own.replays.keys().any(|key| key.0 == Kind::Throughput)).count();
+        let lacks_it = |own: &Present<'a>| with * 2 >= present.len() && !own.by_kind.contains_key(&Kind::Throughput);
+        for (platform, own) in present.iter().filter(|(_, own)| lacks_it(own)) {
+            self.tell(platform, Some(Kind::Throughput), Evidence::OtherKind, Vec::from_iter(own.replayed(|_| true)));
         }
     }
 

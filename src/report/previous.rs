@@ -1,7 +1,7 @@
 //! How a run differs from the last push. Methods are matched by platform, collection and name.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
@@ -155,7 +155,8 @@ impl<'a> SincePrevious<'a> {
 }
 
 fn throughput(report: &Report<'_>, previous: &Summary) -> Option<Pair<PercentRange>> {
-    let mut places = Pair::<BTreeSet<(&str, &str)>>::default();
+    // A collection stands here once for each host that measured it. A host's name may differ from run to run.
+    let mut places = Pair::<Vec<(&str, &str)>>::default();
     for platform in &previous.platforms {
         let hosts = platform.throughput.iter().filter(|host| host.unit == Unit::Instructions);
         places.base.extend(hosts.flat_map(|host| &host.collections).map(|name| (&*platform.name, &**name)));
@@ -164,6 +165,7 @@ fn throughput(report: &Report<'_>, previous: &Summary) -> Option<Pair<PercentRan
         let hosts = platform.throughput.iter().flat_map(|host| platform.measured_by(host.host, host.unit));
         places.diff.extend(hosts.map(|name| (platform.name, name)));
     }
+    Side::BOTH.into_iter().for_each(|side| places[side].sort_unstable());
     let has_gap = previous.warnings.iter().any(|it| it.gap) || report.warnings.iter().any(|it| it.cause.is_gap());
     Some(Pair::new(previous.throughput?, report.throughput?.percents())).filter(|_| !places.differs() && !has_gap)
 }

@@ -25,6 +25,8 @@ pub enum Evidence<'a> {
     /// Other hosts measured it for the platform, and this one did not.
     OtherHosts(&'a str),
     PreviousRun,
+    /// The last run measured it on more hosts.
+    PreviousHosts,
     OtherPlatforms,
 }
 
@@ -64,6 +66,8 @@ pub enum Cause<'a> {
         found: u64,
         wanted: u64,
         evidence: Evidence<'a>,
+        /// It is the asm result, and this very run shows that the contexts exist.
+        may_hide_diffs: bool,
     },
     LostWorker,
     OneSidedFiles {
@@ -178,6 +182,7 @@ impl Cause<'_> {
             Cause::TooFewCompared { .. } => run("too-many-missed", Gap("too many contexts were missed")),
             Cause::LostWorker => job("absent-contexts", Gap("contexts are absent")),
             Cause::AbsentContexts { .. } => job("absent-contexts", Doubt("contexts are absent")),
+            Cause::FewerContexts { may_hide_diffs: true, .. } => run("absent-contexts", Gap("contexts are absent")),
             Cause::FewerContexts { .. } => run("absent-contexts", Doubt("contexts are absent")),
             Cause::OneSidedFiles { .. } => job("one-sided-file", Gap("files are missing on one side")),
             Cause::UncoveredCode { is_harmless: false, .. } => job("uncovered-code", Gap("some code was not compared")),
@@ -238,7 +243,7 @@ impl<'a> Warning<'a> {
     pub(super) fn leaves_hole_in(&self, kind: Kind) -> bool {
         let is_hole = match self.cause {
             Cause::MissingCollections(evidence, _) | Cause::FewerContexts { evidence, .. } => {
-                !matches!(evidence, Evidence::PreviousRun | Evidence::OtherPlatforms)
+                !matches!(evidence, Evidence::PreviousRun | Evidence::PreviousHosts | Evidence::OtherPlatforms)
             }
             _ => self.cause.is_gap(),
         };

@@ -38,6 +38,38 @@ fn a_collection_that_most_other_platforms_have_is_missed() {
 }
 
 #[test]
+fn a_platform_that_lost_all_its_throughput_lacks_it_for_its_own_collections_too() {
+    let scratch = Scratch::new();
+    collect_all(&scratch, "linux-x64", &["a", "rare"], &[row(9, 9)], &[]);
+    collect_all(&scratch, "osx-arm64", &["a"], &[working(1000, 1000)], &[]);
+    assert_has(&scratch.summarize(&["jobs"]).err, &["no throughput result for a.linux.x64.checked, rare.linux.x64"]);
+}
+
+#[test]
+fn an_asm_result_that_lacks_most_contexts_of_the_throughput_run_is_no_all_clear() {
+    for (short, whole, verdict) in [("asm", "throughput", "incomplete"), ("throughput", "asm", "no-diffs")] {
+        let scratch = Scratch::new();
+        scratch.collect_rows(&[working(1000, 1000)], &["--kind", short]);
+        scratch.collect_rows(&vec![working(1000, 1000); 20], &["--kind", whole]);
+        let report = scratch.summarize(&["jobs"]);
+        assert_eq!((report.verdict().0, report.codes()), (verdict, vec!["absent-contexts"]));
+    }
+}
+
+#[test]
+fn a_host_that_the_last_run_had_is_missed_and_one_with_a_new_name_is_not() {
+    let scratch = Scratch::new();
+    let on = |host, diff| scratch.collect_rows(&[working(1000, diff)], &["--kind", "throughput", "--host", host]);
+    let (slow, same) = (on("slow", 1100), on("same", 1000));
+    scratch.write("last.json", scratch.summarize(&["jobs"]).json.to_string());
+    let renamed = scratch.summarize(&[&slow, &on("renamed", 1010), "--previous", "last.json"]);
+    assert_eq!((renamed.codes(), renamed.markdown.contains("Throughput was")), (vec![], true));
+    let lost = scratch.summarize(&[&same, "--previous", "last.json"]);
+    assert_has(lost.warning("missing-collection"), &["from one of its hosts for demo, which the last run had"]);
+    assert!(!lost.markdown.contains("Throughput was"));
+}
+
+#[test]
 fn what_the_last_run_had_is_missed() {
     let scratch = Scratch::new();
     let whole = scratch.collect_rows(&vec![working(1000, 1000); 20], &[]);

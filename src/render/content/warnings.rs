@@ -95,7 +95,7 @@ fn sentences(warning: &Warning<'_>, place: Text, within: Text) -> Text {
             };
             text![within, counted(*methods, "changed method"), " may differ only because ", why]
         }
-        Cause::FewerContexts { found, wanted, evidence } => text![
+        Cause::FewerContexts { found, wanted, evidence, .. } => text![
             "The ",
             kind,
             "result of ",

@@ -32,10 +32,14 @@ pub(super) fn missing_collections(warning: &Warning<'_>, evidence: Evidence<'_>,
         Evidence::Expected => text![name("--expect"), " names"],
         Evidence::OtherKind => "its other kinds of result cover".into(),
         Evidence::OtherHosts(_) => "another host measured".into(),
-        Evidence::PreviousRun => "the last run had".into(),
+        Evidence::PreviousRun | Evidence::PreviousHosts => "the last run had".into(),
         Evidence::OtherPlatforms => "most other platforms have".into(),
     };
-    let host = if let Evidence::OtherHosts(host) = evidence { Some(text![" from host ", name(host)]) } else { None };
+    let host = match evidence {
+        Evidence::OtherHosts(host) => text![" from host ", name(host)],
+        Evidence::PreviousHosts => " from one of its hosts".into(),
+        _ => Text::default(),
+    };
     let kind = warning.kind.map(|kind| text![kind.name(), " "]);
     text![warning.platform.map(name), " has no ", kind, "result", host, " for ", names(missing), ", which ", why, "."]
 }
