@@ -33,6 +33,10 @@ pub enum Gate {
 }
 
 impl Gate {
+    pub fn limits(&self, name: &str) -> bool {
+        matches!(self, Gate::Threshold { metric, .. } if metric.eq_ignore_ascii_case(name))
+    }
+
     /// Its limit, if that is a percentage.
     pub fn percent(&self) -> Option<f64> {
         match *self {

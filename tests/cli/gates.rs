@@ -22,6 +22,7 @@ fn gates_trip_and_say_where() {
     let report = scratch.summarize(&[&job, "--fail-on", "size>0.1%"]);
     assert_has(report.unfolded(), &["Gate `size>0.1%` tripped on `linux-x64`: the change is +0.20%."]);
     assert_has(&report.err, &["Gate size>0.1% tripped on linux-x64"]);
+    assert_has(&scratch.summarize(&[&job, "--fail-on", "perfscore<-1%"]).err, &["its sum changed by -2.00%"]);
     for malformed in ["size>1", "method<5%"] {
         assert_eq!(scratch.run(&["summarize", &job, "--fail-on", malformed]).code, 2);
     }

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::failures::{failure_fold, failure_lines};
 use super::warnings::warning;
+use crate::model::PERFSCORE;
 use crate::render::document::{Block, Frame, IN_THE_SUMMARY, Part, Priority};
 use crate::render::figures::{count, counted, delta_bytes, list, names, percent_past};
 use crate::render::text::{Text, name, text};
@@ -110,6 +111,8 @@ pub fn trip(trip: &Trip<'_>) -> Text {
     let past = |percent: f64| percent_past(percent, trip.gate.percent().unwrap_or(0.0));
     let reading = match &trip.reading {
         Reading::Count(number) => counted(*number, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
+        // The first screen shows PerfScore's geometric mean, which may even have the other sign.
+        Reading::Percent(percent) if trip.gate.limits(PERFSCORE) => text!["its sum changed by ", past(*percent)],
         Reading::Percent(percent) => text!["the change is ", past(*percent)],
         Reading::Bytes(bytes) => text!["the change is ", delta_bytes(*bytes)],
         Reading::Layout => text!["the layout differs, which ", name("new-diffs"), " would let pass"],
