@@ -71,7 +71,7 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
             by_name.entry(name).or_default()[side] = Some((path, head.trim_ascii().is_empty(), Format::of(&head)));
         }
     }
-    let mut named = BTreeMap::<String, BTreeMap<Format, Pair<Vec<File>>>>::new();
+    let mut named = BTreeMap::<String, BTreeMap<(Format, String), Pair<Vec<File>>>>::new();
     for (name, mut pair) in by_name {
         let Some(either) = Side::BOTH.into_iter().find_map(|side| pair[side].as_ref()?.2) else { continue };
         for side in Side::BOTH {
@@ -87,22 +87,26 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
                     Caveat::DamagedFile { file: file.clone(), reason }
                 }
             });
-            let formats = named.entry(workload_name(&name, either)).or_default();
-            formats.entry(format).or_default()[side].push(File { name: file, path, format, gap });
+            let (stem, extension) = workload_name(&name, either);
+            let kinds = named.entry(stem).or_default();
+            kinds.entry((format, extension)).or_default()[side].push(File { name: file, path, format, gap });
         }
     }
     let mut workloads = Vec::new();
-    for (name, formats) in named {
-        let count = Pair::of(|side| formats.values().filter(|files| !files[side].is_empty()).count());
+    for (name, kinds) in named {
+        let count = Pair::of(|side| kinds.values().filter(|files| !files[side].is_empty()).count());
         if count.base.max(count.diff) > 1 {
-            let apart = |(format, files): (Format, _)| Workload {
-                name: format!("{name} ({})", format.name().trim_start_matches("a ")),
-                files,
-            };
-            workloads.extend(formats.into_iter().map(apart));
+            let formats = Vec::from_iter(kinds.keys().map(|kind| kind.0));
+            for ((format, extension), files) in kinds {
+                let name = match formats.iter().filter(|&&other| other == format).count() {
+                    1 => format!("{name} ({})", format.name().trim_start_matches("a ")),
+                    _ => format!("{name}{extension}"),
+                };
+                workloads.push(Workload { name, files });
+            }
         } else {
             let mut all = Pair::<Vec<File>>::default();
-            for Pair { base, diff } in formats.into_values() {
+            for Pair { base, diff } in kinds.into_values() {
                 all.base.extend(base);
                 all.diff.extend(diff);
             }
@@ -112,9 +116,9 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
     Ok(workloads)
 }
 
-/// A file's stem. A time log's has no run number, and a profile's none of what Valgrind or gungraun adds: `.out`, a
-/// process's id, a part and a thread.
-fn workload_name(path: &str, format: Format) -> String {
+/// A file's stem, and its extension with the dot. A time log's stem has no run number, and a profile's none of what
+/// Valgrind or gungraun adds: `.out`, a process's id, a part and a thread.
+fn workload_name(path: &str, format: Format) -> (String, String) {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
     let mut words: Vec<&str> = name.split('.').collect();
     let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
@@ -133,16 +137,16 @@ fn workload_name(path: &str, format: Format) -> String {
         };
         if words.iter().any(|word| is_tools(word)) {
             words.retain(|word| !is_tools(word));
-            return format!("{folder}{}", if words.is_empty() { format.name().to_owned() } else { words.join(".") });
+            let stem = if words.is_empty() { format.name().to_owned() } else { words.join(".") };
+            return (format!("{folder}{stem}"), String::new());
         }
     }
+    let has_extension = words.len() > 1;
+    let extension = words.pop_if(|word| has_extension && !(format == Format::TimeLog && is_number(word)));
     if format == Format::TimeLog {
-        drop_last(&mut words, &|word| !is_number(word));
         drop_last(&mut words, &is_number);
-    } else {
-        drop_last(&mut words, &|_| true);
     }
-    format!("{folder}{}", words.join("."))
+    (format!("{folder}{}", words.join(".")), extension.map(|word| format!(".{word}")).unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -166,7 +170,7 @@ mod tests {
             ("3.csv", Format::TimeLog, "3"),
             ("lexer.1.txt", Format::Trace, "lexer.1"),
         ] {
-            assert_eq!(workload_name(file, format), name);
+            assert_eq!(workload_name(file, format).0, name);
         }
     }
 }

@@ -82,6 +82,22 @@ fn parts_in_several_files_and_cachegrind_give_the_same_functions() {
 }
 
 #[test]
+fn files_that_differ_in_their_extension_are_not_added_up() {
+    let files = [("base/sql.O0", 100), ("diff/sql.O0", 110), ("base/sql.O2", 1000), ("diff/sql.O2", 900)];
+    let files = files.map(|(name, cost)| (name, format!("{cost} : f\n")));
+    let report =
+        of_files(&files.each_ref().map(|(name, text)| (*name, text.as_str())), &["--fail-on", "throughput>1%"]);
+    assert_has(&report.err, &["the change is +10.00%", "sql.O0"]);
+}
+
+#[test]
+fn one_of_three_equal_causes_is_not_most_of_the_change() {
+    let base = "1000 : emit\n1000 : parse\n1000 : opt\n1000 : alloc\n";
+    let diff = "1110 : emit\n1100 : parse\n1100 : opt\n800 : alloc\n";
+    assert_has(of_files(&[("base/a.txt", base), ("diff/a.txt", diff)], &[]).unfolded(), &["led by `emit`"]);
+}
+
+#[test]
 fn one_object_can_be_kept() {
     let report = of_fixture("demo", &["--object", "libclrjit.so"]);
     let entries = report.json["profiles"][0]["entries"].as_array().unwrap();

@@ -29,7 +29,8 @@ pub(super) fn cause(profile: &Profile, workload: Option<&str>) -> Option<Text> {
                 if own > total * 2 {
                     return text!["the largest move that way is ", named, ", which others offset"];
                 }
-                text![if own * 2 >= total { "mostly " } else { "led by " }, named]
+                let that_way = (i128::from(breakdown.churn) + total) / 2;
+                text![if own * 2 >= that_way { "mostly " } else { "led by " }, named]
             })
         }
     }
