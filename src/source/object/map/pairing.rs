@@ -21,12 +21,15 @@ pub struct Pairing<'p> {
     partners: Pair<HashMap<Id, Id>>,
     /// The functions and named data that had no partner when last looked at.
     free: Pair<Vec<Id>>,
+    /// Whether every function starts and ends where it did.
+    pub is_in_place: bool,
 }
 
 impl<'p> Pairing<'p> {
     pub fn new(sides: Pair<&'p Binary<'p>>) -> Self {
         let free = sides.map(|side| side.ids().filter(|&id| side[id].is_function_or_datum()).collect());
-        Pairing { sides, pairs: Vec::new(), partners: Pair::default(), free }
+        let places = sides.map(|binary| binary.functions().map(|id| &binary[id].range));
+        Pairing { sides, pairs: Vec::new(), partners: Pair::default(), free, is_in_place: places.base.eq(places.diff) }
     }
 
     pub fn partner(&self, side: Side, id: Id) -> Option<Id> {
@@ -59,11 +62,10 @@ impl<'p> Pairing<'p> {
         self.pairs.push(ids);
     }
 
-    /// Pairs functions without names by their addresses, if every function starts and ends where it did.
+    /// Pairs functions without names by their addresses, if no function moved.
     pub fn by_place(&mut self) {
         let sides = self.sides;
-        let places = sides.map(|binary| binary.functions().map(|id| &binary[id].range));
-        if places.base.eq(places.diff) {
+        if self.is_in_place {
             let all = sides.base.functions().zip(sides.diff.functions()).map(Pair::from);
             let are_unnamed =
                 |ids: &Pair<Id>| Side::BOTH.into_iter().all(|side| sides[side][ids[side]].names.is_empty());

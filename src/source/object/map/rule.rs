@@ -117,8 +117,9 @@ impl<'r> Rule<'r> {
         }
         let length = spans.base.size().min(spans.diff.size());
         for side in Side::BOTH.into_iter().filter(|&side| spans[side].size() > length) {
-            let is_exact = pieces.base.is_sized && pieces.diff.is_sized && spans == self.whole(ids);
             let piece = pieces[side];
+            let pads_alike = piece.kind == Kind::Datum && Pair::of(|side| units[side].setting(pieces[side])).agrees();
+            let is_exact = (pieces.base.is_sized && pieces.diff.is_sized || pads_alike) && spans == self.whole(ids);
             if is_exact || piece.kind == Kind::Datum && (piece.is_sized || !units[side].may_be_padding(piece, length)) {
                 return None;
             }
@@ -255,6 +256,8 @@ impl<'r> Rule<'r> {
             |side: Side| !pieces[side].is_code() && (0..pieces[side].size()).contains(&(offsets[side] as u64));
         let are_anonymous = Pair::of(|side| units[side].is_anonymous(pieces[side]));
         let share_name = || pieces.base.keys().any(|key| pieces.diff.has_key(key));
+        let is_same_layout =
+            || self.pairing.is_in_place && !Pair::of(|side| units[side].section(pieces[side]).range()).differs();
         match (pieces.base.kind, pieces.diff.kind) {
             (Kind::Padding, Kind::Padding) => Agreement::No,
             _ if are_anonymous.base && are_anonymous.diff && is_data(Side::Base) && is_data(Side::Diff) => {
@@ -269,6 +272,8 @@ impl<'r> Rule<'r> {
             (base, diff) if offsets.differs() || base != diff || are_anonymous.differs() => Agreement::No,
             _ if are_anonymous.base => Agreement::IfContents(self.whole(ids)),
             _ if self.pairing.are_partners(ids) => Agreement::Yes,
+            // Where nothing else moved, another address is another variable, or another field of one.
+            (Kind::Unnamed, _) if pieces.map(|it| it.range.start).differs() && is_same_layout() => Agreement::No,
             (Kind::Linker, _) if Pair::of(|side| units[side].section(pieces[side]).name).differs() => Agreement::No,
             (Kind::Linker, _) if pieces.base.names.is_empty() || share_name() => Agreement::Yes,
             _ if pieces.base.names.is_empty() || pieces.diff.names.is_empty() || share_name() => {

@@ -219,6 +219,14 @@ impl<'a> Unit<'a> {
             && piece.references_in(&rest).is_empty()
     }
 
+    /// What a piece's padding follows from: how its start is aligned, and the name after it, which is empty at the end
+    /// of its section. `None` if what follows has no name.
+    pub fn setting(&self, piece: &Piece) -> Option<(u64, &'a [u8])> {
+        let section = self.section(piece);
+        let next = || self.image.symbols_at(piece.range.end).find(|it| it.is_named()).map(|it| it.spelling);
+        Some((piece.range.start % section.align.max(1), if piece.range.end == section.end() { b"" } else { next()? }))
+    }
+
     /// How many of the starts are at an address or before it.
     fn started_by(&self, address: u64) -> usize {
         let first = self.signposts.partition_point(|&start| start <= address).saturating_sub(1) * SIGNPOST_EVERY;
