@@ -79,5 +79,11 @@ fn msvc(text: &str) -> Option<String> {
     let terse = Flags::NO_ACCESS_SPECIFIERS | Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS;
     let flags = Flags::llvm() | terse | Flags::NO_MEMBER_TYPE | Flags::NO_CLASS_TYPE;
     let name = msvc_demangler::demangle(text, flags).ok().filter(|name| name.len() <= LONGEST)?;
-    Some(name.trim().replace("__int64const", "__int64 const"))
+    // Told to leave out a type, the demangler still writes the part after the name, as in `handlers)(int)`.
+    let mut depth = 0;
+    let mut parts = name.split(|letter| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        depth < 0
+    });
+    Some(parts.next()?.trim().replace("__int64const", "__int64 const"))
 }

@@ -234,6 +234,7 @@ mod tests {
 
     #[test]
     fn a_damaged_name_is_shown_as_it_is() {
+        assert_eq!(show(b"?handlers@@3PAP6AHH@ZA"), "handlers");
         assert_eq!(show(b"??_C@_03ABCD@a?$00@"), "??_C@_03ABCD@a?$00@");
     }
 
