@@ -20,6 +20,8 @@ pub struct Effects<'a> {
     pub callees: Vec<&'a Line>,
     /// The keys of the callees that a compiler might inline, sorted. A call without a name has the key 0.
     pub inlinable: Vec<u64>,
+    /// Some innermost loop stores whole vectors and computes on none, so it may or may not be vectorized.
+    pub has_unclear_loop: bool,
 }
 
 /// The effects that a line has wherever it stands.
@@ -67,6 +69,7 @@ impl<'a> Effects<'a> {
             counts: Default::default(),
             callees: Vec::with_capacity(lines.len() / 6),
             inlinable: Vec::new(),
+            has_unclear_loop: false,
         };
         if !function.is_decoded() {
             return effects;
@@ -119,6 +122,9 @@ impl<'a> Effects<'a> {
                     self.of_line[at] |= Effect::VectorLoops.bit() | Effect::VectorInstructions.bit();
                 }
                 count += 1;
+            } else {
+                let is_spill = |at: usize| self.of_line[at] & Effect::StackStores.bit() != 0;
+                self.has_unclear_loop |= places().any(|at| lines[at].lanes == Lanes::Stored && !is_spill(at));
             }
         }
         count
@@ -243,6 +249,7 @@ pub(super) fn room_made(line: &Line) -> Option<u64> {
     let used = line.uses.reads | line.uses.in_address;
     let restores = used & !line.uses.writes != 0 && !line.numbers.is_empty();
     let direction = match line.operation {
+        Operation::Call if line.callee.probes_stack => return None,
         // The number in `sub sp, sp, x15, lsl #4` only scales the amount.
         Operation::Subtract if is_on_stack_pointer(line) && restores && used & line.uses.writes != 0 => return None,
         Operation::Subtract if is_on_stack_pointer(line) && !restores => 1,

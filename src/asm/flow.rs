@@ -62,6 +62,7 @@ impl Flow {
         let mut tables = Tables::default();
         let count = blocks.len();
         let block_of = |label: u32| labels.place(label).map(|place| labelled_blocks[place]);
+        let mut is_fallen_into = true;
         for (at, block) in blocks.iter_mut().enumerate() {
             let first = edges.len();
             let own = &lines[block.lines.clone()];
@@ -76,7 +77,10 @@ impl Flow {
             if let Some(target) = last.and_then(|line| block_of(line.target()?)) {
                 edges.push(target);
             }
-            if at + 1 < count && last.is_none_or(|line| falls_through(line)) {
+            // Padding after a jump never runs, and so is no way into the loop that it aligns.
+            let is_dead = !is_fallen_into && own.iter().all(|line| line.operation == Operation::Padding);
+            is_fallen_into = !is_dead && last.is_none_or(|line| falls_through(line));
+            if at + 1 < count && is_fallen_into {
                 edges.push(at as u32 + 1);
             }
             block.edges = first..edges.len();

@@ -293,6 +293,29 @@ fn lost_vectorization_leads_the_effects() {
 }
 
 #[test]
+fn a_loop_that_only_stores_vectors_is_not_called_scalar() {
+    for (target, computes, stores, scalar) in [
+        ("x64 on Unix", "pmovzxbd xmm0, [rsi]", "movups xmmword ptr [rdi], xmm0", "movups xmmword ptr [rsp], xmm0"),
+        ("arm64 on Unix", "uxtl v0.4s, v0.4h", "st1w {z0.s}, p0, [x0]", "str w0, [x0]"),
+    ] {
+        let jump = if target.starts_with("x64") { "jne" } else { "bne" };
+        let looped = |work: &str| format!("G_M000_IG02: | {work} | {jump} G_M000_IG02 | ret");
+        let lost = |work| moved(&report(target, &looped(computes), &looped(work))).get("vector-loops").copied();
+        assert_eq!([lost(stores), lost(scalar)], [None, Some(-1)], "{target}");
+    }
+}
+
+#[test]
+fn padding_after_a_jump_is_no_way_into_a_loop() {
+    let nest = |padding: &str| {
+        format!(
+            "jmp @3 | {padding}@2: | mov rdi, [rbx] | neg edx | @3: | test edx, edx | js @3 | dec esi | jne @2 | ret"
+        )
+    };
+    assert_eq!(loop_claims(&nest(""), &nest("align [5 bytes] | ")), [""; 0]);
+}
+
+#[test]
 fn spills_are_named_as_stack_traffic_and_not_as_fewer_loads() {
     let spills = ["mov qword ptr [rbp-0x10], rax | mov rcx, qword ptr [rbp-0x10]"; 5].join(" | ");
     let report = report("x64 on Unix", "mov rax, qword ptr [rdi] | ret", &format!("{spills} | ret"));

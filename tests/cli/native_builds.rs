@@ -484,6 +484,18 @@ fn a_call_that_only_learns_its_own_address_is_no_inlining() {
     assert_has(report.unfolded(), &["1 more division"]);
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_sanitizers_call_hides_no_lost_vector_code_and_a_probe_gives_no_frame_size() {
+    let scratch = Scratch::new();
+    assemble(&scratch, "base", &[("f", "sub $1000, %rsp; 1: paddd %xmm1, %xmm0; jne 1b")]);
+    let checked = "push %rbx; mov $99999, %eax; call __chkstk; 1: add %ecx, %eax; call __ubsan_handle_add; jne 1b";
+    assemble(&scratch, "diff", &[("f", checked)]);
+    let report = scratch.diff(&["base", "diff"]);
+    assert_has(report.unfolded(), &["1 fewer vectorized loop"]);
+    assert!(!report.markdown.contains("frame bytes"), "{}", report.markdown);
+}
+
 #[test]
 fn the_gap_up_to_a_pages_end_is_no_ram() {
     let source = r#"__asm__(".section .relro_padding, \"aw\", @nobits; .zero " SIZE "; .text"); int main() {}"#;

@@ -67,5 +67,9 @@ fn lanes(mnemonic: &str, operands: &str) -> Lanes {
         ["ld", "st", "mov", "mvni", "fmov", "dup", "ins", "ext", "zip", "uzp", "trn", "cnt", "bit", "bif", "bsl"];
     let result = operands.split(',').next().unwrap_or_default();
     let is_arranged = result.starts_with(['v', 'z']) && result.contains('.');
-    if is_arranged && !starts_with_any(mnemonic, &NOT_ARITHMETIC) { Lanes::Many } else { Lanes::None }
+    match () {
+        () if mnemonic.starts_with("st") && result.starts_with(['q', 'z', '{']) => Lanes::Stored,
+        () if is_arranged && !starts_with_any(mnemonic, &NOT_ARITHMETIC) => Lanes::Many,
+        () => Lanes::None,
+    }
 }

@@ -63,6 +63,8 @@ pub enum Lanes {
     None,
     /// It works on one floating-point number. Only a table that has `Bitwise` needs to say so.
     One,
+    /// It stores a whole vector, as vector code does and as a copy of a struct does.
+    Stored,
     /// Vector code does this to every lane, and scalar code to the sign of one.
     Bitwise,
     Many,

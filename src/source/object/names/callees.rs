@@ -28,8 +28,11 @@ const NEVER_RETURN: &[&str] = &[
     "core::str::slice_error_fail", "alloc::alloc::handle_alloc_error", "alloc::raw_vec::handle_error",
     "alloc::raw_vec::capacity_overflow",
 ];
-/// A prolog calls them, to touch each page of a large frame or to learn its own address.
-const PROLOG_HELPERS: &[&str] = &["__chkstk", "_chkstk", "___chkstk_ms", "__rust_probestack", "__x86.get_pc_thunk"];
+/// They touch each page of a large frame. On 32-bit Windows they also take the frame.
+const STACK_PROBES: &[&str] = &["__chkstk", "_chkstk", "___chkstk_ms", "__chkstk_darwin", "__rust_probestack"];
+/// How the names start of other calls that a compiler adds: for its own address, sanitizers and `-ftrapv`.
+const HELPERS: &[&str] =
+    &["__x86.get_pc_thunk", "__asan_", "__msan_", "__tsan_", "__ubsan_", "__addv", "__subv", "__mulv"];
 
 pub fn describe(symbol: &str) -> Callee {
     if symbol.starts_with(['"', '{']) {
@@ -53,9 +56,10 @@ pub fn describe(symbol: &str) -> Callee {
         || NEVER_RETURN.contains(&path)
         || path.starts_with("core::panicking::")
         || is_free && last.starts_with("__throw_");
-    let is_in_prolog = PROLOG_HELPERS.iter().any(|stem| path.starts_with(stem));
-    let is_helper = !runtime.is_empty() || effect == Some(Effect::Divisions) || is_in_prolog;
-    Callee { is_helper, never_returns, effect }
+    let probes_stack = STACK_PROBES.contains(&path);
+    let is_added = probes_stack || HELPERS.iter().any(|stem| path.starts_with(stem));
+    let is_helper = !runtime.is_empty() || effect == Some(Effect::Divisions) || is_added;
+    Callee { is_helper, never_returns, probes_stack, effect }
 }
 
 /// The last two parts of the name, as in `vector::push_back`.
