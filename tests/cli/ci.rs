@@ -6,10 +6,10 @@ const HOSTILE: &str = "A:F(100%;]\n::error::x ##vso[task.complete] ##[group]\u{1
 
 fn failing() -> (Scratch, String) {
     let scratch = Scratch::new();
-    for side in ["base", "diff"] {
+    for (side, bytes) in [("base", 9), ("diff", 7)] {
         scratch.write(
             &format!("asm.demo/{side}/1.dasm"),
-            listing("A:F()", 9, &["::error::x", "##vso[task.complete]", side]),
+            listing("A:F()", bytes, &["::error::x", "##vso[task.complete]", side]),
         );
     }
     let job =
@@ -38,6 +38,7 @@ fn nothing_printed_fires_a_command() {
         assert_eq!((commands(&ran.out), commands(&ran.err)), (vec![], vec![]), "{flags:?}");
         assert_has(&ran.err, &["task.complete"]);
     }
+    assert_has(&scratch.run(&["summarize", &job, "--markdown", "-"]).out, &["-       base", "::error::x"]);
     let json: serde_json::Value = serde_json::from_str(&scratch.run(&["summarize", &job, "--json", "-"]).out).unwrap();
     assert_eq!(json["failures"][0]["method"], HOSTILE);
 }

@@ -64,9 +64,11 @@ fn a_platform_that_nothing_names_is_asked_for() {
 fn a_method_is_found_by_a_pasted_symbol() {
     let scratch = Scratch::new();
     let name = "std::vector<std::pair<int, int>> ns::run(int)";
-    let (base, diff) = (listing(name, 2, &["inc eax"]), listing(name, 2, &["dec eax"]));
+    let [base, diff] = [["inc eax", "neg eax"], ["dec eax", "not eax"]]
+        .map(|[wanted, other]| listing(name, 2, &[wanted]) + &listing("other()", 2, &[other]));
     let sides = ["diff", scratch.write("base.dasm", base), scratch.write("diff.dasm", diff), "--method"];
     for text in ["_ZN2ns3runEi", "0000000000001139 <_ZN2ns3runEi>:", "<ns::run(int)+0x10>", "PAIR<int, int> > NS::"] {
-        assert_has(&scratch.run(&[&sides[..], &[text]].concat()).out, &["dec eax"]);
+        let out = scratch.run(&[&sides[..], &[text]].concat()).out;
+        assert!(out.contains("dec eax") && !out.contains("not eax"), "{text}: {out}");
     }
 }

@@ -69,7 +69,7 @@ fn apply(files: &mut Files, name: &str, damage: Damage) {
     files.insert(name, bytes);
 }
 
-/// A run in which only the collection, file or shard `beta` holds anything to report.
+/// A run of two collections, files or shards. Only `beta` has the `finding`, except in artifacts, where both have a diff.
 fn run_of(layout: Layout, finding: &Row) -> Files {
     let clean = working(1000, 1000);
     let rows = |name| [clean.clone(), clean.clone(), if name == "beta" { finding.clone() } else { clean.clone() }];

@@ -282,9 +282,13 @@ fn work_that_moves_onto_every_trip_changes_the_loop() {
 #[test]
 fn lost_vectorization_leads_the_effects() {
     let sum = |work: &str| format!("G_M000_IG02: | {work} | dec ecx | jne G_M000_IG02 | ret");
-    let report = report("x64 on Unix", &sum("movdqu xmm1, [rdi] | paddd xmm0, xmm1"), &sum("add eax, [rdi]"));
-    assert_has(report.unfolded(), &["Effects</b> 1 fewer vectorized loop"]);
-    assert_has(&report.markdown, &["4 → 3 instructions, no longer vectorized"]);
+    let report = report(
+        "x64 on Unix",
+        &sum("movdqu xmm1, [rdi] | paddd xmm0, xmm1"),
+        &sum("add eax, [rdi] | idiv esi | idiv edi"),
+    );
+    assert_has(report.unfolded(), &["Effects</b> 1 fewer vectorized loop, 2 more divisions"]);
+    assert_has(&report.markdown, &["+10 bytes: 1 fewer vectorized loop", "4 → 5 instructions, no longer vectorized"]);
     let (vector, scalar) = ("@3: | paddd xmm0, xmm1 | jl @3", "@4: | add eax, [rdi] | dec ecx | jne @4");
     assert_has(&loop_claims(&format!("{vector} | {scalar}"), scalar)[0], &["Loop: no longer vectorized"]);
     let nest = |inner: &str| format!("@2: | neg eax | {inner} | dec esi | jne @2 | ret");

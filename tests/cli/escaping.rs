@@ -1,4 +1,4 @@
-//! Every string in a job file stays text, in two Markdown parsers.
+//! Every string in the stored job file of version 1 stays text, in two Markdown parsers.
 
 use jit_report::{Summarize, Target};
 use proptest::prelude::*;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// Method `A:Mn()` loads the nth constant, and is as long as that has digits.
+/// Method `A:Mn()` loads the nth constant, and has four bytes more than that has digits.
 fn build(constants: &[u32]) -> String {
     let method = |(at, constant): (usize, &u32)| {
         listing(&format!("A:M{at}()"), constant.ilog10() + 5, &[&format!("mov      eax, {constant}")])
@@ -85,7 +85,7 @@ fn a_change_of_an_address_alone_is_known_only_if_the_run_has_the_same_address() 
 }
 
 #[test]
-fn a_change_and_its_revert_are_not_said_to_leave_another_layout() {
+fn after_a_change_and_its_revert_the_layout_only_may_differ() {
     let scratch = Scratch::new();
     let [base, edited] = ["base", "edited"].map(|name| fixture(&format!("native/elf-x64/{name}")));
     scratch.write("change.json", scratch.diff(&[&base, &edited]).json.to_string());
@@ -96,7 +96,7 @@ fn a_change_and_its_revert_are_not_said_to_leave_another_layout() {
 }
 
 #[test]
-fn object_code_has_the_functions_data_and_sections_of_the_right_baseline() {
+fn object_code_has_the_functions_and_sections_of_the_right_baseline() {
     let scratch = Scratch::new();
     let [base, edited, moved] = ["base", "edited", "moved"].map(|name| fixture(&format!("native/elf-x64/{name}")));
     scratch.write("known.json", scratch.diff(&[&base, &edited]).json.to_string());
@@ -269,7 +269,7 @@ fn a_chain_ends_the_warning_of_a_stale_baseline_unless_it_has_a_hole() {
         compare(&scratch, &builds[0], &builds[3], &[&flags, more].concat())
     };
     step(1);
-    // Nothing shows that this step does not lead past the wanted commit.
+    // No summary names the wanted commit yet, so step 1 might lead past it, and is not applied.
     assert_eq!(run(&[]).counts(["changed"]), [3]);
     step(3);
     let report = run(&[]);

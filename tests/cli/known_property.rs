@@ -11,7 +11,7 @@ const METHODS: usize = 8;
 const ANCHORS: usize = 3;
 const GATES: &str = "new-diffs,size>1%,size<-1%,method>3B,PerfScore>1%";
 
-/// Each method's version, of which 0 is one that a listing lacks.
+/// The version of each method. Version 0 means that the build lacks the method.
 type Build = Vec<u32>;
 
 /// The stale base, main's commits, and the pull request. Few versions make reverts and coincidences common.
@@ -32,7 +32,7 @@ fn bytes(method: usize, version: u32) -> u32 {
     20 + method as u32 + version / 2 * (method as u32 + 2)
 }
 
-/// The methods take turns at so many `names`.
+/// With fewer `names` than methods, several methods share a name.
 fn listings(build: &Build, names: usize, is_in_shard: impl Fn(usize) -> bool) -> String {
     let listing = |(method, &version): (usize, &u32)| {
         let method = if method < METHODS { method % names } else { method };

@@ -17,11 +17,11 @@ fn it_gives_the_commands_bytes_for_the_same_options() -> Result<(), jit_report::
     scratch.write("last.json", scratch.summarize(&[&file]).json.to_string());
     let flags = [
         "--fail-on", "method>5B", "--previous", "last.json", "--report-url", "https://example.com/r", "--max-bytes",
-        "2500",
+        "2000",
     ];
     let command = scratch.summarize(&[&[&*file, "--note", scratch.write("note.md", "Hello")], &flags[..]].concat());
     let run = Summarize::new().path(scratch.path("jobs")).fail_on("method>5B")?.previous(scratch.path("last.json"))?;
-    let report = run.report_url("https://example.com/r")?.max_bytes(2500).note("Hello").run();
+    let report = run.report_url("https://example.com/r")?.max_bytes(2000).note("Hello").run();
     assert_eq!(report.to_markdown(Target::GitHub)?, command.markdown);
     assert_eq!(
         (report.verdict(), report.fails(), report.tripped_gates()),

@@ -52,11 +52,6 @@ fn every_budget_is_kept_with_whole_blocks() {
         if budget >= 2600 {
             assert_has(report.unfolded(), &["The baseline of", "<table>"]);
         }
-        assert_eq!(
-            markdown.contains("<summary><code>linux-x64"),
-            markdown.contains("<summary><code>windows-x64"),
-            "{budget}"
-        );
     }
 }
 

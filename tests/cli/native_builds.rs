@@ -461,7 +461,7 @@ fn a_switch_to_another_vtable_of_the_same_names_is_a_diff() {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
-fn a_jump_that_is_shorter_where_its_target_is_near_is_no_diff() {
+fn a_shorter_jump_to_the_same_target_is_layout_and_its_bytes_count_since_the_last_push() {
     let source = r#"__asm__(".text; .type f, @function; f: inc %eax; " JUMP " g; .size f, . - f; .type g, @function; g: ret");
         int main() {}"#;
     let scratch = with_sources(&[(

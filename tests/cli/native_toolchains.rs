@@ -57,11 +57,11 @@ fn a_stub_that_cannot_be_followed_is_never_an_all_clear() {
 
 #[test]
 fn a_managed_methods_constants_and_handlers_are_part_of_it() {
-    for architecture in ["x86_64", "arm64"] {
+    // On x86, one method holds the address of its section, which is also that of the method that comes first.
+    for (architecture, moved) in [("x86_64", &["Runtime__Start"][..]), ("arm64", &[])] {
         let [base, more, edited] = ["base", "more", "edited"].map(|side| format!("managed/{architecture}-{side}"));
         let report = compare_fixtures(&base, &more);
-        // One method holds the address of its section, which is also that of the method that comes first.
-        assert!(changed_names(&report).iter().all(|name| *name == "Runtime__Start"), "{:?}", changed_names(&report));
+        assert_eq!(changed_names(&report), moved);
         assert_eq!(report.counts(["only_in_base", "only_in_diff"]), [0, 1]);
 
         assert_eq!(changed_names(&compare_fixtures(&base, &edited)), ["Shop__Pick", "Shop__Scale"]);

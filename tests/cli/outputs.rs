@@ -81,7 +81,14 @@ fn no_report_holds_the_folders_of_the_machine() {
     let report = scratch.summarize(&[&paths[0], &paths[1], &paths[2], "--html", "page.html"]);
     assert_has(report.warning("conflict"), &["in one/job.json, two/job.json"]);
     assert_has(&report.err, &[": cut/osx-arm64.json:1", ": linux-arm.zip", ": absent.json", "lost.mch.csv"]);
-    for text in [report.markdown, report.json.to_string(), scratch.read("page.html")] {
-        assert!(!text.contains("alice"));
+    let [base, diff] = [("base", "inc eax"), ("diff", "dec eax")].map(|(side, code)| {
+        scratch.write(&format!("alice/{side}/sub/a.dasm"), listing("A:F()", 2, &[code]));
+        scratch.path("alice").join(side).display().to_string()
+    });
+    let trees = scratch.diff(&[&base, &diff]);
+    for text in
+        [report.markdown, report.json.to_string(), scratch.read("page.html"), trees.markdown, trees.json.to_string()]
+    {
+        assert!(!text.contains("alice"), "{text}");
     }
 }

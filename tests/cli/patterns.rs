@@ -164,7 +164,9 @@ fn a_second_look_is_asked_for_only_when_true() {
         (vec![row(100, 70), row(80, 50), row(60, 30), row(5, 6)], None),
     ] {
         let report = report_of_rows(&rows);
-        assert_eq!(remarks.map(|remark| report.unfolded().contains(remark)), [0, 1].map(|at| wanted == Some(at)));
+        for texts in [remarks, [" the net change of ", ") disagree"]] {
+            assert_eq!(texts.map(|text| report.unfolded().contains(text)), [0, 1].map(|at| wanted == Some(at)));
+        }
     }
 }
 
@@ -188,6 +190,7 @@ fn a_diff_that_its_listings_do_not_show_gets_no_guess_at_its_cause() {
     }
     let report = scratch.summarize(&[&scratch.collect_rows(&[Row { has_diff: true, ..named("A:F()", 9, 9) }], &[])]);
     assert_has(&report.markdown, &["+       call [A:G(bool)]", "Only comments or the spelling of names differ"]);
+    assert_eq!(report.json["patterns"][0]["description"], "nothing that the listings' code shows");
 }
 
 #[test]
@@ -230,8 +233,8 @@ fn an_extreme_names_only_the_platforms_where_it_went_that_way() {
     let report = scratch.summarize(&["jobs"]);
     let line =
         |change: &str| report.markdown.lines().find(|it| it.contains("Demo:M9_9") && it.contains(change)).unwrap();
-    assert_has(line("+400.00%"), &["linux-x64"]);
-    assert_has(line("-50.00%"), &["windows-x64"]);
+    let names = |change| ["linux-x64", "windows-x64"].map(|platform| line(change).contains(platform));
+    assert_eq!([names("+400.00%"), names("-50.00%")], [[true, false], [false, true]]);
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn metric_sums_are_reported_and_gated() {
 }
 
 #[test]
-fn as_many_failures_on_other_contexts_fail_the_run() {
+fn equal_counts_of_failures_fail_the_run_if_other_contexts_failed() {
+    // Each side fails on one of 100 contexts. If it is the same one, 99 are compared, and otherwise 98.
     for (compared, verdict) in [(99, "no-diffs"), (98, "failed")] {
         let mut side = totals(0, 1000, 0, 1);
         side["FullOpts"]["Diffed contexts"] = compared.into();

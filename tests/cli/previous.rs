@@ -99,14 +99,16 @@ fn a_push_is_compared_with_the_last_where_both_have_results() {
 
 #[test]
 fn the_last_push_is_compared_in_data_and_in_added_functions_too() {
-    let scratch = Scratch::new();
-    let [base, edited] = ["base", "edited"].map(|name| fixture(&format!("native/elf-x64/{name}")));
-    let copy = scratch.write("copy", std::fs::read(&base).unwrap());
-    scratch.write("last.json", scratch.diff(&[&base, copy]).json.to_string());
-    let report = scratch.diff(&[&base, &edited, "--previous", "last.json"]);
-    let functions: u64 = report.counts(["changed", "only_in_base", "only_in_diff"]).iter().sum();
-    let data = report.json["platforms"][0]["data"].as_array().unwrap().len() as u64;
-    assert_eq!(report.json["since_previous"]["new"], functions + data);
+    for (sides, new) in [(["stripped-base", "stripped-edited"], 12), (["stack-4", "stack-8"], 1)] {
+        let scratch = Scratch::new();
+        let [base, edited] = sides.map(|name| fixture(&format!("native/other/{name}")));
+        let copy = scratch.write("copy", std::fs::read(&base).unwrap());
+        scratch.write("last.json", scratch.diff(&[&base, copy]).json.to_string());
+        let report = scratch.diff(&[&base, &edited, "--previous", "last.json"]);
+        let functions: u64 = report.counts(["changed", "only_in_base", "only_in_diff"]).iter().sum();
+        let data = report.json["platforms"][0]["data"].as_array().unwrap().len() as u64;
+        assert_eq!((&report.json["since_previous"]["new"], functions + data), (&new.into(), new));
+    }
 }
 
 #[test]

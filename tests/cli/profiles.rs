@@ -26,6 +26,7 @@ fn of_files(files: &[(&str, &str)], flags: &[&str]) -> Report {
 }
 
 /// Twenty methods that each spend 100 cycles in three phases and `morph` in a fourth, plus `noise` in all four.
+/// The register allocator has a column of its own, which repeats its one phase and is no part of the total.
 fn log(morph: u64, noise: u64) -> String {
     let (other, morph) = (100 + noise, morph + noise);
     let row =
@@ -34,7 +35,7 @@ fn log(morph: u64, noise: u64) -> String {
     format!("\"Method Name\",\"Assembly or SPMI Index\",\"IL Bytes\",{PHASES},\"Total Cycles\",\"CPS\"\n{rows}")
 }
 
-/// Run N has N - 1 cycles of noise, so each phase's band is 2 wide. The base's `morph` is 100.
+/// Run N has N - 1 cycles of noise. A band spans the least run to the third least, so each phase's is 2 wide.
 fn write_runs(scratch: &Scratch, folder: &str, morph: u64, runs: impl Iterator<Item = u64>) {
     runs.for_each(|run| _ = scratch.write(&format!("{folder}/app.{run}.csv"), log(morph, run - 1)));
 }

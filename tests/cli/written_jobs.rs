@@ -84,7 +84,7 @@ fn a_shard_of_data_alone_has_compared_something() {
     assert_eq!(scratch.summarize(&["jobs"]).verdict().0, "no-diffs");
 }
 
-/// The job of an object that equals itself, after `edit` has changed its one result.
+/// Collects an object against itself, takes away the proof of equality, and lets `edit` change the one result.
 fn edited_object_job(scratch: &Scratch, flags: &[&str], edit: impl Fn(&mut serde_json::Value)) {
     let object = fixture("native/other/loads-53");
     let file = scratch.collect(&[&["--base", &object, "--diff", &object], flags].concat());

@@ -127,8 +127,7 @@ fn no_flipped_bit_of_an_objects_relocations_is_an_all_clear() {
     for (at, bit) in (offset..offset + size.min(48)).flat_map(|at| [0, 3, 7].map(|bit| (at as usize, bit))) {
         let mut flipped = whole.clone();
         flipped[at] ^= 1 << bit;
-        // A symbol's index may come to name another label of the same place.
-        assert!(!is_all_clear(&whole, &flipped) || (at - offset as usize) % 24 == 12, "{at:#x}");
+        assert!(!is_all_clear(&whole, &flipped), "{at:#x}");
     }
 }
 
@@ -202,7 +201,7 @@ fn instructions_agree_with_objdump() {
     assert!(all > 1000 && count * 500 < all);
 }
 
-/// In one spelling, where there are several.
+/// The mnemonic of a line, without prefixes, and in one spelling where objdump's and ours differ.
 #[cfg(target_os = "linux")]
 fn mnemonic(line: &str) -> &str {
     let prefixes = ["data16", "cs", "rex.W", "notrack", "addr32"];

@@ -28,7 +28,7 @@ pub fn changed_names(report: &Report) -> Vec<&str> {
     names
 }
 
-/// The names of the changed data, in order.
+/// The names of the changed data, sorted.
 pub fn data(report: &Report) -> Vec<&str> {
     let data = report.json["platforms"][0]["data"].as_array().into_iter().flatten();
     let mut names: Vec<_> = data.map(|datum| datum["name"].as_str().unwrap()).collect();
