@@ -15,6 +15,8 @@ struct Present<'a> {
     by_kind: BTreeMap<Kind, Names<'a>>,
     /// Only replays, since only their collections can be measured for every kind and on every host.
     replays: BTreeMap<(Kind, Option<&'a str>), Names<'a>>,
+    /// The hosts that measured each collection's throughput.
+    hosts: BTreeMap<&'a str, BTreeSet<Option<&'a str>>>,
 }
 
 /// A collection with its counterparts on other platforms.
@@ -48,6 +50,9 @@ pub(super) fn missing<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'
     for (platform, kind, host, collection, is_replay) in results.chain(conflicts) {
         let own = present.entry(platform).or_default();
         own.by_kind.entry(kind).or_default().insert(collection);
+        if kind == Kind::Throughput {
+            own.hosts.entry(collection).or_default().insert(host.as_deref());
+        }
         if is_replay {
             own.replays.entry((kind, host.as_deref())).or_default().insert(collection);
         }
@@ -56,9 +61,11 @@ pub(super) fn missing<'a>(run: &'a Run, settings: &'a Settings) -> Vec<Warning<'
     lacks.expected(&present, &settings.expected);
     let any_has_asm = present.values().any(|own| own.by_kind.contains_key(&Kind::Asm));
     present.iter().for_each(|(platform, own)| lacks.within(platform, own, any_has_asm));
-    settings.previous.iter().for_each(|previous| lacks.since(&present, previous));
-    settings.previous.iter().for_each(|previous| lacks.hosts_since(run, previous));
-    lacks.all_throughput(&present);
+    if let Some(previous) = &settings.previous {
+        lacks.since(&present, previous);
+        lacks.hosts_since(&present, previous);
+    }
+    lacks.without_throughput(&present);
     [Kind::Asm, Kind::Throughput].into_iter().for_each(|kind| lacks.across(&present, kind));
     // Of many, the first screen shows one, and a lack of throughput hides no diff.
     lacks.warnings.sort_by_key(|warning| warning.kind == Some(Kind::Throughput));
@@ -94,7 +101,7 @@ impl<'a> Lacks<'a> {
         names.retain(|name| {
             let family = platform::family(name);
             let is_of_host = matches!(evidence, Evidence::OtherHosts(_));
-            !self.told.contains(&(on, None, family.clone())) && (is_of_host || self.told.insert((on, kind, family)))
+            !self.told.contains(&(on, None, family.clone())) && (self.told.insert((on, kind, family)) || is_of_host)
         });
         if !names.is_empty() {
             let collection = (names.len() == 1).then(|| names[0]);
@@ -176,26 +183,25 @@ impl<'a> Lacks<'a> {
     }
 
     /// Hosts are counted, since their names may differ from run to run.
-    fn hosts_since(&mut self, run: &Run, previous: &'a Summary) {
-        let mut hosts = BTreeMap::<(&str, &str), usize>::new();
-        let results = run.measurements.iter().map(|merged| &merged.measurement);
-        for result in results.filter(|result| result.kind == Kind::Throughput) {
-            *hosts.entry((&result.platform, &result.collection)).or_default() += 1;
-        }
+    fn hosts_since(&mut self, present: &BTreeMap<&str, Present<'a>>, previous: &'a Summary) {
         for then in &previous.platforms {
-            let mut names = Vec::from_iter(then.throughput.iter().flat_map(|host| &host.collections));
+            let Some(own) = present.get(&*then.name) else { continue };
+            let mut names =
+                Vec::from_iter(then.throughput.iter().flat_map(|host| &host.collections).map(String::as_str));
             names.sort();
-            let has_lost = |same: &&[&String]| hosts.get(&(&then.name, same[0])).is_some_and(|&now| now < same.len());
-            let lacking = names.chunk_by(|a, b| a == b).filter(has_lost).map(|same| same[0].as_str());
+            let has_lost = |same: &&[&str]| own.hosts.get(same[0]).is_some_and(|now| now.len() < same.len());
+            let lacking = names.chunk_by(|a, b| a == b).filter(has_lost).map(|same| same[0]);
             self.tell(&then.name, Some(Kind::Throughput), Evidence::PreviousHosts, lacking.collect());
         }
     }
 
-    /// A platform that has no throughput, where most others have, lacks it for each of its replays.
-    fn all_throughput(&mut self, present: &BTreeMap<&'a str, Present<'a>>) {
-        let with = present.values().filter(|own| own.replays.keys().any(|key| key.0 == Kind::Throughput)).count();
-        let lacks_it = |own: &Present<'a>| with * 2 >= present.len() && !own.by_kind.contains_key(&Kind::Throughput);
-        for (platform, own) in present.iter().filter(|(_, own)| lacks_it(own)) {
+    /// If at least half of the platforms replayed for throughput, one that has none lacks it for each of its replays.
+    fn without_throughput(&mut self, present: &BTreeMap<&'a str, Present<'a>>) {
+        let measured = present.values().filter(|own| own.replays.keys().any(|key| key.0 == Kind::Throughput));
+        if measured.count() * 2 < present.len() {
+            return;
+        }
+        for (platform, own) in present.iter().filter(|(_, own)| own.hosts.is_empty()) {
             self.tell(platform, Some(Kind::Throughput), Evidence::OtherKind, Vec::from_iter(own.replayed(|_| true)));
         }
     }

@@ -67,6 +67,22 @@ fn a_host_that_the_last_run_had_is_missed_and_one_with_a_new_name_is_not() {
     let lost = scratch.summarize(&[&same, "--previous", "last.json"]);
     assert_has(lost.warning("missing-collection"), &["from one of its hosts for demo, which the last run had"]);
     assert!(!lost.markdown.contains("Throughput was"));
+    let conflicting = scratch.summarize(&[&same, &slow, &on("slow", 1500), "--previous", "last.json"]);
+    assert_eq!(conflicting.codes(), ["conflict"]);
+}
+
+#[test]
+fn a_collection_that_one_host_lost_since_the_last_run_is_missed_once() {
+    let scratch = Scratch::new();
+    let on = |host, collection| {
+        scratch
+            .collect_rows(&[working(1000, 1000)], &["--kind", "throughput", "--host", host, "--collection", collection])
+    };
+    let jobs = [on("one", "a"), on("one", "b"), on("two", "a"), on("two", "b")];
+    scratch.write("last.json", scratch.summarize(&["jobs"]).json.to_string());
+    let report = scratch.summarize(&[&jobs[0], &jobs[1], &jobs[2], "--previous", "last.json"]);
+    assert_eq!(report.json["warnings"].as_array().unwrap().len(), 1, "{}", report.err);
+    assert_has(report.warning("missing-collection"), &["two"]);
 }
 
 #[test]
