@@ -38,6 +38,7 @@ pub fn account(partners: &Partners<'_>, analyses: Pair<&Analysis<'_>>) -> Accoun
     // A vector loop that was unrolled or merged with its clone is no loss of vector code.
     let direction = effects[Effect::VectorInstructions as usize].map(i32::signum);
     effects[Effect::VectorLoops as usize].take_if(|loops| *loops != 0 && Some(loops.signum()) != direction);
+    // A loop that only stores vectors may be the one that seems lost.
     let with_fewer = |loops: i32| analyses[if loops < 0 { Side::Diff } else { Side::Base }];
     effects[Effect::VectorLoops as usize].take_if(|loops| *loops != 0 && with_fewer(*loops).effects.has_unclear_loop);
     let mut loops = loop_changes(partners, analyses);

@@ -301,6 +301,8 @@ fn a_loop_that_only_stores_vectors_is_not_called_scalar() {
     for (target, computes, stores, scalar) in [
         ("x64 on Unix", "pmovzxbd xmm0, [rsi]", "movups xmmword ptr [rdi], xmm0", "movups xmmword ptr [rsp], xmm0"),
         ("arm64 on Unix", "uxtl v0.4s, v0.4h", "st1w {z0.s}, p0, [x0]", "str w0, [x0]"),
+        ("ARM on Unix", "vadd.i32 q0, q0, q1", "vst1.32 {d0, d1}, [r0]", "vstr d0, [r0]"),
+        ("RISCV64 on Unix", "vadd.vv v1, v1, v2", "vse32.v v1, (a0)", "sw a1, 0(a0)"),
     ] {
         let jump = if target.starts_with("x64") { "jne" } else { "bne" };
         let looped = |work: &str| format!("G_M000_IG02: | {work} | {jump} G_M000_IG02 | ret");

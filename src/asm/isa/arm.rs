@@ -81,6 +81,8 @@ fn lanes(mnemonic: &str, operands: &str) -> Lanes {
         operands.starts_with('q') || operands.starts_with('d') && mnemonic.contains('.') && !mnemonic.ends_with("64");
     if is_wide && mnemonic.starts_with('v') && !starts_with_any(mnemonic, &NOT_ARITHMETIC) {
         Lanes::Many
+    } else if starts_with_any(mnemonic, &["vst1", "vst2", "vst3", "vst4"]) {
+        Lanes::Stored
     } else {
         Lanes::None
     }

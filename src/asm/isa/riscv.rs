@@ -65,7 +65,10 @@ fn operation(mnemonic: &str, operands: &str) -> Operation {
 /// The suffix says where a vector instruction's sources are, as in `vadd.vx`.
 fn lanes(mnemonic: &str, _: &str) -> Lanes {
     const NOT_ARITHMETIC: [&str; 6] = ["vmv", "vfmv", "vrgather", "vslide", "vfslide", "vcompress"];
-    let has_sources =
-        matches!(mnemonic.rsplit_once('.'), Some((_, "vv" | "vx" | "vi" | "vf" | "vs" | "wv" | "wx" | "wi")));
-    if has_sources && !starts_with_any(mnemonic, &NOT_ARITHMETIC) { Lanes::Many } else { Lanes::None }
+    match mnemonic.rsplit_once('.').map(|(_, suffix)| suffix) {
+        _ if starts_with_any(mnemonic, &NOT_ARITHMETIC) => Lanes::None,
+        Some("vv" | "vx" | "vi" | "vf" | "vs" | "wv" | "wx" | "wi") => Lanes::Many,
+        Some("v") if mnemonic.starts_with("vs") => Lanes::Stored,
+        _ => Lanes::None,
+    }
 }

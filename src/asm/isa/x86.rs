@@ -91,7 +91,7 @@ fn lanes(mnemonic: &str, operands: &str) -> Lanes {
     let mut sources = operands.rsplit(',').map(str::trim_ascii).filter(|operand| !operand.starts_with(['-', '0']));
     let is = |stems: &[&str]| starts_with_any(of_integers.unwrap_or(mnemonic), stems);
     match of_integers {
-        _ if operands.get(1..).is_some_and(|rest| rest.starts_with("mmword")) => Lanes::Stored,
+        _ if starts_with_any(operands, &["xmmword", "ymmword", "zmmword"]) => Lanes::Stored,
         _ if !operands.contains("mm") || starts_with_any(mnemonic, &MOVES) => Lanes::None,
         _ if is(&["xor", "cmpeq", "ternlog"]) && sources.next() == sources.next() => Lanes::None,
         _ if is(&["and", "or", "xor", "ternlog"]) => Lanes::Bitwise,
