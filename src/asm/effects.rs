@@ -223,7 +223,7 @@ fn frame_bytes(function: &Function) -> Option<i32> {
             }
             Operation::Move if takes_pushes && is_on_stack_pointer(line) => return None,
             Operation::Jump | Operation::Branch | Operation::Return | Operation::Pop if bytes > 0 => break,
-            // A helper may probe a large frame before the prolog takes it.
+            // .NET calls a helper to probe a large frame, before the prolog takes it.
             Operation::Call if !line.callee.is_helper => {
                 // x86 code may call to learn its own address, and only then save its registers.
                 let mut rest_of_block = lines.clone().take_while(|line| line.kind != LineKind::Label);
@@ -249,7 +249,7 @@ pub(super) fn room_made(line: &Line) -> Option<u64> {
     let used = line.uses.reads | line.uses.in_address;
     let restores = used & !line.uses.writes != 0 && !line.numbers.is_empty();
     let direction = match line.operation {
-        Operation::Call if line.callee.probes_stack => return None,
+        Operation::Call if line.callee.hides_frame_size => return None,
         // The number in `sub sp, sp, x15, lsl #4` only scales the amount.
         Operation::Subtract if is_on_stack_pointer(line) && restores && used & line.uses.writes != 0 => return None,
         Operation::Subtract if is_on_stack_pointer(line) && !restores => 1,

@@ -79,10 +79,11 @@ impl Flow {
             }
             // Padding after a jump never runs, and so is no way into the loop that it aligns.
             let is_dead = !is_fallen_into && own.iter().all(|line| line.operation == Operation::Padding);
-            is_fallen_into = !is_dead && last.is_none_or(|line| falls_through(line));
-            if at + 1 < count && is_fallen_into {
+            let falls_into_next = !is_dead && last.is_none_or(|line| falls_through(line));
+            if at + 1 < count && falls_into_next {
                 edges.push(at as u32 + 1);
             }
+            is_fallen_into = falls_into_next;
             block.edges = first..edges.len();
         }
         Flow { blocks, edges }

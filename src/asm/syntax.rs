@@ -64,8 +64,8 @@ pub struct Callee {
     /// It belongs to the runtime, and the compiler chose to call it.
     pub is_helper: bool,
     pub never_returns: bool,
-    /// It is given the size of a large frame in a register, and may take that frame itself.
-    pub probes_stack: bool,
+    /// It is a stack probe that is given the size of a large frame in a register, and may take that frame itself.
+    pub hides_frame_size: bool,
     /// `Allocations`, `WriteBarriers` or `Divisions`, or `BoundsChecks` for what a failed check calls.
     pub effect: Option<Effect>,
 }

@@ -71,6 +71,7 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
             by_name.entry(name).or_default()[side] = Some((path, head.trim_ascii().is_empty(), Format::of(&head)));
         }
     }
+    // The files of one stem form a group for each format and extension.
     let mut named = BTreeMap::<String, BTreeMap<(Format, String), Pair<Vec<File>>>>::new();
     for (name, mut pair) in by_name {
         let Some(either) = Side::BOTH.into_iter().find_map(|side| pair[side].as_ref()?.2) else { continue };
@@ -88,16 +89,16 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
                 }
             });
             let (stem, extension) = workload_name(&name, either);
-            let kinds = named.entry(stem).or_default();
-            kinds.entry((format, extension)).or_default()[side].push(File { name: file, path, format, gap });
+            let groups = named.entry(stem).or_default();
+            groups.entry((format, extension)).or_default()[side].push(File { name: file, path, format, gap });
         }
     }
     let mut workloads = Vec::new();
-    for (name, kinds) in named {
-        let count = Pair::of(|side| kinds.values().filter(|files| !files[side].is_empty()).count());
+    for (name, groups) in named {
+        let count = Pair::of(|side| groups.values().filter(|files| !files[side].is_empty()).count());
         if count.base.max(count.diff) > 1 {
-            let formats = Vec::from_iter(kinds.keys().map(|kind| kind.0));
-            for ((format, extension), files) in kinds {
+            let formats = Vec::from_iter(groups.keys().map(|(format, _)| *format));
+            for ((format, extension), files) in groups {
                 let name = match formats.iter().filter(|&&other| other == format).count() {
                     1 => format!("{name} ({})", format.name().trim_start_matches("a ")),
                     _ => format!("{name}{extension}"),
@@ -106,7 +107,7 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
             }
         } else {
             let mut all = Pair::<Vec<File>>::default();
-            for Pair { base, diff } in kinds.into_values() {
+            for Pair { base, diff } in groups.into_values() {
                 all.base.extend(base);
                 all.diff.extend(diff);
             }

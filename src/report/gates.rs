@@ -33,12 +33,11 @@ pub enum Gate {
 }
 
 impl Gate {
-    pub fn limits(&self, name: &str) -> bool {
+    pub fn is_on_metric(&self, name: &str) -> bool {
         matches!(self, Gate::Threshold { metric, .. } if metric.eq_ignore_ascii_case(name))
     }
 
-    /// Its limit, if that is a percentage.
-    pub fn percent(&self) -> Option<f64> {
+    pub fn percent_limit(&self) -> Option<f64> {
         match *self {
             Gate::Runtime(percent)
             | Gate::Method(Limit::Percent(percent))

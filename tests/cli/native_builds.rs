@@ -486,13 +486,20 @@ fn a_call_that_only_learns_its_own_address_is_no_inlining() {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
-fn a_sanitizers_call_hides_no_lost_vector_code_and_a_probe_gives_no_frame_size() {
+fn a_sanitizers_call_hides_no_lost_vector_code() {
     let scratch = Scratch::new();
-    assemble(&scratch, "base", &[("f", "sub $1000, %rsp; 1: paddd %xmm1, %xmm0; jne 1b")]);
-    let checked = "push %rbx; mov $99999, %eax; call __chkstk; 1: add %ecx, %eax; call __ubsan_handle_add; jne 1b";
-    assemble(&scratch, "diff", &[("f", checked)]);
+    assemble(&scratch, "base", &[("f", "1: paddd %xmm1, %xmm0; jne 1b")]);
+    assemble(&scratch, "diff", &[("f", "1: add %ecx, %eax; call __ubsan_handle_add; jne 1b")]);
+    assert_has(scratch.diff(&["base", "diff"]).unfolded(), &["1 fewer vectorized loop"]);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_frame_that_a_probe_may_take_has_no_size() {
+    let scratch = Scratch::new();
+    assemble(&scratch, "base", &[("f", "sub $1000, %rsp")]);
+    assemble(&scratch, "diff", &[("f", "push %rbx; mov $99999, %eax; call __chkstk")]);
     let report = scratch.diff(&["base", "diff"]);
-    assert_has(report.unfolded(), &["1 fewer vectorized loop"]);
     assert!(!report.markdown.contains("frame bytes"), "{}", report.markdown);
 }
 

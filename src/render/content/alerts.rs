@@ -108,11 +108,11 @@ fn gathered<'a>(lines: impl ExactSizeIterator<Item = (Text, Option<&'a str>)>) -
 }
 
 pub fn trip(trip: &Trip<'_>) -> Text {
-    let past = |percent: f64| percent_past(percent, trip.gate.percent().unwrap_or(0.0));
+    let past = |percent: f64| percent_past(percent, trip.gate.percent_limit().unwrap_or(0.0));
     let reading = match &trip.reading {
         Reading::Count(number) => counted(*number, if *trip.gate == Gate::Warnings { "warning" } else { "diff" }),
         // The first screen shows PerfScore's geometric mean, which may even have the other sign.
-        Reading::Percent(percent) if trip.gate.limits(PERFSCORE) => text!["its sum changed by ", past(*percent)],
+        Reading::Percent(percent) if trip.gate.is_on_metric(PERFSCORE) => text!["its sum changed by ", past(*percent)],
         Reading::Percent(percent) => text!["the change is ", past(*percent)],
         Reading::Bytes(bytes) => text!["the change is ", delta_bytes(*bytes)],
         Reading::Layout => text!["the layout differs, which ", name("new-diffs"), " would let pass"],

@@ -26,7 +26,7 @@ pub fn describe(callee: &str) -> Callee {
     };
     let never_returns =
         name.starts_with("THROW") || matches!(name, "RNGCHKFAIL" | "OVERFLOW" | "RETHROW" | "FAIL_FAST");
-    Callee { is_helper: true, never_returns, probes_stack: false, effect }
+    Callee { is_helper: true, never_returns, hides_frame_size: false, effect }
 }
 
 /// Whether its first argument is a class, a method or a field.

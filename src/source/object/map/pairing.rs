@@ -21,15 +21,20 @@ pub struct Pairing<'p> {
     partners: Pair<HashMap<Id, Id>>,
     /// The functions and named data that had no partner when last looked at.
     free: Pair<Vec<Id>>,
-    /// Whether every function starts and ends where it did.
-    pub is_in_place: bool,
+    pub no_function_moved: bool,
 }
 
 impl<'p> Pairing<'p> {
     pub fn new(sides: Pair<&'p Binary<'p>>) -> Self {
         let free = sides.map(|side| side.ids().filter(|&id| side[id].is_function_or_datum()).collect());
         let places = sides.map(|binary| binary.functions().map(|id| &binary[id].range));
-        Pairing { sides, pairs: Vec::new(), partners: Pair::default(), free, is_in_place: places.base.eq(places.diff) }
+        Pairing {
+            sides,
+            pairs: Vec::new(),
+            partners: Pair::default(),
+            free,
+            no_function_moved: places.base.eq(places.diff),
+        }
     }
 
     pub fn partner(&self, side: Side, id: Id) -> Option<Id> {
@@ -65,7 +70,7 @@ impl<'p> Pairing<'p> {
     /// Pairs functions without names by their addresses, if no function moved.
     pub fn by_place(&mut self) {
         let sides = self.sides;
-        if self.is_in_place {
+        if self.no_function_moved {
             let all = sides.base.functions().zip(sides.diff.functions()).map(Pair::from);
             let are_unnamed =
                 |ids: &Pair<Id>| Side::BOTH.into_iter().all(|side| sides[side][ids[side]].names.is_empty());

@@ -107,7 +107,8 @@ impl<'r> Rule<'r> {
         Some((references, self.agreement(owners, references))).filter(|(_, it)| !matches!(it, Agreement::Yes))
     }
 
-    /// Where no symbol says how long the data is, as much is compared as both sides have. What is left is unexplained.
+    /// Where no symbol says how long the data is, as much is compared as both sides have. What is left is unexplained,
+    /// or a diff if both sides would be padded alike.
     fn compare_data(&self, spans: Pair<Span>, open: &mut Open) -> Option<()> {
         let ids = spans.map(|span| span.id);
         let units = self.units(ids);
@@ -118,7 +119,8 @@ impl<'r> Rule<'r> {
         let length = spans.base.size().min(spans.diff.size());
         for side in Side::BOTH.into_iter().filter(|&side| spans[side].size() > length) {
             let piece = pieces[side];
-            let pads_alike = piece.kind == Kind::Datum && Pair::of(|side| units[side].setting(pieces[side])).agrees();
+            let pads_alike =
+                piece.kind == Kind::Datum && Pair::of(|side| units[side].padding_context(pieces[side])).agrees();
             let is_exact = (pieces.base.is_sized && pieces.diff.is_sized || pads_alike) && spans == self.whole(ids);
             if is_exact || piece.kind == Kind::Datum && (piece.is_sized || !units[side].may_be_padding(piece, length)) {
                 return None;
@@ -257,7 +259,7 @@ impl<'r> Rule<'r> {
         let are_anonymous = Pair::of(|side| units[side].is_anonymous(pieces[side]));
         let share_name = || pieces.base.keys().any(|key| pieces.diff.has_key(key));
         let is_same_layout =
-            || self.pairing.is_in_place && !Pair::of(|side| units[side].section(pieces[side]).range()).differs();
+            || self.pairing.no_function_moved && !Pair::of(|side| units[side].section(pieces[side]).range()).differs();
         match (pieces.base.kind, pieces.diff.kind) {
             (Kind::Padding, Kind::Padding) => Agreement::No,
             _ if are_anonymous.base && are_anonymous.diff && is_data(Side::Base) && is_data(Side::Diff) => {
@@ -272,7 +274,7 @@ impl<'r> Rule<'r> {
             (base, diff) if offsets.differs() || base != diff || are_anonymous.differs() => Agreement::No,
             _ if are_anonymous.base => Agreement::IfContents(self.whole(ids)),
             _ if self.pairing.are_partners(ids) => Agreement::Yes,
-            // Where nothing else moved, another address is another variable, or another field of one.
+            // If no function moved and the section kept its bounds, another address is another variable or field.
             (Kind::Unnamed, _) if pieces.map(|it| it.range.start).differs() && is_same_layout() => Agreement::No,
             (Kind::Linker, _) if Pair::of(|side| units[side].section(pieces[side]).name).differs() => Agreement::No,
             (Kind::Linker, _) if pieces.base.names.is_empty() || share_name() => Agreement::Yes,

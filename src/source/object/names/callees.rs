@@ -30,8 +30,8 @@ const NEVER_RETURN: &[&str] = &[
 ];
 /// They touch each page of a large frame. On 32-bit Windows they also take the frame.
 const STACK_PROBES: &[&str] = &["__chkstk", "_chkstk", "___chkstk_ms", "__chkstk_darwin", "__rust_probestack"];
-/// How the names start of other calls that a compiler adds: for its own address, sanitizers and `-ftrapv`.
-const HELPERS: &[&str] =
+/// Other functions that a compiler calls by itself: x86's thunk for the program counter, sanitizers and `-ftrapv`.
+const HELPER_PREFIXES: &[&str] =
     &["__x86.get_pc_thunk", "__asan_", "__msan_", "__tsan_", "__ubsan_", "__addv", "__subv", "__mulv"];
 
 pub fn describe(symbol: &str) -> Callee {
@@ -56,10 +56,10 @@ pub fn describe(symbol: &str) -> Callee {
         || NEVER_RETURN.contains(&path)
         || path.starts_with("core::panicking::")
         || is_free && last.starts_with("__throw_");
-    let probes_stack = STACK_PROBES.contains(&path);
-    let is_added = probes_stack || HELPERS.iter().any(|stem| path.starts_with(stem));
+    let hides_frame_size = STACK_PROBES.contains(&path);
+    let is_added = hides_frame_size || HELPER_PREFIXES.iter().any(|stem| path.starts_with(stem));
     let is_helper = !runtime.is_empty() || effect == Some(Effect::Divisions) || is_added;
-    Callee { is_helper, never_returns, probes_stack, effect }
+    Callee { is_helper, never_returns, hides_frame_size, effect }
 }
 
 /// The last two parts of the name, as in `vector::push_back`.

@@ -233,8 +233,12 @@ mod tests {
     }
 
     #[test]
-    fn a_damaged_name_is_shown_as_it_is() {
+    fn an_msvc_variable_is_shown_without_its_type() {
         assert_eq!(show(b"?handlers@@3PAP6AHH@ZA"), "handlers");
+    }
+
+    #[test]
+    fn a_damaged_name_is_shown_as_it_is() {
         assert_eq!(show(b"??_C@_03ABCD@a?$00@"), "??_C@_03ABCD@a?$00@");
     }
 

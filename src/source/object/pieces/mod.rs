@@ -219,9 +219,9 @@ impl<'a> Unit<'a> {
             && piece.references_in(&rest).is_empty()
     }
 
-    /// What a piece's padding follows from: how its start is aligned, and the name after it, which is empty at the end
-    /// of its section. `None` if what follows has no name.
-    pub fn setting(&self, piece: &Piece) -> Option<(u64, &'a [u8])> {
+    /// What decides a piece's padding: its start modulo its section's alignment, and the next symbol's name, which is
+    /// empty at the section's end. `None` if what follows has no name.
+    pub fn padding_context(&self, piece: &Piece) -> Option<(u64, &'a [u8])> {
         let section = self.section(piece);
         let next = || self.image.symbols_at(piece.range.end).find(|it| it.is_named()).map(|it| it.spelling);
         Some((piece.range.start % section.align.max(1), if piece.range.end == section.end() { b"" } else { next()? }))
