@@ -30,8 +30,8 @@ pub struct Evidence {
     stayed: BTreeSet<u64>,
     /// Each distance by which a pointer moved, with the pointer's place in the base.
     distances: BTreeSet<(i128, u64)>,
-    /// For each side's number, the most votes that one counterpart has, and whether another has as many.
-    leaders: Pair<HashMap<u64, (u32, bool)>>,
+    /// For each side's number, the most votes that a counterpart has, and that counterpart unless there is a tie.
+    leaders: Pair<HashMap<u64, (u32, Option<u64>)>>,
 }
 
 impl Evidence {
@@ -68,11 +68,11 @@ impl Evidence {
         let pointers = self.moved.iter().filter(|(_, usage)| **usage >= Usage::Pointer);
         self.distances = pointers.map(|(numbers, _)| (numbers.delta(), numbers.base)).collect();
         self.leaders = Pair::of(|side| {
-            let mut leaders = HashMap::<u64, (u32, bool)>::default();
+            let mut leaders = HashMap::<u64, (u32, Option<u64>)>::default();
             for (numbers, &(votes, _)) in &self.seen {
-                let (most, is_tied) = leaders.entry(numbers[side]).or_default();
+                let (most, leader) = leaders.entry(numbers[side]).or_default();
                 if votes >= *most {
-                    (*most, *is_tied) = (votes, votes == *most);
+                    (*most, *leader) = (votes, (votes > *most).then_some(numbers[side.other()]));
                 }
             }
             leaders
@@ -96,8 +96,8 @@ impl Evidence {
 
     /// One address has one counterpart in a whole file. Where it has two, the rarer is a change, and in a tie both are.
     pub fn is_outvoted(&self, numbers: Pair<u64>) -> bool {
-        let votes = self.seen.get(&numbers).map_or(0, |&(votes, _)| votes);
-        Side::BOTH.into_iter().any(|side| self.leaders[side].get(&numbers[side]) != Some(&(votes, false)))
+        let leader = |side: Side| self.leaders[side].get(&numbers[side])?.1;
+        Side::BOTH.into_iter().any(|side| leader(side) != Some(numbers[side.other()]))
     }
 
     /// Addresses come in regions that move together, and constants do not. So a number counts as an address if another
@@ -153,5 +153,22 @@ impl Evidence {
         is_aligned(&numbers)
             && together().nth(PROOF - 2).is_some()
             && (USUAL_ADDRESSES.contains(&numbers.base) || together().chain([numbers]).any(is_by_pages))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_leader_stays_final_though_it_gains_a_vote_before_it_is_settled() {
+        let (early, late) = (Pair::new(0x1000, 0x2000), Pair::new(0x1000, 0x3000));
+        let mut evidence = Evidence::default();
+        evidence.vote(early, Usage::Data);
+        evidence.conclude();
+        [early, late, late, late].into_iter().for_each(|numbers| evidence.vote(numbers, Usage::Data));
+        evidence.settle();
+        evidence.conclude();
+        assert_eq!([early, late].map(|numbers| evidence.is_outvoted(numbers)), [false, true]);
     }
 }
