@@ -88,6 +88,8 @@ fn a_method_that_was_instrumented_twice_ends_as_one() {
     let sides = |second| diff_of(&(first.clone() + &instrumented(second)), &diff, &["--tier", "final"]).counts(SIDES);
     assert_eq!(sides("mov r11, 0x7F82C5A70410"), [1, 1, 0, 0]);
     assert_eq!(sides("mov r10, 0x7F82C5A70410"), [1, 1, 1, 0]);
+    let overloads = instrumented("mov eax, [rax+8]") + &instrumented("mov eax, [rax-8]");
+    assert_eq!(diff_of(&overloads, &diff, &["--tier", "final"]).counts(SIDES), [1, 1, 1, 0]);
 }
 
 #[test]

@@ -73,7 +73,8 @@ fn is_compiled_again(listings: Pair<&Listing<'_>>) -> bool {
         one == other
             || [one, other].iter().all(|word| word.starts_with(b"0x") && word.len() == "0x".len() + ADDRESS_DIGITS)
     };
-    let words = listings.map(|listing| listing.raw.trim_ascii().split(|byte| !byte.is_ascii_alphanumeric()));
+    let are_of_one_word = |one: &u8, next: &u8| one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric();
+    let words = listings.map(|listing| listing.raw.trim_ascii().chunk_by(are_of_one_word));
     names::is_instrumented(listings.diff.header_name())
         && !listings.map(|listing| listing.raw.trim_ascii().len()).differs()
         && words.base.zip(words.diff).all(is_alike)
