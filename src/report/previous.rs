@@ -103,7 +103,7 @@ impl<'a> SincePrevious<'a> {
             self.leaves_out_one_sided |= !has_images && runs.both().is_some() && !run.one_sided.is_empty();
             let functions = run.one_sided.iter().map(|lone| {
                 let bytes = Pair::on(lone.side, lone.bytes.into());
-                (&lone.name, bytes, lone.hash)
+                (&lone.name, bytes, lone.hash.filter(|_| lone.side == Side::Diff))
             });
             let data = run.image.iter().flat_map(|image| &image.data);
             let data = data.map(|datum| (&datum.name, datum.bytes.map(Option::unwrap_or_default), datum.hashes.diff));

@@ -495,6 +495,28 @@ fn a_sanitizers_call_hides_no_lost_vector_code() {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
+fn a_symbol_with_mm_in_its_name_is_no_vector_register() {
+    let scratch = Scratch::new();
+    assemble(&scratch, "base", &[("f", "1: popcnt summary(%rip), %eax; xor command(%rip), %ecx; jne 1b")]);
+    assemble(&scratch, "diff", &[("f", "1: dec %ecx; jne 1b")]);
+    let report = scratch.diff(&["base", "diff"]);
+    assert!(!report.markdown.contains("vector"), "{}", report.markdown);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_function_that_both_pushes_remove_remains_though_the_baseline_changed_it() {
+    let scratch = Scratch::new();
+    assemble(&scratch, "then", &[("f", "inc %eax"), ("g", "neg %eax")]);
+    assemble(&scratch, "now", &[("f", "inc %eax"), ("g", "not %eax")]);
+    assemble(&scratch, "diff", &[("f", "inc %eax")]);
+    scratch.write("last.json", scratch.diff(&["then", "diff"]).json.to_string());
+    let report = scratch.diff(&["now", "diff", "--previous", "last.json"]);
+    assert_has(&report.markdown, &["0 new diffs, 0 gone, 1 remaining"]);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
 fn a_frame_that_a_probe_may_take_has_no_size() {
     let scratch = Scratch::new();
     assemble(&scratch, "base", &[("f", "sub $1000, %rsp")]);

@@ -82,6 +82,12 @@ fn operation(mnemonic: &str, _: &str) -> Operation {
     }
 }
 
+fn names_vector_register(operands: &str) -> bool {
+    let words = operands.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    let mut numbers = words.filter_map(|word| word.strip_prefix(['x', 'y', 'z']).unwrap_or(word).strip_prefix("mm"));
+    numbers.any(|number| number.parse::<u8>().is_ok())
+}
+
 fn lanes(mnemonic: &str, operands: &str) -> Lanes {
     const OF_FLOATS: [&str; 10] = ["add", "sub", "mul", "div", "min", "max", "sqrt", "cmp", "test", "f"];
     const MOVES: [&str; 7] = ["pinsr", "pextr", "punpck", "pshufd", "pshuflw", "pbroadcast", "perm"];
@@ -92,7 +98,7 @@ fn lanes(mnemonic: &str, operands: &str) -> Lanes {
     let is = |stems: &[&str]| starts_with_any(of_integers.unwrap_or(mnemonic), stems);
     match of_integers {
         _ if starts_with_any(operands, &["xmmword", "ymmword", "zmmword"]) => Lanes::Stored,
-        _ if !operands.contains("mm") || starts_with_any(mnemonic, &MOVES) => Lanes::None,
+        _ if !names_vector_register(operands) || starts_with_any(mnemonic, &MOVES) => Lanes::None,
         _ if is(&["xor", "cmpeq", "ternlog"]) && sources.next() == sources.next() => Lanes::None,
         _ if is(&["and", "or", "xor", "ternlog"]) => Lanes::Bitwise,
         Some(_) => Lanes::Many,
