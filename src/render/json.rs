@@ -36,7 +36,8 @@ struct Summary<'a> {
     /// In instructions, over all platforms.
     throughput: Option<PercentRange>,
     platforms: Vec<Platform<'a>>,
-    /// By number of optimized methods, and then of all. Each changed method that has listings is in exactly one.
+    /// By number of optimized methods, and then of all. Each changed method that has listings and no known change is in
+    /// exactly one.
     patterns: Vec<Pattern<'a>>,
     /// In the order shown.
     samples: Vec<Sample<'a>>,

@@ -248,7 +248,7 @@ fn failures<'a>(platforms: &[Platform<'a>]) -> Vec<(&'a Merged, &'a Failure)> {
 }
 
 impl<'a> Report<'a> {
-    /// How many changed methods belong to a pattern. Only a method whose listings were seen can.
+    /// How many changed methods belong to a pattern. Only one with listings and no known change can.
     pub fn with_listings(&self) -> u64 {
         self.patterns.iter().map(|pattern| pattern.split.methods()).sum()
     }

@@ -47,6 +47,12 @@ fn other_code_of_the_same_size_is_the_runs_own_and_is_marked() {
 }
 
 #[test]
+fn a_patterns_share_does_not_say_that_a_method_with_known_changes_has_no_listings() {
+    let report = own(&build(&[1, 2]), &build(&[10, 2]), &build(&[11, 20]), &[]);
+    assert_has(&report.markdown, &["(100% of the 1 with listings and no known change)"]);
+}
+
+#[test]
 fn addresses_are_not_hashed_and_constants_are() {
     let code = |address: u64, constant: u64, bytes| {
         let (address, constant) = (format!("mov      rax, 0x{address:X}"), format!("mov      rcx, 0x{constant:X}"));

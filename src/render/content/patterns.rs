@@ -30,7 +30,7 @@ pub fn patterns_intro(report: &Report<'_>) -> Option<Text> {
     let changed = report.changed.len() as u64;
     match listed {
         _ if listed == changed => None,
-        _ if report.changed.iter().any(|it| it.method.overlap.is_some()) => Some(text![
+        _ if has_known_changes(report) => Some(text![
             "Patterns count ",
             count(listed),
             " of ",
@@ -52,11 +52,17 @@ pub fn patterns_intro(report: &Report<'_>) -> Option<Text> {
     }
 }
 
+fn has_known_changes(report: &Report<'_>) -> bool {
+    report.changed.iter().any(|it| it.method.overlap.is_some())
+}
+
 /// `171 methods (100%), -363 bytes: dec reg became inc reg, cmp reg, reg`.
 fn pattern_line(pattern: &Pattern<'_>, report: &Report<'_>) -> Text {
     let methods = pattern.split.methods();
     let listed = report.with_listings();
-    let of = (listed < report.changed.len() as u64).then(|| text![" of the ", count(listed), " with listings"]);
+    let of = (listed < report.changed.len() as u64).then(|| {
+        text![" of the ", count(listed), " with listings", has_known_changes(report).then_some(" and no known change")]
+    });
     text![
         counted(methods, report.changed_noun()).toned(Tone::Strong),
         " (",

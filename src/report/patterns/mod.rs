@@ -1,4 +1,5 @@
-//! Groups the changed methods by what explains their change. Each method with listings is in exactly one pattern.
+//! Groups the changed methods by what explains their change. Each method with listings and no known change is in
+//! exactly one pattern.
 
 mod cover;
 mod features;
