@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::kept_diffs::KeptDiffs;
 use super::{Options, SideFiles};
 use crate::error::{Error, Result};
-use crate::model::{Caveat, Image, InputLabel, Measured, Measurement, Pair, Side};
+use crate::model::{Caveat, Image, InputLabel, Measured, Measurement, Pair, Side, platform};
 use crate::source::object::{self, Files, Native, Proof};
 use input::Input;
 use paths::FilePair;
@@ -174,5 +174,5 @@ fn compare_bytes<'k>(
     let Tally { totals, image, caveats, .. } = tally;
     let measurement =
         Measurement { platform, totals, image: Some(image), caveats, compilers, ..Measurement::default() };
-    Ok(Part { measurement, has_functions, is_universal: false, is_firmware: stated.starts_with(FIRMWARE) })
+    Ok(Part { measurement, has_functions, is_universal: false, is_firmware: platform::is_bare_metal(stated) })
 }

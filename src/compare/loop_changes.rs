@@ -80,10 +80,9 @@ fn one_sided(analysis: &Analysis<'_>, side: Side, at: usize) -> LoopChange {
 impl<'a> Paired<'a> {
     fn new(analyses: Pair<&'a Analysis<'a>>, at: Pair<usize>, inner_loops_pair: bool) -> Self {
         let own = Pair::of(|side| {
-            let loops = &analyses[side].loops;
-            let mut own = analyses[side].instructions(&loops.all[at[side]].blocks);
-            own.retain(|&(line, _)| !inner_loops_pair || loops.around(line) == Some(at[side]));
-            own
+            let analysis = analyses[side];
+            let blocks = &analysis.loops.all[at[side]].blocks;
+            if inner_loops_pair { directly_in(analysis, at[side], blocks) } else { analysis.instructions(blocks) }
         });
         Paired { analyses, at, own, inner_loops_pair }
     }
@@ -120,11 +119,7 @@ impl<'a> Paired<'a> {
             return None;
         }
         let blocks = Pair::of(|side| self.loop_on(side).on_every_trip(&self.analyses[side].flow)).both()?;
-        let lines = Pair::of(|side| {
-            let mut own = self.analyses[side].instructions(&blocks[side]);
-            own.retain(|&(line, _)| self.analyses[side].loops.around(line) == Some(self.at[side]));
-            own
-        });
+        let lines = Pair::of(|side| directly_in(self.analyses[side], self.at[side], &blocks[side]));
         let mut moved = surplus(&lines, |line| line.keys.loose);
         let is_as_often = |key: &u64| net.get(key).is_none_or(|&(count, _)| count == 0);
         moved.retain(|key, (count, line)| *count != 0 && is_as_often(key) && is_work(line));
@@ -191,4 +186,11 @@ fn cost(line: &Line) -> u8 {
         Operation::Jump | Operation::Branch => 0,
         _ => 2,
     }
+}
+
+/// The instructions of `blocks` that are in the loop at `at`, and in none of its inner loops.
+fn directly_in<'a>(analysis: &Analysis<'a>, at: usize, blocks: &[u32]) -> Vec<Placed<'a>> {
+    let mut lines = analysis.instructions(blocks);
+    lines.retain(|&(line, _)| analysis.loops.around(line) == Some(at));
+    lines
 }

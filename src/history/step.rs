@@ -100,6 +100,10 @@ impl Step {
         self.platforms.iter().any(|own| other.platforms.iter().any(|it| it.name == own.name && differs(own, it)))
     }
 
+    pub fn platform_of(&self, change: &MethodChange) -> &Word {
+        &self.platforms[change.platform as usize].name
+    }
+
     /// The platforms whose figures are left out.
     pub fn broken(&self) -> impl Iterator<Item = &Word> {
         self.platforms.iter().filter(|platform| !platform.is_whole).map(|platform| &platform.name)

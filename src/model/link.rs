@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::provenance::SHORTEST_HASH;
 use super::{CommitDate, Commits, StoredWarning, same_commit};
 
 #[derive(Debug, Clone)]
@@ -95,5 +96,5 @@ impl<'a> Chains<'a> {
 
 /// What all the spellings of one commit share.
 fn prefix(commit: &str) -> String {
-    commit.chars().take(4).flat_map(char::to_lowercase).collect()
+    commit.chars().take(SHORTEST_HASH).flat_map(char::to_lowercase).collect()
 }

@@ -66,13 +66,15 @@ pub fn may_be_same_commit(one: Option<&str>, other: Option<&str>) -> bool {
     one.zip(other).is_none_or(|(one, other)| same_commit(one, other))
 }
 
+/// The fewest digits to which a commit's hash may be abbreviated.
+pub(super) const SHORTEST_HASH: usize = 4;
+
 /// Whether two hashes name one commit, though one may be abbreviated.
 pub fn same_commit(one: &str, other: &str) -> bool {
-    const SHORTEST: usize = 4;
     let shared = one.len().min(other.len());
     let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
     one == other
-        || (shared >= SHORTEST
+        || (shared >= SHORTEST_HASH
             && is_hash(one)
             && is_hash(other)
             && one[..shared].eq_ignore_ascii_case(&other[..shared]))

@@ -114,7 +114,11 @@ fn decimals(value: f64) -> String {
 
 /// A signed change in percent, with no tone.
 pub fn percent(value: f64) -> Text {
-    figure(format!("{}{}%", sign(value), decimals(value)))
+    percent_to(places(value), value)
+}
+
+fn percent_to(places: usize, value: f64) -> Text {
+    figure(format!("{}{}%", sign(value), grouped(&format!("{:.places$}", value.abs()))))
 }
 
 pub fn cost_percent(value: f64) -> Text {
@@ -123,8 +127,7 @@ pub fn cost_percent(value: f64) -> Text {
 
 /// A change that is past a limit, with enough decimals that it does not read as the limit.
 pub fn percent_past(value: f64, limit: f64) -> Text {
-    let digits = format!("{:.*}", places(value).max(places(value - limit)), value.abs());
-    figure(format!("{}{}%", sign(value), grouped(&digits))).toned(cost_tone(value))
+    percent_to(places(value).max(places(value - limit)), value).toned(cost_tone(value))
 }
 
 /// A geometric mean as the change that it stands for.

@@ -140,7 +140,7 @@ fn totals(history: &History, most: usize) -> (Text, Table) {
 
 fn ranking(history: &History, measure: &Measure, caption: &'static str, most: usize) -> (Text, Table) {
     let rows = history.ranking(measure).into_iter().take(most).map(|(step, platform, change)| {
-        let is_here = |change: &&MethodChange| step.platforms[change.platform as usize].name == *platform;
+        let is_here = |change: &&MethodChange| step.platform_of(change) == platform;
         let largest = step.methods.iter().find(is_here).filter(|_| *measure == Measure::Size);
         let largest = largest.map(|change| text![method(history, change), " ", delta(change.delta())]);
         [place(history, step, platform), vec![largest.into(), figure(measure, change)]].concat()
@@ -158,7 +158,7 @@ fn timeline(history: &History, most: usize) -> (Text, Table) {
     let cut = (shown.len() < total).then(|| text![": the largest ", count(shown.len()), " of ", count(total)]);
     let rows = shown.into_iter().map(|(_, (step, change))| {
         let figures = vec![method(history, change), from_to_or_absent(change.bytes), delta(change.delta())];
-        [place(history, step, &step.platforms[change.platform as usize].name), figures].concat()
+        [place(history, step, step.platform_of(change)), figures].concat()
     });
     (
         text!["Changes, oldest first", cut],

@@ -82,7 +82,7 @@ pub fn history_json(history: &history::History) -> String {
 fn step<'a>(step: &'a history::Step, history: &'a history::History) -> Step<'a> {
     let method = |change: &MethodChange| Method {
         method: history.names.of(change),
-        platform: &step.platforms[change.platform as usize].name,
+        platform: step.platform_of(change),
         base_bytes: change.bytes.base,
         diff_bytes: change.bytes.diff,
     };

@@ -126,7 +126,7 @@ fn pieces(history: &History, measures: &[Series], names: &[(&str, usize)], kept:
         let name = line_of_name[change.name as usize];
         // 1 if the base lacks the method, 2 if the diff does, and 0 if both have it.
         let absent = [change.bytes.base, change.bytes.diff].iter().position(Option::is_none).map_or(0, |at| at + 1);
-        let platform = platform_index(&step.platforms[change.platform as usize].name);
+        let platform = platform_index(step.platform_of(change));
         [name, platform as i64, absent as i64, change.bytes.base.unwrap_or(0).into(), change.delta()]
     });
     let step = |step| {

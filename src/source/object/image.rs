@@ -313,6 +313,11 @@ impl<'a> Image<'a> {
         self.symbols_in(address..address.saturating_add(1)).map(|(_, symbol)| symbol)
     }
 
+    /// The symbols that only name an address, such as `_end`.
+    pub fn marks_at(&self, address: u64) -> impl Iterator<Item = &Symbol<'a>> {
+        self.symbols_at(address).filter(|symbol| symbol.kind == SymbolKind::Mark && symbol.is_named())
+    }
+
     pub fn starts_symbol(&self, address: u64) -> bool {
         self.symbols_at(address)
             .any(|symbol| symbol.is_named() || symbol.size > 0 || symbol.kind == SymbolKind::Function)

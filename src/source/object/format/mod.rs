@@ -96,10 +96,13 @@ fn read_image<'a>(
         File::CoffBig(coff) => coff::read(coff, &placed, &mut image)?,
         _ => {}
     }
-    // The sort is stable, so of two relocations of one field the one that was read first counts.
+    // `unwind::read` looks relocations up by address, and adds more.
     image.relocations.sort_by_key(|relocation| relocation.at);
     image.hints.sort_by_key(|hint| hint.at);
     unwind::read(&mut image);
+    // The sort is stable, so of two relocations of one field the one that was read first counts.
+    image.relocations.sort_by_key(|relocation| relocation.at);
+    image.relocations.dedup_by(|next, last| next.at == last.at && next.stated.is_none());
     symbols::sort(&mut image);
     if image.is_linked && image.is_elf() {
         mixed::split(&mut image);

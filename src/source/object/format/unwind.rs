@@ -47,8 +47,6 @@ pub fn read(image: &mut Image<'_>) {
     let Reader { symbols, pointers, .. } = reader;
     image.symbols.extend(symbols);
     image.relocations.extend(pointers);
-    image.relocations.sort_by_key(|relocation| relocation.at);
-    image.relocations.dedup_by(|next, last| next.at == last.at && next.stated.is_none());
 }
 
 struct Reader<'r> {

@@ -6,7 +6,7 @@
 use super::rule::{Agreement, Rule};
 use crate::model::{Pair, Side};
 use crate::source::object::arch::{Certainty, Reference, Usage};
-use crate::source::object::image::{SectionKind, SymbolKind, Target, Via, signed};
+use crate::source::object::image::{SectionKind, Target, Via, signed};
 use crate::source::object::pieces::{Id, Kind, Place, string_length};
 
 /// So many pieces on either side of an address are tried.
@@ -28,9 +28,7 @@ impl Rule<'_> {
         if is_exact || resolved.base.via != resolved.diff.via {
             return false;
         }
-        let marks = |side: Side| {
-            units[side].image.symbols_at(addresses[side]).filter(|it| it.kind == SymbolKind::Mark && it.is_named())
-        };
+        let marks = |side: Side| units[side].image.marks_at(addresses[side]);
         if !is_read && marks(Side::Base).any(|mark| marks(Side::Diff).any(|other| other.spelling == mark.spelling)) {
             return true;
         }

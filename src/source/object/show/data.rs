@@ -13,6 +13,8 @@ use crate::source::object::pieces::{self, Id, Kind, Place};
 
 /// Of more bytes than this, only so many are shown, from the first that differs.
 const MOST_BYTES: u64 = 1 << 16;
+/// Of one change's spans, only the first so many are shown.
+const MOST_SPANS: usize = 256;
 const BYTES_TO_A_LINE: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -132,7 +134,7 @@ impl Show<'_> {
             if matches!(change, DataChange::Bytes { .. }) {
                 write_values(sample[side], Reading::Bytes, false, &mut out);
             }
-            for (span, number) in spans[side].iter().zip(0..256) {
+            for (number, span) in spans[side].iter().enumerate().take(MOST_SPANS) {
                 let shared = (number == 0 && matches!(change, DataChange::Piece(_))).then_some(sample);
                 let start = span.start + if number == 0 { skipped as u64 } else { 0 };
                 self.write_span(side, span.id, start..span.end, shared, &mut out);

@@ -7,7 +7,7 @@ use super::Show;
 use crate::model::Side;
 use crate::source::object::arch::{Reference, Usage};
 use crate::source::object::changes::output_name;
-use crate::source::object::image::{Image, SymbolKind, Via, without_trailing_zeros};
+use crate::source::object::image::{Image, Via, without_trailing_zeros};
 use crate::source::object::names::short_hash;
 use crate::source::object::pieces::{self, Id, Kind, Piece, Place, Unit};
 
@@ -27,7 +27,7 @@ impl Show<'_> {
     fn write_target(&self, side: Side, owner: Id, reference: &Reference, depth: u8, out: &mut String) {
         let unit = self.sides[side].unit(owner);
         let resolved = unit.resolve(reference);
-        let mark = || unit.image.symbols_at(resolved.address?).find(|it| it.kind == SymbolKind::Mark && it.is_named());
+        let mark = || unit.image.marks_at(resolved.address?).next();
         let is_vague = |piece: &Piece| matches!(piece.kind, Kind::Padding | Kind::Linker) && piece.names.is_empty();
         let offset = match resolved.place {
             Place::Import(index, offset) => {
