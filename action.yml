@@ -165,7 +165,7 @@ runs:
         name: ${{ steps.run.outputs.artifact }}
         path: ${{ steps.run.outputs.folder }}
         if-no-files-found: error
-        # A re-run replaces the first attempt's report. Any other report of this name fails here, before it can comment.
+        # A re-run replaces any report of this name. In the first attempt a second one fails here, before it comments.
         overwrite: ${{ github.run_attempt != '1' }}
 
     - name: Store the summary

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Requests to either service, and trying again. Needs curl and jq.
 #
-# On this, github.sh and azure.sh each build the same functions. Their caller sets `permission`, for a refusal to name.
+# A caller first sets `permission` to what the token needs, which is printed if the service refuses the token.
+# github.sh and azure.sh each use this file to define these functions:
 #   find_pull                       sets `pull` to the open pull request that JR_HEAD_SHA heads, or exits
 #   find_comment                    sets `comment` to the one with this account and JR_MARKER, or to nothing
 #   create_comment, update_comment  post the report

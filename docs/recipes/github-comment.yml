@@ -34,6 +34,7 @@ jobs:
           run-id: ${{ github.event.workflow_run.id }}
           # Keep in step with jit-diffs.yml.
           expect: linux-x64,osx-arm64,windows-x64
-          # The other workflow fails the pull request. Repeat its gates and its store-branch here, if it has any.
+          # The other workflow fails the pull request. This one makes the report again, so give it the same
+          # store-branch and gates, if any, as in none,size>1%. A gate that trips fails this step too, after it comments.
           fail-on: none
           comment: true

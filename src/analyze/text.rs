@@ -16,6 +16,7 @@ pub struct TextOptions<'a> {
     pub filter: Option<&'a str>,
     /// A filter chooses among the files of folders, and two single files are compared whole.
     pub filter_applies: bool,
+    /// A metric's name, and the totals to show for it in place of the measured ones.
     pub totals: Option<(&'a str, Pair<Decimal>)>,
     pub warn: bool,
     pub skip_text_diff: bool,

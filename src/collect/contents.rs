@@ -27,7 +27,7 @@ pub struct CodeOptions {
     pub by_hand: Vec<ByHand>,
     /// Of a profile, only this binary's share counts.
     pub object: Option<String>,
-    /// Profiles of the compiled program, and once `collect` has read them, what they hold.
+    /// Profiles of the compiled program. `collect` reads them into `profiles`.
     pub profile_paths: Pair<Vec<PathBuf>>,
     pub profiles: Option<std::sync::Arc<super::runtime::Profiles>>,
     /// Methods whose names hold this text keep their whole diff, however many they are.

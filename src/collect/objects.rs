@@ -99,7 +99,7 @@ fn main_platform(parts: &[(&FilePair, Part)], options: &Options) -> Result<Strin
     Ok(measurement.platform.clone())
 }
 
-/// Among other files, a damaged one is a gap and no error.
+/// Among other files, one whose bytes are damaged is a gap. One that cannot be opened or unpacked is always an error.
 fn compare_files<'k>(
     (file, paths): &FilePair,
     is_alone: bool,

@@ -75,7 +75,7 @@ fn compare(workload: &Workload, options: &Options) -> Result<Outcome> {
 /// One side of a workload whose instructions were counted.
 struct Counted {
     costs: Costs,
-    /// How each ended, in sorted order.
+    /// How each of its processes ended, in sorted order.
     processes: Vec<Exit>,
     ending: Ending,
 }

@@ -77,7 +77,7 @@ pub fn group(mut files: SideFiles) -> Result<Vec<Workload>> {
         let Some(either) = Side::BOTH.into_iter().find_map(|side| pair[side].as_ref()?.2) else { continue };
         for side in Side::BOTH {
             let Some((path, is_empty, own)) = pair[side].take() else { continue };
-            // Two files that were given by hand pair under the base's name.
+            // For two single files `name` is the base's, so each side's own name is taken from its path.
             let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
             let file = format!("{folder}{}", files::name_of(&path));
             let format = own.unwrap_or(either);

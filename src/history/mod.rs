@@ -112,7 +112,7 @@ impl History {
     }
 
     /// The step whose sums this one adds to: its parent, unless that measured more or fewer collections.
-    pub fn continued_by(&self, step: &Step) -> Option<usize> {
+    pub fn summed_parent(&self, step: &Step) -> Option<usize> {
         step.parent.filter(|&parent| !step.measures_otherwise(&self.steps[parent]))
     }
 
@@ -121,7 +121,7 @@ impl History {
         let is_counted =
             |step: &Step| !step.is_branch && step.platforms.iter().any(|it| it.name == *platform && it.is_whole);
         let counted: Vec<usize> = (0..self.steps.len()).filter(|&at| is_counted(&self.steps[at])).collect();
-        let unbroken = counted.chunk_by(|&before, &at| self.continued_by(&self.steps[at]) == Some(before));
+        let unbroken = counted.chunk_by(|&before, &at| self.summed_parent(&self.steps[at]) == Some(before));
         unbroken.map(|steps| Stretch { steps: steps.to_vec(), platform: platform.clone() }).collect()
     }
 

@@ -178,7 +178,7 @@ impl Mover {
 }
 
 impl Measurement {
-    /// Whether it holds no finding of any kind: no method, no profile and no data.
+    /// Whether it compared no context, and has no one-sided method, no profile and no image either.
     pub fn compared_nothing(&self) -> bool {
         self.totals.overall().compared == 0
             && self.one_sided.is_empty()

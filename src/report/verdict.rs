@@ -32,8 +32,7 @@ impl Verdict {
         matches!(self, Verdict::NoDiffs | Verdict::KnownDiffs)
     }
 
-    /// Whether it reports nothing to act on.
-    pub(crate) fn is_clear(self) -> bool {
+    pub(crate) fn needs_no_action(self) -> bool {
         !matches!(self, Verdict::Failed | Verdict::Incomplete | Verdict::Diffs)
     }
 

@@ -128,7 +128,8 @@ pub enum Weight {
     Taint(&'static str),
     /// Diffs may have gone unseen, which makes the verdict `incomplete`.
     Gap(&'static str),
-    /// The headline mentions it only if the verdict is clear. Otherwise its words name the folded list of warnings.
+    /// The headline mentions it only if the verdict needs no action. Otherwise its words name the folded list of
+    /// warnings.
     Doubt(&'static str),
     Note,
 }
@@ -138,7 +139,7 @@ impl Weight {
     pub fn words_beside(self, verdict: Verdict) -> Option<&'static str> {
         match self {
             Weight::Taint(words) | Weight::Gap(words) => Some(words),
-            Weight::Doubt(words) => verdict.is_clear().then_some(words),
+            Weight::Doubt(words) => verdict.needs_no_action().then_some(words),
             Weight::Note => None,
         }
     }

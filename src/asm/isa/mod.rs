@@ -59,9 +59,9 @@ pub enum Operation {
 /// How much of a vector register an instruction computes on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lanes {
-    /// It does not, or it only moves or shuffles, which scalar code does too.
+    /// It computes on no vector. Moves and shuffles belong here, since scalar code uses them too.
     None,
-    /// It works on one floating-point number. Only a table that has `Bitwise` needs to say so.
+    /// It works on one floating-point number, so a `Bitwise` instruction in the same loop is no sign of vector code.
     One,
     /// It stores a whole vector, as vector code does and as a copy of a struct does.
     Stored,

@@ -41,7 +41,8 @@ pub fn effect_change(effect: Effect, net: i64) -> Text {
 
 pub(super) const BUT_FOR_INLINING: &str = "not counting what inlining may have moved";
 
-/// `9 more stack stores, 9 more stack loads`. It is empty if no effect moved.
+/// `9 more stack stores, 9 more stack loads`. A caveat about its tier, inlining or reruns of the base is added, even
+/// if no effect moved.
 pub fn effects(method: &Method) -> Text {
     let mut moved: Vec<_> = method.account.iter().flat_map(|account| account.moved()).collect();
     moved.sort_by_key(|&(effect, _)| effect != Effect::VectorLoops);

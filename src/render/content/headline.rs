@@ -43,8 +43,10 @@ pub fn headline_clauses(report: &Report<'_>) -> Vec<Text> {
         Verdict::ThroughputOnly => "Only the compiler's metrics were measured".into(),
     };
     // An all-clear must not hide a slower compiler.
-    let throughput =
-        report.verdict.is_clear().then(|| Text::join([moved_throughput(report), moved_timings(report).into()], " · "));
+    let throughput = report
+        .verdict
+        .needs_no_action()
+        .then(|| Text::join([moved_throughput(report), moved_timings(report).into()], " · "));
     let gaps = prefixed("Incomplete: ", reasons(report, true));
     let doubts = prefixed("Warning: ", reasons(report, false));
     let gates = prefixed("Gate tripped: ", list(report.tripped_gates().iter().map(name), 3));

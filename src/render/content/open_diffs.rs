@@ -88,7 +88,7 @@ fn most_telling(report: &Report<'_>) -> Option<OpenDiff> {
     largest.into_iter().flatten().filter_map(|ranked| of_ranked(ranked, report)).find(|open| !open.lines.is_empty())
 }
 
-/// The largest growth as a finding. `None` if the first screen already shows that method's diff.
+/// The largest growth as a finding. `None` if [`most_telling`] already shows that method's diff.
 pub(super) fn largest_growth(report: &Report<'_>) -> Option<Text> {
     let ranked = *report.extremes.by_bytes(true).first()?;
     let line = ranked_line(ranked, report);

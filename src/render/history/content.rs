@@ -60,7 +60,7 @@ pub fn remarks(history: &History, most: usize) -> Vec<Text> {
         let from = step.link.base.as_deref().map(commit);
         text![commit(&step.commit), " starts a branch from ", from, ", which no total includes."]
     });
-    let restarts = steps.iter().filter(|step| history.continued_by(step) != step.parent).map(|step| {
+    let restarts = steps.iter().filter(|step| history.summed_parent(step) != step.parent).map(|step| {
         text![
             commit(&step.commit),
             " measured another number of collections than its base, so all sums start anew there."

@@ -136,7 +136,7 @@ fn pieces(history: &History, measures: &[Series], names: &[(&str, usize)], kept:
             base: link.base.as_deref().map(visible),
             day: link.date.map(|date| date.day().to_string()),
             verdict,
-            parent: history.continued_by(step),
+            parent: history.summed_parent(step),
             is_branch: *is_branch,
             broken: step.broken().map(platform_index).collect(),
             changed: *method_count,

@@ -15,8 +15,9 @@ pub enum FaultKind {
 #[derive(Debug, Clone)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// The index of its file, and where it starts there. Until its reader places it, these are 0 and within its block.
+    /// The index of its file among those of its side. `split` leaves it 0, and `ListingFile` fills it in.
     pub file: u32,
+    /// `split` counts it from the start of its text, and `ListingFile` makes it an offset in the file.
     pub offset: u64,
     /// The method's name, as far as it is known. An assert gives no tier.
     pub name: Option<Vec<u8>>,

@@ -115,7 +115,7 @@ pub struct Symbol<'a> {
     pub address: Option<u64>,
     /// An index into the sections of an object.
     pub section: Option<u32>,
-    /// As the file states it. In an object, it counts from the start of the section.
+    /// Its offset from the start of its section, or the number that the file states if it is in none.
     pub value: u64,
     /// Zero if unknown.
     pub size: u64,

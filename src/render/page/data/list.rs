@@ -36,7 +36,8 @@ struct Legend<'a> {
     /// The name in a link, the singular and the plural.
     effects: Vec<(Effect, &'static str, &'static str)>,
     accounts: Vec<AccountFigures<'a>>,
-    /// By row, for the methods that a profile saw run. A compilation has none if another has a hot method's time.
+    /// By row, for the methods that a profile saw run. Of a hot method's compilations, only those with a telling part
+    /// of its time have one. All have one if its code differs and its time points to no changed compilation.
     times: BTreeMap<usize, Time>,
 }
 

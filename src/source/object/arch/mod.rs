@@ -21,7 +21,7 @@ pub use body::{Body, Certainty, Operand, Reference, Usage, pointers_in};
 pub use extent::Extent;
 pub use jump_table::JumpTable;
 
-/// What a dynamic relocation without a symbol puts in its slot.
+/// What a dynamic relocation puts in its slot. Except for `JumpSlot`, this matters only if it names no symbol.
 pub enum Dynamic {
     /// The address that its addend gives.
     Address,

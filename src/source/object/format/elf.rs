@@ -50,7 +50,8 @@ pub fn read<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>, placed: &Placed, image
     Ok(())
 }
 
-/// A system's loader has something to link, or else it maps the headers too and copies no segment to another address.
+/// Whether a program runs without an operating system: it has nothing for a loader to link and no ABI tag, and it
+/// either stores a segment away from where that runs or does not map its own headers.
 fn is_firmware<Elf: FileHeader>(file: &ElfFile<'_, Elf>) -> bool {
     let endian = file.endian();
     let segments = || file.elf_program_headers().iter();

@@ -8,7 +8,8 @@ use crate::source::object::image::{Image, Linkage, Section, SectionKind, THREAD_
 /// The room that is left between an object's sections, so that a short jump out of one leads into no other.
 const GAP: u64 = 1 << 12;
 
-/// Prefixes of the sections that are ignored unless loaded: debug information, and notes on how it was compiled.
+/// The sections that are ignored unless loaded: debug information, and notes on how the file was compiled.
+/// A name must match exactly, except that a final `*` stands for any ending.
 /// Every other section of an object is compared, whether or not we know its kind.
 const FOR_TOOLS: [&str; 23] = [
     ".debug", ".debug_*", ".debug$*", ".zdebug_*", ".gnu.debuglto_*", ".gnu_debuglink", ".gnu_debugaltlink",

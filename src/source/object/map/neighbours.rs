@@ -11,7 +11,8 @@ use crate::source::object::pieces::{Id, Kind, Place, string_length};
 
 /// So many pieces on either side of an address are tried.
 const NEIGHBOURS: usize = 32;
-/// An address lies at most so many bytes outside its piece. Otherwise any constant that changed by 4 would do.
+/// An address's distance from a piece's start may exceed the piece's length by so many bytes. Without a limit, any
+/// number that changed by as much as a piece moved would pass for an address relative to that piece.
 const FURTHEST: u64 = 1 << 16;
 /// So many of a piece's references are searched for one to a neighbour.
 const MOST_SEARCHED: usize = 4096;

@@ -120,7 +120,7 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// Finds only the functions, for an image that needs nothing but counting.
+    /// For an image that needs nothing but counting. It scans no code, so it misses functions that only a call shows.
     pub fn of_functions(image: Image<'a>) -> Self {
         Unit { pieces: code::partition(&image), image, starts: Vec::new(), signposts: Vec::new() }
     }
@@ -315,7 +315,8 @@ impl<'a> Binary<'a> {
         })
     }
 
-    /// A piece's archive member, or a static's source file in a program. Empty for Rust, whose units are arbitrary.
+    /// A piece's archive member, or a static's source file in a program. Empty for Rust, whose compiler divides a crate
+    /// into object files arbitrarily.
     pub fn origin(&self, id: Id) -> &[u8] {
         let unit = self.unit(id);
         match unit.symbol(&self[id]) {

@@ -81,9 +81,9 @@ impl<'s> Show<'s> {
     pub fn origin(&self, side: Side, id: Id) -> String {
         let binary = self.sides[side];
         let is_rust = binary.spellings(id).next().is_some_and(names::is_rust);
-        let has_unit = binary.unit(id).image.is_linked && !is_rust && binary[id].is_code();
-        let lines = self.units[side][id.unit as usize].source_lines.as_ref().filter(|_| has_unit);
-        let compiled_from = || Some(lines?.unit_at(binary[id].range.start)?.as_bytes());
+        let has_source_file = binary.unit(id).image.is_linked && !is_rust && binary[id].is_code();
+        let lines = self.units[side][id.unit as usize].source_lines.as_ref().filter(|_| has_source_file);
+        let compiled_from = || Some(lines?.source_file_at(binary[id].range.start)?.as_bytes());
         names::file_name(Some(binary.origin(id)).filter(|it| !it.is_empty()).or_else(compiled_from).unwrap_or_default())
     }
 

@@ -47,7 +47,7 @@ impl SourceLines {
     }
 
     /// The source file that the code at an address was compiled from.
-    pub(super) fn unit_at(&self, address: u64) -> Option<&str> {
+    pub(super) fn source_file_at(&self, address: u64) -> Option<&str> {
         let Loaded { dwarf, units, .. } = self.loaded()?;
         let units = units.get_or_init(|| {
             let mut units = Vec::new();

@@ -57,12 +57,12 @@ pub fn read(path: &Path, costs: &mut Costs, parts: &mut Parts) -> Result<()> {
 /// A function's exclusive instructions, by address where the profile has addresses.
 pub struct FunctionCosts {
     pub object: String,
-    /// Empty for all the code of an object that has no name.
+    /// Empty for the one entry that gathers all of an object's unnamed code.
     pub name: String,
     pub costs: Vec<(Option<u64>, u64)>,
 }
 
-/// Reads a file with the cost of each instruction. Each function's are in order of address.
+/// Reads a file and keeps the cost of each instruction. A function's costs are in order of address.
 pub fn read_instructions(path: &Path, parts: &mut Parts) -> Result<Vec<FunctionCosts>> {
     let reader = Reader::new(true).read(path)?;
     let objects = reader.objects.spelled();

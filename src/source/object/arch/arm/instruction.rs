@@ -52,7 +52,7 @@ impl Instruction {
     }
 }
 
-/// The number in the low twelve bits of an Arm instruction that computes.
+/// The constant of an Arm `add` or `sub`: the low eight bits, rotated right by twice the four above them.
 pub fn rotated(bits: u32) -> u32 {
     (bits & 0xff).rotate_right(bits >> 7 & 0x1e)
 }
