@@ -8,8 +8,8 @@ use std::path::Path;
 use jit_report::{Job, Summarize};
 use serde_json::json;
 
-const PLATFORMS: [&str; 7] =
-    ["linux-x64", "linux-arm64", "linux-arm", "osx-arm64", "windows-x64", "windows-arm64", "windows-x86"];
+use super::inputs::PLATFORMS;
+
 const CHANGED: u64 = 2000;
 /// The changed methods are drawn from so many.
 const METHODS: u64 = 300_000;

@@ -7,6 +7,8 @@ use std::process::Command;
 
 const HEADER: &str = "; Assembly listing for method ";
 pub const SIDES: [&str; 2] = ["base", "diff"];
+pub const PLATFORMS: [&str; 7] =
+    ["linux-x64", "linux-arm64", "linux-arm", "osx-arm64", "windows-x64", "windows-arm64", "windows-x86"];
 const COLUMNS: usize = 158;
 const COLLECTION: &str = "libraries.pmi.linux.x64.checked";
 const HAS_DIFF: &str = ",False,True,";
@@ -152,9 +154,7 @@ pub fn jobs(into: &Path, changed: usize) -> io::Result<()> {
             create(&raw.join(format!("asm.c{collection}/{side}/{n}.dasm")), |out| out.write_all(listing.as_bytes()))?;
         }
     }
-    for platform in
-        ["linux-x64", "linux-arm64", "linux-arm", "osx-arm64", "windows-x64", "windows-arm64", "windows-x86"]
-    {
+    for platform in PLATFORMS {
         let job = into.join(format!("{platform}.json"));
         Command::new(super::PROGRAM).arg("collect").arg(&raw).args(["--platform", platform, "-o"]).arg(job).status()?;
     }

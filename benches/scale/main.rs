@@ -97,8 +97,8 @@ fn main() -> io::Result<()> {
             _ => "^; Total bytes",
         };
         let yardstick = if *commands == OBJECTS { objects::OBJDUMP } else { &["grep", "-rc", pattern, "in"] };
-        let grep =
-            measure(yardstick, folder.path(), flags.runs).ok().filter(|_| !["summarize", "history"].contains(name));
+        let has_yardstick = !["summarize", "history"].contains(name);
+        let grep = if has_yardstick { measure(yardstick, folder.path(), flags.runs).ok() } else { None };
         let fits = |peer: &&str| PLACES.iter().all(|(mark, _)| !peer.contains(mark) || commands[0].contains(mark));
         let ours = commands.iter().map(|command| (Some(PROGRAM), *command));
         for (program, command) in ours.chain(flags.peer.as_deref().filter(fits).map(|peer| (None, peer))) {

@@ -75,6 +75,7 @@ impl Repository {
         let (request, main) = (self.builds.len() - 1, self.builds.len() - 2);
         for commit in 1..=main {
             let summary = self.compare(commit - 1, commit, commit - 1, shards[0]).run().to_json();
+            // The names sort in reverse, so the order has to come from the commits.
             self.scratch.write(&format!("store/{}.json", 9 - commit), summary);
         }
         let stale = self.compare(0, request, main, shards[1]).known(self.scratch.path("store")).unwrap();

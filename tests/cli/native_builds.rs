@@ -77,10 +77,14 @@ fn any_order_of_linking_shows_exactly_the_edits() {
 }
 
 /// Builds the sources into `0` and `1`, with `V` defined as that number.
-fn compare_by_v(scratch: &Scratch, flags: &str, sources: &[&str]) -> Report {
+fn build_by_v(scratch: &Scratch, flags: &str, sources: &[&str]) {
     for v in ["0", "1"] {
         cc(scratch, flags, &[&["-w", &format!("-DV={v}"), "-o", v], sources].concat());
     }
+}
+
+fn compare_by_v(scratch: &Scratch, flags: &str, sources: &[&str]) -> Report {
+    build_by_v(scratch, flags, sources);
     scratch.diff(&["0", "1"])
 }
 
@@ -357,7 +361,7 @@ fn debug_information_gives_lines_and_inlining_wherever_it_is_kept() {
         assert!(!report.markdown.contains(scratch.path("").to_str().unwrap()), "{what}");
     };
     for flags in ["-c", "-c -gz -ffunction-sections", "-shared -fPIC -Wl,--build-id"] {
-        compare_by_v(&scratch, &format!("-O2 -g {flags}"), &["src/s.c"]);
+        build_by_v(&scratch, &format!("-O2 -g {flags}"), &["src/s.c"]);
         check(flags);
     }
     for arguments in ["--only-keep-debug 0 0.debug", "--only-keep-debug 1 1.debug", "--strip-all 0", "--strip-all 1"] {
@@ -397,7 +401,7 @@ fn a_line_above_a_panic_changes_only_line_numbers() {
 #[test]
 fn another_order_of_members_is_a_diff_where_it_gives_another_definition() {
     let scratch = with_sources(&[("s.c", "__attribute__((weak)) int chosen() { return V + 1; }")]);
-    compare_by_v(&scratch, "-c", &["s.c"]);
+    build_by_v(&scratch, "-c", &["s.c"]);
     tool(&scratch, "ar rc base.a 0 1", &[]);
     tool(&scratch, "ar rc diff.a 1 0", &[]);
     assert_has(&scratch.diff(&["base.a", "diff.a"]).markdown, &["-takes chosen from 0", "+takes chosen from 1"]);
@@ -406,7 +410,7 @@ fn another_order_of_members_is_a_diff_where_it_gives_another_definition() {
 #[test]
 fn a_link_counts_only_if_it_leads_to_another_file_on_one_side() {
     let scratch = with_sources(&[("s.c", "int f() { return V + 1; }")]);
-    compare_by_v(&scratch, "-c", &["s.c"]);
+    build_by_v(&scratch, "-c", &["s.c"]);
     for (folder, files, target) in [("base", "01", "a"), ("relinked", "01", "b"), ("edited", "11", "a")] {
         let folder = scratch.path(folder);
         std::fs::create_dir(&folder).unwrap();
@@ -468,7 +472,7 @@ fn a_shorter_jump_to_the_same_target_is_layout_and_its_bytes_count_since_the_las
         "s.c",
         &format!("#if V\n#define JUMP \"jmp\"\n#else\n#define JUMP \"{{disp32}} jmp\"\n#endif\n{source}"),
     )]);
-    compare_by_v(&scratch, "-O2", &["s.c"]);
+    build_by_v(&scratch, "-O2", &["s.c"]);
     let report = scratch.diff(&["0", "1", "--fail-on", "diffs"]);
     assert_eq!((report.verdict(), report.counts(["noise_only"])), (("layout-only", 1), [1]));
     scratch.write("last.json", report.json.to_string());
@@ -530,7 +534,7 @@ fn the_gap_up_to_a_pages_end_is_no_ram() {
     let source = r#"__asm__(".section .relro_padding, \"aw\", @nobits; .zero " SIZE "; .text"); int main() {}"#;
     let sizes = "#if V\n#define SIZE \"2048\"\n#else\n#define SIZE \"64\"\n#endif\n";
     let scratch = with_sources(&[("s.c", &format!("{sizes}{source}"))]);
-    compare_by_v(&scratch, "-O2", &["s.c"]);
+    build_by_v(&scratch, "-O2", &["s.c"]);
     assert_eq!(scratch.diff(&["0", "1", "--fail-on", "ram>256B"]).code, 0);
 }
 
@@ -546,7 +550,7 @@ fn a_program_whose_text_is_not_stored_is_no_debug_file() {
 #[test]
 fn the_limit_on_kept_diffs_makes_no_conflict() {
     let scratch = with_sources(&[("s.c", "int a[] = {V, 1}, b[] = {V, 2};\nint f(void) { return 1; }\n")]);
-    compare_by_v(&scratch, "-O2 -c", &["s.c"]);
+    build_by_v(&scratch, "-O2 -c", &["s.c"]);
     let collect = |flags: &[&str]| scratch.collect(&[&["--base", "0", "--diff", "1", "--keep-diffs"], flags].concat());
     assert_eq!(scratch.summarize(&[&collect(&["1"]), &collect(&["9"])]).verdict().0, "diffs");
 }

@@ -472,6 +472,7 @@ fn a_small_drift_on_one_platform_hides_no_large_one_on_another() {
     );
 }
 
+/// Compares the checksum programs in reverse, so that the code grows and the growth can be called cold.
 fn of_checksum(scratch: &Scratch, profiles: [String; 2], flags: &[&str]) -> Ran {
     scratch.write("base.perf", &profiles[0]);
     scratch.write("diff.perf", &profiles[1]);

@@ -1,7 +1,7 @@
 // Runs the recipes that store main's summaries, from the checkout to the comment, on a real git history.
 
 import assert from "node:assert/strict";
-import { copyFileSync, mkdtempSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { runJob as runAzureJob } from "./azure-runner.js";
@@ -66,7 +66,7 @@ async function project(t, setUp) {
   );
   let runs = 0;
   async function run(commit, options, fails = false) {
-    const [id, folder] = [++runs, mkdtempSync(join(folderFor(t), "checkout-"))];
+    const [id, folder] = [++runs, folderFor(t)];
     git(folder, "clone", "--quiet", source, ".");
     git(folder, "checkout", "--quiet", commit);
     const { failed, log } = await ci.run({ id, folder, commit, ...options });

@@ -35,10 +35,13 @@ fn is_all_clear(base: &[u8], diff: &[u8]) -> bool {
             let listings =
                 Pair::new(show.listing(Side::Base, ids.base, "", base), show.listing(Side::Diff, ids.diff, "", diff));
             compare::describe(listings.as_ref(), rules, Vec::new());
+            compare::diff(listings.as_ref(), rules, &[]);
         }
     }
-    for id in map.one_sided(Side::Diff).filter(|&id| sides.diff[id].is_code()) {
-        show.function(Side::Diff, id);
+    for side in Side::BOTH {
+        for id in map.one_sided(side).filter(|&id| sides[side][id].is_code()) {
+            compare::diff_of_one_side(side, &show.listing(side, id, "", show.function(side, id)), rules);
+        }
     }
     for change in changes::data(sides, &map, false).0 {
         show.describe(&change);
